@@ -1,0 +1,1 @@
+"""Run your runbooks like programs."""

@@ -1,0 +1,3 @@
+from stepwell.frontends.cli import main
+
+main(prog_name="stepwell")

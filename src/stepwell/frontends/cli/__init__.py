@@ -1,0 +1,34 @@
+"""The `stepwell` command."""
+
+from importlib import import_module
+
+import click
+
+from stepwell.frontends.cli import commands
+
+
+class Subcommands(click.Group):
+    """Loads a subcommand only when it is named, since start-up time is paid at every run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from pkgutil import iter_modules
+
+        return sorted(module.name for module in iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if not cmd_name.isalpha():
+            return None
+        module = f"{commands.__name__}.{cmd_name}"
+        try:
+            command: click.Command = import_module(module).command
+        except ModuleNotFoundError as error:
+            if error.name != module:
+                raise
+            return None
+        return command
+
+
+@click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="stepwell", prog_name="stepwell")
+def main() -> None:
+    """Run your runbooks like programs."""

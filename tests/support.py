@@ -1,0 +1,21 @@
+"""What tests of every part share: the real command, and skipping for a missing program."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+STEPWELL = [sys.executable, "-m", "stepwell"]
+
+
+def stepwell(*arguments, timeout=60, **options):
+    """Run the command with no terminal."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    command = [*STEPWELL, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+
+
+def need(program):
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
