@@ -1,0 +1,92 @@
+"""Questions. The engine always asks; whether a flag or a person answers is the driver's business."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.places import Place
+from stepwell.engine.signals import Failure
+
+Risk = Literal["read", "change", "destroy"]
+DoubtKind = Literal["doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay"]
+
+
+class Doubt(NamedTuple):
+    """A reason to ask, whatever the consent."""
+
+    kind: DoubtKind
+    text: str
+
+
+class Reply(NamedTuple):
+    action: str  # one of the question's `actions`
+    text: str = ""
+    reason: str = ""  # of an answer that no person gave there and then
+
+
+class Question(Effect[Reply]):
+    __slots__ = ()
+
+    place: Place | None
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Consent(Question):
+    """The one prompt before a step, with all there is to say about it."""
+
+    place: Place
+    command: str = ""  # with its values filled in
+    risk: Risk = "read"
+    doubts: tuple[Doubt, ...] = ()
+    editable: str | None = None
+    where: str = ""
+    changes_context: bool = False  # later steps would act on the wrong thing if this one were left out
+    screening: bool = False  # inputs are still missing: only say whether the flags skip the step anyway
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("yes", "all", "skip", *(("edit",) if self.editable is not None else ()), "quit")
+
+
+@dataclass(frozen=True)
+class AskText(Question):
+    """An input's value, or an answer. The kind "line" is the prompt of `stepwell shell`."""
+
+    place: Place | None
+    prompt: str
+    name: str = ""
+    kind: Literal["input", "answer", "line"] = "answer"
+    default: str | None = None
+    secret: bool = False
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("answer", "skip", "quit")
+
+
+@dataclass(frozen=True)
+class AskWhere(Question):
+    """The runbook names another machine. The answer is a command that opens a shell there."""
+
+    place: Place
+    name: str
+    command: str
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("answer", "here", "skip", "quit")
+
+
+@dataclass(frozen=True)
+class Recover(Question):
+    failure: Failure
+    place: Place | None
+    editable: str | None = None
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("retry", *(("edit",) if self.editable is not None else ()), "skip", "manual", "abort")

@@ -1,0 +1,91 @@
+"""A task's long-lived shell. The engine holds its state, so the process itself can always be replaced."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.effects.shell_text import ShellText
+
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+class ShellVariable(NamedTuple):
+    value: str | list[str] | dict[str, str]
+    flags: str = ""  # as `declare` spells them
+
+
+class ShellState(NamedTuple):
+    """How a shell differs from a fresh one, or from what it was before a command. None marks a removal."""
+
+    variables: Mapping[str, ShellVariable | None] = NOTHING
+    definitions: Mapping[str, str | None] = NOTHING  # functions, aliases, options: text that only the host reads
+    directory: str | None = None
+
+    def updated(self, changes: "ShellState") -> "ShellState":
+        return ShellState(
+            {**self.variables, **changes.variables} if changes.variables else self.variables,
+            {**self.definitions, **changes.definitions} if changes.definitions else self.definitions,
+            changes.directory or self.directory,
+        )
+
+
+class Shell(NamedTuple):
+    """A shell here, or one that `opener` gives when it is run in the shell around it."""
+
+    task: int
+    state: ShellState = ShellState()
+    opener: ShellText | None = None
+    outer: "Shell | None" = None
+
+    @property
+    def route(self) -> tuple[ShellText, ...]:
+        """The openers that lead to it. With `task`, this tells one live shell from another."""
+        return (*self.outer.route, self.opener) if self.outer and self.opener else ()
+
+    @property
+    def where(self) -> str:
+        return " > ".join(opener.render() for opener in self.route)
+
+    def copy_for(self, task: int) -> "Shell":
+        return self._replace(task=task, outer=self.outer.copy_for(task) if self.outer else None)
+
+
+class ShellResult(NamedTuple):
+    status: int = 0
+    failed: bool = False  # not the same as a non-zero status: a broken pipe or a false `a && b` is no failure
+    note: str = ""  # for the person: "grep matched nothing", "timed out after 5 s"
+    output: str | None = None  # its stdout, less the final newline, if that was to be captured
+    changes: ShellState = ShellState()
+    exited: bool = False  # it called `exit`, which ends the step
+
+
+@dataclass(frozen=True)
+class RunShell(Effect[ShellResult]):
+    """Run one top-level command. If the shell is not alive, it is first started, or opened, and given its state."""
+
+    touches_world = True
+    command: ShellText
+    shell: Shell = field(compare=False)
+    #: The run's variables, which the command sees as unexported shell variables. One that an earlier command was
+    #: lent and this one is not goes back to what `shell.state` says. Lending is not among a result's changes.
+    variables: Mapping[str, str] = field(compare=False)
+    where: str = ""  # `shell.where`, for the record
+    capture: bool = False  # return its stdout, as well as showing it
+    assigns: tuple[str, ...] = ()  # the names that get its output or that it sets, by which secrets are known
+    timeout: float | None = None
+    directory: str | None = None  # for this command only
+    interpreter: str | None = None  # the command is a script for this program, not shell
+    pipeline: tuple[str, ...] = ()  # the program of each top-level stage, by which a grep without -q is forgiven
+    endless: bool = False  # follows or watches: with no terminal it is ended after a while, which is no failure
+    interactive: bool = False  # is useless without a terminal
+    background: bool = False  # never gets the terminal, and may go on for ever
+    quiet: bool = False  # its output is not shown
+
+
+@dataclass(frozen=True)
+class CloseShell(Effect[None]):
+    """Leave a shell that an opener gave."""
+
+    shell: Shell = field(compare=False)

@@ -1,0 +1,93 @@
+"""Time, chance, the environment, files, one-off processes and the persistent memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.effects.shell_text import ShellText
+
+
+@dataclass(frozen=True)
+class Sleep(Effect[None]):
+    seconds: float
+
+
+class Moment(NamedTuple):
+    seconds: float  # since the epoch
+    utc_offset: int
+    zone: str
+
+
+@dataclass(frozen=True)
+class Now(Effect[Moment]):
+    keeps_turn = True
+
+
+@dataclass(frozen=True)
+class RandomBits(Effect[int]):
+    keeps_turn = True
+    count: int
+
+
+@dataclass(frozen=True)
+class ReadEnvironment(Effect[dict[str, str]]):
+    """Those of these variables that are set in the caller's environment."""
+
+    keeps_turn = True
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ReadFile(Effect[str]):
+    """Exactly as it is, in UTF-8; or, as `source`, decoded however it was saved and with plain line ends."""
+
+    keeps_turn = True
+    path: str
+    source: bool = False
+
+
+@dataclass(frozen=True)
+class WriteFile(Effect[None]):
+    """Makes the folders above it too."""
+
+    touches_world = True
+    keeps_turn = True
+    path: str
+    text: str
+    append: bool = False
+
+
+class ProcessResult(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+@dataclass(frozen=True)
+class RunProcess(Effect[ProcessResult]):
+    """Run a program to its end and collect its output. Cancelling it, or the timeout, ends its processes."""
+
+    touches_world = True
+    arguments: tuple[str | ShellText, ...]  # ShellText is rendered into one argument
+    input: str = ""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    inherit_environment: bool = True
+    timeout: float | None = None
+    encoding: str = "utf-8"
+
+
+@dataclass(frozen=True)
+class Recall(Effect[dict[str, Any]]):
+    """All that earlier runs of a runbook remembered."""
+
+    keeps_turn = True
+    runbook: str
+
+
+@dataclass(frozen=True)
+class Remember(Effect[None]):
+    keeps_turn = True
+    runbook: str
+    name: str
+    value: Any

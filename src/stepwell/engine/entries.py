@@ -1,0 +1,55 @@
+"""What a stack holds, what a running entry may yield, and what a language is."""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from stepwell.engine.places import Place, Source
+from stepwell.engine.signals import Failure, Signal
+
+if TYPE_CHECKING:
+    from stepwell.engine.services import Services
+
+T = TypeVar("T")
+
+# A running entry. It yields effects and traps, and is resumed with their results or has a Failure thrown in.
+Work = Generator[Any, Any, T]
+
+
+class Entry:
+    """One thing to do. Entries never change, so one can be pushed again, and a stack is copied by copying its list."""
+
+    __slots__ = ()
+
+    #: Set on the entries that count as steps. They are announced, recorded, and can be stopped at.
+    place: Place | None = None
+    #: The text that "edit and retry" offers, on an entry that implements `edited`.
+    editable: str | None = None
+    #: Counts towards `Stack.nesting` while it is on the stack.
+    nests: bool = False
+
+    def run(self, services: "Services") -> Work[None] | None:
+        """Do it: a generator if that needs the outside, else a plain method."""
+        return None
+
+    def catches(self, failure: Failure) -> bool:
+        """Whether `unwind` would handle this failure, so that no recovery is offered."""
+        return False
+
+    def unwind(self, services: "Services", signal: Signal) -> bool:
+        """Called in place of `run` on each entry that a signal discards. True ends the unwinding here."""
+        return False
+
+    def skip(self, services: "Services") -> None:
+        """This entry failed, and is to be left out."""
+
+    def supply(self, services: "Services", result: str) -> None:
+        """This entry failed, and a person typed its result."""
+
+    def edited(self, text: str) -> "Entry":
+        """This entry with other text. Raises Failure if the text will not do."""
+        raise Failure("this step cannot be edited")
+
+
+class Language(Protocol):
+    def entry(self, source: Source) -> Entry:
+        """The entry that runs this code. Faults in the code are the entry's to raise, once it runs."""

@@ -1,0 +1,58 @@
+"""Call frames and the variables in them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Variable(NamedTuple):
+    value: Any  # what JSON can hold; never changed in place, so forks and the history can share it
+    data: bool = False  # came from outside, and must never be expanded, parsed or spliced in as code
+    at: float = 0.0
+    type: str = ""  # a language's own name for a type that JSON lacks
+
+    @property
+    def text(self) -> str:
+        return as_text(self.value)
+
+
+def as_text(value: Any) -> str:
+    """A value as bash and the line language see it."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """One activation of a procedure, script or verb. Frames link downward, to their callers."""
+
+    id: int
+    procedure: str
+    caller: "Frame | None" = None
+    return_address: str | None = None
+    depth: int = 0  # calls only: going on to the next section in its turn is not one
+    shared: bool = False  # has no variables of its own, and writes to its caller's
+    sealed: bool = False  # reads do not search below it
+    variables: dict[str, Variable] = field(default_factory=dict)
+
+    def chain(self) -> Iterator["Frame"]:
+        frame: Frame | None = self
+        while frame is not None:
+            yield frame
+            frame = frame.caller
+
+    def scopes(self) -> Iterator["Frame"]:
+        """The frames that a read searches, nearest first."""
+        for frame in self.chain():
+            if not frame.shared:
+                yield frame
+            if frame.sealed:
+                return
+
+    def visible(self) -> dict[str, Variable]:
+        found: dict[str, Variable] = {}
+        for frame in reversed(list(self.scopes())):
+            found.update(frame.variables)
+        return found

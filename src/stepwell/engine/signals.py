@@ -1,0 +1,54 @@
+"""The ways in which an entry ends early. Each unwinds its task's stack until a boundary takes it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+FailureKind = Literal["tool", "variable", "logic", "system"]
+
+
+class Signal(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Failure(Signal):
+    """A step went wrong. If no try boundary catches it, the stack is kept whole while recovery is offered."""
+
+    message: str
+    kind: FailureKind = "logic"
+    status: int | None = None
+    command: str = ""
+    interrupted: bool = False  # by Ctrl-C or a crash, which no handler in the program may swallow
+    may_have_run: bool = False
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(eq=False)
+class Abort(Signal):
+    """A failure that was not recovered from. It ends the task, and only clean-ups run."""
+
+    failure: Failure
+
+
+@dataclass(eq=False)
+class Stop(Signal):
+    """End the whole run, on purpose."""
+
+    status: int = 0
+
+
+@dataclass(eq=False)
+class Return(Signal):
+    """Leave the innermost frame."""
+
+    value: Any = None
+
+
+class Skip(Signal):
+    """Leave the innermost step, however many commands it has left."""
+
+
+class Killed(Signal):
+    """End this task, as another task or the person asked."""

@@ -1,0 +1,53 @@
+"""What a performer is, and what it is given."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from stepwell.engine.effects import Effect
+
+
+class Terminal(Protocol):
+    """The person's terminal, which a front end lends to one command at a time."""
+
+    def lend(self) -> AbstractContextManager[int]:
+        """Gives its descriptor. Meanwhile the front end neither reads keys nor changes the terminal's modes."""
+
+
+class Surroundings(NamedTuple):
+    """What a run's commands start from."""
+
+    directory: Path
+    environment: Mapping[str, str]
+    terminal: Terminal | None = None
+    step_timeout: float | None = None
+    model: str | None = None
+    model_url: str | None = None
+
+
+class Errand(NamedTuple):
+    """Goes with one effect."""
+
+    task: int
+    #: Shows and stores output as it comes.
+    write: Callable[[bytes], None]
+    #: Names the session or process that does the work, so that after a crash we can tell if it is still running.
+    started: Callable[[int], None]
+
+
+class Performer:
+    """Performs one family of effects for one run."""
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
+
+    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+        """Returns the result or raises Failure. When cancelled, it stops what it started before it lets go."""
+        raise NotImplementedError
+
+    async def release(self, task: int) -> None:
+        """The task has ended."""
+
+    async def close(self) -> None:
+        """The run has ended: stop whatever is left."""

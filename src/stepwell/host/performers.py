@@ -1,0 +1,35 @@
+"""Hands each effect to the performer of its family."""
+
+from importlib import import_module
+from typing import Any
+
+from stepwell.engine.effects import Effect
+from stepwell.host.errands import Errand, Performer, Surroundings
+
+# From a module of `engine.effects` to its performer, which is imported when first needed.
+FAMILIES = {
+    "system": "stepwell.host.system:System",
+    "shell": "stepwell.host.shell:Shells",
+    "models": "stepwell.host.models:Models",
+}
+
+
+class Host(Performer):
+    def __init__(self, surroundings: Surroundings) -> None:
+        super().__init__(surroundings)
+        self._performers: dict[str, Performer] = {}
+
+    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+        family = type(effect).__module__.rpartition(".")[2]
+        if family not in self._performers:
+            module, _, name = FAMILIES[family].partition(":")
+            self._performers[family] = getattr(import_module(module), name)(self.surroundings)
+        return await self._performers[family].perform(effect, errand)
+
+    async def release(self, task: int) -> None:
+        for performer in list(self._performers.values()):
+            await performer.release(task)
+
+    async def close(self) -> None:
+        for performer in list(self._performers.values()):
+            await performer.close()

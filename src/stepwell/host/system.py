@@ -1,0 +1,78 @@
+"""The clock, chance, the environment and files."""
+
+import asyncio
+import os
+import stat
+import time
+from pathlib import Path
+from typing import Any
+
+from stepwell.engine.effects import Effect, system
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import BadInput, decode
+from stepwell.host.errands import Errand, Performer
+
+MAX_FILE_BYTES = 64 * 2**20
+
+
+class System(Performer):
+    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+        match effect:
+            case system.Sleep(seconds):
+                return await asyncio.sleep(seconds)
+            case system.Now():
+                local = time.localtime(now := time.time())
+                return system.Moment(now, local.tm_gmtoff, local.tm_zone)
+            case system.RandomBits(count):
+                return int.from_bytes(os.urandom(count // 8 + 1)) % 2**count
+            case system.ReadEnvironment(names):
+                environment = self.surroundings.environment
+                return {name: environment[name] for name in names if name in environment}
+            case system.ReadFile():
+                return self._read(effect)
+            case system.WriteFile():
+                return self._write(effect)
+            case system.RunProcess():
+                from stepwell.host.processes import run_process
+
+                return await run_process(effect, self.surroundings, errand)
+        raise TypeError(f"no performer for {effect!r}")
+
+    def _read(self, effect: system.ReadFile) -> str:
+        try:
+            raw = read_bytes(self.surroundings.directory / effect.path, effect.path)
+            if effect.source:
+                return decode(raw, effect.path)
+            if b"\0" not in raw:
+                return raw.decode()
+        except BadInput as error:
+            raise Failure(str(error), "system") from None
+        except UnicodeDecodeError:
+            pass
+        raise Failure(f"{effect.path}: this is a binary file, not text", "system")
+
+    def _write(self, effect: system.WriteFile) -> None:
+        path = self.surroundings.directory / effect.path
+        try:
+            raw = effect.text.encode(errors="surrogateescape")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("ab" if effect.append else "wb") as file:
+                file.write(raw)
+        except (OSError, ValueError) as error:
+            raise Failure(f"cannot write {effect.path}: {getattr(error, 'strerror', error)}", "system") from None
+
+
+def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A whole file, or BadInput that says why not."""
+    try:
+        if stat.S_ISDIR(path.stat().st_mode):
+            raise BadInput("this is a folder, not a file", name)
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except FileNotFoundError:
+        raise BadInput("no such file", name) from None
+    except (OSError, ValueError) as error:
+        raise BadInput(f"cannot read it: {getattr(error, 'strerror', error)}", name) from None
+    if len(raw) > limit:
+        raise BadInput(f"the file is over the limit of {limit // 2**20} MB", name)
+    return raw

@@ -1,0 +1,1 @@
+"""Markdown to a Program, and a Program to stack entries."""
