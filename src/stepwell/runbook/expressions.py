@@ -1,0 +1,225 @@
+"""The expressions in sentences: a small part of Python's syntax, over JSON values."""
+
+import ast
+import json
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from stepwell.engine.frames import as_text
+from stepwell.engine.signals import Failure
+
+MAX_SOURCE = 2000
+MAX_NESTING = 50
+MAX_SIZE = 16 * 2**20  # of a text or list
+MAX_INTEGER_BITS = 4096
+
+CONSTANTS = {"true": True, "false": False, "null": None}
+NUMBER = re.compile(r"[+-]?(\d{1,1000}|(?P<real>(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?))", re.ASCII)
+SYNTAX = (
+    *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Dict, ast.Subscript, ast.Slice, ast.Call, ast.Attribute),
+    *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.boolop, ast.expr_context, ast.Not),
+)
+TEXT_METHODS = frozenset({"strip", "lower", "upper", "split", "splitlines", "startswith", "endswith", "count"})
+
+
+def number(value: Any) -> int | float:
+    if isinstance(value, int | float):
+        return value
+    if isinstance(value, str) and (found := NUMBER.fullmatch(value.strip())):
+        return float(found[0]) if found["real"] else int(found[0])
+    raise ValueError(f"{shown(value)} is not a number")
+
+
+def shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def _alike(left: Any, right: Any) -> tuple[Any, Any]:
+    """Text that meets a number is read as one."""
+    if isinstance(left, int | float) or isinstance(right, int | float):
+        return number(left), number(right)
+    return left, right
+
+
+def _equal(left: Any, right: Any) -> bool:
+    for truth, text in ((left, right), (right, left)):
+        if isinstance(truth, bool) and isinstance(text, str) and text.strip().lower() in ("true", "false"):
+            return as_text(truth) == text.strip().lower()
+    try:
+        left, right = _alike(left, right)
+    except ValueError:
+        return False
+    return bool(left == right)
+
+
+def _within(item: Any, container: Any) -> bool:
+    return any(_equal(item, each) for each in container) if isinstance(container, list) else as_text(item) in container
+
+
+def _bounded(value: Any) -> Any:
+    if isinstance(value, int) and value.bit_length() > MAX_INTEGER_BITS:
+        raise ValueError("the number is too large")
+    if isinstance(value, complex) or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError("the result is not a real number")
+    if isinstance(value, str | list) and len(value) > MAX_SIZE:
+        raise ValueError("the result is over the limit of 16 MB")
+    return value
+
+
+def _power(base: float, exponent: float) -> Any:
+    if abs(exponent) > MAX_INTEGER_BITS:
+        raise ValueError("the number is too large")
+    return base**exponent
+
+
+def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: compare(*_alike(left, right))
+
+
+def _arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *operands: _bounded(compute(*map(number, operands)))
+
+
+def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *values: pick(map(number, values[0] if len(values) == 1 else values))
+
+
+def _lines(text: Any) -> list[str]:
+    """A blank line would make a loop run a command with an empty argument."""
+    return [line for line in re.split(r"\r?\n", as_text(text)) if line.strip()]
+
+
+def _replace(text: Any, old: str, new: str) -> str:
+    if as_text(text).count(old) * len(new) > MAX_SIZE:
+        raise ValueError("the result is over the limit of 16 MB")
+    return as_text(text).replace(old, new)
+
+
+OPERATORS: Mapping[type[ast.AST], Callable[..., Any]] = {
+    ast.Eq: _equal,
+    ast.NotEq: lambda left, right: not _equal(left, right),
+    ast.Lt: _ordering(operator.lt),
+    ast.LtE: _ordering(operator.le),
+    ast.Gt: _ordering(operator.gt),
+    ast.GtE: _ordering(operator.ge),
+    ast.In: _within,
+    ast.NotIn: lambda item, container: not _within(item, container),
+    ast.Is: operator.eq,
+    ast.IsNot: operator.ne,
+    ast.Not: operator.not_,
+    ast.Add: lambda left, right: _bounded(operator.add(*_alike(left, right))),
+    ast.Sub: _arithmetic(operator.sub),
+    ast.Mult: _arithmetic(operator.mul),
+    ast.Div: _arithmetic(operator.truediv),
+    ast.FloorDiv: _arithmetic(operator.floordiv),
+    ast.Mod: _arithmetic(operator.mod),
+    ast.Pow: _arithmetic(_power),
+    ast.USub: _arithmetic(operator.neg),
+    ast.UAdd: _arithmetic(operator.pos),
+}
+
+FUNCTIONS: Mapping[str, Callable[..., Any]] = {
+    "len": len,
+    "lines": _lines,
+    "words": lambda text: as_text(text).split(),
+    "json": lambda text: json.loads(text) if isinstance(text, str) else text,
+    "matches": lambda text, pattern: re.search(pattern, as_text(text), re.MULTILINE) is not None,
+    "number": number,
+    "int": lambda value: int(number(value)),
+    "float": lambda value: float(number(value)),
+    "str": as_text,
+    "abs": _arithmetic(abs),
+    "round": _arithmetic(lambda value, digits=None: round(value, digits and max(-300, digits))),
+    "min": _extreme(min),
+    "max": _extreme(max),
+    "sum": lambda values: sum(map(number, values)),
+    "sorted": sorted,
+    "range": lambda *bounds: _bounded(list(range(*(int(number(bound)) for bound in bounds))[: MAX_SIZE + 1])),
+    "join": lambda values, between=" ": _bounded(between[:100].join(map(as_text, values))),
+    "replace": _replace,
+}
+
+
+def parse(expression: str) -> ast.expr:
+    """Raises ValueError for anything that is not in the language, so that `check` can say so before a run."""
+    if len(expression) > MAX_SOURCE:
+        raise ValueError(f"an expression may have at most {MAX_SOURCE} characters")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # "\d" in a pattern is what people write
+            tree = ast.parse(expression.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        hint = "; write a variable's name without $" if re.search(r"\$[{\w]", expression) else ""
+        hint = hint or ("; compare with ==" if re.search(r"[^=!<>]=[^=]", expression) else "")
+        raise ValueError(f"{getattr(error, 'msg', 'it is nested too deeply')}{hint}") from None
+    return _checked(tree, 0)
+
+
+def _checked(node: Any, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise ValueError(f"an expression may be nested at most {MAX_NESTING} deep")
+    match node:
+        case ast.Call(func=ast.Name(id="defined"), args=[ast.Name(id=name) | ast.Constant(value=str(name))]):
+            return ast.Call(ast.Name("defined"), [ast.Constant(name)], [])
+        case ast.Call(func=ast.Name(id=name)) if name not in FUNCTIONS:
+            raise ValueError(f"there is no function {name}(); there are defined, {', '.join(FUNCTIONS)}")
+        case ast.Call(func=ast.Attribute(attr=name)) if name not in TEXT_METHODS:
+            raise ValueError(f"there is no method .{name}(); there are {', '.join(sorted(TEXT_METHODS))}")
+        case ast.Constant(value=value) if not isinstance(value, str | int | float | None):
+            raise ValueError(f"`{ast.unparse(node)}` cannot be used in an expression")
+        case ast.Attribute(value=owner, attr=name) if name not in TEXT_METHODS:
+            node = ast.Subscript(owner, ast.Constant(name), ast.Load())  # pod.status is pod["status"]
+        case ast.Tuple(elts=items):
+            node = ast.List(items, ast.Load())
+    if not isinstance(node, SYNTAX) and type(node) not in OPERATORS:
+        raise ValueError(f"`{ast.unparse(node) or type(node).__name__}` cannot be used in an expression")
+    for name, child in ast.iter_fields(node):
+        if isinstance(child, list):
+            setattr(node, name, [_checked(each or ast.Starred(ast.Name("*")), depth + 1) for each in child])
+        elif isinstance(child, ast.AST):
+            setattr(node, name, _checked(child, depth + 1))
+    return node
+
+
+def names(expression: str) -> frozenset[str]:
+    """The variables that it needs. One that it tests with `defined` may be missing, and is not among them."""
+    tree = parse(expression)
+    called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in called}
+    return frozenset(read - CONSTANTS.keys() - tested(expression))
+
+
+def tested(expression: str) -> frozenset[str]:
+    found = set()
+    for node in ast.walk(parse(expression)):
+        match node:
+            case ast.Call(func=ast.Name(id="defined"), args=[ast.Constant(value=str(name))]):
+                found.add(name)
+    return frozenset(found)
+
+
+def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
+    import simpleeval
+
+    evaluator = simpleeval.EvalWithCompoundTypes(
+        operators=dict(OPERATORS),
+        functions={**FUNCTIONS, "defined": values.__contains__},
+        names={**CONSTANTS, **values},
+        allowed_attrs={str: TEXT_METHODS},
+    )
+    try:
+        value = evaluator.eval(expression, parse(expression))
+        return value if isinstance(value, str) else json.loads(json.dumps(value, allow_nan=False))
+    except simpleeval.NameNotDefined as error:
+        raise Failure(f"`{expression}`: {error.name} is not set", "variable") from None
+    except LookupError as error:
+        missing = f"there is no key {error}" if isinstance(error, KeyError) else "the index is out of range"
+        raise Failure(f"`{expression}`: {missing}", "variable") from None
+    except (TypeError, ValueError, AttributeError) as error:
+        raise Failure(f"`{expression}`: {error}", "variable") from None
+    except (simpleeval.InvalidExpression, ArithmeticError, RecursionError, re.error) as error:
+        raise Failure(f"`{expression}`: {error}") from None
