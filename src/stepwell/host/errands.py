@@ -33,7 +33,7 @@ class Errand(NamedTuple):
     #: Shows and stores output as it comes.
     write: Callable[[bytes], None]
     #: Names the session or process that does the work, so that after a crash we can tell if it is still running.
-    started: Callable[[int], None]
+    started: Callable[[str], None]
 
 
 class Performer:
