@@ -156,7 +156,8 @@ def parse(expression: str) -> ast.expr:
         hint = "; write a variable's name without $" if re.search(r"\$[{\w]", expression) else ""
         hint = hint or ("; compare with ==" if re.search(r"[^=!<>]=[^=]", expression) else "")
         raise ValueError(f"{getattr(error, 'msg', 'it is nested too deeply')}{hint}") from None
-    return _checked(tree, 0)
+    checked: ast.expr = _checked(tree, 0)
+    return checked
 
 
 def _checked(node: Any, depth: int) -> Any:

@@ -1,0 +1,25 @@
+"""Work on programs and their trees that only the wiring above the host can do."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stepwell.engine.effects import Effect
+
+
+@dataclass(frozen=True)
+class LoadRunbook(Effect[str]):
+    """Its Program as JSON, which the run thereby stores."""
+
+    keeps_turn = True
+    path: str
+
+
+@dataclass(frozen=True)
+class Compute(Effect[Any]):
+    """Evaluate an expression over secrets. The engine has only references to them, so the result is an input."""
+
+    keeps_turn = True
+    expression: str
+    values: Mapping[str, Any]
+    evaluate: Callable[[str, Mapping[str, Any]], Any] = field(compare=False)

@@ -1,0 +1,22 @@
+"""Restoring from git what a failing command needs."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.effects.shell import Shell
+from stepwell.engine.effects.shell_text import ShellText
+
+
+class Repaired(NamedTuple):
+    success: bool
+    account: str  # what came back and why, or why nothing did
+
+
+@dataclass(frozen=True)
+class Repair(Effect[Repaired]):
+    """A whole repair. It runs the command many times, with this shell's directory and variables."""
+
+    touches_world = True
+    command: ShellText
+    shell: Shell = field(compare=False)

@@ -1,0 +1,187 @@
+"""The one door between the engine and the world.
+
+The driver advances a machine in slices, has its requests performed, and feeds back whatever arrives. It lives on one
+asyncio loop, with any number of others, and all its methods must be called there.
+"""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from functools import partial
+from typing import Any
+
+from stepwell.engine.inputs import Input, Outcome
+from stepwell.engine.machine import Machine, Watch
+from stepwell.engine.notices import Cancel, Notice, Request, TaskEnded
+from stepwell.engine.signals import Failure
+from stepwell.host.errands import Errand, Performer
+
+SLICE = 32  # turns of the machine between chances for everything else on the loop
+
+
+class Halt(Exception):
+    """Leave the run as it stands, to be resumed. A performer may raise it."""
+
+    def __init__(self, message: str, status: int = 3) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Witness:
+    """Sees all that passes the door, in order. If it raises, the run stops before anything else is performed."""
+
+    def heard(self, event: Input, at: float, actor: str) -> None:
+        """An input, just before the machine gets it."""
+
+    def told(self, notice: Notice | Request | Cancel) -> None:
+        pass
+
+    def wrote(self, request: Request, output: bytes) -> None:
+        pass
+
+    def started(self, request: Request, process: Any) -> None:
+        pass
+
+    def secure(self) -> None:
+        """Make all this durable: something is about to touch the world."""
+
+    def rested(self) -> None:
+        """No task can move for now."""
+
+
+class Driver:
+    def __init__(self, machine: Machine, performer: Performer, witness: Witness) -> None:
+        self.machine = machine
+        self.paused = False  # outcomes are still taken in, and asides still run
+        self.watch: Watch | None = None  # when it says stop, the driver pauses
+        self._performer = performer
+        self._witness = witness
+        self._stirred = asyncio.Event()
+        self._instant: list[Request] = []
+        self._jobs: dict[int, asyncio.Task[None]] = {}  # by request
+        self._latest: dict[int, asyncio.Task[None]] = {}  # by task
+        self._error: BaseException | None = None
+        self._at_once = False
+
+    async def run(self) -> None:
+        """Until the machine has finished, or `stop` is called. With no main task, it never finishes."""
+        try:
+            while not self._over():
+                self._stirred.clear()
+                more = self._slice()
+                if self._instant:
+                    await self._perform(self._instant.pop(0))
+                if more or self._stirred.is_set():
+                    await asyncio.sleep(0)
+                elif not self._over():
+                    self._witness.rested()
+                    await self._stirred.wait()
+            if self._error is not None:
+                raise self._error
+        finally:
+            self._at_once = True
+            for job in self._jobs.values():
+                job.cancel()
+            await asyncio.gather(*self._latest.values(), return_exceptions=True)
+            await self._performer.close()
+
+    def submit(self, event: Input, actor: str = "") -> None:
+        now = time.time()
+        try:
+            self._witness.heard(event, now, actor)
+            self.machine.feed(event, now)
+            self._empty_outbox()
+        except Exception as error:
+            self.stop(error)
+        self.stir()
+
+    def stir(self) -> None:
+        """Look at the machine again: it was unpaused, or given a task directly."""
+        self._stirred.set()
+
+    def stop(self, error: BaseException, *, at_once: bool = True) -> None:
+        """Make `run` raise. Unless at once, foreground commands that are under way may finish first."""
+        self._error = self._error or error
+        self._at_once |= at_once
+        self.stir()
+
+    def launch(self, request: Request) -> None:
+        if request.effect.keeps_turn:
+            self._instant.append(request)
+        else:
+            self._jobs[request.id] = job = self._follow(request.task, self._perform(request))
+            job.add_done_callback(lambda _: self._jobs.pop(request.id))
+
+    def _over(self) -> bool:
+        if self._error is None:
+            return self.machine.finished
+        effects = (request.effect for request in self.machine.requests.values() if request.id in self._jobs)
+        return self._at_once or not any(e.touches_world and not getattr(e, "background", False) for e in effects)
+
+    def _slice(self) -> bool:
+        more = False
+        if self._error is None:
+            if self.machine.scheduler.aside is not None:
+                more = self.machine.advance(1) or self.machine.scheduler.aside is None
+            elif not self.paused:
+                more = self.machine.advance(SLICE, self.watch and self._watching)
+        self._empty_outbox()
+        return more
+
+    def _watching(self, *upcoming: Any) -> bool:
+        self.paused = self.watch is not None and self.watch(*upcoming)
+        return self.paused
+
+    def _empty_outbox(self) -> None:
+        items = self.machine.outbox.copy()
+        self.machine.outbox.clear()
+        requests = []
+        for item in items:
+            self._witness.told(item)
+            if type(item) is Request:
+                requests.append(item)
+            elif type(item) is Cancel and item.id in self._jobs:
+                self._jobs[item.id].cancel()
+            elif type(item) is TaskEnded:
+                self._follow(item.task, self._performer.release(item.task))
+        if any(request.effect.touches_world for request in requests):
+            self._witness.secure()
+        for request in requests:
+            self.launch(request)
+
+    def _follow(self, task: int, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """A task's jobs run one after another, so that a cancelled command is gone before the next starts."""
+        earlier = self._latest.get(task)
+
+        async def in_turn() -> None:
+            try:
+                if earlier is not None and not earlier.done():
+                    await asyncio.wait([earlier])
+                await work
+            except Exception as error:
+                self.stop(error)
+
+        def forget(job: asyncio.Task[None]) -> None:
+            work.close()  # it may have been cancelled before it began
+            if self._latest.get(task) is job:
+                self._latest[task] = earlier if earlier is not None and not earlier.done() else job
+                if self._latest[task] is job:
+                    del self._latest[task]
+
+        job = self._latest[task] = asyncio.create_task(in_turn())
+        job.add_done_callback(forget)
+        return job
+
+    async def _perform(self, request: Request) -> None:
+        if request.id not in self.machine.requests:
+            return
+        errand = Errand(request.task, partial(self._witness.wrote, request), partial(self._witness.started, request))
+        try:
+            outcome = Outcome(request.id, await self._performer.perform(request.effect, errand))
+        except Failure as failure:
+            outcome = Outcome(request.id, failure=failure)
+        except Halt as halt:
+            self.stop(halt, at_once=False)
+            return
+        if request.id in self.machine.requests:
+            self.submit(outcome)

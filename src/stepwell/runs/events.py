@@ -1,0 +1,75 @@
+"""What the journal holds: the engine's inputs, requests and notices, and these, which only the driver knows."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Record(NamedTuple):
+    seq: int
+    fuel: int
+    at: float
+    actor: str  # who did it, if a person did
+    event: Any
+
+
+class Settled(NamedTuple):
+    """Goes before each Outcome, so that a replay can tell that it answers the same request."""
+
+    task: int
+    request: int
+    digest: str
+
+
+class Context(NamedTuple):
+    """What the same command could mean differently under."""
+
+    host: str
+    user: str
+    kube_context: str = ""
+
+
+class Opened(NamedTuple):
+    """A process took the run up."""
+
+    resumed: bool
+    options: Mapping[str, Any]
+
+
+class Closed(NamedTuple):
+    """The process let the run go."""
+
+    status: str  # completed, failed, waiting or interrupted
+    exit_status: int
+    message: str = ""
+
+
+class Running(NamedTuple):
+    """The session or process that does a task's work from now on."""
+
+    task: int
+    process: Any
+
+
+class Wrote(NamedTuple):
+    """A command's output, masked. Bytes that are not UTF-8 stand as lone surrogates."""
+
+    task: int
+    request: int
+    text: str
+
+
+class Spilled(NamedTuple):
+    """The rest of this command's output is in a file of the store."""
+
+    task: int
+    request: int
+
+
+class SecretUsed(NamedTuple):
+    """A reference entered the run. The value is never stored."""
+
+    label: str
+    name: str
+    origin: str  # environment, input or step
+    command: Any = None  # the ShellText that produced it
+    captured: bool = False  # as that command's output, and not as a variable that it set

@@ -1,0 +1,157 @@
+"""Where runs and memory are kept. Nothing outside this package knows that it is SQLite."""
+
+import json
+import os
+import time
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stepwell.engine.text import BadInput
+from stepwell.runs import codec
+from stepwell.runs.events import Record
+from stepwell.runs.store.database import Database, StoreError
+from stepwell.runs.store.ownership import Ownership
+
+__all__ = ["Row", "RunInfo", "Store", "StoreError"]
+
+PAGE = 2000
+
+Row = tuple[int, int, int, float, str, str, str]  # run, seq, fuel, at, actor, kind, body
+
+
+class RunInfo(NamedTuple):
+    number: int
+    id: str
+    name: str
+    file: str  # absolute; empty for a program that came as text
+    language: str
+    directory: str
+    owner: str
+    started: float
+    updated: float
+    status: str  # running, completed, failed, waiting, interrupted or crashed
+    step: str  # the address of the last one begun
+
+
+def default_home() -> Path:
+    if home := os.environ.get("STEPWELL_HOME"):
+        return Path(home).expanduser().absolute()
+    from platformdirs import user_data_path
+
+    return user_data_path("stepwell")
+
+
+class Store:
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or default_home()
+        self.database = Database(self.home / "stepwell.db")
+
+    def close(self) -> None:
+        self.database.close()
+
+    def create(self, name: str, file: str, language: str, directory: str, owner: str) -> tuple[RunInfo, Ownership]:
+        """A new run, owned before anyone can see it."""
+        run_id, now = os.urandom(5).hex(), time.time()
+        ownership = self.own(run_id)
+        values = (run_id, *map(_storable, (name, file)), language, _storable(directory), owner, now, now, "running", "")
+        with self.database.writing() as connection:
+            number = connection.execute("INSERT INTO runs VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", values).lastrowid
+        return RunInfo._make((number, *values)), ownership
+
+    def own(self, run_id: str) -> Ownership:
+        ownership = self._ownership(run_id)
+        with self.database.faults():
+            if not ownership.take():
+                raise BadInput(f"run {run_id} is still running in another process")
+        return ownership
+
+    def find(self, run_id: str | None = None) -> RunInfo:
+        """By its id or the start of it; with none, the latest."""
+        if run_id is None:
+            found = self.runs(1)
+        else:
+            query = "SELECT * FROM runs WHERE id >= ? AND id < ? LIMIT 2"
+            prefix = _storable(run_id) or " "
+            found = [self._info(row) for row in self.database.rows(query, (prefix, f"{prefix}~"))]
+        if len(found) > 1:
+            raise BadInput(f"more than one run starts with {run_id}; 'stepwell runs' lists them")
+        if not found:
+            raise BadInput("there are no runs yet" if run_id is None else f"there is no run {run_id}")
+        return found[0]
+
+    def runs(self, limit: int, before: int = 2**62) -> list[RunInfo]:
+        """Newest first, below a run's `number`."""
+        query = "SELECT * FROM runs WHERE number < ? ORDER BY number DESC LIMIT ?"
+        return [self._info(row) for row in self.database.rows(query, (before, limit))]
+
+    def delete(self, run: RunInfo) -> None:
+        import shutil
+
+        ownership = self.own(run.id)
+        try:
+            with self.database.writing() as connection:
+                for table, column in (("events", "run"), ("shares", "run"), ("runs", "number")):
+                    connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
+            shutil.rmtree(self.home / "output" / run.id, ignore_errors=True)
+            (self.home / "locks" / run.id).unlink(missing_ok=True)
+        finally:
+            ownership.release()
+
+    def append(self, run: RunInfo, rows: Sequence[Row], status: str, step: str) -> None:
+        with self.database.writing() as connection:
+            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", rows)
+            update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
+            connection.execute(update, (time.time(), status, _storable(step), run.number))
+
+    def records(self, run: RunInfo, after: int = 0, kinds: Collection[type] = (), page: int = PAGE) -> Iterator[Record]:
+        """In order, a page at a time, so that a long run is never in memory whole."""
+        names = [kind.__name__ for kind in kinds]
+        only = f"AND kind IN ({','.join('?' * len(names))})" if names else ""
+        query = f"SELECT seq, fuel, at, actor, kind, body FROM events WHERE run = ? AND seq > ? {only} ORDER BY seq"
+        while rows := self.database.rows(f"{query} LIMIT {page}", (run.number, after, *names)):
+            for after, fuel, at, actor, kind, body in rows:
+                try:
+                    event = codec.load(kind, body)
+                except (ValueError, KeyError, TypeError) as error:
+                    raise StoreError(f"event {after} of run {run.id} is damaged: {error!r}") from error
+                yield Record(after, fuel, at, actor, event)
+
+    def end(self, run: RunInfo) -> tuple[int, int]:
+        """The `seq` and the fuel of the last event."""
+        query = "SELECT seq, fuel FROM events WHERE run = ? ORDER BY seq DESC LIMIT 1"
+        seq, fuel = next(iter(self.database.rows(query, (run.number,))), (0, 0))
+        return seq, fuel
+
+    def output_file(self, run: RunInfo, request: int) -> Path:
+        return self.home / "output" / run.id / f"{request}.log"
+
+    def recall(self, runbook: str) -> dict[str, Any]:
+        query = "SELECT name, value FROM memory WHERE runbook = ? ORDER BY name"
+        return {name: json.loads(value) for name, value in self.database.rows(query, (_storable(runbook),))}
+
+    def remember(self, runbook: str, name: str, value: Any) -> None:
+        values = (_storable(runbook), _storable(name), json.dumps(value))
+        with self.database.writing() as connection:
+            connection.execute("INSERT OR REPLACE INTO memory VALUES (?,?,?)", values)
+
+    def forget(self, runbook: str, name: str | None = None) -> int:
+        query = "DELETE FROM memory WHERE runbook = ?1 AND (?2 IS NULL OR name = ?2)"
+        with self.database.writing() as connection:
+            return connection.execute(query, (_storable(runbook), name and _storable(name))).rowcount
+
+    def remembering(self) -> list[str]:
+        """The runbooks that have memory."""
+        return [runbook for (runbook,) in self.database.rows("SELECT DISTINCT runbook FROM memory ORDER BY runbook")]
+
+    def _ownership(self, run_id: str) -> Ownership:
+        return Ownership(self.home / "locks" / run_id)
+
+    def _info(self, row: Sequence[Any]) -> RunInfo:
+        run = RunInfo._make(row)
+        return run._replace(status="crashed") if run.status == "running" and not self._ownership(run.id).held else run
+
+
+def _storable(text: str) -> str:
+    """A path need not be valid UTF-8, and SQLite's text must be."""
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,43 @@
+"""The store's format. Its version is the number of migrations applied. Append to this list, and never edit it."""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE runs (
+            number INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            name TEXT NOT NULL,
+            file TEXT NOT NULL,
+            language TEXT NOT NULL,
+            directory TEXT NOT NULL,
+            owner TEXT NOT NULL,
+            started REAL NOT NULL,
+            updated REAL NOT NULL,
+            status TEXT NOT NULL,
+            step TEXT NOT NULL
+        )""",
+        "CREATE INDEX runs_by_owner ON runs (owner, number)",
+        """CREATE TABLE events (
+            run INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            fuel INTEGER NOT NULL,
+            at REAL NOT NULL,
+            actor TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (run, seq)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE memory (
+            runbook TEXT NOT NULL,
+            name TEXT NOT NULL,
+            value TEXT NOT NULL,
+            PRIMARY KEY (runbook, name)
+        ) WITHOUT ROWID""",
+        "CREATE TABLE users (name TEXT PRIMARY KEY, token_hash TEXT NOT NULL UNIQUE, added REAL NOT NULL)",
+        """CREATE TABLE shares (
+            run INTEGER NOT NULL,
+            user TEXT NOT NULL,
+            access TEXT NOT NULL,
+            PRIMARY KEY (run, user)
+        ) WITHOUT ROWID""",
+    ),
+)
