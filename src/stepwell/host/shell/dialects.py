@@ -1,0 +1,129 @@
+"""What differs between talking to bash and talking to a plain POSIX sh."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from stepwell.engine.effects.shell import ShellState, ShellVariable
+from stepwell.host.shell import words
+from stepwell.host.shell.snapshots import OWN_VARIABLE, BashSnapshots, PosixSnapshots, Snapshots
+
+#: An opener passes the link on to another shell; in a closer, `exit` really ends this one.
+Role = Literal["step", "opener", "closer"]
+
+UNDO = {"function": "unset -f", "alias": "unalias", "option": "set +o", "shopt": "shopt -u"}
+
+
+@cache
+def script(name: str) -> str:
+    """One of the files beside this one, less what a shell would only have to read byte by byte."""
+    return re.sub(r"(?m)^ *(#.*\n)?", "", Path(__file__).with_name(name).read_text())
+
+
+class Dialect:
+    prelude: ClassVar[str]
+    snapshots: ClassVar[type[Snapshots]]
+    #: Descriptors, as the prelude assigns them.
+    input: ClassVar[int]
+    nothing: ClassVar[int]
+    reports: ClassVar[int]
+
+    def quote(self, text: str) -> str:
+        """As one word on one line."""
+        raise NotImplementedError
+
+    def greeting(self, mark: str, reports: int) -> str:
+        raise NotImplementedError
+
+    def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
+        """What runs `text` as one command and then reports."""
+        raise NotImplementedError
+
+    def assignment(self, name: str, variable: ShellVariable | None) -> str:
+        raise NotImplementedError
+
+    def restoration(self, state: ShellState) -> str:
+        """Brings a fresh shell to this state, but for its directory. A part that fails does not stop the rest."""
+        commands = [self.assignment(*item) for item in state.variables.items() if is_ours_to_set(item[0])]
+        # Functions are parsed before aliases could change them, and options come last since they change everything.
+        for kind in ("function", "directory", "umask", "alias", "shopt", "option"):
+            for key, text in state.definitions.items():
+                if key.partition(" ")[0] == kind:
+                    commands.append(self._definition(kind, key.partition(" ")[2], text))
+        return "\n".join(f"{command} || :" for command in commands)
+
+    def _definition(self, kind: str, name: str, text: str | None) -> str:
+        if text is None:
+            text = f"{UNDO[kind]} {words.quote(name)}" if kind in UNDO else ":"
+        return f"\\command eval {words.quote(text)}"
+
+
+class Bash(Dialect):
+    prelude = "prelude.bash"
+    snapshots = BashSnapshots
+    input, nothing, reports = 234, 235, 231
+
+    def quote(self, text: str) -> str:
+        return words.quote_in_ascii(text)
+
+    def greeting(self, mark: str, reports: int) -> str:
+        return f"__sw_mark='{mark}' __sw_reports={reports}; eval {self.quote(script(self.prelude))}"
+
+    def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
+        # The braces make an unset variable end all of the command. 230 carries an `exec 2>log` over to the next.
+        body = (
+            f"{{ {{ \\__sw_resume && \\builtin :; }} 2>&-\n{text}\n\n}}; \\\n"
+            '{ { \\__sw_note end "$?" "${PIPESTATUS[@]}"; } 2>&-; \\command exec 230>&2; }'
+        )
+        hidden = "231>&- 232>&- 233>&- 235>&-" + ("" if role == "opener" else " 234<&-")
+        return f"\\__sw_begin {self.quote(body)} {role}; {runner} {redirections} 2>&232 {hidden}; \\__sw_end"
+
+    def assignment(self, name: str, variable: ShellVariable | None) -> str:
+        # Unset first, or the old attributes would apply: an integer's value is evaluated as code.
+        unset = f"{{ [[ ${{BASH_VERSINFO}} == 3 ]] || \\builtin unset -n {name}; \\builtin unset -v {name}; }}"
+        if variable is None:
+            return unset
+        value, flags = variable
+        if isinstance(value, list):
+            text = f"({' '.join(map(self.quote, value))})"
+        elif isinstance(value, dict):
+            text = f"({' '.join(f'[{self.quote(key)}]={self.quote(item)}' for key, item in value.items())})"
+        else:
+            text = self.quote(value)
+        return f"{unset} && declare -{flags or '-'} {name}={text}"
+
+    def _definition(self, kind: str, name: str, text: str | None) -> str:
+        command = super()._definition(kind, name, text)
+        # A function may have been defined while extglob was on.
+        return f"{{ shopt -s extglob; {command}; shopt -u extglob; }}" if kind == "function" else command
+
+
+class Posix(Dialect):
+    prelude = "prelude.sh"
+    snapshots = PosixSnapshots
+    input, nothing, reports = 3, 5, 7
+
+    def quote(self, text: str) -> str:
+        return words.quote(text).replace("\n", "'\"$__sw_newline\"'")
+
+    def greeting(self, mark: str, reports: int) -> str:
+        return f"__sw_mark='{mark}'; eval {words.quote(script(self.prelude))}"
+
+    def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
+        body = f'{{ {{ \\__sw_resume && :; }} 2>&-\n{text}\n\n}}; {{ \\__sw_note end "$?"; }} 2>&-'
+        hidden = "4>&- 5>&- 6>&- 7>&-" + ("" if role == "opener" else " 3<&-")
+        return f"\\__sw_begin {self.quote(body)} {role}; {runner} {redirections} 2>&4 {hidden}; \\__sw_end"
+
+    def assignment(self, name: str, variable: ShellVariable | None) -> str:
+        commands = [f"\\command unset -v {name}"]
+        if variable is not None and isinstance(variable.value, str):
+            commands.append(f"{name}={words.quote(variable.value)}")
+            commands += [
+                f"{word} {name}" for flag, word in (("x", "export"), ("r", "readonly")) if flag in variable.flags
+            ]
+        return " && ".join(commands)
+
+
+def is_ours_to_set(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and not OWN_VARIABLE.fullmatch(name)

@@ -1,0 +1,241 @@
+"""A local bash process, and the streams between it and us."""
+
+import asyncio
+import fcntl
+import itertools
+import os
+import signal
+import termios
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from stepwell.engine.signals import Failure
+from stepwell.host.errands import Surroundings
+from stepwell.host.processes import end_session, session_token
+from stepwell.host.shell.marks import Marks
+from stepwell.host.shell.terminal import Pty
+
+BASH = ("bash", "--norc", "--noprofile", "--noediting", "-i")
+CHUNK_BYTES = 2**18
+SAID_BYTES = 2000
+
+Sink = Callable[[bytes], None]
+
+
+def discard(data: bytes) -> None:
+    pass
+
+
+class Link(asyncio.SubprocessProtocol):
+    """Serves one task, so at most one coroutine waits on it."""
+
+    def __init__(self, pty: Pty | None) -> None:
+        self.pty = pty
+        self.mark = os.urandom(8).hex()
+        self.alive = False
+        self.on_output: Sink = self.remember
+        #: Gets whatever is no message on the report stream: a snapshot, saved output, or an opener's own words.
+        self.on_aside: Sink = self.remember
+        #: Gets what is written to the terminal, where that is not the output stream.
+        self.on_prompt: Sink = discard
+        self.said = b""
+        self._loop = asyncio.get_running_loop()
+        self._listeners: dict[bytes, Callable[[str, str], None]] = {}
+        self._numbers = itertools.count()
+        self._readers: dict[int, Sink] = {}
+        self._unsent = bytearray()
+        self._waiter: tuple[Callable[[], bool], asyncio.Future[None]] | None = None
+        self._error: Exception | None = None
+        self._exited = asyncio.Event()
+
+    async def start(self, surroundings: Surroundings, output_on_pty: bool) -> None:
+        its_input, self._input = os.pipe()
+        output, its_output = os.pipe()
+        reports, self.reports_descriptor = _pipe_above_nine()
+        os.set_blocking(self._input, False)
+        on_output = Marks(self.mark, lambda data: self.on_output(data), self._deliver).feed
+        self.watch(output, on_output)
+        self.watch(reports, Marks(self.mark, lambda data: self.on_aside(data), self._deliver).feed)
+        if self.pty:
+            sink = on_output if output_on_pty else lambda data: self.on_prompt(data)
+            self.watch(os.dup(self.pty.master), partial(self.pty.pass_output, sink))
+        # An interactive bash would run the caller's prompt command, and cut their history file to its default size.
+        environment = {**surroundings.environment, "HISTFILE": "", "PROMPT_COMMAND": ""}
+        try:
+            self.alive = True
+            self._process, _ = await self._loop.subprocess_exec(
+                lambda: self,
+                *BASH,
+                stdin=its_input,
+                stdout=self.pty.slave if self.pty and output_on_pty else its_output,
+                stderr=self.pty.slave if self.pty else its_output,  # where old bashes look for their terminal
+                pass_fds=[self.reports_descriptor],
+                cwd=surroundings.directory,
+                env=environment,
+                start_new_session=True,
+                preexec_fn=partial(_prepare_child, self.pty is not None),
+            )
+        except BaseException as error:
+            self._close_streams()
+            if isinstance(error, OSError):
+                raise Failure(f"cannot start bash: {error.filename}: {error.strerror}", "system") from None
+            raise
+        finally:
+            for descriptor in (its_input, its_output, self.reports_descriptor):
+                os.close(descriptor)
+        self.pid = self._process.get_pid()
+        self.token = session_token(self.pid)
+
+    @property
+    def status(self) -> int | None:
+        status = self._process.get_returncode()
+        return 128 - status if status and status < 0 else status
+
+    def listen(self, listener: Callable[[str, str], None]) -> str:
+        """Returns the mark with which a shell signs its messages to this listener: a kind, and the rest."""
+        number = str(next(self._numbers))
+        self._listeners[number.encode()] = listener
+        return f"{self.mark} {number}"
+
+    def remember(self, data: bytes) -> None:
+        """Keeps the last words of the programs that carry the link, to quote them if it fails."""
+        self.said = (self.said + data)[-SAID_BYTES:]
+
+    def send(self, line: str) -> None:
+        if self.alive:
+            waiting = bool(self._unsent)
+            self._unsent += os.fsencode(line) + b"\n"
+            if not waiting and not self._write():
+                self._loop.add_writer(self._input, lambda: self._write() and self._loop.remove_writer(self._input))
+
+    def _write(self) -> bool:
+        try:
+            del self._unsent[: os.write(self._input, self._unsent)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self._unsent.clear()
+        return not self._unsent
+
+    async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
+        """Waits for messages until the condition holds, the link ends or the time is up. Returns whether it holds."""
+        if self.alive and not condition() and not self._error:
+            future = self._loop.create_future()
+            self._waiter = (condition, future)
+            timer = None if seconds is None else self._loop.call_later(seconds, self._wake)
+            try:
+                await future
+            finally:
+                self._waiter = None
+                if timer:
+                    timer.cancel()
+        if error := self._error:
+            self._error = None
+            raise error
+        return condition()
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter[1].done():
+            self._waiter[1].set_result(None)
+
+    def _deliver(self, message: bytes) -> None:
+        number, _, text = message.partition(b" ")
+        kind, _, rest = os.fsdecode(text).partition(" ")
+        if listener := self._listeners.get(number):
+            listener(kind, rest)
+        if self._waiter and self._waiter[0]():
+            self._wake()
+
+    def watch(self, descriptor: int, sink: Sink) -> None:
+        """Reads it to its end, or the link's, and then closes it."""
+        os.set_blocking(descriptor, False)
+        self._readers[descriptor] = sink
+        self._loop.add_reader(descriptor, self._read, descriptor)
+
+    def _read(self, descriptor: int) -> bool:
+        try:
+            data = os.read(descriptor, CHUNK_BYTES)
+        except BlockingIOError:
+            return False
+        except OSError:
+            data = b""
+        if data:
+            self._readers[descriptor](data)
+        else:
+            self._forget(descriptor)
+        return bool(data)
+
+    def _forget(self, descriptor: int) -> None:
+        self._loop.remove_reader(descriptor)
+        del self._readers[descriptor]
+        os.close(descriptor)
+
+    def guarded(self, write: Sink) -> Sink:
+        """If showing output fails, as on a full disk, the one who waits is told and the streams stay in step."""
+
+        def write_once_broken_no_more(data: bytes) -> None:
+            nonlocal write
+            try:
+                write(data)
+            except Exception as error:
+                write, self._error = discard, error
+                self._wake()
+
+        return write_once_broken_no_more
+
+    def drain(self) -> None:
+        """Reads what has already been written. That is bounded, since a background job may write for ever."""
+        for descriptor in list(self._readers):
+            for _ in range(32):
+                if not self._read(descriptor):
+                    break
+
+    def process_exited(self) -> None:
+        self.drain()
+        self.alive = False
+        self._exited.set()
+        self._wake()
+
+    def kill_shell(self) -> None:
+        """Leaves its jobs running, and their output flowing."""
+        if self.alive:
+            self.alive = False
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
+
+    async def close(self) -> None:
+        self.kill_shell()
+        try:
+            await end_session(self.pid)
+            await self._exited.wait()
+            self.drain()
+        finally:
+            self._process.close()
+            self._close_streams()
+
+    def _close_streams(self) -> None:
+        self.alive = False
+        self._loop.remove_writer(self._input)
+        os.close(self._input)
+        for descriptor in list(self._readers):
+            self._forget(descriptor)
+        if self.pty:
+            self.pty.close()
+
+
+def _pipe_above_nine() -> tuple[int, int]:
+    """Its writing end has a number that the prelude has no other use for."""
+    reader, writer = os.pipe()
+    try:
+        return reader, fcntl.fcntl(writer, fcntl.F_DUPFD_CLOEXEC, 10)
+    finally:
+        os.close(writer)
+
+
+def _prepare_child(take_terminal: bool) -> None:
+    # A shell can never catch a signal that was ignored when it started, as under `nohup` or `&`.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+    if take_terminal:
+        fcntl.ioctl(2, termios.TIOCSCTTY, 0)

@@ -1,0 +1,199 @@
+"""One live shell: runs a command in it, and follows how that ends and what it changes."""
+
+import os
+import signal
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+
+from stepwell.engine.effects.shell import ShellState, ShellVariable
+from stepwell.engine.signals import Failure
+from stepwell.host import process_table
+from stepwell.host.process_table import Process
+from stepwell.host.shell import words
+from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
+from stepwell.host.shell.link import Link, Sink
+from stepwell.host.shell.verdicts import Outcome
+
+EXIT_TRAP_SECONDS = 30.0
+
+
+class Session:
+    """The shell at the near end of a link."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.mark = link.listen(self._hear)
+        self.pid = 0
+        self.outcome: Outcome | None = None
+        self.earlier_jobs: frozenset[int] = frozenset()
+        self.began = 0
+        #: The directory that it should be in, if that could not be entered.
+        self.lost_directory: str | None = None
+        self._runner = ""
+        self._started = self._flushed = False
+        self._snapshot = bytearray()
+        self._usual_aside: Sink = link.on_aside
+        self._latest = ShellState()  # what the last command changed
+        self._unreported = ShellState()
+        self._lent: dict[str, str | None] = {}  # None once a command has changed it
+        self._fresh_values: dict[str, ShellVariable] = {}
+
+    @property
+    def alive(self) -> bool:
+        return self.link.alive
+
+    @property
+    def busy(self) -> bool:
+        return self.alive and not (self.outcome and self._flushed)
+
+    @property
+    def token(self) -> str:
+        """For `still_running`."""
+        return ":".join([self.link.token, *map(str, sorted(self.snapshots.jobs))])
+
+    async def greet(self, dialect: Dialect | None = None, reports: int = 2) -> bool:
+        """Sends the prelude. The state in which the shell then is counts as fresh."""
+        self.dialect = dialect or Bash()
+        self.snapshots = self.dialect.snapshots()
+        self.link.send(self.dialect.greeting(self.mark, reports))
+        await self.wait()
+        self._latest, self._fresh_values = ShellState(), dict(self.snapshots.variables)
+        return self.alive
+
+    def _hear(self, kind: str, text: str) -> None:
+        if kind == "hello":
+            pid, _, self._runner = text.partition(" ")
+            self.pid = int(pid)
+        elif kind == "started":
+            self._started = True
+        elif kind == "state":
+            self._snapshot.clear()
+            self._usual_aside, self.link.on_aside = self.link.on_aside, self._snapshot.extend
+        elif kind == "done":
+            self.link.on_aside = self._usual_aside
+            self._latest = self.snapshots.read(bytes(self._snapshot))
+            self.outcome = Outcome.parse(text)
+        elif kind == "flushed":
+            self._flushed = True
+
+    def begin(self, text: str, input: str | None = None, output: str | None = None, role: Role = "step") -> None:
+        """`input` and `output` are what may follow `<` and `>`."""
+        self._keep_changes()
+        self.outcome, self._started, self._flushed = None, False, False
+        self.earlier_jobs, self.began = self.snapshots.jobs | self.earlier_jobs, self._ticks()
+        redirections = f"<{input or f'&{self.dialect.nothing}'}" + (f" >{output}" if output else "")
+        self.link.send(self.dialect.line(self._runner, text, redirections, role))
+
+    async def wait(self, seconds: float | None = None) -> bool:
+        """Returns False if the time ran out first."""
+        return await self.link.until(lambda: not self.busy, seconds)
+
+    async def wait_until_started(self, seconds: float | None = None) -> bool:
+        return await self.link.until(lambda: self._started or not self.busy, seconds)
+
+    async def pause(self, seconds: float) -> None:
+        """Until the command ends, or for this long if it already has."""
+        was_busy = self.busy
+        await self.link.until(lambda: was_busy and not self.busy, seconds)
+
+    def take_changes(self) -> ShellState:
+        """All that commands have changed since this was last asked."""
+        self._keep_changes()
+        changes, self._unreported = self._unreported, ShellState()
+        return changes
+
+    def _keep_changes(self) -> None:
+        if any(self._latest):
+            self._lent |= {name: None for name in self._latest.variables if name in self._lent}
+            self._unreported, self._latest = self._unreported.updated(self._latest), ShellState()
+
+    async def _adjust(self, commands: str) -> None:
+        """Runs commands of our own, which show nothing, leave `$?` alone, and whose changes are not reported."""
+        self.begin(f"{{ :\n{commands}\n}} 2>&-; \\__sw_return && :")
+        try:
+            await self.wait()
+        except BaseException:
+            self.abandon()
+            raise
+        self._latest = ShellState()
+
+    async def restore(self, state: ShellState) -> None:
+        if state.directory:
+            await self.enter(state.directory)
+        if state.variables or state.definitions:
+            await self._adjust(self.dialect.restoration(state))
+
+    async def enter(self, directory: str) -> None:
+        await self._adjust(f"\\command cd -- {words.quote(directory)} || :")
+        self.lost_directory = None if self.snapshots.directory == directory else directory
+
+    async def lend(self, variables: Mapping[str, str], state: ShellState) -> list[str]:
+        """Sets these, and takes back those lent before. Returns the names that the shell would not take."""
+        self._keep_changes()
+        current = self.snapshots.variables
+        wanted: dict[str, ShellVariable | None] = {}
+        for name in self._lent.keys() - variables.keys():
+            own = state.updated(self._unreported).variables
+            wanted[name] = own[name] if name in own else self._fresh_values.get(name)
+            del self._lent[name]
+        for name, value in variables.items():
+            if self._lent.get(name) != value and is_ours_to_set(name) and "\0" not in value:
+                held = current.get(name)
+                exported = "x" if held and "x" in held.flags else ""
+                wanted[name] = held if held and held.value == value else ShellVariable(value, exported)
+                self._lent[name] = value
+        if changed := [item for item in wanted.items() if item[1] != current.get(item[0])]:
+            await self._adjust("\n".join(f"{self.dialect.assignment(*item)} || :" for item in changed))
+        current = self.snapshots.variables
+        return [name for name, value in variables.items() if name not in current or current[name].value != value]
+
+    @contextmanager
+    def side_channel(self, sink: Sink) -> Iterator[str]:
+        """Gives what may follow `>` to send a command's stdout to `sink`, and that of no earlier one."""
+        from tempfile import TemporaryDirectory  # slow to import
+
+        with TemporaryDirectory(prefix="stepwell-") as folder:
+            os.mkfifo(path := f"{folder}/stdout")
+            reader = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            writer = os.open(path, os.O_WRONLY)  # or the pipe would end before the shell has opened it
+            self.link.watch(reader, sink)
+            try:
+                yield self.dialect.quote(path)
+            finally:
+                os.close(writer)
+                self.link.drain()
+
+    async def processes(self) -> Collection[Process] | None:
+        """The shell and what it started. None if that cannot be found out."""
+        return process_table.in_session(self.pid)
+
+    def signal(self, number: signal.Signals, pids: Collection[int]) -> None:
+        process_table.send(number, pids)
+
+    def interrupt(self) -> None:
+        self.signal(signal.SIGINT, [self.pid])
+
+    def press_interrupt_key(self) -> None:
+        """The terminal may signal what we may not, such as a command under sudo."""
+        if self.link.pty:
+            self.link.pty.type(b"\x03")
+
+    def abandon(self) -> None:
+        self.link.kill_shell()
+
+    def _ticks(self) -> int:
+        """Now, as /proc gives the births of processes."""
+        clock = getattr(time, "CLOCK_BOOTTIME", None)
+        return 0 if clock is None else int(time.clock_gettime(clock) * os.sysconf("SC_CLK_TCK"))
+
+    def death(self) -> Failure:
+        status = self.link.status
+        return Failure(f"the shell ended with status {status} during this command", "system", status, may_have_run=True)
+
+    async def leave(self) -> None:
+        """Lets the shell exit by itself, so that it runs the EXIT trap."""
+        if self.alive and not self.busy:
+            # With stopped jobs, the first is refused.
+            self.begin("\\exit 0 || \\exit 0", role="closer")
+            await self.wait(EXIT_TRAP_SECONDS)

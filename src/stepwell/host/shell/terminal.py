@@ -1,0 +1,161 @@
+"""Commands get a terminal of their own, so that their output can be masked and stored. Keys are passed on to it."""
+
+import asyncio
+import fcntl
+import os
+import termios
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from stepwell.host.errands import Terminal
+
+# How often size and modes are compared. Keys are left alone for the first tick, which most commands do not outlast.
+TICK_SECONDS = 0.05
+INPUT, OUTPUT, LOCAL, KEYS = 0, 1, 3, 6  # places in what tcgetattr returns
+LINE_EDITING = termios.ICANON | termios.ECHO | termios.IEXTEN
+NEWLINES = termios.OPOST | termios.ONLCR
+
+
+class Pty:
+    def __init__(self) -> None:
+        self.master, self.slave = os.openpty()
+        self._fresh = termios.tcgetattr(self.slave)
+        self._held = b""
+        self.before_output: Callable[[], None] | None = None
+
+    def pass_output(self, sink: Callable[[bytes], None], data: bytes) -> None:
+        """Without the carriage returns that the terminal added."""
+        if self.before_output:
+            self.before_output()
+        data, self._held = self._held + data, b""
+        if self.modes()[OUTPUT] & NEWLINES == NEWLINES:
+            if data.endswith(b"\r"):
+                data, self._held = data[:-1], b"\r"
+            data = data.replace(b"\r\n", b"\n")
+        if data:
+            sink(data)
+
+    def modes(self) -> list[Any]:
+        try:
+            return termios.tcgetattr(self.slave)
+        except termios.error:  # macOS revokes it when the shell ends
+            return self._fresh
+
+    def reset(self) -> None:
+        with suppress(termios.error):
+            termios.tcsetattr(self.slave, termios.TCSANOW, self._fresh)
+
+    def type(self, keys: bytes) -> None:
+        with suppress(OSError):
+            os.write(self.master, keys)
+
+    def take_unread(self) -> bytes:
+        modes = self.modes()
+        eager = _changed(modes, LOCAL, off=termios.ICANON)
+        eager[KEYS][termios.VMIN] = eager[KEYS][termios.VTIME] = 0
+        with suppress(OSError, termios.error), _modes(self.slave, eager, modes):
+            return os.read(self.slave, 4096)
+        return b""
+
+    def close(self) -> None:
+        os.close(self.master)
+        os.close(self.slave)
+
+
+class Keyboard:
+    """The person's terminal, which a run's shells take turns at."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._turn = asyncio.Lock()
+
+    async def serve(self, pty: Pty, ready: Callable[[], None] | None = None) -> None:
+        """Joins it to `pty` until cancelled."""
+        async with self._turn:
+            with self._terminal.lend() as descriptor, _Joint(descriptor, pty).joined() as joint:
+                if ready:
+                    ready()
+                await asyncio.sleep(TICK_SECONDS)
+                joint.read_keys()
+                while True:
+                    joint.follow()
+                    await asyncio.sleep(TICK_SECONDS)
+
+
+class _Joint:
+    def __init__(self, descriptor: int, pty: Pty) -> None:
+        self._descriptor = descriptor
+        self._pty = pty
+        self._loop = asyncio.get_running_loop()
+        self._original = self._current = pty.modes()
+        with suppress(termios.error):  # the person's terminal may have hung up
+            self._original = self._current = termios.tcgetattr(descriptor)
+        self._typed = False
+
+    @contextmanager
+    def joined(self) -> Iterator["_Joint"]:
+        self._pty.before_output = self.follow
+        self.follow()
+        try:
+            yield self
+        finally:
+            self._pty.before_output = None
+            self._loop.remove_reader(self._descriptor)
+            with suppress(OSError, termios.error):
+                termios.tcsetattr(self._descriptor, termios.TCSANOW, self._original)
+                if self._typed:
+                    self._give_back(self._pty.take_unread())
+
+    def read_keys(self) -> None:
+        self._loop.add_reader(self._descriptor, self._pass_keys)
+
+    def _pass_keys(self) -> None:
+        keys = b""
+        with suppress(OSError):
+            keys = os.read(self._descriptor, 1024)
+        if not keys:
+            self._loop.remove_reader(self._descriptor)
+        self._typed = True
+        self._pty.type(keys)
+
+    def _give_back(self, keys: bytes) -> None:
+        """Keys that no command read were meant for us. Where the system refuses, they are dropped."""
+        quiet = _changed(self._original, LOCAL, off=termios.ECHO)
+        with _modes(self._descriptor, quiet, self._original):
+            for key in keys:
+                fcntl.ioctl(self._descriptor, termios.TIOCSTI, bytes([key]))
+
+    def follow(self) -> None:
+        """The command's terminal takes the size of the person's, and the person's takes after its modes."""
+        with suppress(OSError, termios.error):
+            termios.tcsetwinsize(self._pty.master, termios.tcgetwinsize(self._descriptor))
+            wanted = self._modes_for(self._pty.modes())
+            if wanted != self._current:
+                termios.tcsetattr(self._descriptor, termios.TCSANOW, wanted)
+                self._current = wanted
+
+    def _modes_for(self, inner: list[Any]) -> list[Any]:
+        """Every key goes through as typed, but Ctrl-C interrupts stepwell unless the program wants it as a key."""
+        modes = _changed(self._original, LOCAL, off=LINE_EDITING | (~inner[LOCAL] & termios.ISIG))
+        modes[INPUT] &= ~(~inner[INPUT] & (termios.ICRNL | termios.IXON))
+        modes[OUTPUT] &= ~(~inner[OUTPUT] & NEWLINES)
+        keys = modes[KEYS]
+        keys[termios.VMIN], keys[termios.VTIME] = 1, 0
+        keys[termios.VSUSP] = keys[termios.VQUIT] = os.fpathconf(self._descriptor, "PC_VDISABLE")
+        return modes
+
+
+def _changed(modes: list[Any], place: int, off: int) -> list[Any]:
+    changed: list[Any] = [*modes[:KEYS], list(modes[KEYS])]
+    changed[place] &= ~off
+    return changed
+
+
+@contextmanager
+def _modes(descriptor: int, meanwhile: list[Any], afterwards: list[Any]) -> Iterator[None]:
+    termios.tcsetattr(descriptor, termios.TCSANOW, meanwhile)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(descriptor, termios.TCSANOW, afterwards)

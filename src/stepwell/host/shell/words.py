@@ -1,0 +1,55 @@
+"""Reads the quoted words that shells print, and writes words that they read back exactly."""
+
+import os
+import re
+
+_QUOTED = r"""\$'(?:[^'\\]++|\\.)*+'|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
+_PIECES = re.compile(_QUOTED, re.S)
+_LINES = re.compile(rf"""(?:[^\n'"\\$]++|{_QUOTED}|\$)++""", re.S)
+_ELEMENTS = re.compile(rf"""\[((?:{_QUOTED}|[^\]])*+)\]=((?:{_QUOTED}|[^ )])*+)""", re.S)
+_IN_DOUBLE_QUOTES = re.compile(r'\\([$`"\\\n])')
+_C_ESCAPES = re.compile(rb"\\([0-7]{1,3}|.)", re.S)
+_C_LETTERS = dict(zip(b"abeEfnrtv", b"\a\b\x1b\x1b\f\n\r\t\v", strict=True))
+_NOT_PRINTABLE = re.compile(rb"[^ -~]")
+
+
+def lines(text: str) -> list[str]:
+    """Splits at the newlines that stand outside quotes."""
+    return _LINES.findall(text)
+
+
+def unquote(word: str) -> str:
+    return _PIECES.sub(_unquote_piece, word)
+
+
+def elements(array: str) -> dict[str, str]:
+    """Of `([0]="a" [1]="b")`."""
+    return {unquote(key): unquote(value) for key, value in _ELEMENTS.findall(array)}
+
+
+def _unquote_piece(match: re.Match[str]) -> str:
+    piece = match[0]
+    match piece[0]:
+        case "$":
+            return os.fsdecode(_C_ESCAPES.sub(_unescape, os.fsencode(piece[2:-1])))
+        case "'":
+            return piece[1:-1]
+        case '"':
+            # bash puts \x01 before its two internal bytes here, and 3.2 a backslash before a newline.
+            return re.sub("\x01([\x01\x7f])", r"\1", _IN_DOUBLE_QUOTES.sub(r"\1", piece[1:-1]))
+    return piece[1]
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    code = match[1]
+    return bytes([int(code, 8) % 256 if code[0] in b"01234567" else _C_LETTERS.get(code[0], code[0])])
+
+
+def quote(text: str) -> str:
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
+def quote_in_ascii(text: str) -> str:
+    """For bash: one line, which means the same bytes in every locale."""
+    raw = os.fsencode(text).replace(b"\\", b"\\\\").replace(b"'", b"\\'").replace(b"\n", b"\\n")
+    return "$'" + _NOT_PRINTABLE.sub(lambda match: b"\\%03o" % match[0][0], raw).decode() + "'"

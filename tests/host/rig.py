@@ -1,0 +1,105 @@
+"""Drives the shell performer as the engine would: one command at a time, keeping each shell's state."""
+
+import asyncio
+import os
+import time
+from pathlib import Path
+
+from stepwell.engine.effects.shell import CloseShell, RunShell, Shell
+from stepwell.engine.effects.shell_text import ShellText
+from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.process_table import look_up
+from stepwell.host.shell import Shells
+
+PATIENCE = 30
+
+
+class Rig:
+    def __init__(self, directory, environment=(), terminal=None, step_timeout=None, **limits):
+        environment = {"PATH": os.environ["PATH"], "HOME": str(directory), "LANG": "C.UTF-8", **dict(environment)}
+        self.surroundings = Surroundings(Path(directory), environment, terminal, step_timeout)
+        self.limits = limits
+        self.loop = asyncio.new_event_loop()
+        self.shells = Shells(self.surroundings, **limits)
+        self.shell = Shell(task=1)
+        self.shown = bytearray()
+        self.tokens = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.wait(self.shells.close())
+        self.loop.close()
+
+    @property
+    def text(self):
+        return self.shown.decode(errors="replace")
+
+    def wait(self, awaitable):
+        return self.loop.run_until_complete(asyncio.wait_for(awaitable, PATIENCE))
+
+    def start(self, command, variables=(), **options):
+        self.shown.clear()
+        command = ShellText.of(command) if isinstance(command, str) else command
+        effect = RunShell(command, self.shell, dict(variables), **options)
+        return self.loop.create_task(self.shells.perform(effect, self.errand()))
+
+    def errand(self):
+        return Errand(self.shell.task, self.shown.extend, self.tokens.append)
+
+    def finish(self, running):
+        result = self.wait(running)
+        self.shell = self.shell._replace(state=self.shell.state.updated(result.changes))
+        return result
+
+    def run(self, command, variables=(), **options):
+        return self.finish(self.start(command, variables, **options))
+
+    def say(self, command, variables=(), **options):
+        """What a command shows. It must not fail."""
+        result = self.run(command, variables, **options)
+        assert not result.failed, (result, self.text)
+        return self.text
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline, f"waited in vain; shown: {self.text!r}"
+            self.wait(asyncio.sleep(0.005))
+
+    def cancel(self, running):
+        running.cancel()
+        self.wait(asyncio.wait([running]))
+        assert running.cancelled()
+
+    def interrupt(self, command, once="ready", **options):
+        running = self.start(command, **options)
+        self.until(lambda: once in self.text or running.done())
+        self.cancel(running)
+
+    def restart(self):
+        """As after a crash: only the engine's state is left."""
+        self.wait(self.shells.close())
+        self.shells = Shells(self.surroundings, **self.limits)
+
+    def aim(self, opener):
+        self.shell = Shell(self.shell.task, opener=ShellText.of(opener), outer=self.shell)
+
+    def enter(self, opener, variables=()):
+        self.aim(opener)
+        return self.say(":", variables)
+
+    def leave(self):
+        self.wait(self.shells.perform(CloseShell(self.shell), self.errand()))
+        self.shell = self.shell.outer
+
+
+def is_alive(pid):
+    if Path("/proc/self").exists():
+        return look_up(int(pid)) is not None
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return False
+    return True
