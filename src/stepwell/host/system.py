@@ -30,6 +30,14 @@ class System(Performer):
                 return {name: environment[name] for name in names if name in environment}
             case system.ReadFile():
                 return self._read(effect)
+            case system.ReadPackageFile(package, name):
+                from importlib.resources import files
+
+                return files(package).joinpath(name).read_text("utf-8")
+            case system.DescribeHost():
+                from stepwell.host.facts import describe_host
+
+                return describe_host(self.surroundings)
             case system.WriteFile():
                 return self._write(effect)
             case system.RunProcess():

@@ -1,11 +1,17 @@
 """A call to a language model, and what it cost."""
 
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.signals import Failure
+
+MAX_QUOTED = 8000  # characters of one value or output in a prompt
+CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+JSON_TYPES = {"string": str, "boolean": bool, "null": type(None)}
 
 
 class Turn(NamedTuple):
@@ -34,6 +40,19 @@ class ModelReply(NamedTuple):
             raise Failure(self.error, "tool")
         return self.text
 
+    def fields(self, schema: Mapping[str, Any]) -> dict[str, Any]:
+        """The answer, checked against a schema that `object_schema` made. Not every provider enforces one."""
+        text = self.answer()
+        try:
+            found, _ = json.JSONDecoder().raw_decode(text, text.index("{"))  # it may come in a code fence
+        except (ValueError, RecursionError):
+            raise Failure(f"the model's reply is not the JSON that was asked for: {text[:200]!r}", "tool") from None
+        for name, shape in schema["properties"].items():
+            kinds = [shape["type"]] if isinstance(shape["type"], str) else shape["type"]
+            if name not in found or not any(isinstance(found[name], JSON_TYPES[kind]) for kind in kinds):
+                raise Failure(f"the model's reply has no {kinds[0]} called {name}: {text[:200]!r}", "tool")
+        return {name: found[name] for name in schema["properties"]}
+
 
 @dataclass(frozen=True)
 class CallModel(Effect[ModelReply]):
@@ -44,5 +63,27 @@ class CallModel(Effect[ModelReply]):
     system: str = ""
     model: str = ""  # PROVIDER:NAME, in place of the run's own
     parameters: Mapping[str, Any] = field(default_factory=dict)  # temperature, max_tokens...
-    schema: Mapping[str, Any] | None = None  # the JSON schema that the reply is asked to follow; the caller checks it
+    schema: Mapping[str, Any] | None = (
+        None  # the JSON schema that the reply is asked to follow; see `ModelReply.fields`
+    )
     stream: bool = False  # the reply goes to the output as it arrives, and then ends its line
+
+
+def object_schema(types: Mapping[str, str | list[str]]) -> dict[str, Any]:
+    """For an object with just these fields, each of one or more of the `JSON_TYPES`."""
+    properties = {name: {"type": kind} for name, kind in types.items()}
+    return {"type": "object", "properties": properties, "required": list(types), "additionalProperties": False}
+
+
+def quoted(label: str, text: str) -> str:
+    """Outside text for a prompt. It is cut in the middle if it is long, and fenced so that it cannot end itself."""
+    if len(text) > MAX_QUOTED:
+        head, tail = text[: MAX_QUOTED // 4], text[-MAX_QUOTED * 3 // 4 :]  # errors tend to come last
+        text = f"{head}\n[{len(text) - MAX_QUOTED} characters left out]\n{tail}"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{label}:\n{fence}\n{text}\n{fence}"
+
+
+def harmless(text: str) -> str:
+    """A model's words without the control characters that would drive a terminal."""
+    return CONTROLS.sub("", text)

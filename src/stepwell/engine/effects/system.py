@@ -48,6 +48,28 @@ class ReadFile(Effect[str]):
 
 
 @dataclass(frozen=True)
+class ReadPackageFile(Effect[str]):
+    """Text that is installed with a package. It is named this way so that a run outlives the installation."""
+
+    keeps_turn = True
+    package: str
+    name: str
+
+
+class HostFacts(NamedTuple):
+    directory: str  # where the run's commands start
+    home: str
+    user: str
+    system: str  # "linux/x86_64"
+    config_folder: str
+
+
+@dataclass(frozen=True)
+class DescribeHost(Effect[HostFacts]):
+    keeps_turn = True
+
+
+@dataclass(frozen=True)
 class WriteFile(Effect[None]):
     """Makes the folders above it too."""
 

@@ -1,0 +1,1 @@
+"""The commands that every script has, but for those of `chats`."""

@@ -1,0 +1,121 @@
+"""What a command is, and what it is given."""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from stepwell.commands.parsing import Parsed
+from stepwell.commands.scope import Scope, refusal
+from stepwell.commands.sealing import plain, trim
+from stepwell.engine.entries import Work
+from stepwell.engine.services import Services
+from stepwell.engine.signals import Failure
+
+if TYPE_CHECKING:
+    from stepwell.commands.lines import Line
+
+ON = frozenset({"1", "t", "T", "true", "True", "TRUE"})
+Number = TypeVar("Number", int, float)
+
+
+class Call:
+    """One use of a command. In `options`, `rest` and `message` data is sealed; `option` and `text` give plain text."""
+
+    __slots__ = ("line", "name", "options", "printed", "rest", "scope", "services")
+
+    def __init__(self, line: "Line", parsed: Parsed, services: Services, scope: Scope) -> None:
+        self.line = line
+        self.name, self.options, self.rest = parsed
+        self.services = services
+        self.scope = scope
+        self.printed = ""
+
+    @property
+    def message(self) -> str:
+        return trim(self.rest)
+
+    @property
+    def text(self) -> str:
+        return plain(self.rest).strip()
+
+    def required_text(self, what: str) -> str:
+        if not (text := self.text):
+            raise self.misuse(f"{what} is required")
+        return text
+
+    def option(self, name: str, default: str = "") -> str:
+        return plain(self.options.get(name, "")) or default
+
+    def required_option(self, name: str) -> str:
+        if not (value := self.option(name)):
+            raise self.misuse(f"{name} parameter is required")
+        return value
+
+    def flag(self, name: str) -> bool:
+        return self.option(name) in ON
+
+    def choice(self, name: str, *choices: str) -> str:
+        """One of these, the first by default."""
+        if (value := self.option(name).strip().lower() or choices[0]) not in choices:
+            raise Failure(f"invalid {name} '{self.option(name)}': use {' or '.join(choices)}")
+        return value
+
+    def number(self, name: str, default: Number, lowest: float = 0, highest: float = math.inf) -> Number:
+        """One that is malformed or out of range gives the default."""
+        try:
+            value = type(default)(self.option(name))
+        except ValueError:
+            return default
+        return value if lowest <= value <= highest and value != math.inf else default
+
+    def misuse(self, problem: str) -> Failure:
+        return Failure(rf"{problem} (see \help {self.name})")
+
+    def print(self, text: str) -> None:
+        """Print plain text, with a final newline unless it has one."""
+        if not text.endswith("\n"):
+            text += "\n"
+        self.services.output.print(text)
+        self.printed += text
+
+    def store(self, value: str) -> None:
+        """Keep a result where the option `to` says, or else in `_output`."""
+        name = self.option("to", "_output")
+        if name == "_output" or not refusal(name):
+            self.scope.put(name, value)
+
+    def report(self, text: str) -> None:
+        """Print plain text, and keep it in `_output` as data."""
+        self.print(text)
+        self.scope.put_data("_output", text)
+
+    def push(self, line: str) -> None:
+        """Run this line next, as a part of the current one."""
+        self.services.stack.push(self.line.inner(line))
+
+
+Run = Callable[[Call], Work[None] | None]
+
+
+class Command(NamedTuple):
+    name: str
+    run: Run  # a generator if it needs the outside
+    usage: str = ""  # what follows the name and the options
+    options: tuple[str, ...] = ()  # for help and completion
+    help: str = ""  # its first line is the summary
+    wraps: bool = False  # its message is a command, which it pushes
+
+    @property
+    def summary(self) -> str:
+        return self.help.partition("\n")[0]
+
+    @property
+    def synopsis(self) -> str:
+        options = f"[{', '.join(self.options)}]" if self.options else ""
+        return rf"\{self.name}{options} {self.usage}".rstrip()
+
+
+def command(name: str, usage: str = "", *, options: str = "", wraps: bool = False) -> Callable[[Run], Command]:
+    """Makes a command of a function, whose docstring becomes its help."""
+    return lambda run: Command(name, run, usage, tuple(options.split()), inspect.getdoc(run) or "", wraps)
