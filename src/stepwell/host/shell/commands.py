@@ -3,14 +3,15 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import nullcontext
+from typing import NamedTuple
 
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.signals import Failure
 from stepwell.host.processes import MAX_OUTPUT_BYTES
 from stepwell.host.shell import words
-from stepwell.host.shell.link import Sink, discard
+from stepwell.host.shell.dialects import is_ours_to_set
+from stepwell.host.shell.link import Sink
 from stepwell.host.shell.session import Session
 from stepwell.host.shell.stopping import stop
 from stepwell.host.shell.verdicts import judge
@@ -18,6 +19,12 @@ from stepwell.host.shell.verdicts import judge
 TIMED_OUT = 124  # as timeout(1) says it
 STILL_RUNNING = "it may still be running"
 SHELLS = re.compile(r"(\S*/)?(env +)?(ba|da|k|z)?sh\b")
+SUDO_HAS_NO_TERMINAL = re.compile(rb"sudo: .*(terminal is required|no tty present|must have a tty)")
+SUDO_NOTES = {
+    True: "sudo wants a password, and there is no terminal to ask on",
+    False: "sudo wants a password or a terminal, and commands elsewhere have no terminal. "
+    "Run stepwell in a terminal, with sudo at the start of the command, or let sudo run it with NOPASSWD",
+}
 
 
 def source_of(effect: RunShell) -> str:
@@ -39,6 +46,14 @@ def _through_interpreter(effect: RunShell, interpreter: str, text: str) -> str:
         '( __sw_folder=$(mktemp -d) || exit; trap \'rm -rf "$__sw_folder"\' EXIT; trap "exit 130" INT TERM HUP; '
         f'printf "%s\\n" {words.quote(text)} >"$__sw_folder/script"; {exports}{interpreter} "$__sw_folder/script" )'
     )
+
+
+def check_lent(refused: list[str], effect: RunShell, source: str) -> None:
+    """A command must not see another value than the run has. Most commands have no use for most variables."""
+    for name in refused:
+        if re.search(rf"\$\{{?{re.escape(name)}(?!\w)", source) and is_ours_to_set(name):
+            why = "its value holds a NUL character" if "\0" in effect.variables[name] else "it is read-only there"
+            raise Failure(f"this command did not run: the shell cannot be given ${name}, as {why}", "variable")
 
 
 def mentions(text: str, name: str) -> bool:
@@ -67,56 +82,58 @@ class Capture:
         return result._replace(output=os.fsdecode(bytes(kept)).removesuffix("\n"))
 
 
+class Limit(NamedTuple):
+    seconds: float | None
+    is_failure: bool = True
+
+
 class Command:
     def __init__(self, effect: RunShell, source: str, session: Session, write: Sink) -> None:
         self._effect = effect
         self._source = source
         self._session = session
         self._write = session.link.guarded(write)
+        self._last_words = b""
 
-    async def run(self, on_terminal: bool, limit: float | None, may_fail_by_time: bool) -> ShellResult:
+    async def run(self, on_terminal: bool, limit: Limit) -> ShellResult:
         session, link = self._session, self._session.link
-        show = discard if self._effect.quiet else self._write
-        capture = Capture(show) if self._effect.capture else None
-        link.on_output = show
+        capture = Capture(self._show) if self._effect.capture else None
+        link.on_output = self._show
         try:
-            async with self._stdout_for(capture) as output:
+            with session.side_channel(capture.write) if capture else nullcontext() as output:
                 session.begin(self._source, "/dev/tty" if on_terminal else None, output)
-                result = await self._finish(limit, may_fail_by_time)
+                result = await self._finish(limit)
         finally:
-            link.on_output = self._write
+            link.on_output = self._write  # for background jobs
+        if result.failed and SUDO_HAS_NO_TERMINAL.search(self._last_words):
+            result = result._replace(note=SUDO_NOTES[session.here])
         result = result._replace(changes=session.take_changes())
         return capture.finish(result) if capture else result
 
-    @asynccontextmanager
-    async def _stdout_for(self, capture: Capture | None) -> AsyncIterator[str | None]:
-        if capture is None:
-            yield None
-        else:
-            with self._session.side_channel(capture.write) as target:
-                yield target
+    def _show(self, data: bytes) -> None:
+        self._last_words = self._last_words[-300:] + data[-300:]
+        if not self._effect.quiet:
+            self._write(data)
 
-    async def _finish(self, limit: float | None, may_fail_by_time: bool) -> ShellResult:
+    async def _finish(self, limit: Limit) -> ShellResult:
         session = self._session
         directory = session.snapshots.directory
         try:
-            in_time = await session.wait(limit)
+            in_time = await session.wait(limit.seconds)
         except BaseException:
             if not await self._stop():
-                with suppress(Exception):
-                    self._write(f"\nstepwell could not stop this command: {STILL_RUNNING}\n".encode())
+                self._write(f"\nstepwell could not stop this command: {STILL_RUNNING}\n".encode())
             raise
-        if not in_time and session.alive:
+        if not in_time:
             stopped = await self._stop()
-            if stopped and not may_fail_by_time:
-                return ShellResult(note=f"ended after {limit:g} s, as there is no terminal to stop it from")
-            return ShellResult(
-                TIMED_OUT, True, f"timed out after {limit:g} s" + ("" if stopped else f"; {STILL_RUNNING}")
-            )
+            if stopped and not limit.is_failure:
+                return ShellResult(note=f"ended after {limit.seconds:g} s, as there is no terminal to stop it from")
+            doubt = "" if stopped else f", and {STILL_RUNNING}"
+            return ShellResult(TIMED_OUT, True, f"timed out after {limit.seconds:g} s{doubt}")
         if session.outcome is None:
-            raise session.death()
-        moved = session.snapshots.directory != directory
-        return judge(session.outcome, self._source, () if self._effect.interpreter else self._effect.pipeline, moved)
+            raise await session.death()
+        pipeline = () if self._effect.interpreter else self._effect.pipeline
+        return judge(session.outcome, self._source, pipeline, moved=session.snapshots.directory != directory)
 
     async def _stop(self) -> bool:
         """Goes on to its end however often it is cancelled, which takes a few seconds at most."""
@@ -127,7 +144,7 @@ class Command:
                 await asyncio.shield(stopping)
             except asyncio.CancelledError as error:
                 cancelled = error
-        if self._session.link.pty:
+        if self._session.here and self._session.link.pty:
             self._session.link.pty.reset()
         if cancelled:
             raise cancelled

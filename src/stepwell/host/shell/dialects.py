@@ -27,7 +27,10 @@ class Dialect:
     #: Descriptors, as the prelude assigns them.
     input: ClassVar[int]
     nothing: ClassVar[int]
+    output: ClassVar[int]
     reports: ClassVar[int]
+    #: Asks for the report again, where an interrupt makes the shell forget it.
+    reminder: ClassVar[str] = ""
 
     def quote(self, text: str) -> str:
         """As one word on one line."""
@@ -42,6 +45,10 @@ class Dialect:
 
     def assignment(self, name: str, variable: ShellVariable | None) -> str:
         raise NotImplementedError
+
+    def opening(self, opener: str) -> str:
+        """Gives the link to the opener's last command alone: a `$(...)` in it must not read our lines."""
+        return f"\\__sw_pause; {{ {opener} <&{self.input}; }} >&{self.output} 2>&{self.reports}"
 
     def restoration(self, state: ShellState) -> str:
         """Brings a fresh shell to this state, but for its directory. A part that fails does not stop the rest."""
@@ -62,7 +69,7 @@ class Dialect:
 class Bash(Dialect):
     prelude = "prelude.bash"
     snapshots = BashSnapshots
-    input, nothing, reports = 234, 235, 231
+    input, nothing, output, reports = 234, 235, 233, 231
 
     def quote(self, text: str) -> str:
         return words.quote_in_ascii(text)
@@ -76,7 +83,7 @@ class Bash(Dialect):
             f"{{ {{ \\__sw_resume && \\builtin :; }} 2>&-\n{text}\n\n}}; \\\n"
             '{ { \\__sw_note end "$?" "${PIPESTATUS[@]}"; } 2>&-; \\command exec 230>&2; }'
         )
-        hidden = "231>&- 232>&- 233>&- 235>&-" + ("" if role == "opener" else " 234<&-")
+        hidden = "" if role == "opener" else "231>&- 232>&- 233>&- 234<&- 235>&-"
         return f"\\__sw_begin {self.quote(body)} {role}; {runner} {redirections} 2>&232 {hidden}; \\__sw_end"
 
     def assignment(self, name: str, variable: ShellVariable | None) -> str:
@@ -102,7 +109,8 @@ class Bash(Dialect):
 class Posix(Dialect):
     prelude = "prelude.sh"
     snapshots = PosixSnapshots
-    input, nothing, reports = 3, 5, 7
+    input, nothing, output, reports = 3, 5, 6, 7
+    reminder = "\\__sw_end 130"
 
     def quote(self, text: str) -> str:
         return words.quote(text).replace("\n", "'\"$__sw_newline\"'")
@@ -112,7 +120,7 @@ class Posix(Dialect):
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         body = f'{{ {{ \\__sw_resume && :; }} 2>&-\n{text}\n\n}}; {{ \\__sw_note end "$?"; }} 2>&-'
-        hidden = "4>&- 5>&- 6>&- 7>&-" + ("" if role == "opener" else " 3<&-")
+        hidden = "" if role == "opener" else "3<&- 4>&- 5>&- 6>&- 7>&-"
         return f"\\__sw_begin {self.quote(body)} {role}; {runner} {redirections} 2>&4 {hidden}; \\__sw_end"
 
     def assignment(self, name: str, variable: ShellVariable | None) -> str:

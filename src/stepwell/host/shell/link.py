@@ -30,15 +30,15 @@ def discard(data: bytes) -> None:
 class Link(asyncio.SubprocessProtocol):
     """Serves one task, so at most one coroutine waits on it."""
 
-    def __init__(self, pty: Pty | None) -> None:
+    def __init__(self, pty: Pty | None, is_carrier: bool) -> None:
         self.pty = pty
+        #: It carries a connection. Its output is then a pipe, and its terminal is only for an opener's questions.
+        self.is_carrier = is_carrier
         self.mark = os.urandom(8).hex()
         self.alive = False
         self.on_output: Sink = self.remember
         #: Gets whatever is no message on the report stream: a snapshot, saved output, or an opener's own words.
         self.on_aside: Sink = self.remember
-        #: Gets what is written to the terminal, where that is not the output stream.
-        self.on_prompt: Sink = discard
         self.said = b""
         self._loop = asyncio.get_running_loop()
         self._listeners: dict[bytes, Callable[[str, str], None]] = {}
@@ -49,17 +49,17 @@ class Link(asyncio.SubprocessProtocol):
         self._error: Exception | None = None
         self._exited = asyncio.Event()
 
-    async def start(self, surroundings: Surroundings, output_on_pty: bool) -> None:
+    async def start(self, surroundings: Surroundings) -> None:
         its_input, self._input = os.pipe()
         output, its_output = os.pipe()
         reports, self.reports_descriptor = _pipe_above_nine()
         os.set_blocking(self._input, False)
-        on_output = Marks(self.mark, lambda data: self.on_output(data), self._deliver).feed
+        on_output = Marks(self.mark, lambda data: self.on_output(data), self._deliver_from_output).feed
         self.watch(output, on_output)
         self.watch(reports, Marks(self.mark, lambda data: self.on_aside(data), self._deliver).feed)
         if self.pty:
-            sink = on_output if output_on_pty else lambda data: self.on_prompt(data)
-            self.watch(os.dup(self.pty.master), partial(self.pty.pass_output, sink))
+            self.pty.on_output = discard if self.is_carrier else on_output
+            self.watch(os.dup(self.pty.master), self.pty.pass_output)
         # An interactive bash would run the caller's prompt command, and cut their history file to its default size.
         environment = {**surroundings.environment, "HISTFILE": "", "PROMPT_COMMAND": ""}
         try:
@@ -68,7 +68,7 @@ class Link(asyncio.SubprocessProtocol):
                 lambda: self,
                 *BASH,
                 stdin=its_input,
-                stdout=self.pty.slave if self.pty and output_on_pty else its_output,
+                stdout=self.pty.slave if self.pty and not self.is_carrier else its_output,
                 stderr=self.pty.slave if self.pty else its_output,  # where old bashes look for their terminal
                 pass_fds=[self.reports_descriptor],
                 cwd=surroundings.directory,
@@ -139,6 +139,10 @@ class Link(asyncio.SubprocessProtocol):
         if self._waiter and not self._waiter[1].done():
             self._waiter[1].set_result(None)
 
+    def _deliver_from_output(self, message: bytes) -> None:
+        """Only one kind belongs here. Any other shows that something on the way has joined the two streams."""
+        self._deliver(message if message.endswith(b" flushed") else message.partition(b" ")[0] + b" mixed")
+
     def _deliver(self, message: bytes) -> None:
         number, _, text = message.partition(b" ")
         kind, _, rest = os.fsdecode(text).partition(" ")
@@ -174,7 +178,7 @@ class Link(asyncio.SubprocessProtocol):
     def guarded(self, write: Sink) -> Sink:
         """If showing output fails, as on a full disk, the one who waits is told and the streams stay in step."""
 
-        def write_once_broken_no_more(data: bytes) -> None:
+        def write_until_broken(data: bytes) -> None:
             nonlocal write
             try:
                 write(data)
@@ -182,7 +186,7 @@ class Link(asyncio.SubprocessProtocol):
                 write, self._error = discard, error
                 self._wake()
 
-        return write_once_broken_no_more
+        return write_until_broken
 
     def drain(self) -> None:
         """Reads what has already been written. That is bounded, since a background job may write for ever."""
@@ -201,11 +205,30 @@ class Link(asyncio.SubprocessProtocol):
         """Leaves its jobs running, and their output flowing."""
         if self.alive:
             self.alive = False
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):
                 os.kill(self.pid, signal.SIGKILL)
 
-    async def close(self) -> None:
+    def notice_death(self) -> None:
+        """The event loop may not have had a turn since the shell, or an opener, died."""
+        if self.is_carrier:
+            self.drain()
+        with suppress(ChildProcessError):
+            if not hasattr(os, "waitid") or not os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                return
+        self.alive = False
+
+    def hang_up(self) -> None:
+        """An opener that we may not signal, such as sudo, still ends with its input."""
         self.kill_shell()
+        if self._input >= 0:
+            self._loop.remove_writer(self._input)
+            os.close(self._input)
+            self._input = -1
+
+    async def close(self) -> None:
+        if self._process.is_closing():
+            return
+        self.hang_up()
         try:
             await end_session(self.pid)
             await self._exited.wait()
@@ -216,8 +239,7 @@ class Link(asyncio.SubprocessProtocol):
 
     def _close_streams(self) -> None:
         self.alive = False
-        self._loop.remove_writer(self._input)
-        os.close(self._input)
+        self.hang_up()
         for descriptor in list(self._readers):
             self._forget(descriptor)
         if self.pty:

@@ -143,6 +143,6 @@ __sw_end() {
 
 __sw_pause
 __sw_busy=1 __sw_role= __sw_forgiven=-
-__sw_tell "hello $$ $__sw_runner" >&231
+__sw_tell "hello $$ $EUID $__sw_runner" >&231
 __sw_note end 0
 __sw_end

@@ -27,15 +27,18 @@ __sw_resume() {
 
 __sw_return() { return "$__sw_status"; }
 
+__sw_pause() {
+    [ "$__sw_live" ] || return 0
+    set -- "$-"
+    set +aevx
+    __sw_flags= __sw_live=
+    for __sw_flag in a e v x; do
+        case $1 in *$__sw_flag*) __sw_flags=$__sw_flags$__sw_flag ;; esac
+    done
+}
+
 __sw_note() {
-    if [ "$__sw_live" ]; then
-        set -- "$1" "$2" "$-"
-        set +aevx
-        __sw_flags= __sw_live=
-        for __sw_flag in a e v x; do
-            case $3 in *$__sw_flag*) __sw_flags=$__sw_flags$__sw_flag ;; esac
-        done
-    fi
+    __sw_pause
     __sw_status=$2 __sw_outcome="$1 $2"
 }
 
@@ -88,5 +91,5 @@ __sw_end() {
 
 __sw_sh=$(command -v sh) __sw_busy=1 __sw_role=
 alias exit=__sw_exit logout=__sw_exit
-__sw_tell "hello $$ \\command eval \"\$__sw_text\"" >&7
+__sw_tell "hello $$ $(id -u) \\command eval \"\$__sw_text\"" >&7
 __sw_end 0

@@ -21,10 +21,15 @@ EXIT_TRAP_SECONDS = 30.0
 class Session:
     """The shell at the near end of a link."""
 
+    here = True
+
     def __init__(self, link: Link) -> None:
         self.link = link
         self.mark = link.listen(self._hear)
         self.pid = 0
+        self.is_root = False
+        #: The shell that an opener gave, for as long as that opener is this one's command.
+        self.inner: Session | None = None
         self.outcome: Outcome | None = None
         self.earlier_jobs: frozenset[int] = frozenset()
         self.began = 0
@@ -50,7 +55,7 @@ class Session:
     @property
     def token(self) -> str:
         """For `still_running`."""
-        return ":".join([self.link.token, *map(str, sorted(self.snapshots.jobs))])
+        return ":".join([self.link.token, *map(str, sorted(self.snapshots.jobs if self.here else ()))])
 
     async def greet(self, dialect: Dialect | None = None, reports: int = 2) -> bool:
         """Sends the prelude. The state in which the shell then is counts as fresh."""
@@ -63,8 +68,8 @@ class Session:
 
     def _hear(self, kind: str, text: str) -> None:
         if kind == "hello":
-            pid, _, self._runner = text.partition(" ")
-            self.pid = int(pid)
+            pid, user, self._runner = text.split(" ", 2)
+            self.pid, self.is_root = int(pid), user == "0"
         elif kind == "started":
             self._started = True
         elif kind == "state":
@@ -72,8 +77,11 @@ class Session:
             self._usual_aside, self.link.on_aside = self.link.on_aside, self._snapshot.extend
         elif kind == "done":
             self.link.on_aside = self._usual_aside
-            self._latest = self.snapshots.read(bytes(self._snapshot))
-            self.outcome = Outcome.parse(text)
+            try:
+                self._latest = self.snapshots.read(bytes(self._snapshot))
+                self.outcome = Outcome.parse(text)
+            except ValueError:  # something has broken the prelude, so the shell's state can no longer be known
+                self.abandon()
         elif kind == "flushed":
             self._flushed = True
 
@@ -108,21 +116,34 @@ class Session:
             self._lent |= {name: None for name in self._latest.variables if name in self._lent}
             self._unreported, self._latest = self._unreported.updated(self._latest), ShellState()
 
-    async def _adjust(self, commands: str) -> None:
-        """Runs commands of our own, which show nothing, leave `$?` alone, and whose changes are not reported."""
-        self.begin(f"{{ :\n{commands}\n}} 2>&-; \\__sw_return && :")
+    async def _adjust(self, commands: str, output: str | None = None) -> None:
+        """Runs commands of our own, which leave `$?` alone and whose changes are not reported."""
+        self.begin(f"{{ \\__sw_pause\n{commands}\n}} 2>&-; \\__sw_return && :", output=output)
         try:
             await self.wait()
         except BaseException:
             self.abandon()
             raise
         self._latest = ShellState()
+        if self.outcome is None or self.outcome.how != "end":
+            self.abandon()
+            raise Failure("this command did not run: its shell broke down while it was being made ready", "system")
+
+    async def output_of(self, command: str) -> str:
+        """Of a command of our own, with its errors."""
+        output = bytearray()
+        with self.side_channel(output.extend) as target:
+            await self._adjust(f"{{ {command}; }} 2>&1 || :", target)
+        return os.fsdecode(bytes(output))
+
+    async def prepare(self, command: str) -> None:
+        """Does what this command needs done first."""
 
     async def restore(self, state: ShellState) -> None:
         if state.directory:
             await self.enter(state.directory)
         if state.variables or state.definitions:
-            await self._adjust(self.dialect.restoration(state))
+            await self._adjust(f"\\__sw_resume || :\n{self.dialect.restoration(state)}")
 
     async def enter(self, directory: str) -> None:
         await self._adjust(f"\\command cd -- {words.quote(directory)} || :")
@@ -187,9 +208,18 @@ class Session:
         clock = getattr(time, "CLOCK_BOOTTIME", None)
         return 0 if clock is None else int(time.clock_gettime(clock) * os.sysconf("SC_CLK_TCK"))
 
-    def death(self) -> Failure:
+    async def death(self) -> Failure:
         status = self.link.status
         return Failure(f"the shell ended with status {status} during this command", "system", status, may_have_run=True)
+
+    async def reclaim(self) -> None:
+        """Closes the shell inside this one, which cannot run a command until then."""
+        if self.inner:
+            await self.inner.close()
+
+    async def close(self) -> None:
+        await self.leave()
+        await self.link.close()
 
     async def leave(self) -> None:
         """Lets the shell exit by itself, so that it runs the EXIT trap."""

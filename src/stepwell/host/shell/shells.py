@@ -1,7 +1,10 @@
 """Finds, starts or restores the shell that a command is for."""
 
 import asyncio
+import re
 from collections import defaultdict
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 from stepwell.engine.effects import Effect
@@ -9,52 +12,138 @@ from stepwell.engine.effects.shell import CloseShell, RunShell, Shell, ShellResu
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.signals import Failure
 from stepwell.host.errands import Errand, Performer, Surroundings
-from stepwell.host.shell.commands import Command, source_of
+from stepwell.host.shell.commands import Command, Limit, check_lent, source_of
 from stepwell.host.shell.link import Link
 from stepwell.host.shell.session import Session
-from stepwell.host.shell.terminal import Keyboard
+from stepwell.host.shell.terminal import Keyboard, Pty
+
+ABSOLUTE_CD = re.compile(r"""\s*(mkdir [^;&|]*&&\s*)?cd\s+["']?[/~$]|\s*cd\s*$""")
 
 
 class Shells(Performer):
-    def __init__(self, surroundings: Surroundings, endless_seconds: float = 30.0) -> None:
+    def __init__(
+        self, surroundings: Surroundings, endless_seconds: float = 30.0, opening_seconds: float = 120.0
+    ) -> None:
         super().__init__(surroundings)
         self._endless_seconds = endless_seconds
+        self._opening_seconds = opening_seconds
         self._keyboard = Keyboard(surroundings.terminal) if surroundings.terminal else None
         self._sessions: dict[int, dict[tuple[ShellText, ...], Session]] = defaultdict(dict)
+        # A link outlives a shell that died, for the sake of the jobs that it left.
         self._links: dict[int, list[Link]] = defaultdict(list)
 
     async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
-        if isinstance(effect, CloseShell):
-            return None
-        assert isinstance(effect, RunShell)
-        return await self._run(effect, errand)
+        if isinstance(effect, RunShell):
+            return await self._run(effect, errand)
+        assert isinstance(effect, CloseShell)
+        if session := self._sessions[effect.shell.task].pop(effect.shell.route, None):
+            await session.close()
+        return None
 
     async def _run(self, effect: RunShell, errand: Errand) -> ShellResult:
-        if effect.shell.opener:
-            raise Failure("shells elsewhere are not built yet")
         source = source_of(effect)
-        session = await self._session(effect.shell, effect)
-        await session.lend(effect.variables, effect.shell.state)
-        errand.started(session.token)
-        limit = effect.timeout or (None if effect.background else self.surroundings.step_timeout)
-        return await Command(effect, source, session, errand.write).run(False, limit, True)
+        on_terminal = self._keyboard is not None and not effect.background and not effect.shell.opener
+        if effect.interactive and not on_terminal:
+            raise Failure(f"this command is interactive, and {self._why_no_terminal(effect)}", "system")
+        session = await self._session(effect.shell, effect, errand)
+        await _make_ready(session, effect.shell, effect, source, errand)
+        on_terminal = on_terminal and session.link.pty is not None
+        async with self._attention(session.link, errand, on_terminal):
+            await session.prepare(source)
+            return await Command(effect, source, session, errand.write).run(on_terminal, self._limit(effect))
 
-    async def _session(self, shell: Shell, effect: RunShell) -> Session:
-        session = self._sessions[shell.task].get(shell.route)
-        if session is None or not session.alive:
-            link = Link(None)
-            await link.start(self.surroundings, True)
-            self._links[shell.task].append(link)
-            session = self._sessions[shell.task][shell.route] = Session(link)
-            await session.greet(reports=link.reports_descriptor)
-            await session.restore(shell.state)
+    def _why_no_terminal(self, effect: RunShell) -> str:
+        if effect.shell.opener:
+            return f"commands on {effect.shell.where} have no terminal: run it there yourself"
+        return "background steps have no terminal" if self._keyboard else "there is no terminal: run stepwell in one"
+
+    def _limit(self, effect: RunShell) -> Limit:
+        if effect.background:
+            return Limit(effect.timeout)
+        seconds = effect.timeout or self.surroundings.step_timeout
+        if effect.endless and not self._keyboard and (seconds is None or seconds >= self._endless_seconds):
+            return Limit(self._endless_seconds, is_failure=False)
+        return Limit(seconds)
+
+    def _attention(self, link: Link, errand: Errand, at_once: bool) -> AbstractAsyncContextManager[None]:
+        if self._keyboard is None or link.pty is None or not (at_once or link.is_carrier):
+            return nullcontext()
+        return self._keyboard.attending(link.pty, link.guarded(errand.write), at_once)
+
+    async def _session(self, shell: Shell, effect: RunShell, errand: Errand) -> Session:
+        sessions = self._sessions[shell.task]
+        if session := sessions.get(shell.route):
+            await session.reclaim()
+            session.link.notice_death()
+            if session.alive:
+                return session
+            del sessions[shell.route]
+            if not session.here:
+                await session.close()
+        if shell.opener:
+            session = await self._open(shell, effect, errand)
+        else:
+            session = await self._start(shell, with_pty=not effect.background, is_carrier=False)
+        sessions[shell.route] = session
+        return session
+
+    async def _start(self, shell: Shell, with_pty: bool, is_carrier: bool) -> Session:
+        link = Link(Pty() if self._keyboard and with_pty else None, is_carrier)
+        await link.start(self.surroundings)
+        self._links[shell.task].append(link)
+        session = Session(link)
+        if not await session.greet(reports=link.reports_descriptor):
+            raise Failure(f"bash ended as soon as it started: {link.said.decode(errors='replace').strip()}", "system")
+        await session.restore(shell.state)
+        return session
+
+    async def _open(self, shell: Shell, effect: RunShell, errand: Errand) -> Session:
+        from stepwell.host.shell.elsewhere import FarSession  # most runs stay here
+
+        assert shell.opener and shell.outer
+        opener = shell.opener.render()
+        if shell.outer.opener:
+            outer = await self._session(shell.outer, effect, errand)
+        else:
+            # A copy of the local shell carries the connection, so the real one stays free for other steps.
+            outer = await self._start(shell.outer, with_pty=True, is_carrier=True)
+        await _make_ready(outer, shell.outer, effect, opener, errand)
+        show = outer.link.guarded(errand.write)
+        session = FarSession(outer, shell.where, partial(self._keyboard.ask_password, show) if self._keyboard else None)
+        seconds = effect.timeout or self.surroundings.step_timeout or self._opening_seconds
+        try:
+            async with self._attention(outer.link, errand, at_once=False), asyncio.timeout(seconds):
+                await session.open(opener, show)
+                await session.restore(shell.state)
+        except BaseException as error:
+            await session.close()
+            if isinstance(error, TimeoutError):
+                raise session.refusal(f"no shell answered within {seconds:g} s") from None
+            raise
         return session
 
     async def release(self, task: int) -> None:
-        for session in self._sessions.pop(task, {}).values():
-            await session.leave()
-        for link in self._links.pop(task, []):
-            await link.close()
+        sessions = self._sessions.pop(task, {})
+        try:
+            for route in sorted(sessions, key=len, reverse=True):
+                await sessions[route].close()
+        finally:
+            await asyncio.gather(*(link.close() for link in self._links.pop(task, [])))
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.release, list(self._links)))
+
+
+async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: str, errand: Errand) -> None:
+    if session.lost_directory:
+        await session.enter(session.lost_directory)
+    # A command with relative paths must not run in some other directory.
+    if session.lost_directory and not ABSOLUTE_CD.match(source):
+        raise Failure(
+            f"this command did not run: the shell was in {session.lost_directory}, which cannot be entered now. "
+            "Make that directory again, or begin the command with a cd to a full path",
+            "system",
+        )
+    session.lost_directory = None
+    check_lent(await session.lend(effect.variables, shell.state), effect, source)
+    errand.started(session.token)

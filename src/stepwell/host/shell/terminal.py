@@ -4,8 +4,8 @@ import asyncio
 import fcntl
 import os
 import termios
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 from stepwell.host.errands import Terminal
@@ -22,9 +22,10 @@ class Pty:
         self.master, self.slave = os.openpty()
         self._fresh = termios.tcgetattr(self.slave)
         self._held = b""
+        self.on_output: Callable[[bytes], None] = lambda data: None
         self.before_output: Callable[[], None] | None = None
 
-    def pass_output(self, sink: Callable[[bytes], None], data: bytes) -> None:
+    def pass_output(self, data: bytes) -> None:
         """Without the carriage returns that the terminal added."""
         if self.before_output:
             self.before_output()
@@ -34,7 +35,7 @@ class Pty:
                 data, self._held = data[:-1], b"\r"
             data = data.replace(b"\r\n", b"\n")
         if data:
-            sink(data)
+            self.on_output(data)
 
     def modes(self) -> list[Any]:
         try:
@@ -70,17 +71,60 @@ class Keyboard:
         self._terminal = terminal
         self._turn = asyncio.Lock()
 
-    async def serve(self, pty: Pty, ready: Callable[[], None] | None = None) -> None:
-        """Joins it to `pty` until cancelled."""
+    @asynccontextmanager
+    async def attending(self, pty: Pty, show: Callable[[bytes], None], at_once: bool) -> AsyncIterator[None]:
+        """Joins it to `pty` meanwhile: at once, or else only when a question appears there, which is then shown."""
+        usual = pty.on_output
+        serving = [asyncio.ensure_future(self._serve(pty, lambda: None))] if at_once else []
+        question = bytearray()
+
+        def show_question() -> None:
+            pty.on_output = show
+            show(bytes(question))
+
+        def hold_question(data: bytes) -> None:
+            question.extend(data)
+            if not serving:
+                serving.append(asyncio.ensure_future(self._serve(pty, show_question)))
+
+        if not at_once:
+            pty.on_output = hold_question
+        try:
+            yield
+        finally:
+            pty.on_output = usual
+            if serving:
+                serving[0].cancel()
+                await asyncio.wait(serving)
+
+    async def _serve(self, pty: Pty, ready: Callable[[], None]) -> None:
         async with self._turn:
             with self._terminal.lend() as descriptor, _Joint(descriptor, pty).joined() as joint:
-                if ready:
-                    ready()
+                ready()
                 await asyncio.sleep(TICK_SECONDS)
                 joint.read_keys()
                 while True:
                     joint.follow()
                     await asyncio.sleep(TICK_SECONDS)
+
+    async def ask_password(self, show: Callable[[bytes], None], question: str) -> str:
+        loop, typed = asyncio.get_running_loop(), asyncio.Event()
+        async with self._turn:
+            with self._terminal.lend() as descriptor:
+                original = termios.tcgetattr(descriptor)
+                hidden = _changed(original, LOCAL, off=termios.ECHO)
+                hidden[LOCAL] |= termios.ICANON
+                hidden[INPUT] |= termios.ICRNL
+                with _modes(descriptor, hidden, original):
+                    termios.tcflush(descriptor, termios.TCIFLUSH)  # keys typed before the question are no password
+                    show(question.encode(errors="replace"))
+                    loop.add_reader(descriptor, typed.set)
+                    try:
+                        await typed.wait()
+                    finally:
+                        loop.remove_reader(descriptor)
+                    show(b"\n")
+                    return os.fsdecode(os.read(descriptor, 4096)).removesuffix("\n")
 
 
 class _Joint:
