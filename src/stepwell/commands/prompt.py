@@ -1,5 +1,7 @@
 """The main task of `stepwell shell`: ask for a line, run it, and ask again whatever became of it."""
 
+import re
+
 from stepwell.commands.lines import lines_of
 from stepwell.commands.registry import Registry
 from stepwell.commands.scope import Scope
@@ -10,6 +12,8 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place, Source
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Abort, Failure, Return, Signal, Skip, Stop
+
+MOO_SHORTHAND = re.compile(r"^[ \t]*;", re.MULTILINE)
 
 
 class StartPrompt(Entry):
@@ -45,7 +49,8 @@ class Prompt(Try):
             return
         if reply.action == "quit":
             raise Stop
-        lines = lines_of(reply.text, self._registry, Place("", self._number, "shell"))
+        text = MOO_SHORTHAND.sub(r"\\moo ", reply.text)
+        lines = lines_of(text, self._registry, Place("", self._number, "shell"))
         services.stack.push(*lines, Prompt(self._registry, self._number + len(lines)))
 
     def catches(self, failure: Failure) -> bool:

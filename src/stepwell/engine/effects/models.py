@@ -75,11 +75,17 @@ def object_schema(types: Mapping[str, str | list[str]]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(types), "additionalProperties": False}
 
 
+def trimmed(text: str) -> str:
+    """Cut in the middle if it is long. More is kept of the end, where errors tend to be."""
+    if len(text) <= MAX_QUOTED:
+        return text
+    head, tail = text[: MAX_QUOTED // 4], text[-MAX_QUOTED * 3 // 4 :]
+    return f"{head}\n[{len(text) - MAX_QUOTED} characters left out]\n{tail}"
+
+
 def quoted(label: str, text: str) -> str:
-    """Outside text for a prompt. It is cut in the middle if it is long, and fenced so that it cannot end itself."""
-    if len(text) > MAX_QUOTED:
-        head, tail = text[: MAX_QUOTED // 4], text[-MAX_QUOTED * 3 // 4 :]  # errors tend to come last
-        text = f"{head}\n[{len(text) - MAX_QUOTED} characters left out]\n{tail}"
+    """Outside text for a prompt: trimmed, and fenced so that it cannot end itself."""
+    text = trimmed(text)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{label}:\n{fence}\n{text}\n{fence}"
 
