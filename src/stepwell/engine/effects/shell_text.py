@@ -1,6 +1,5 @@
 """Shell source with values in it that must stay text."""
 
-import shlex
 from typing import NamedTuple
 
 
@@ -18,4 +17,8 @@ class ShellText(NamedTuple):
 
         Raises Failure where no quoting can promise that.
         """
-        return "".join(shlex.quote(part) if index % 2 else part for index, part in enumerate(self.parts))
+        if len(self.parts) < 2:
+            return "".join(self.parts)
+        from stepwell.engine.effects.shell_quoting import fill  # most commands hold no value
+
+        return fill(self.parts[::2], self.parts[1::2])
