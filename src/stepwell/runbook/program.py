@@ -34,6 +34,7 @@ class Command(NamedTuple):
     changes_context: bool = False  # cd, a switch of kube context, project or account
     endless: bool = False
     interactive: bool = False
+    sets_unknown: bool = False  # source or eval, which may set any variable
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -74,6 +75,7 @@ class CommandStep(Step):
     name: str = ""
     cwd: str = ""
     background: bool = False
+    terminal: bool = True  # false with `interactive=false`: its input is empty even in a terminal
     interpreter: str = ""  # then `commands` holds the whole script as one
     excluded: bool = False  # runs only if asked for by name
     every: float | None = None  # "Wait until": repeat at this interval until it succeeds, for `timeout` in all

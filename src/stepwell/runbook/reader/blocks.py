@@ -1,0 +1,182 @@
+"""The decision about a block of code: run it, ask first, or no step."""
+
+import re
+from textwrap import dedent
+from typing import Literal, NamedTuple
+
+from stepwell.runbook.program import Problem
+from stepwell.runbook.reader import cues
+from stepwell.runbook.reader.attributes import Fence
+from stepwell.runbook.reader.document import Code
+from stepwell.runbook.reader.looks import has_shell_features, is_synopsis
+from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.reader.transcript import Piece, Transcript
+from stepwell.runbook.shell.words import UnterminatedHeredoc
+
+SHELL_TAGS = frozenset({"sh", "bash", "shell", "zsh", "ksh", "dash", "shell-script", "shellscript", "azurecli"})
+SESSION_TAGS = frozenset({"console", "terminal", "shell-session", "sh-session", "shellsession", "bash-session", "cli"})
+PLAIN_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "none", "screen", "code", "command", "commandline"})
+NEVER_TAGS = frozenset({"markdown", "md", "output", "log", "diff", "powershell", "ps1", "bat", "cmd", "mermaid"})
+INTERPRETERS = {"python": "python3", "py": "python3", "python3": "python3", "js": "node", "javascript": "node"}
+
+
+class Verdict(NamedTuple):
+    decision: Literal["run", "ask"]
+    reason: str
+    pieces: list[Piece]
+    line: int  # of the row that pieces count from
+    comments: tuple[Piece, ...] = ()
+    interpreter: str = ""
+    problem: Problem | None = None
+
+
+class Setting(NamedTuple):
+    """What is known of a block's surroundings."""
+
+    lead: Sentence | None  # the sentence that introduces it
+    other_programs: bool = False  # the runbook has been typing into a switch or another program's console
+
+
+def judge(code: Code, fence: Fence, setting: Setting) -> Verdict | None:
+    text = dedent(code.text).rstrip("\n") if code.text[:1] in " \t\n" else code.text.rstrip("\n")
+    language = fence.language.removesuffix("-interactive")
+    interpreter = fence.attributes.get("interpreter", "")
+    if fence.attributes.get("ignore") or not text.strip() or (language in NEVER_TAGS and not interpreter):
+        return None
+    if interpreter in ("bash", "sh", "/bin/bash", "/bin/sh"):
+        language, interpreter = "bash", ""
+    if interpreter or language in INTERPRETERS:
+        verdict = _script(text, code.line, fence, interpreter or INTERPRETERS[language], setting)
+    elif language in SHELL_TAGS | SESSION_TAGS | PLAIN_TAGS or text.lstrip().startswith("$ "):
+        verdict = _shell(text, code.line, language, fence.annotated, setting)
+    else:
+        return None
+    return verdict._replace(decision="ask", reason=code.flaw) if verdict and code.flaw else verdict
+
+
+def _script(text: str, line: int, fence: Fence, interpreter: str, setting: Setting) -> Verdict | None:
+    pieces = [Piece(0, text, "maybe")]
+    if fence.annotated:
+        return Verdict("run", f"a script for {interpreter}, with attributes", pieces, line, interpreter=interpreter)
+    shown = setting.lead and (cues.labels_output(setting.lead) or cues.introduces_file(setting.lead))
+    if shown or re.match(r"\s*(?:>>>|[\[{])", text):
+        return None
+    return Verdict("ask", f"{fence.language} with no attributes", pieces, line, interpreter=interpreter)
+
+
+def _shell(text: str, line: int, language: str, annotated: bool, setting: Setting) -> Verdict | None:
+    tagged = language in SHELL_TAGS
+    transcript = Transcript(text)
+    if not transcript.pieces and transcript.comments and (transcript.left_out or not tagged):
+        transcript = Transcript(text, root_prompts=True)
+    if not transcript.pieces or not _may_be_commands(transcript, language, setting):
+        return None
+    prompted = transcript.pieces[-1].prompt is not None
+    doubt = _flaw(transcript) or ("" if annotated else _doubt(transcript, setting))
+    if not doubt and not tagged and not (prompted and language in SESSION_TAGS | PLAIN_TAGS):
+        doubt = f"looks like a command, in a block {f'tagged as {language}' if language else 'with no tag'}"
+    reason = "has a prompt" if prompted else "tagged as shell"
+    if transcript.left_out and not prompted:
+        first = line + transcript.left_out[0]
+        doubt = doubt and f"{doubt}; text from line {first} is left out"
+        reason += f"; the output from line {first} is left out"
+    comments = tuple(Piece(row, transcript.rows[row], "other") for row in transcript.comments)
+    problem = _problem(transcript, line) if tagged or prompted else None
+    return Verdict("ask" if doubt else "run", doubt or reason, transcript.pieces, line, comments, problem=problem)
+
+
+def _may_be_commands(transcript: Transcript, language: str, setting: Setting) -> bool:
+    first, lead = transcript.pieces[0], setting.lead
+    if any(piece.prompt for piece in transcript.pieces):
+        return any(piece.look != "other" or (piece.prompt and not piece.prompt.doubtful) for piece in transcript.pieces)
+    if transcript.foreign:
+        return first.look == "command" and first.row == 0
+    sure = sum(piece.look == "command" for piece in transcript.pieces)
+    if transcript.left_out and transcript.left_out[0] < first.row:
+        return sure >= len(transcript.left_out) and language not in PLAIN_TAGS - {""}
+    if lead and first.look != "command" and (cues.labels_output(lead) or cues.names_console(lead)):
+        return False
+    if language in SHELL_TAGS:
+        return bool(sure or has_shell_features(first.text) or not transcript.left_out)
+    if lead and (cues.labels_output(lead) or cues.introduces_file(lead)):
+        return False
+    announced = lead is not None and cues.introduces_command(lead) and not cues.suggests_output(lead)
+    if language in PLAIN_TAGS - {""}:
+        return first.look == "command" and (announced or has_shell_features(first.text))
+    return bool(first.look == "command" or has_shell_features(first.text) or (announced and not setting.other_programs))
+
+
+def _flaw(transcript: Transcript) -> str:
+    """What is wrong with the block itself."""
+    pieces = transcript.pieces
+    if transcript.error:
+        return f"not valid shell: {transcript.error}"
+    if transcript.doubt:
+        return transcript.doubt
+    if transcript.foreign:
+        return "part of it is for another program's prompt"
+    if transcript.prompted and not pieces[0].prompt:
+        return "only some of its commands have a prompt"
+    if not transcript.prompted and transcript.left_out and transcript.left_out[0] < pieces[-1].row:
+        return "it mixes commands with other text"
+    if any(re.search(r"\\[ \t]+(?:#.*)?$", piece.text) for piece in pieces):
+        return "a \\ is followed by a space, so it does not continue the line"
+    return ""
+
+
+def _doubt(transcript: Transcript, setting: Setting) -> str:
+    """Why valid shell may not be meant to run."""
+    pieces, lead = transcript.pieces, setting.lead
+    if lead and (doubt := _introduced_otherwise(lead, transcript)):
+        return doubt
+    if any(is_synopsis(piece.text) for piece in pieces):
+        return "parts of it are left for the reader to fill in"
+    if transcript.prompted:
+        return "it does not look like a shell command" if any(piece.look == "other" for piece in pieces) else ""
+    bare = [piece.look != "command" and not has_shell_features(piece.text) for piece in pieces]
+    if all(bare) and (setting.other_programs or (lead and cues.suggests_output(lead))):
+        return "it may be output, or for another program"
+    if bare[-1] and len(pieces) > 1 and (transcript.left_out or _may_be_output(pieces[-1], pieces[0])):
+        return "its last line may be output"
+    return ""
+
+
+def _introduced_otherwise(lead: Sentence, transcript: Transcript) -> str:
+    if cues.labels_output(lead):
+        return "introduced as output"
+    if cues.warns_off(lead):
+        return "the text warns against it"
+    if transcript.prompted:
+        return ""
+    if cues.names_console(lead):
+        return "introduced as input for another program"
+    writes_it = any(re.search(r">|\b(?:tee|sed|vim?|nano|cp|crontab)\b", piece.text) for piece in transcript.pieces[:1])
+    is_script = transcript.rows[0].startswith("#!") and re.search(r"\b(?:file|script)\b", lead.plain)
+    if (is_script and not cues.introduces_command(lead)) or (cues.introduces_file(lead) and not writes_it):
+        return "introduced as the contents of a file"
+    return ""
+
+
+def _may_be_output(last: Piece, first: Piece) -> bool:
+    is_silent = re.match(r"(?:echo|printf|cd|set|export|true|touch|mkdir|sleep)\b|\w+=|.*\(\)|function|.*>", first.text)
+    return not is_silent and first.look == "command" and (" " not in last.text or bool(re.search(r"\d", last.text)))
+
+
+def _problem(transcript: Transcript, line: int) -> Problem | None:
+    if not transcript.error:
+        return None
+    if isinstance(transcript.error, UnterminatedHeredoc):
+        return Problem(line + transcript.error_row, str(transcript.error), "error")
+    return Problem(line + transcript.error_row, f"not valid shell: {transcript.error}")
+
+
+def unread(code: Code, fence: Fence, setting: Setting) -> list[Problem]:
+    """A warning for a block that is tagged as shell and makes no step, unless it is plainly not meant to."""
+    if fence.language not in SHELL_TAGS or fence.attributes.get("ignore"):
+        return []
+    transcript = Transcript(code.text)
+    if transcript.prompted or not transcript.left_out or (setting.lead and cues.suggests_output(setting.lead)):
+        return []
+    return [
+        Problem(code.line + transcript.left_out[0], "this is tagged as shell but is not a command, so it is no step")
+    ]

@@ -1,0 +1,186 @@
+"""The sentences that stepwell understands, and those that come close."""
+
+import re
+from typing import NamedTuple
+
+from stepwell.runbook.program import Problem
+from stepwell.runbook.reader.attributes import is_typo
+from stepwell.runbook.reader.prose import Sentence
+
+ARGUMENT = r"\*\*\w+\*\* ?= ?<code\d+>"
+PARTS = {
+    "CODE": r"(?P<code><code\d+>)",
+    "LINK": rf"(?P<link><link\d+>)(?: with (?P<arguments>{ARGUMENT}(?:(?:,? and |, ){ARGUMENT})*))?",
+    "QUOTE": r"(?P<quote><quote\d+>)",
+    "NAMES": r"(?P<names>\*\*\w+\*\*(?:(?:,? and |, )\*\*\w+\*\*)*)",
+    "SOURCES": r"(?P<sources>\*\*\w+\*\*(?:(?:,? and |, )\*\*\w+\*\*)*)",
+    "NAME": r"\*\*(?P<name>[a-z_]\w*)\*\*",
+    "TIME": r"(?P<time>(?:[\d.]+ ?|an? |one )?(?:ms|s|m|h|(?:millisecond|sec|second|min|minute|hour)s?))",
+    "REST": r"(?:(?:[,:]| then\b)(?: then\b)? ?(?P<rest>.*))?",
+}
+# By first word: each form's kind and pattern.
+FORMS = {
+    "run": {"run": "run CODE"},
+    "save": {"save": "save (?:(?:it|that|(?:the|its) (?:output|result|answer|value)) )?as NAME"},
+    "every": {"every": "every TIME"},
+    "set": {"set": "set NAME to CODE"},
+    "add": {"add": "add CODE to NAME"},
+    "remember": {"remember": "remember NAMES"},
+    "set_memo": {"remember": r"set_memo: ?(?:\*\*)?(?P<names>[a-z_]\w*)(?:\*\*)?"},
+    "if": {"handler": "if that fails REST", "if": "if CODE REST"},
+    "otherwise": {"otherwise": "otherwise(?: (?=if |run |say )(?P<joined>.*)| REST)"},
+    "for": {"for_each": "for each NAME in CODE REST", "limit": "for at most TIME"},
+    "follow": {"call": "follow LINK"},
+    "return": {"return": "return(?: CODE)?"},
+    "stop": {"stop": "stop", "stop_task": "stop NAME"},
+    "fail": {"fail": "fail QUOTE"},
+    "always": {"always": "always: ?(?P<rest>.*)"},
+    "expect": {"expect": "expect CODE"},
+    "wait": {"poll": "wait until CODE succeeds", "wait_task": "wait for NAME"},
+    "start": {"start": "start (?:CODE|LINK) in the background as NAME"},
+    "ask": {"ask": "ask QUOTE", "model": "ask the model QUOTE(?: about SOURCES)?"},
+    "extract": {"extract": "extract NAMES from SOURCES"},
+    "say": {"say": "say QUOTE"},
+    "on": {"on": "on CODE REST"},
+}
+GOVERNING = frozenset({"handler", "if", "otherwise", "for_each", "always", "on"})
+MODIFYING = frozenset({"save", "limit", "every"})
+CLAUSE = rf"(?i)(?:,? (?:and then|and|then)|[,;]) (?=(?:{'|'.join(FORMS)})\b)| (?=for at most |every |set_memo:)"
+LABEL = (
+    r"(?i)(?:then|next|now|first|finally),? "
+    r"|(?!example|e\.g|note|optional|if |on |always|otherwise|for )[\w ]{1,30}: "
+)
+
+# How a sentence starts if it was meant as one of the forms, and how that form is written.
+FAULTY = {
+    r"expect (?:that )?<code|expect .*(?:[‹>]=?|[=!]=) ?[\w\"<]": "Expect `used < 95`.",
+    r"set \*\*[^ *]+\*\*(?! to \*\*)": "Set **limit** to `90`.",
+    r"for ?each \*\*": "For each **dir** in `lines(dirs)`:",
+}
+NEAR = {
+    r"for (?:each|every|all) \S+ (?:in|of) <code\d+>:|for (?:every |all )?\*\*": "For each **dir** in `lines(dirs)`:",
+    r".*\b(?:save|store)\b.{0,20} (?:as|in|into|to) \*\*[^*]+\*\*:?$": "... and save as **used**.",
+    r"wait until <code\d+> (?:succe|works|passes)": "Wait until `command` succeeds, every 2 seconds, for at most 60s.",
+    r"start .*background as ": "Start `command` in the background as **name**.",
+    r"ask the model\b": 'Ask the model "Why?" about **log** and save as **cause**.',
+    r"follow <link\d+> with \*\*": "Follow [Section](#section) with **name** = `value`.",
+    r"run <code\d+>.* at most ": "Run `command` for at most 10 seconds.",
+}
+# These are everyday English, so they count only in a runbook that uses the forms.
+NEAR_AMONG_FORMS = {
+    r"set (?:\w+|\*\*[^*]+\*\*) (?:to|=) <code\d+>$": "Set **limit** to `90`.",
+    r"add \S+ to \*\*\w+\*\*$|add <code\d+> to \w+$": "Add `host` to **bad**.",
+    r".*\bsave (?:it |the output )?as (?:\w+|<code\d+>):?$": "... and save as **used**.",
+    r"remember (?:\w+|<code\d+>)$": "Remember **used**.",
+    r"if <code\d+> (?:run|say|stop|fail|set|follow|return)\b|(?:when|unless) <code\d+>[,:]": "If `used > limit`, ...",
+    r"if (?:it|this|that)(?: \w+)? (?:fail|fails|failed)\b": "If that fails, ...",
+    r"else\b": "Otherwise, ...",
+    r"always$|finally:$": "Always:",
+    r"(?:say|fail|ask):? (?:<quote|<code|['‘])": 'Say "text". Fail "why". Ask "question" and save as **name**.',
+    r"return (?:\*\*\w+\*\*|\w+)$": "Return `value`.",
+    r"extract \*\*": "Extract **name** and **state** from **listing**.",
+    r"(?:wait for|stop) \*\*\w+\*\*": "Start `command` in the background as **name**, before this.",
+}
+
+
+class Directive(NamedTuple):
+    kind: str
+    parts: dict[str, str]
+    sentence: Sentence
+
+    def text(self, part: str) -> str:
+        """What the code or quotation in that part holds."""
+        return self.sentence.token(self.parts[part]).text if part in self.parts else ""
+
+    def names(self, part: str) -> tuple[str, ...]:
+        written = self.parts.get(part, "")
+        return tuple(re.findall(r"\*\*(\w+)\*\*", written) or written.split())
+
+    @property
+    def rest(self) -> Sentence | None:
+        rest = self.parts.get("rest") or self.parts.get("joined")
+        return self.sentence.part(rest) if rest else None
+
+
+def parse(sentence: Sentence) -> list[Directive]:
+    """The clauses of a sentence that is wholly made of the forms, else nothing."""
+    shape = sentence.shape
+    if memo := re.fullmatch(r"<code\d+>", shape):
+        code = sentence.token(memo[0]).text
+        shape = code if code.startswith("set_memo:") else shape
+    return _clauses(shape, sentence) or _clauses(_unlabelled(shape), sentence)
+
+
+def _unlabelled(shape: str) -> str:
+    label = re.match(LABEL, shape) if "<" in shape or "**" in shape else None
+    return shape[label.end() :] if label else ""
+
+
+def _clauses(shape: str, sentence: Sentence) -> list[Directive]:
+    if _first_word(shape) not in FORMS:
+        return []
+    if (whole := _match(shape, sentence)) and whole.kind in GOVERNING:
+        return [whole]
+    found = [_match(clause.rstrip(",:"), sentence) for clause in re.split(CLAUSE, shape)]
+    clauses = [each for each in found if each and each.kind not in GOVERNING]
+    return clauses if len(clauses) == len(found) and clauses[0].kind not in ("limit", "every") else []
+
+
+def _first_word(shape: str) -> str:
+    return re.split(r"\W", shape[:20], maxsplit=1)[0].lower()
+
+
+def _match(shape: str, sentence: Sentence) -> Directive | None:
+    for kind, form in FORMS.get(_first_word(shape), {}).items():
+        pattern = re.sub(r" (?=REST)|\b[A-Z]{4,}\b", lambda part: PARTS.get(part[0], ""), form)
+        if found := re.fullmatch(pattern, shape, re.IGNORECASE):
+            parts = {name: text for name, text in found.groupdict().items() if text}
+            directive = Directive(kind, parts, sentence)
+            return directive if "link" not in parts or _is_runbook(sentence.token(parts["link"]).target) else None
+    return None
+
+
+def _is_runbook(target: str) -> bool:
+    return bool(re.fullmatch(r"(?i)#.+|(?![a-z]+:|/)[^#]+\.(?:md|markdown)(?:#.*)?", target))
+
+
+def trailing(sentence: Sentence) -> tuple[Sentence, list[Directive]]:
+    """Ordinary prose, and the clauses at its end: "Check it with `df` and save as **used**"."""
+    if not re.search(r"(?i)\bsave\b.*\*\*|set_memo:|^run\b.* for at most ", sentence.shape):
+        return sentence, []
+    for start in list(re.finditer(CLAUSE, sentence.shape))[-4:]:
+        found = [_match(each.rstrip(",:"), sentence) for each in re.split(CLAUSE, sentence.shape[start.end() :])]
+        clauses = [each for each in found if each and each.kind in ("save", "limit", "remember")]
+        if len(clauses) == len(found):
+            return sentence.part(sentence.shape[: start.start()]), clauses
+    return sentence, []
+
+
+def near_miss(sentence: Sentence, among_forms: bool) -> Problem | None:
+    """For a sentence that did not parse."""
+    shape = (_unlabelled(sentence.shape) or sentence.shape).lower()
+    if not among_forms and "<" not in shape and "**" not in shape and not shape.startswith(("expect", "ask the")):
+        return None
+    for patterns in (FAULTY, NEAR, NEAR_AMONG_FORMS if among_forms else {}):
+        for pattern, form in patterns.items():
+            if re.match(pattern, shape) and patterns is FAULTY:
+                return Problem(sentence.line, f"this sentence does not parse; write it like: {form}", "error")
+            if re.match(pattern, shape):
+                return Problem(sentence.line, f"this sentence is read as prose; did you mean: {form}")
+    return _misspelt(sentence, among_forms)
+
+
+def _misspelt(sentence: Sentence, among_forms: bool) -> Problem | None:
+    keywords = [*FORMS, "each", "until", "succeeds", "fails", "background", "model", "output", "about", "from"]
+    words = list(re.finditer(r"(?<![<*\w])[A-Za-z]+\b", sentence.shape))
+    for found in words if len(words) < 14 else ():
+        word = found[0].lower()
+        for meant in (
+            each for each in keywords if is_typo(word, each) and word not in (*keywords, f"{each}s", "in", "of")
+        ):
+            mended = parse(sentence.part(sentence.shape[: found.start()] + meant + sentence.shape[found.end() :]))
+            if mended and (among_forms or "**" in sentence.shape or mended[0].kind == "expect"):
+                return Problem(
+                    sentence.line, f'this sentence is read as prose; did you mean "{meant}" for "{found[0]}"?'
+                )
+    return None

@@ -1,0 +1,111 @@
+"""The decision about code inside a sentence. Most of it is only mentioned."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from stepwell.runbook.reader import cues
+from stepwell.runbook.reader.blocks import Verdict
+from stepwell.runbook.reader.looks import has_shell_features, is_foreign, is_known, is_synopsis, look
+from stepwell.runbook.reader.prompts import prompt
+from stepwell.runbook.reader.prose import Sentence, Token
+from stepwell.runbook.reader.transcript import Piece, Transcript
+
+SAYS_RUN = (
+    r"\b(?:(?:re-?)?run|execute|issue|invoke|by (?:running|executing|issuing)|issuing)"
+    r"(?: (?:the|this|a))?(?: following)?(?: command)?:? $"
+)
+SAYS_HOW = r"(?:\b(?:with|via|using|use|try|type|command|do)|:) $"
+# With nothing after them, these are the name of a command and not a use of it.
+NEEDS_MORE = (
+    r"\S+ (?:exec|logs|get|describe|apply|delete|edit|patch|debug|rsh|cp|run|scale|drain|cordon|uncordon|create|adm"
+    r"|rollout|label|restart|start|stop|install|ssh|clone|config|port-forward|rm|-\w|--[\w-]+)|sudo \S+"
+)
+
+
+def commands_in(sentence: Sentence, following: str, alone: bool) -> Iterator[Verdict]:
+    """`following` is the block that the sentence introduces. `alone`: it is a whole item or paragraph."""
+    told = False
+    for mark in re.finditer(r"<code\d+>", sentence.shape):
+        token = sentence.token(mark[0])
+        before = sentence.shape[max(0, mark.start() - 300) : mark.start()].replace("**", "").lower()
+        after = sentence.shape[mark.end() : mark.end() + 60].lower()
+        chained = told and bool(re.search(r"<code\d+>,? (?:and |then |and then |followed by )$", before))
+        decision = _decide(token.text, before, after, chained, alone)
+        told = decision == "run"
+        if decision and not repeats(following, token.text):
+            doubt = "" if told else "a command in a sentence that does not clearly say to run it"
+            if told and not re.search(SAYS_RUN, before) and (following or cues.gives_example(sentence)):
+                doubt = "it may only be mentioned"
+            yield verdict(token, doubt)
+
+
+def verdict(token: Token, doubt: str = "") -> Verdict:
+    found = prompt(token.text)
+    text = token.text[found.length :] if found and not found.foreign else token.text
+    transcript = Transcript(f"$ {text}")
+    if transcript.error:
+        doubt = f"not valid shell: {transcript.error}"
+    elif is_synopsis(text):
+        doubt = doubt or "parts of it are left for the reader to fill in"
+    pieces = [Piece(0, text, look(text), found)]
+    return Verdict("ask" if doubt else "run", doubt or "its sentence says to run it", pieces, token.line)
+
+
+def is_shell(code: str) -> bool:
+    """For code that a sentence says outright to run."""
+    found = prompt(code)
+    if found:
+        return not found.foreign and bool(code[found.length :].strip("# "))
+    is_query = is_foreign(code) or re.match(r"[A-Z]{3,}\b(?!\S*=)|#|-", code)
+    return bool(code) and (look(code) == "command" or not is_query)
+
+
+def repeats(block: str, code: str) -> bool:
+    """Whether the block spells out the command that the sentence names."""
+    words = re.findall(r"[\w./-]+", code)[:3]
+    return bool(block) and set(words) <= set(re.findall(r"[\w./-]+", block[:5000]))
+
+
+def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> Literal["run", "ask"] | None:
+    clause = re.split(r"[,;:] (?=.)| but | then ", before)[-1]
+    says_run = chained or bool(re.search(SAYS_RUN, before))
+    if not is_shell(code) or (cues.forbids(clause) and not re.match(r"\W*if\b", clause)):
+        return None
+    if re.match(r" (?:commands|tool|utility|cli|subcommand|option|flag|job|task|pipeline|playbook|service)s?\b", after):
+        return None
+    if code in ("exit", "logout"):
+        return "run" if says_run else "ask" if re.match(r"(?:log ?out|exit|leave|type)\b", before) else None
+    code = code.removeprefix("$ ")
+    direct = (
+        cues.is_imperative(before)
+        and "|" not in before
+        and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
+    )
+    if says_run and (look(code) == "command" or has_shell_features(code) or (direct and " " in code)):
+        sure = direct and look(code) == "command" and not re.match(r",? or\b| command\b", after)
+        return "run" if sure and _is_addressed(clause) else "ask" if " " in code or direct else None
+    offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
+    if not _is_whole(code, offered and not after.strip(" :")):
+        return None
+    return "run" if direct and offered and not after.strip(" :") and look(code) == "command" else "ask"
+
+
+def _is_addressed(clause: str) -> bool:
+    """In "cron will run" and "when you run", nobody is told to."""
+    return not re.search(
+        r"\b(?:will|would|may|might|could|can|that|which|it|they|you|we|when|to) (?:\w+ly )?\S+ $", clause
+    )
+
+
+def _is_whole(code: str, offered: bool) -> bool:
+    first, *rest = code.split()
+    if re.match(r"\w+=\S*$|\w+=\S* \w+=", code) or code.endswith(("|", "\\")):
+        return False
+    if look(code) != "command":
+        return look(code) == "maybe" and bool(rest) and has_shell_features(code) and (offered or len(rest) > 1)
+    if not rest:
+        return offered and not is_known(first) and first.startswith("./")
+    if re.fullmatch(NEEDS_MORE, code):
+        return offered and (rest[0].startswith("-") or first == "sudo")
+    return offered or len(rest) > 1 or bool(re.search(r"[<$/.~]", rest[0]))

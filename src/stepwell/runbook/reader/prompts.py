@@ -1,0 +1,54 @@
+"""Prompts at the start of a line: a shell's, perhaps with a machine's name, or another program's."""
+
+import re
+from typing import NamedTuple
+
+from stepwell.runbook.reader.looks import look
+
+UNNAMED = "the shell that its prompt shows"  # bash's default prompt, as containers have it
+OWN_MACHINE = r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev)$"
+SHELL = (
+    r"(?:\([\w.-]+\) ?)?(?:"
+    r"(?:I have no name!|[\w.-]+)@(?P<host>[\w.<>-]+)(?:[: ] ?[~/][^\s$#]*| [\w.-]+)?(?: \([\w./-]+\))?:? ?[$#%]"
+    r"|\[(?:[\w.-]+@)?(?P<bracketed>[\w.<>-]+)(?:[ :][^\]]*)?\] ?[$#]"
+    r"|(?P<unnamed>(?:ba)?sh-\d[\d.]*[$#]|/[\w/.-]* [$#](?= \S))"
+    r"|(?P<named>[A-Za-z][\w.-]*)(?::[~/][^\s$#]* ?)?[$#]"
+    r"|(?:~[\w/.-]* ?)?\$|[❯➜]|%(?= [a-z.])"
+    r")(?:[ \t]+|$)"
+)
+OTHER = (
+    r"(?:>>>|\(gdb\)|\(Pdb\)|In \[\d+\]:|PS [^>]*>|[A-Z]:\\[^>]*>|irb\([^)]*\)\S*|\[\d+\] pry\S*|MariaDB \[.*?\]>"
+    r"|[\w-]+=[#>]|\[ ?\w+ ?\] \w+>"
+    r"|[A-Za-z\d][\w.:@-]*(?:\[\d+\]|\(\w+\))?>|[\w-]+(?: \[[\w: ]+\])? ?\([\w /.:-]+\) ?[#>]"
+    r"|[\w-]+ \[[\w: ]+\] [#>]|(?i:sw(?:itch)?(?:[-\d][\w-]*)?|router\d*|[\w-]*(?:leaf|spine)[\w-]*) ?#)(?:\s|$)"
+)
+
+
+class Prompt(NamedTuple):
+    length: int
+    machine: str = ""
+    foreign: bool = False
+    doubtful: bool = False
+
+
+def prompt(line: str) -> Prompt | None:
+    indent = len(line) - len(line.lstrip())
+    if line.startswith("$ ", indent):
+        return Prompt(len(line) - len(line[indent + 1 :].lstrip()))
+    if not re.search(r"[$#%>❯➜]|^\s*(?:\(|In )", line[:120]):
+        return None
+    if (found := re.compile(OTHER).match(line, indent)) and not _redirects(found[0], line[found.end() :]):
+        return Prompt(found.end(), foreign=True)
+    if found := re.compile(SHELL).match(line, indent):
+        name = found["host"] or found["bracketed"] or found["named"] or ""
+        machine = UNNAMED if found["unnamed"] else "" if re.search(OWN_MACHINE, name) else name
+        return Prompt(found.end(), machine, doubtful=bool(found["named"]) and look(line[found.end() :]) == "other")
+    # `> kubectl get pods` and `$kubectl get pods` are valid shell, but not what was meant.
+    if (found := re.compile(r"> +|\$(?=[a-z]+ )").match(line, indent)) and look(line[found.end() :]) == "command":
+        return Prompt(found.end(), doubtful=True) if " " in line[found.end() :].strip() else None
+    return None
+
+
+def _redirects(start: str, rest: str) -> bool:
+    """`date> file`"""
+    return look(start.strip().removesuffix(">")) == "command" and bool(re.fullmatch(r"\s*\S*[/.]\S+", rest))

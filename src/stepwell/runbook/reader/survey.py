@@ -1,0 +1,81 @@
+"""What must be known of the whole runbook before any one sentence can be understood."""
+
+import re
+from collections.abc import Iterator
+
+from stepwell.runbook.reader import cues, directives, inline
+from stepwell.runbook.reader.directives import GOVERNING, Directive
+from stepwell.runbook.reader.document import Section, paragraphs
+from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.shell import Analyser
+from stepwell.runbook.shell.words import ShellError
+
+# People write these without ever having heard of stepwell.
+EVERYDAY = frozenset({"run", "call", "if", "otherwise", "handler", "on", "stop", "return", "stop_task", "wait_task"})
+MAX_CHAIN = 100
+
+
+class Survey:
+    def __init__(self, sections: list[Section], text: str) -> None:
+        sentences = [each for section in sections for block in paragraphs(section.blocks) for each in block.sentences]
+        clauses = [clause for sentence in sentences for clause in _all_clauses(sentence)]
+        self.tasks = {clause.parts["name"] for clause in clauses if clause.kind == "start"}
+        self.has_logic = any(clause.kind not in EVERYDAY or "arguments" in clause.parts for clause in clauses)
+        self.has_run = any(clause.kind == "run" for clause in clauses)
+        self.has_switches = bool(
+            re.search(r"(?i)\b(?:the|an?|each|all|both) (?:[\w-]+ )?switch(?:es)?\b|\(config", text)
+        )
+
+    def understood(self, sentence: Sentence) -> list[Directive]:
+        clauses = directives.parse(sentence)
+        return clauses if all(map(self._holds, clauses)) else []
+
+    def _holds(self, clause: Directive) -> bool:
+        match clause.kind:
+            case "wait_task" | "stop_task":
+                return clause.parts["name"] in self.tasks
+            case "run" | "poll" | "start":
+                return "code" not in clause.parts or inline.is_shell(clause.text("code"))
+            case "on":
+                return _opens_shell(clause.text("code"))
+        return True
+
+    def governs(self, sentence: Sentence) -> bool:
+        """Also if it only nearly does: a typo must not leave what is nested under it unguarded."""
+        if clauses := self.understood(sentence):
+            return clauses[0].kind in GOVERNING
+        problem = directives.near_miss(sentence, self.has_logic)
+        return bool(problem and re.search(r'(?i)mean:? "?(?:if|for|each|otherwise|always|fails|on)\b', problem.message))
+
+    def after_prose_condition(self, sentence: Sentence) -> list[Directive]:
+        """The clauses that end "If it looks wrong, say "..." and stop"."""
+        for rest in _after_condition(sentence):
+            clauses = self.understood(rest)
+            if clauses and clauses[0].kind not in GOVERNING and (self.has_logic or clauses[0].kind == "run"):
+                return clauses
+        return []
+
+
+def _after_condition(sentence: Sentence) -> Iterator[Sentence]:
+    if "," in sentence.shape and cues.opens_condition(sentence):
+        for comma in list(re.finditer(r", (?:then )?", sentence.shape))[:5]:
+            yield sentence.part(sentence.shape[comma.end() :])
+
+
+def _all_clauses(sentence: Sentence) -> Iterator[Directive]:
+    rest: Sentence | None = sentence
+    for _ in range(MAX_CHAIN):
+        if not rest:
+            return
+        clauses = directives.parse(rest) or directives.trailing(rest)[1]
+        if not clauses and "**" in rest.shape:
+            clauses = next(filter(None, map(directives.parse, _after_condition(rest))), [])
+        yield from clauses
+        rest = clauses[0].rest if clauses else None
+
+
+def _opens_shell(code: str) -> bool:
+    try:
+        return [each.command.opens_shell for each in Analyser().analyse(code)] == [True]
+    except ShellError:
+        return False

@@ -1,0 +1,127 @@
+"""A block's commands, told from the prompts before them and the output after them."""
+
+import re
+from itertools import accumulate
+from typing import NamedTuple
+
+from stepwell.runbook.reader.looks import Look, has_shell_features, look
+from stepwell.runbook.reader.prompts import Prompt, prompt
+from stepwell.runbook.shell import placeholders
+from stepwell.runbook.shell.syntax import Parser
+from stepwell.runbook.shell.words import ShellError
+
+
+class Piece(NamedTuple):
+    """A logical line."""
+
+    row: int  # counted from 0 in the block
+    text: str
+    look: Look
+    prompt: Prompt | None = None
+
+
+def _masked(text: str) -> str:
+    return placeholders.masked(text, placeholders.candidates(text))
+
+
+class Transcript:
+    def __init__(self, text: str, root_prompts: bool = False) -> None:
+        self.rows = text.split("\n")
+        self.root_prompts = root_prompts  # take `# ls` for a prompt, not a comment
+        self.pieces: list[Piece] = []
+        self.comments: list[int] = []
+        self.left_out: list[int] = []
+        self.prompted = False
+        self.foreign = False  # it has another program's prompt
+        self.doubt = ""
+        self.error: ShellError | None = None
+        self.error_row = 0
+        self._masked = _masked(text)
+        self._starts = [0, *accumulate(len(row) + 1 for row in self.rows)]
+        row = 0
+        while row < len(self.rows):
+            row += self._read(row)
+
+    def _read(self, row: int) -> int:
+        """Returns how many rows were used."""
+        line = self.rows[row].strip()
+        found = self._prompt(self.rows[row]) if line else None
+        if found:
+            self.foreign |= found.foreign
+            self.prompted = True
+            typed = self.rows[row][found.length :]
+            if not found.foreign and typed.strip() and not typed.startswith("#"):
+                return self._prompted(row, typed, found)
+        elif line.startswith("#") and not self.prompted:
+            self.comments.append(row)
+        elif line and not self.prompted and (looks := look(line)) != "other":
+            if looks == "command" or not self.left_out or re.search(r"\s--?[A-Za-z]", line):
+                return self._bare(row, looks)
+            self.left_out.append(row)
+        elif line:
+            self.left_out.append(row)
+        return 1
+
+    def _prompt(self, line: str) -> Prompt | None:
+        if self.root_prompts and (mark := re.match(r"\s*# +", line)) and look(line[mark.end() :]) == "command":
+            return Prompt(mark.end(), doubtful=True)
+        found = prompt(line)
+        # Once the prompt is known, output such as `total# 3` or `> Host: x` is not mistaken for another.
+        return None if found and found.doubtful and self.pieces and not self._is_like(found) else found
+
+    def _is_like(self, found: Prompt) -> bool:
+        last = self.pieces[-1].prompt
+        return last is not None and (last.machine == found.machine != "" or last.doubtful)
+
+    def _bare(self, row: int, looks: Look) -> int:
+        try:
+            line = Parser(self._masked, self._starts[row]).next_line()
+        except ShellError as error:
+            if (looks == "command" or has_shell_features(self.rows[row])) and not self.left_out:
+                return self._invalid(Piece(row, "\n".join(self.rows[row:]), looks), error, self._masked, 0)
+            self.left_out += range(row, len(self.rows) if error.unfinished else row + 1)
+            return len(self.rows) if error.unfinished else 1
+        count = self._masked.count("\n", self._starts[row], line.end if line else 0) + 1
+        self.pieces.append(Piece(row, "\n".join(self.rows[row : row + count]), looks))
+        return count
+
+    def _prompted(self, row: int, typed: str, found: Prompt) -> int:
+        count = 1
+        while True:  # doubling keeps a long here-document linear
+            rows = [typed, *self._continuation(row, count, found)]
+            masked = _masked("\n".join(rows))
+            more = row + count < len(self.rows)
+            try:
+                line = Parser(masked).next_line()
+                end = line.end if line else 0
+                if not (more and end == len(masked) and masked.endswith("\\")):
+                    break
+            except ShellError as error:
+                if not error.unfinished:
+                    used = masked.count("\n", 0, error.position) + 1
+                    return self._invalid(Piece(row, "\n".join(rows[:used]), look(typed), found), error, masked, row)
+                if not more:
+                    return self._invalid(Piece(row, "\n".join(rows), look(typed), found), error, masked, row)
+            count *= 2
+        used = masked.count("\n", 0, end) + 1
+        self.pieces.append(Piece(row, "\n".join(rows[:used]), look(typed), found))
+        if used == 2 and re.match(r"\s*> [^\s|&-]\S*$", self.rows[row + 1]) and typed.endswith("\\"):
+            self.doubt = "a > may be a prompt or a redirection"
+        elif found.doubtful:
+            self.doubt = "what starts the line may not be a prompt"
+        return used
+
+    def _continuation(self, row: int, count: int, found: Prompt) -> list[str]:
+        """The rows after a prompt, without the prompts that a terminal would have put before them too."""
+        rows = self.rows[row + 1 : row + count]
+        for mark in (">", self.rows[row][: found.length].strip()):
+            pattern = rf"\s*{re.escape(mark)}(?: |$)"
+            if rows and re.match(pattern, rows[0]) and (mark == ">" or "<<" not in self.rows[row]):
+                return [re.sub(f"^{pattern}", "", each) for each in rows]
+        return rows
+
+    def _invalid(self, piece: Piece, error: ShellError, parsed: str, first_row: int) -> int:
+        if not self.error:
+            self.error, self.error_row = error, first_row + parsed.count("\n", 0, error.position)
+        self.pieces.append(piece._replace(text=piece.text.rstrip()))
+        return piece.text.count("\n") + 1

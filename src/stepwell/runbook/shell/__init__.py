@@ -1,0 +1,115 @@
+"""Shell source, read without running it: where each command ends, what it needs, and what it may do."""
+
+from bisect import bisect_left
+from collections.abc import Collection
+from typing import NamedTuple
+
+from stepwell.engine.effects.people import Risk
+from stepwell.engine.text import BadInput
+from stepwell.runbook.program import Command, Slot
+from stepwell.runbook.shell import placeholders
+from stepwell.runbook.shell.arguments import has_option, program_name
+from stepwell.runbook.shell.behaviour import Behaviour
+from stepwell.runbook.shell.risk import Risks, code_risk, gravest, guess
+from stepwell.runbook.shell.syntax import parse
+from stepwell.runbook.shell.words import Call, Line, ShellError
+from stepwell.runbook.shell.wrappers import handoffs
+
+__all__ = ["Analysed", "Analyser", "Risks", "analyse", "gravest", "script_command"]
+
+
+class Analysed(NamedTuple):
+    command: Command
+    programs: tuple[str, ...] = ()  # those that it starts on this machine, as written
+    traits: frozenset[str] = frozenset()
+
+
+def analyse(text: str, line: int = 1, risks: Risks | None = None) -> tuple[Command, ...]:
+    """The top-level commands, one for each logical line. Raises BadInput if the text is not valid shell."""
+    try:
+        return tuple(each.command for each in Analyser(risks).analyse(text, line))
+    except ShellError as error:
+        row = line + text.count("\n", 0, error.position)
+        raise BadInput(f"not valid shell at line {row}: {error}") from None
+
+
+def script_command(script: str, line: int) -> Command:
+    """A script for another interpreter, of which little can be known."""
+    return Command(script, line, code_risk(script))
+
+
+class Analyser:
+    """Reads the blocks of one runbook, remembering the functions that they define."""
+
+    def __init__(self, risks: Risks | None = None) -> None:
+        self.risks = risks or Risks()
+        self.functions: dict[str, Risk] = {}
+
+    def analyse(self, text: str, row: int = 1, words: Collection[str] = ()) -> list[Analysed]:
+        """Raises ShellError. `words` are to be replaced, like placeholders."""
+        slots = placeholders.candidates(text, words)
+        lines = list(parse(placeholders.masked(text, slots)))
+        if slots and (kept := placeholders.confirmed(text, slots, lines)) != slots:
+            slots, lines = kept, list(parse(placeholders.masked(text, kept)))
+        starts = [slot.start for slot in slots]
+        found, position = [], 0
+        for line in lines:
+            row += text.count("\n", position, line.start)
+            position = line.start
+            own = slots[bisect_left(starts, line.start) : bisect_left(starts, line.end)]
+            found.append(self._command(text, line, row, own))
+        return found
+
+    def salvage(self, text: str, row: int = 1, words: Collection[str] = ()) -> Analysed:
+        """Text that is not valid shell, as one command that a person can edit. Its lines are rated one by one."""
+        risks: list[Risk] = ["change"]
+        parts: list[Analysed] = []
+        for each in text.split("\n"):
+            try:
+                parts += self.analyse(each)
+            except ShellError:
+                risks.append(guess("", each.split()))
+        slots = tuple(slot._replace(nested=True) for slot in placeholders.candidates(text, words))
+        reads = tuple({name: None for part in parts for name in part.command.reads})
+        sets = tuple({name: None for part in parts for name in part.command.sets})
+        risk = gravest(risks + [part.command.risk for part in parts])
+        command = Command(text, row, risk, slots, tuple(name for name in reads if name not in sets), sets)
+        opens = any(part.command.opens_shell for part in parts)
+        programs = tuple(program for part in parts for program in part.programs)
+        return Analysed(command, programs, frozenset({"fails to open"} if opens else ()))
+
+    def _command(self, text: str, line: Line, row: int, slots: list[Slot]) -> Analysed:
+        behaviour = Behaviour(line, self.risks, self.functions)
+        self.functions.update(dict.fromkeys(line.functions, behaviour.risk))
+        traits = frozenset(() if line.functions else behaviour.traits)
+        source = text[line.start : line.end]
+        alone = [word.text for word in line.calls[0].words] if len(line.calls) == 1 and not line.compound else []
+        command = Command(
+            text=source if source.rstrip().endswith("\\") else source.rstrip(" \t"),
+            line=row,
+            risk=behaviour.risk,
+            slots=tuple(
+                Slot(name, start - line.start, end - line.start, any(a <= start < b for a, b in behaviour.reread))
+                for name, start, end, _ in slots
+            ),
+            reads=tuple(line.reads),
+            sets=tuple(line.sets),
+            pipeline=tuple(map(_stage, line.stages)),
+            opens_shell="opens" in traits,
+            leaves_shell=alone in (["exit"], ["logout"]),
+            changes_context=not traits.isdisjoint(("context", "opens")),
+            endless="endless" in traits and not any(program_name(each) == "timeout" for each in behaviour.programs),
+            interactive="interactive" in traits,
+            sets_unknown="sets anything" in traits,
+        )
+        return Analysed(command, tuple(behaviour.programs), traits)
+
+
+def _stage(call: Call | None) -> str:
+    words = call.words if call else []
+    if words and words[0].text in ("sudo", "command", "env", "nice"):
+        words = list(handoffs(words[0].text, words[1:])[0].words) or words
+    program = words[0].text.rpartition("/")[2] if words else ""
+    if program_name(program) == "grep":
+        return "grep -q" if has_option([word.text for word in words], "-q", "--quiet", "--silent") else "grep"
+    return program if program.isascii() else ""

@@ -1,0 +1,257 @@
+"""Bash's words: quotes, expansions, and what they hide."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+MAX_DEPTH = 40
+BLANK = "\ufdd0"  # stands for each character of a placeholder, which bash would take for redirections
+
+SPACE = re.compile(r"(?:[ \t]|\\\n)*")
+PLAIN = re.compile(r"[^ \t\n|&;()<>'\"\\$`]+")
+NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+PARAMETER = re.compile(r"[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?", re.ASCII)
+ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+SPECIAL = re.compile(r"[\\$`\"'(){}]")
+COUNTED = re.compile(r"\b([A-Za-z_]\w*+)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)", re.ASCII)
+
+
+class ShellError(Exception):
+    def __init__(self, message: str, position: int, unfinished: bool = False) -> None:
+        super().__init__(message)
+        self.position = position
+        self.unfinished = unfinished  # more lines could complete it
+
+
+class UnterminatedHeredoc(ShellError):
+    pass
+
+
+class Word(NamedTuple):
+    text: str  # without its quotes; expansions stay as written
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Redirect:
+    operator: str
+    target: Word
+    body: Word | None = None  # of a here-document
+
+
+@dataclass(slots=True)
+class Call:
+    """A simple command."""
+
+    words: list[Word] = field(default_factory=list)
+    assigned: list[str] = field(default_factory=list)
+    redirects: list[Redirect] = field(default_factory=list)
+    top: bool = False  # not inside a loop, a group or a substitution
+    fed: bool = False  # by a pipe
+    background: bool = False
+
+
+@dataclass(slots=True)
+class Line:
+    """A logical line, flattened to what analysis needs. Dicts serve as ordered sets."""
+
+    start: int
+    end: int = 0
+    calls: list[Call] = field(default_factory=list)  # at any depth
+    stages: list[Call | None] = field(default_factory=list)  # of its last pipeline; None for a compound command
+    reads: dict[str, None] = field(default_factory=dict)
+    sets: dict[str, None] = field(default_factory=dict)
+    bound: set[str] = field(default_factory=set)  # also those set only in a subshell or a function, or tested for
+    functions: list[str] = field(default_factory=list)
+    quoted: list[tuple[int, int]] = field(default_factory=list)
+    comments: list[tuple[int, int]] = field(default_factory=list)
+    compound: bool = False
+    opaque: bool = False  # part of it is only parsed when it runs
+
+
+class Scanner:
+    def __init__(self, text: str, position: int = 0) -> None:
+        self.text = text
+        self.position = position
+        self.end = len(text)
+        self.line = Line(position)
+        self.depth = 0
+        self.subshells = 0
+        self.functions = 0
+
+    def commands_until(self, closer: str) -> None:
+        """Parse the commands of a substitution, and its closer if it has one."""
+        raise NotImplementedError
+
+    def at(self, prefix: str | tuple[str, ...]) -> bool:
+        return self.text.startswith(prefix, self.position, self.end)
+
+    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if found := pattern.match(self.text, self.position, self.end):
+            self.position = found.end()
+        return found
+
+    @contextmanager
+    def deeper(self, subshell: bool = False) -> Iterator[None]:
+        if self.depth >= MAX_DEPTH:
+            raise ShellError(f"it is nested more than {MAX_DEPTH} deep", self.position)
+        self.depth += 1
+        self.subshells += subshell
+        try:
+            yield
+        finally:
+            self.depth -= 1
+            self.subshells -= subshell
+
+    @contextmanager
+    def within(self, start: int, end: int) -> Iterator[None]:
+        """Look into a stretch that bash parses only when it runs, so that a fault there is no syntax error."""
+        outside = self.position, self.end
+        self.position, self.end = start, end
+        try:
+            yield
+        except ShellError:
+            self.line.opaque = True
+        finally:
+            self.position, self.end = outside
+
+    def assign(self, name: str, local: bool = False) -> None:
+        self.line.bound.add(name)
+        if not local and not self.subshells:
+            self.line.sets[name] = None
+
+    def word(self) -> Word | None:
+        start, parts = self.position, []
+        while self.position < self.end and (part := self._part(start)) is not None:
+            parts.append(part)
+        return Word("".join(parts), start, self.position) if parts else None
+
+    def _part(self, word_start: int) -> str | None:
+        if plain := self.take(PLAIN):
+            return plain[0]
+        start = self.position
+        match self.text[start]:
+            case "\\":
+                self.position = min(start + 2, self.end)
+                return self.text[start + 1 : self.position].strip("\n")
+            case "'":
+                return self._single_quoted()
+            case '"':
+                return self._double_quoted()
+            case "$" if self.at("$'"):
+                if not (found := self.take(ANSI_QUOTED)):
+                    raise ShellError("a $' is never closed", start, unfinished=True)
+                self.line.quoted.append(found.span())
+                self.line.opaque |= bool(re.search(r"\\[^tnr'\\]", found[1]))
+                return found[1].replace("\\n", "\n")
+            case "$" | "`":
+                self._expansion()
+            case "<" | ">" if self.at(("<(", ">(")):
+                self._substitution()
+            case "(" if start > word_start and self.text[start - 1] in "?*+@!":
+                self.position += 1
+                self._until(")", "(")
+            case _:
+                return None
+        return self.text[start : self.position]
+
+    def _single_quoted(self) -> str:
+        start = self.position
+        if (close := self.text.find("'", start + 1, self.end)) < 0:
+            raise ShellError("a ' is never closed", start, unfinished=True)
+        self.position = close + 1
+        self.line.quoted.append((start, close))
+        return self.text[start + 1 : close]
+
+    def _double_quoted(self) -> str:
+        start = self.position
+        self.position += 1
+        if not self.expansions('"'):
+            raise ShellError('a " is never closed', start, unfinished=True)
+        inside = self.text[start + 1 : self.position - 1]
+        return re.sub(r'\\(?:\n|(["$`\\]))', r"\1", inside) if "\\" in inside else inside
+
+    def expansions(self, closer: str = "") -> bool:
+        """Pass over text in which only $, ` and \\ mean anything. False if it ends before the closer."""
+        start = self.position
+        while found := SPECIAL.search(self.text, self.position, self.end):
+            self.position = found.start()
+            if found[0] in "$`":
+                self.line.quoted.append((start, self.position))
+                self._expansion()
+                start = self.position
+                continue
+            self.position += 2 if found[0] == "\\" else 1
+            if found[0] == closer:
+                break
+        self.line.quoted.append((start, self.position if found else self.end))
+        return found is not None
+
+    def _expansion(self) -> None:
+        if self.at("`"):
+            self._backquoted()
+        elif self.at("$((") and self.arithmetic(1):
+            pass
+        elif self.at("$("):
+            self._substitution()
+        elif self.at("${"):
+            self.position += 2
+            if found := PARAMETER.match(self.text, self.position, self.end):
+                self._parameter(found[1], found[2] or "")
+            self._until("}")
+        else:
+            self.position += 2 if self.at("$$") else 1
+            if self.text[self.position - 2 : self.position] != "$$" and (name := self.take(NAME)):
+                self._parameter(name[0], "")
+
+    def _parameter(self, name: str, fallback: str) -> None:
+        if fallback.endswith("="):
+            self.assign(name)
+        elif not fallback and not self.functions and name not in self.line.bound:
+            self.line.reads[name] = None
+
+    def _substitution(self) -> None:
+        self.position += 2
+        with self.deeper(subshell=True):
+            self.commands_until(")")
+
+    def _backquoted(self) -> None:
+        start = self.position
+        if not self.take(re.compile(r"`(?:[^`\\]|\\.)*+`", re.DOTALL)):
+            raise ShellError("a ` is never closed", start, unfinished=True)
+        self.line.opaque |= self.text.find("\\`", start, self.position) >= 0
+        with self.deeper(subshell=True), self.within(start + 1, self.position - 1):
+            self.commands_until("")
+
+    def _until(self, closer: str, opener: str = "") -> None:
+        start, open_count = self.position, 1
+        with self.deeper():
+            while open_count:
+                if not (found := SPECIAL.search(self.text, self.position, self.end)):
+                    raise ShellError(f"a {closer} is missing", start, unfinished=True)
+                self.position = found.start()
+                if found[0] in "(){}":
+                    self.position += 1
+                    open_count += (found[0] == opener) - (found[0] == closer)
+                else:
+                    self._part(self.position)
+
+    def arithmetic(self, offset: int = 0) -> bool:
+        """Pass over (( )), unless the brackets turn out to be one subshell in another."""
+        start, open_count = self.position + offset + 2, 1
+        for bracket in re.compile(r"[()]").finditer(self.text, start, self.end):
+            open_count += 1 if bracket[0] == "(" else -1
+            if open_count:
+                continue
+            if not self.text.startswith("))", bracket.start(), self.end):
+                return False
+            with self.deeper(), self.within(start, bracket.start()):
+                self.expansions()
+            for name in COUNTED.findall(self.text, start, bracket.start()):
+                self.assign(name)
+            self.position = bracket.end() + 1
+            return True
+        raise ShellError("a (( is never closed", start, unfinished=True)

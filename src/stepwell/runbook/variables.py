@@ -1,0 +1,91 @@
+"""The variables that each kind of step needs and sets."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from stepwell.runbook import program as model
+from stepwell.runbook.program import Command, Step
+
+# Set by bash or by any login, so never asked for.
+PROVIDED = re.compile(
+    r"_|BASH\w*|COMP_\w+|HIST\w+|LC_\w+|XDG_\w+|SSH_(AUTH_SOCK|TTY|CLIENT|CONNECTION)|PS\d|EPOCH(REALTIME|SECONDS)|S?RANDOM"
+    r"|HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|EDITOR|PAGER|PWD|OLDPWD|HOSTNAME|HOSTTYPE|OSTYPE|MACHTYPE|E?UID"
+    r"|GROUPS|PPID|SECONDS|LINENO|IFS|REPLY|OPTARG|OPTIND|PIPESTATUS|FUNCNAME|DIRSTACK|SHLVL|SHELLOPTS|COLUMNS|LINES"
+    r"|MAPFILE"
+)
+
+
+class Need(NamedTuple):
+    name: str
+    line: int
+    how: Literal["placeholder", "variable", "expression", "message"]
+
+
+def input_key(name: str) -> str:
+    """The form under which `--var pod_name=x` meets `<pod name>` and `<Pod-Name>`."""
+    return re.sub(r"[\W_]+", "_", name).strip("_").lower() or name
+
+
+def commands_of(step: Step) -> tuple[Command, ...]:
+    if isinstance(step, model.OnStep):
+        return (step.opener,)
+    if not isinstance(step, model.CommandStep):
+        return ()
+    if not step.on:
+        return step.commands
+    from stepwell.runbook.shell import Analyser
+
+    return (Analyser().salvage(step.on, step.line).command, *step.commands)
+
+
+def expressions_of(step: Step) -> list[str]:
+    if isinstance(step, model.CallStep):
+        return [expression for _, expression in step.arguments]
+    return [expression] if (expression := getattr(step, "expression", "")) else []
+
+
+def needs(step: Step) -> Iterator[Need]:
+    """What the step itself reads without having set it, leaving aside the steps nested in it."""
+    own: set[str] = set()
+    for command in commands_of(step):
+        yield from (Need(slot.name, command.line, "placeholder") for slot in command.slots)
+        for name in command.reads:
+            if name not in own and not PROVIDED.fullmatch(name):
+                yield Need(name, command.line, "variable")
+        own.update(command.sets)
+    for expression in expressions_of(step):
+        yield from (Need(name, step.line, "expression") for name in sorted(expression_names(expression)))
+    if isinstance(step, model.ModelStep | model.RememberStep):
+        named = step.about if isinstance(step, model.ModelStep) else (step.name,)
+        yield from (Need(name, step.line, "expression") for name in named)
+    for name in re.findall(r"(?<![\\$])\$\{?([A-Za-z_]\w*)", getattr(step, "message", "")):
+        if not PROVIDED.fullmatch(name):
+            yield Need(name, step.line, "message")
+
+
+def expression_names(expression: str) -> frozenset[str]:
+    from stepwell.runbook import expressions
+
+    try:
+        return frozenset(name for name in expressions.names(expression) if not PROVIDED.fullmatch(name))
+    except ValueError:
+        return frozenset()  # it is reported where it is read
+
+
+def sets(step: Step) -> list[str]:
+    """What the step itself may set."""
+    names = [name for command in getattr(step, "commands", ()) for name in command.sets]
+    if isinstance(step, model.SetStep | model.ForEachStep):
+        names.append(step.name)
+    elif isinstance(step, model.ModelStep):
+        names += step.extract
+    elif isinstance(step, model.CodeStep):
+        # Those languages are not parsed here, so whatever looks like an assignment counts.
+        names += re.findall(r"\b([A-Za-z_]\w*+)\s*+(?:=(?!=)|[,}])", step.code)
+        names += re.findall(r"(?:\\set |\bto=|\bfor )\s*(\w+)", step.code)
+    return [*names, save] if (save := getattr(step, "save", "")) else names
+
+
+def may_set_anything(step: Step) -> bool:
+    return any(command.sets_unknown for command in getattr(step, "commands", ()))
