@@ -39,6 +39,10 @@ class Entry:
         """Called in place of `run` on each entry that a signal discards. True ends the unwinding here."""
         return False
 
+    def describe(self) -> dict[str, Any] | None:
+        """The state that it holds for the debugger to show, such as a loop's position."""
+        return None
+
     def skip(self, services: "Services") -> None:
         """This entry failed, and is to be left out."""
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from stepwell.engine.places import Place
+
 
 class Variable(NamedTuple):
     value: Any  # what JSON can hold; never changed in place, so forks and the history can share it
@@ -31,11 +33,18 @@ class Frame:
     id: int
     procedure: str
     caller: "Frame | None" = None
-    return_address: str | None = None
+    origin: Place | None = None  # the step that was under way when it was entered
     depth: int = 0  # calls only: going on to the next section in its turn is not one
     shared: bool = False  # has no variables of its own, and writes to its caller's
     sealed: bool = False  # reads do not search below it
     variables: dict[str, Variable] = field(default_factory=dict)
+
+    @property
+    def return_address(self) -> str | None:
+        if self.caller is None:
+            return None
+        within_caller = self.origin is not None and self.origin.procedure == self.caller.procedure
+        return self.origin.address if self.origin and within_caller else f"{self.caller.procedure}:start"
 
     def chain(self) -> Iterator["Frame"]:
         frame: Frame | None = self

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 from stepwell.engine import inputs
-from stepwell.engine.boundaries import Resignal, StepEnd
+from stepwell.engine.boundaries import StepEnd
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell import Shell
 from stepwell.engine.entries import Entry, Language
@@ -44,7 +44,7 @@ class Machine:
         self._services: dict[Task, Services] = {}
         self._shared: dict[type, object] = {}
         self._hosts: dict[Task, Task] = {}  # of asides
-        self._wrecks: dict[Task, Wreck] = {}
+        self._cut_short: list[Task] = []  # by the main task's abort
         self._last_task = self._last_frame = self._last_request = 0
 
     @property
@@ -91,9 +91,8 @@ class Machine:
 
     def new_frame(self, task: int, procedure: str, caller: Frame | None, origin: Place | None) -> Frame:
         self._last_frame += 1
-        address = origin.address if origin else None
-        self.outbox.append(Entered(task, self._last_frame, procedure, caller.id if caller else None, address))
-        return Frame(self._last_frame, procedure, caller, address, caller.depth if caller else 0)
+        self.outbox.append(Entered(task, self._last_frame, procedure, caller.id if caller else None))
+        return Frame(self._last_frame, procedure, caller, origin, caller.depth if caller else 0)
 
     def shared(self, kind: type[T]) -> T:
         if kind not in self._shared:
@@ -105,6 +104,11 @@ class Machine:
             self._stop_waiting(task)
             task.inbox = value
             self.scheduler.add(task)
+
+    def revive(self, task: Task) -> None:
+        if task.done and task.wreck is not None:
+            task.wreck.restore(task)
+            self._admit(task)
 
     def kill(self, task: Task) -> None:
         if task.done:
@@ -224,8 +228,8 @@ class Machine:
                 task.stack.push(entry if isinstance(entry, Recovery) else Recovery(entry, signal, task.place))
                 return
             signal = Abort(signal)
-        if isinstance(signal, Abort) and task is self.main and not isinstance(entry, Resignal):
-            self._wrecks.setdefault(task, Wreck(task, entry))
+        if isinstance(signal, Abort) and task.wreck is None:
+            task.wreck = Wreck(task, entry)
         self._unwind(task, signal)
         if not task.stack:
             self._finish(task)
@@ -256,15 +260,16 @@ class Machine:
         if isinstance(signal, Abort | Stop | Killed):
             self.ending = signal
         for task in [task for task in self.tasks.values() if task.daemon or self.ending is not None]:
-            if isinstance(signal, Abort) and not task.done:
-                self._wrecks[task] = Wreck(task, _resumption(task))
+            if isinstance(signal, Abort):
+                task.wreck = task.wreck or Wreck(task, _resumption(task))
+                self._cut_short.append(task)
             self.kill(task)
 
     def _revive(self) -> None:
-        if self.finished and isinstance(self.ending, Abort):
-            wrecks, self._wrecks, self.ending = self._wrecks, {}, None
-            for wreck in wrecks.values():
-                self._admit(wreck.restore())
+        if self.main is not None and not self.tasks and isinstance(self.ending, Abort):
+            tasks, self._cut_short, self.ending = self._cut_short, [], None
+            for task in (*tasks, self.main):
+                self.revive(task)
 
     def _admit(self, task: Task) -> None:
         self.tasks[task.id] = task

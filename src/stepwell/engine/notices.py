@@ -43,7 +43,6 @@ class Entered(NamedTuple):
     frame: int
     procedure: str
     caller: int | None = None
-    return_address: str | None = None
 
 
 class StepBegan(NamedTuple):

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 
 
 class Recovery(Entry):
-    def __init__(self, failed: Entry, failure: Failure, where: Place | None) -> None:
+    def __init__(self, failed: Entry, failure: Failure, where: Place | None, again: bool = False) -> None:
         self.failed = failed
         self.failure = failure
         self.where = where
+        self.again = again
 
     def run(self, services: "Services") -> Work[None]:
-        choice = yield from Recover(self.failure, self.where, self.failed.editable)
+        choice = yield from Recover(self.failure, self.where, self.failed.editable, self.again)
         match choice.action:
             case "retry":
                 services.stack.push(self.failed)
@@ -41,16 +42,18 @@ class Wreck:
     """A task as it stood before an abort unwound it, from which a failed run is resumed."""
 
     def __init__(self, task: Task, first: Entry | None) -> None:
-        self.task = task
-        self._entries = [first, *task.stack] if first else list(task.stack)
-        self._context = task.frame, task.silenced, task.guard, dict(task.locals), task.place
+        if isinstance(first, Recovery):
+            first = Recovery(first.failed, first.failure, first.where, again=True)
+        self.entries = [first, *task.stack] if first else list(task.stack)
+        self.frame = task.frame
+        self.place = first.where if isinstance(first, Recovery) else task.place
+        self._context = task.silenced, task.guard, dict(task.locals)
         self._shell = task.shell
 
-    def restore(self) -> Task:
-        task = self.task
-        task.stack.replace(self._entries)
-        task.frame, task.silenced, task.guard, task.locals, task.place = self._context
+    def restore(self, task: Task) -> None:
+        task.stack.replace(self.entries)
+        task.frame, task.place = self.frame, self.place
+        task.silenced, task.guard, task.locals = self._context
         if task.shell.route != self._shell.route:  # else keep what the clean-ups did to it
             task.shell = self._shell
-        task.done, task.signal = False, None
-        return task
+        task.done, task.signal, task.wreck = False, None, None

@@ -8,7 +8,7 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.notices import Changes, Printed, Remarked, StepBegan, StepEnded
 from stepwell.engine.places import Place, Source
-from stepwell.engine.signals import Abort, Failure, Killed, Signal, Skip
+from stepwell.engine.signals import Abort, Failure, Jump, Killed, Signal, Skip
 from stepwell.engine.tasks import Task
 
 if TYPE_CHECKING:
@@ -93,6 +93,10 @@ class Tasks:
         """Make a waiting task ready, as if what it waits for had given this value."""
         self._machine.wake(task, value)
 
+    def revive(self, task: Task) -> None:
+        """Take a task that was aborted back to its failure, where recovery is offered again."""
+        self._machine.revive(task)
+
     def kill(self, task: Task) -> None:
         if task is self._task:
             raise Killed
@@ -107,6 +111,11 @@ class Services:
         self.variables = Variables(machine, task)
         self.output = Output(machine, task)
         self.tasks = Tasks(machine, task)
+
+    @property
+    def now(self) -> float:
+        """When the latest input came. For the time itself, there is the effect `Now`."""
+        return self._machine.now
 
     def shared(self, kind: type[T]) -> T:
         """The run's one instance of a class, made when first asked for: chat sessions, a MOO world."""
@@ -158,7 +167,7 @@ def verdict(signal: Signal | None) -> tuple[str, str]:
     match signal:
         case Failure(message=message) | Abort(failure=Failure(message=message)):
             return "failed", message
-        case Skip():
+        case Skip() | Jump():
             return "skipped", ""
         case Killed():
             return "killed", ""

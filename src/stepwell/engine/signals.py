@@ -50,5 +50,12 @@ class Skip(Signal):
     """Leave the innermost step, however many commands it has left."""
 
 
+@dataclass(eq=False)
+class Jump(Signal):
+    """Go on at another step, as the person asked. The language's own entries know where to land."""
+
+    target: Any
+
+
 class Killed(Signal):
     """End this task, as another task or the person asked."""

@@ -12,6 +12,7 @@ from stepwell.engine.signals import Signal
 from stepwell.engine.stack import Stack
 
 if TYPE_CHECKING:
+    from stepwell.engine.recovery import Wreck
     from stepwell.engine.services import Services
 
 # Asks for consent to something that a fence is about to do: a "shell" command, or a "change" described in words.
@@ -48,6 +49,7 @@ class Task:
     done: bool = False
     result: Any = None  # a language sets it, for whoever waits for the task
     signal: Signal | None = None  # what ended it early
+    wreck: "Wreck | None" = None
     joiners: list["Task"] = field(default_factory=list)
     changes: dict[tuple[int, str], Variable | None] = field(default_factory=dict)  # not yet in a notice
 

@@ -13,6 +13,10 @@ MARKS = (
 HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
 
 
+# The engine never sees a secret, only a reference that starts like this.
+SECRET_MARK = "[secret:"
+
+
 class BadInput(Exception):
     """Something that the user gave cannot be used, and nothing has run."""
 

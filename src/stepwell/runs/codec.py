@@ -52,8 +52,9 @@ def digest(effect: Any) -> str:
 def encode(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
-    if (fields := stored_fields(type(value))) is not None:
-        record = {"$": type(value).__name__}
+    kind: type = type(value)
+    if (fields := stored_fields(kind)) is not None:
+        record = {"$": kind.__name__}
         for name, default in fields:
             if (item := getattr(value, name)) != default or type(item) is not type(default):
                 record[name] = encode(item)

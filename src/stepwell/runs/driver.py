@@ -42,11 +42,11 @@ class Witness:
     def started(self, request: Request, process: Any) -> None:
         pass
 
+    def withheld(self, request: Request) -> None:
+        """Its performer halted the run in place of performing it."""
+
     def secure(self) -> None:
         """Make all this durable: something is about to touch the world."""
-
-    def rested(self) -> None:
-        """No task can move for now."""
 
 
 class Driver:
@@ -74,7 +74,6 @@ class Driver:
                 if more or self._stirred.is_set():
                     await asyncio.sleep(0)
                 elif not self._over():
-                    self._witness.rested()
                     await self._stirred.wait()
             if self._error is not None:
                 raise self._error
@@ -181,6 +180,7 @@ class Driver:
         except Failure as failure:
             outcome = Outcome(request.id, failure=failure)
         except Halt as halt:
+            self._witness.withheld(request)
             self.stop(halt, at_once=False)
             return
         if request.id in self.machine.requests:

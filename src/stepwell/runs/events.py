@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from stepwell.engine.signals import Failure
+
 
 class Record(NamedTuple):
     seq: int
@@ -13,11 +15,20 @@ class Record(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """Goes before each Outcome, so that a replay can tell that it answers the same request."""
+    """An Outcome as it is stored, with what lets a replay tell that it answers the same request."""
 
     task: int
-    request: int
     digest: str
+    request: int
+    value: Any = None
+    failure: Failure | None = None
+
+
+class Withheld(NamedTuple):
+    """The run stopped after this intent was recorded, and before anything was done about it."""
+
+    request: int
+    still: bool = True  # false once a resume is about to perform it after all
 
 
 class Context(NamedTuple):
@@ -73,3 +84,10 @@ class SecretUsed(NamedTuple):
     origin: str  # environment, input or step
     command: Any = None  # the ShellText that produced it
     captured: bool = False  # as that command's output, and not as a variable that it set
+
+
+class Advised(NamedTuple):
+    """A model was asked to judge a condition or explain a failure. That is advice to a person, and no input."""
+
+    task: int
+    value: Any  # its ModelReply

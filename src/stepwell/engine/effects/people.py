@@ -21,7 +21,8 @@ class Doubt(NamedTuple):
 class Reply(NamedTuple):
     action: str  # one of the question's `actions`
     text: str = ""
-    reason: str = ""  # of an answer that no person gave there and then
+    by: str = ""  # a person's name, or the flag that answered
+    reason: str = ""  # a model's, for an answer that it proposed
 
 
 class Question(Effect[Reply]):
@@ -44,6 +45,7 @@ class Consent(Question):
     doubts: tuple[Doubt, ...] = ()
     editable: str | None = None
     where: str = ""
+    values: tuple[tuple[str, str], ...] = ()  # of the variables that could not be filled in
     changes_context: bool = False  # later steps would act on the wrong thing if this one were left out
     screening: bool = False  # inputs are still missing: only say whether the flags skip the step anyway
 
@@ -86,6 +88,7 @@ class Recover(Question):
     failure: Failure
     place: Place | None
     editable: str | None = None
+    again: bool = False  # it was aborted here before, and the person has come back to it
 
     @property
     def actions(self) -> tuple[str, ...]:

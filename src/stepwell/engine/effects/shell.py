@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell_text import ShellText
 
-NOTHING: Mapping[str, Any] = MappingProxyType({})
+NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
 class ShellVariable(NamedTuple):

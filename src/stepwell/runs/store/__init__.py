@@ -16,6 +16,7 @@ from stepwell.runs.store.ownership import Ownership
 __all__ = ["Row", "RunInfo", "Store", "StoreError"]
 
 PAGE = 2000
+COLUMNS = "seq, fuel, at, actor, kind, body"
 
 Row = tuple[int, int, int, float, str, str, str]  # run, seq, fuel, at, actor, kind, body
 
@@ -108,14 +109,16 @@ class Store:
         """In order, a page at a time, so that a long run is never in memory whole."""
         names = [kind.__name__ for kind in kinds]
         only = f"AND kind IN ({','.join('?' * len(names))})" if names else ""
-        query = f"SELECT seq, fuel, at, actor, kind, body FROM events WHERE run = ? AND seq > ? {only} ORDER BY seq"
+        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq > ? {only} ORDER BY seq"
         while rows := self.database.rows(f"{query} LIMIT {page}", (run.number, after, *names)):
-            for after, fuel, at, actor, kind, body in rows:
-                try:
-                    event = codec.load(kind, body)
-                except (ValueError, KeyError, TypeError) as error:
-                    raise StoreError(f"event {after} of run {run.id} is damaged: {error!r}") from error
-                yield Record(after, fuel, at, actor, event)
+            yield from (_record(run, *row) for row in rows)
+            after = rows[-1][0]
+
+    def latest(self, run: RunInfo, kind: type, before: int = 2**62) -> Record | None:
+        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq < ? AND kind = ? ORDER BY seq DESC LIMIT 1"
+        return next(
+            (_record(run, *row) for row in self.database.rows(query, (run.number, before, kind.__name__))), None
+        )
 
     def end(self, run: RunInfo) -> tuple[int, int]:
         """The `seq` and the fuel of the last event."""
@@ -150,6 +153,13 @@ class Store:
     def _info(self, row: Sequence[Any]) -> RunInfo:
         run = RunInfo._make(row)
         return run._replace(status="crashed") if run.status == "running" and not self._ownership(run.id).held else run
+
+
+def _record(run: RunInfo, seq: int, fuel: int, at: float, actor: str, kind: str, body: str) -> Record:
+    try:
+        return Record(seq, fuel, at, actor, codec.load(kind, body))
+    except (ValueError, KeyError, TypeError) as error:
+        raise StoreError(f"event {seq} of run {run.id} is damaged: {error!r}") from error
 
 
 def _storable(text: str) -> str:

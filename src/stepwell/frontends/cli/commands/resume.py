@@ -1,0 +1,46 @@
+import sys
+from typing import Any
+
+import click
+
+from stepwell.frontends.cli import run_options
+from stepwell.frontends.cli.errors import plain_errors
+
+
+@click.command("resume")
+@click.argument("run_id", metavar="[RUN]", required=False)
+@click.option(
+    "--interrupted", type=click.Choice(["retry", "skip"]), help="What to do with a command that may have run."
+)
+@click.option("--reload", is_flag=True, help="Take up the edited file, from the current step on.")
+@run_options.conduct
+def command(run_id: str | None, reload: bool, **flags: Any) -> None:
+    """Go on with a run that crashed, was interrupted, failed or is waiting. Default: the latest.
+
+    It keeps the options that the run had; those given here are laid over them.
+
+    \b
+    stepwell resume
+    stepwell resume 3fa9 --interrupted retry
+    """
+    import asyncio
+
+    with plain_errors():
+        sys.exit(asyncio.run(_resume(run_id, reload, flags)))
+
+
+async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> int:
+    from stepwell.frontends.terminal.session import Session
+    from stepwell.runs import resuming
+    from stepwell.runs.store import Store
+
+    store = Store()
+    info = store.find(run_id)
+    launch = resuming.stored_launch(store, info)._replace(variables=run_options.variables_of(flags))
+    if flags["cwd"]:
+        launch = launch._replace(directory=flags["cwd"].resolve())
+    options = run_options.options_of(flags, resuming.stored_options(store, info), launch.program)
+    session = Session()
+    run = await resuming.resume(store, info, launch, options, session.attendance, reload)
+    session.introduce(run, resumed=True)
+    return await session.attend(run)

@@ -1,0 +1,1 @@
+"""A run in a terminal, or in a pipe."""

@@ -1,0 +1,178 @@
+"""Shows a run from its records, whether they come live or from the store."""
+
+import textwrap
+from collections import Counter
+
+from stepwell.engine.effects.people import Consent, Recover, Reply
+from stepwell.engine.effects.shell import RunShell
+from stepwell.engine.inputs import Start
+from stepwell.engine.notices import Cancel, Printed, Remarked, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
+from stepwell.engine.places import Place, Source
+from stepwell.frontends.terminal.screen import Screen, duration
+from stepwell.runs.events import Record, Settled, Wrote
+from stepwell.runs.history import shown
+
+MAIN = 1
+LONGEST_PROSE = 12  # lines
+COMPOUND = ("if", "for_each", "on", "procedure_call")
+COLOURS = {"note": None, "warning": "yellow", "error": "red"}
+
+
+class Display:
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.results: Counter[str] = Counter()
+        self.hosts: dict[str, tuple[str, str]] = {}  # the result and error of each
+        self.busy_since: float | None = None  # when the main task's command began
+        self._names: dict[int, str] = {}
+        self._section: tuple[str, str] | None = None
+        self._began: dict[tuple[int, str], float] = {}
+        self._asked: dict[int, Consent | Recover] = {}
+        self._shown: dict[int, str] = {}  # the command that each task showed last in this step
+        self._partial: dict[int, str] = {}  # a host's unfinished line
+        self._troubled: set[int] = set()
+
+    def __call__(self, record: Record) -> None:
+        match event := record.event:
+            case Wrote() | Printed():
+                self._output(event.task, event.text)
+            case StepBegan() if event.place.total and not event.place.inner:  # a script's lines show only their output
+                self._began[event.task, event.place.address] = record.at
+                self._heading(event.task, event.place)
+            case StepEnded() if event.place.total and not event.place.inner:
+                self._verdict(event, record.at - self._began.pop((event.task, event.place.address), record.at))
+            case Request():
+                self._request(event, record.at)
+            case Settled() | Cancel():
+                self._settled(event)
+            case Remarked():
+                self._say(
+                    event.task, self.screen.style(event.text, fg=COLOURS.get(event.level), dim=event.level == "note")
+                )
+            case Start():
+                self.expect_hosts(event.source)
+            case TaskBegan():
+                self._task_began(event)
+            case TaskEnded():
+                self._task_ended(event)
+
+    def expect_hosts(self, source: Source) -> None:
+        if len(hosts := source.options.get("hosts", ())) > 1:
+            self.hosts = dict.fromkeys(hosts, ("not started", ""))
+
+    def recall(self, event: TaskBegan | TaskEnded) -> None:
+        """What a resumed run's earlier part said about its tasks."""
+        if isinstance(event, TaskBegan):
+            self._task_began(event)
+        elif (name := self._names.get(event.task, "")) in self.hosts:
+            self.hosts[name] = (event.result, event.error)
+
+    def already_shown(self, task: int, command: str) -> None:
+        """A prompt has just shown it."""
+        self._shown[task] = command
+
+    def _task_began(self, event: TaskBegan) -> None:
+        self._names[event.task] = event.name
+        if event.name in self.hosts:
+            self.hosts[event.name] = ("unfinished", "")
+
+    def _task_ended(self, event: TaskEnded) -> None:
+        self.recall(event)
+        if (
+            event.result == "failed"
+            and event.task != MAIN
+            and self._names.get(event.task) not in (*self.hosts, "aside")
+        ):
+            self._say(event.task, self.screen.style(f"The task failed: {event.error}", fg="red"))
+
+    def _output(self, task: int, text: str) -> None:
+        if (name := self._names.get(task, "")) not in self.hosts:
+            self.screen.output(text)
+            return
+        *lines, self._partial[task] = (self._partial.get(task, "") + text).split("\n")
+        if len(self._partial[task]) > 2**16:
+            lines.append(self._partial.pop(task))
+        if lines:
+            self.screen.output("".join(f"[{name}] {line}\n" for line in lines))
+
+    def _heading(self, task: int, place: Place) -> None:
+        screen = self.screen
+        self._shown.pop(task, None)
+        count = screen.style(f"step {place.number} of {place.total}", bold=True) if place.number else ""
+        sentence = "" if place.kind in ("command", "code") else place.text
+        if task != MAIN:
+            if count:
+                self._say(task, f"{count}  {screen.style(sentence or place.location, dim=not sentence)}")
+            return
+        if self._section != (place.file, place.procedure):
+            self._section = (place.file, place.procedure)
+            rule = "━━" if screen.live else "=="
+            if place.procedure != "main":
+                screen.say(
+                    "\n" + screen.style(f"{rule} {place.section or place.procedure} {rule}", fg="cyan", bold=True)
+                )
+        screen.say(f"\n{count}  {screen.style(place.location, dim=True)}")
+        for line in self._wrapped(place.prose)[-LONGEST_PROSE:]:
+            screen.say(f"  {screen.style(line, dim=bool(sentence))}")
+        for line in self._wrapped(sentence) if sentence not in place.prose else ():
+            screen.say(f"  {screen.style(line)}")
+        if place.kind == "code":
+            screen.say(textwrap.indent(screen.style(place.text.rstrip()), "  │ " if screen.live else "  | "))
+
+    def _wrapped(self, text: str) -> list[str]:
+        return [line for paragraph in text.split("\n") for line in textwrap.wrap(paragraph, self.screen.width - 4)]
+
+    def _verdict(self, event: StepEnded, seconds: float) -> None:
+        style, failed = self.screen.style, event.result == "failed" or event.task in self._troubled
+        self._troubled.discard(event.task)
+        if event.place.kind in COMPOUND and not failed:
+            return  # the steps within it have spoken
+        if event.place.kind not in COMPOUND or event.result != "failed":
+            self.results["failed" if failed and event.result != "success" else event.result] += 1
+        if event.result == "failed":
+            self._say(event.task, style(f"✗ {event.place.location}: {event.error}", fg="red"))
+        elif event.result != "success":
+            self._say(event.task, style(f"- {event.result}", fg="yellow"))
+        elif event.place.kind == "expect" or (event.place.kind == "command" and (self.screen.live or seconds >= 1)):
+            self._say(event.task, style("✓", fg="green") + style(f" {duration(seconds)}" * (seconds >= 0.1), dim=True))
+
+    def _request(self, request: Request, at: float) -> None:
+        task, effect = request.task, request.effect
+        if isinstance(effect, Consent | Recover):
+            self._asked[request.id] = effect
+        elif isinstance(effect, RunShell):
+            if task == MAIN and not effect.interactive:
+                self.busy_since = at
+            command = f"(opening {effect.where})" if effect.quiet else shown(effect.command)
+            if command != self._shown.get(task):  # a poll, or a prompt, has just shown it
+                self._command(task, command, effect.where if not effect.quiet else "")
+
+    def _command(self, task: int, command: str, where: str) -> None:
+        self._shown[task] = command
+        label = self.screen.style(f"on {where} ", fg="magenta") if where and where != self._names.get(task) else ""
+        self._say(task, label + self.screen.command(command).lstrip())
+
+    def _settled(self, event: Settled | Cancel) -> None:
+        if event.task == MAIN:
+            self.busy_since = None
+        if self._partial.get(event.task):
+            self._output(event.task, "\n")
+        question = self._asked.pop(event.request if isinstance(event, Settled) else event.id, None)
+        if not isinstance(event, Settled) or not isinstance(reply := event.value, Reply):
+            return
+        if isinstance(question, Recover):
+            self._shown.pop(event.task, None)
+            if reply.action == "skip" and question.place and question.place.kind == "command":
+                self._troubled.add(event.task)
+            if reply.by.startswith("-") and reply.action != "abort":
+                failure = (f"{question.place.location}: " if question.place else "") + question.failure.message
+                self._say(event.task, self.screen.style(f"✗ {failure} ({reply.by} {reply.action})", fg="red"))
+        elif question is not None and reply.by.startswith("-") and reply.action == "skip":
+            if question.command:
+                self._command(event.task, question.command, question.where)
+            self._say(event.task, self.screen.style(f"Not run: {reply.by}.", fg="yellow"))
+
+    def _say(self, task: int, text: str) -> None:
+        name = self._names.get(task, "") if task > MAIN else ""
+        label = self.screen.style(f"[{name}] ", fg="magenta") if name not in ("", "aside") else "  "
+        self.screen.say(label + text)

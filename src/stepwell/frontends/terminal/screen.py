@@ -1,0 +1,98 @@
+"""The two streams: what steps print goes to stdout untouched, and our own words go to stderr."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from stepwell.engine.text import visible
+
+# Ends whatever a step's output may have left on: concealed text, another character set, no line wrapping.
+SANE = "\x1b[0m\x0f\x1b(B\x1b[?7h"
+PADDING = re.compile(r"[^\S\n]{80,}|\n(?:[^\S\n]*\n){4,}")
+
+
+class Screen:
+    def __init__(self) -> None:
+        self.live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self.colour = self.live and not os.environ.get("NO_COLOR")
+        self.disturbed = False  # a step printed control sequences, and may be drawing the whole screen
+        self._shared = sys.stdout.isatty() or _same_file(1, 2)
+        self._mid_line = False
+        self._status = False
+
+    @property
+    def width(self) -> int:
+        with suppress(OSError):
+            return min(os.get_terminal_size(2).columns or 80, 100)
+        return 80
+
+    def output(self, text: str) -> None:
+        self._clear_status()
+        self.disturbed |= self.live and ("\x1b" in text or "\x0e" in text)
+        self._mid_line = self._shared and not text.endswith("\n")
+        _write(1, text)
+
+    def say(self, text: str = "", end: str = "\n") -> None:
+        """The text must be safe already: `style` and `command` make it so."""
+        self._clear_status()
+        text = (SANE if self.disturbed else "") + ("\n" if self._mid_line else "") + text + end
+        self.disturbed = self._mid_line = False
+        _write(2, text.replace("\n", "\r\n") if self.live else text)  # a command may have the terminal in raw mode
+
+    def status(self, text: str) -> None:
+        """A line that the next write replaces."""
+        if self.live and not self._mid_line and not self.disturbed:
+            self._clear_status()
+            _write(2, self.style(text, dim=True))
+            self._status = len(text) > 0
+
+    def style(self, text: str, **style: Any) -> str:
+        return click.style(visible(text), **style) if self.colour and style else visible(text)
+
+    def command(self, text: str, indent: str = "  ") -> str:
+        """Shell text with nothing hidden in it, not even by being pushed off the screen."""
+        text = PADDING.sub(lambda found: f" [{len(found[0])} blanks] ", visible(text))
+        if self.colour and len(text) < 20_000:
+            from pygments import highlight
+            from pygments.formatters.terminal import TerminalFormatter
+            from pygments.lexers.shell import BashLexer
+
+            text = highlight(text, BashLexer(ensurenl=False, stripnl=False), TerminalFormatter(bg="dark")).rstrip("\n")
+        return f"{indent}{self.style('$', dim=True)} " + text.replace("\n", f"\n{indent}  ")
+
+    def _clear_status(self) -> None:
+        if self._status:
+            self._status = False
+            _write(2, "\r\x1b[K")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def _write(descriptor: int, text: str) -> None:
+    try:
+        raw = memoryview(text.encode(errors="surrogateescape"))
+    except UnicodeEncodeError:
+        raw = memoryview(text.encode(errors="backslashreplace"))
+    with suppress(OSError):  # a reader that has gone away is no reason to stop halfway through a runbook
+        while raw:
+            try:
+                raw = raw[os.write(descriptor, raw) :]
+            except BlockingIOError:
+                import select
+
+                select.select([], [descriptor], [])
+
+
+def _same_file(first: int, second: int) -> bool:
+    with suppress(OSError):
+        return os.path.sameopenfile(first, second)
+    return False

@@ -1,0 +1,58 @@
+"""A Program as stack entries.
+
+The text of a runbook's Source is its Program as JSON. With no text, `file` is loaded when the entry runs. Options:
+
+    path      the file's absolute path, which calls, `cwd` and the memory go by
+    only      run just these sections or steps; `from` runs the rest from one on
+    hosts     commands that each open a shell to run it in, with `parallel` and `max_failures`
+    call      run it as a call from another language: this section, or all of it if that is empty
+    jump      go on at this step of the runbook that the task is in; `reload` takes up this Program in its place
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from stepwell.engine.entries import Entry
+from stepwell.engine.places import Source
+from stepwell.runbook import program
+from stepwell.runbook.execution import background, commands, fences, sentences
+from stepwell.runbook.execution.book import Library
+from stepwell.runbook.execution.starting import Begin, CallFromOutside
+
+ENTRIES: Mapping[type, Callable[..., Entry]] = {
+    program.CommandStep: commands.CommandsEntry,
+    program.CodeStep: fences.FenceEntry,
+    program.ManualStep: sentences.ManualEntry,
+    program.SetStep: sentences.SetEntry,
+    program.RememberStep: sentences.RememberEntry,
+    program.IfStep: sentences.IfEntry,
+    program.ForEachStep: sentences.ForEachEntry,
+    program.CallStep: sentences.CallEntry,
+    program.EndStep: sentences.EndEntry,
+    program.AlwaysStep: sentences.AlwaysEntry,
+    program.ExpectStep: sentences.ExpectEntry,
+    program.TalkStep: sentences.TalkEntry,
+    program.OnStep: commands.OnEntry,
+    program.TaskStep: background.task_entry,
+}
+
+
+class RunbookLanguage:
+    def __init__(self, risks: Callable[[], Any] = lambda: None) -> None:
+        self._library = Library(ENTRIES, risks)
+
+    def entry(self, source: Source) -> Entry:
+        if "jump" in source.options or "reload" in source.options:
+            from stepwell.runbook.execution.steering import JumpTo, Reload
+
+            return JumpTo(source.options["jump"]) if "jump" in source.options else Reload(self._library, source)
+        return (CallFromOutside if "call" in source.options else Begin)(self._library, source)
+
+
+class PromptLanguage:
+    """What is typed in a paused run: an expression, or with the option `shell`, a command."""
+
+    def entry(self, source: Source) -> Entry:
+        from stepwell.runbook.execution.prompt import Evaluate, RunHere
+
+        return RunHere(source.text) if source.options.get("shell") else Evaluate(source.text)

@@ -1,0 +1,126 @@
+"""A Program, indexed for running."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from posixpath import dirname, join, normpath
+from typing import Any, NamedTuple
+
+from stepwell.engine.effects.programs import LoadRunbook
+from stepwell.engine.entries import Entry, Work
+from stepwell.engine.places import Place
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import BadInput
+from stepwell.runbook import analysis, serial, shell
+from stepwell.runbook.program import CodeStep, Command, CommandStep, Procedure, Program, Step, TaskStep, walk
+
+
+class Library:
+    """The runbooks of one run. Each is loaded once, so an edit on disk cannot change a run halfway."""
+
+    def __init__(self, entries: Mapping[Any, Callable[..., Entry]], risks: Callable[[], Any]) -> None:
+        self.entries = entries
+        self._risks = risks
+        self._books: dict[str, Book] = {}
+
+    def read(self, text: str, path: str) -> "Book":
+        return Book(self, serial.from_json(json.loads(text)), path)
+
+    def add(self, text: str, path: str) -> "Book":
+        book = self._books[path] = self.read(text, path)
+        return book
+
+    def load(self, path: str) -> Work["Book"]:
+        if path not in self._books:
+            self.add((yield from LoadRunbook(path)), path)
+        return self._books[path]
+
+    def analyse(self, text: str, line: int) -> tuple[Command, ...]:
+        try:
+            return shell.analyse(text, line, self._risks())
+        except BadInput as error:
+            raise Failure(str(error)) from None
+
+
+class Book:
+    def __init__(self, library: Library, program: Program, path: str) -> None:
+        self.library = library
+        self.program = program
+        self.path = path
+        self.scopes = {procedure.id: Scope(self, procedure) for procedure in program.procedures}
+        self.main = self.scopes[program.procedures[0].id]
+        self.inputs = {given.name: given for given in program.inputs if given.kind != "placeholder"}
+
+    def beside(self, *relative: str) -> str:
+        return normpath(join(dirname(self.path), *relative))
+
+    def locate(self, name: str) -> tuple["Scope", Step | None]:
+        try:
+            procedure, step = analysis.locate(self.program, name)
+        except BadInput as error:
+            raise Failure(str(error)) from None
+        return self.scopes[procedure.id], step
+
+    @cached_property
+    def numbers(self) -> dict[tuple[str, str], int]:
+        """For "step 4 of 12"."""
+        keys = [(procedure.id, step.id) for procedure in self.program.procedures for step in _shown(procedure.steps)]
+        return {key: number for number, key in enumerate(keys, 1)}
+
+    @cached_property
+    def settable(self) -> frozenset[str]:
+        procedures = self.program.procedures
+        return frozenset(name for procedure in procedures for step in walk(procedure.steps) for name in sets(step))
+
+
+class Scope(NamedTuple):
+    """A procedure in its book."""
+
+    book: Book
+    procedure: Procedure
+
+    def entry(self, step: Step) -> Entry:
+        return self.book.library.entries[type(step)](self, step)
+
+    def address(self, step: Step) -> str:
+        return f"{self.procedure.id}:{step.id}"
+
+    def place(self, step: Step) -> Place:
+        text = step.command if isinstance(step, CommandStep) else step.code if isinstance(step, CodeStep) else step.text
+        numbers = self.book.numbers
+        return Place(
+            *(self.book.program.file, step.line, self.procedure.id, step.id, text, step.TYPE, step.end_line),
+            section=self.procedure.title,
+            number=numbers.get((self.procedure.id, step.id), 0),
+            total=len(numbers),
+            prose=step.prose,
+        )
+
+    @property
+    def heading(self) -> Place:
+        own = self.procedure
+        return Place(self.book.program.file, own.line, own.id, "start", own.title, "section", section=own.title)
+
+    def family(self) -> Iterator["Scope"]:
+        """It and all its subsections, in document order."""
+        yield self
+        for name in self.procedure.sections:
+            yield from self.book.scopes[name].family()
+
+
+def saves(step: Step) -> tuple[str, ...]:
+    """The run's variables that a step would set."""
+    assigned = getattr(step, "name", "") if step.TYPE == "set" and not getattr(step, "append", False) else ""
+    return tuple(name for name in (getattr(step, "save", ""), assigned, *getattr(step, "extract", ())) if name)
+
+
+def sets(step: Step) -> tuple[str, ...]:
+    """Those, and the shell's."""
+    commands = step.commands if isinstance(step, CommandStep) else ()
+    return (*saves(step), *(name for command in commands for name in command.sets))
+
+
+def _shown(steps: tuple[Step, ...]) -> Iterator[Step]:
+    """What a background step starts is part of it, and an Always is only a heading over its steps."""
+    started = {id(each.body[0]) for each in walk(steps) if isinstance(each, TaskStep) and each.body}
+    return (step for step in walk(steps) if id(step) not in started and step.TYPE != "always")

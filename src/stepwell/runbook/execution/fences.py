@@ -1,0 +1,51 @@
+"""Fences in the engine's other languages. What they do to the world is rated as it happens."""
+
+from typing import Literal
+
+from stepwell.engine.boundaries import Boundary
+from stepwell.engine.effects.people import Consent, Risk
+from stepwell.engine.entries import Work
+from stepwell.engine.places import Source
+from stepwell.engine.services import Services
+from stepwell.engine.signals import Failure
+from stepwell.engine.tasks import Guard
+from stepwell.runbook.execution import values
+from stepwell.runbook.execution.asking import insist
+from stepwell.runbook.execution.steps import StepEntry
+from stepwell.runbook.program import CodeStep
+
+
+class FenceEntry(StepEntry[CodeStep]):
+    def perform(self, services: Services) -> None:
+        step, task = self.step, services.task
+        for name, own in task.shell.state.variables.items():  # one set of variables, in every language
+            if own is not None and services.variables.get(name) is None:
+                services.variables.set(name, own.value, data=True)
+        code = services.entry(Source(step.language, step.code, self.place.file, step.line, {"fence": True}))
+        services.stack.push(code, FenceEnd(task.guard, step.save))
+        task.guard, task.result = self._guard, None
+
+    def _guard(self, services: Services, kind: Literal["shell", "change"], text: str) -> Work[None]:
+        place = services.task.place or self.place
+        insist((yield from Consent(place, text, self._risk(text) if kind == "shell" else "change")))
+
+    def _risk(self, text: str) -> Risk:
+        try:
+            risks = {command.risk for command in self.scope.book.library.analyse(text, self.step.line)}
+        except Failure:
+            return "change"
+        return "destroy" if "destroy" in risks else "change" if "change" in risks else "read"
+
+
+class FenceEnd(Boundary):
+    def __init__(self, guard: Guard | None, save: str) -> None:
+        self.guard = guard
+        self.save = save
+
+    def close(self, services: Services) -> None:
+        services.task.guard = self.guard
+
+    def run(self, services: Services) -> None:
+        self.close(services)
+        if self.save:
+            values.save(services, self.save, services.task.result)

@@ -1,0 +1,182 @@
+"""Running a step's commands, one at a time. Each pushes the next, so a retry repeats only the one that failed."""
+
+from dataclasses import replace
+
+from stepwell.engine.effects.people import Consent
+from stepwell.engine.effects.shell import RunShell, ShellResult
+from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.effects.system import Now, Sleep
+from stepwell.engine.entries import Entry, Work
+from stepwell.engine.services import Services
+from stepwell.engine.signals import Failure, Skip
+from stepwell.runbook.execution import inputs, targets, values
+from stepwell.runbook.execution.asking import insist
+from stepwell.runbook.execution.book import Scope, saves
+from stepwell.runbook.program import Command, CommandStep
+
+RETRY_PAUSE = 1.0
+MAX_SAVED = 16 * 2**20
+BROKEN_PIPE = 141
+
+
+class CommandEntry(Entry):
+    def __init__(self, scope: Scope, step: CommandStep, index: int, output: str) -> None:
+        self.scope = scope
+        self.step = step = _as_one(step, index)
+        self.index = index
+        self.output = output  # of the commands before it, if the step saves that
+        self.command = command = step.commands[index]
+        self.editable = command.text
+        self.whole = scope.place(step)
+        if len(step.commands) > 1:
+            last = command.line + command.text.count("\n")
+            self.place = self.whole._replace(line=command.line, end_line=last, text=command.text, inner=True, prose="")
+
+    def run(self, services: Services) -> Work[None]:
+        command = self.command
+        try:
+            yield from self._prepare(services)
+        except Skip:
+            give_up(services, self.step, self.index)
+            raise
+        text = inputs.filled(services, command)
+        try:
+            if command.opens_shell:
+                yield from targets.enter(services, text)
+            elif command.leaves_shell and targets.can_leave(services):
+                yield from targets.leave(services)
+            else:
+                result = yield from (self._poll if self.step.every else self._attempts)(services, text)
+                values.note_assignments(services, command)
+                self._go_on(services, result.output or "", last=result.exited)
+                return
+        except Failure as failure:
+            failure.command = failure.command or text.render()
+            if any(entry.catches(failure) for entry in services.stack):
+                targets.pass_over(services, self.step.commands[self.index :])
+            raise
+        self._go_on(services, "")
+
+    def skip(self, services: Services) -> None:
+        """The rest of the block goes too: it was written to follow a command that worked."""
+        give_up(services, self.step, self.index)
+        targets.forget_answer(services, self.step)
+        raise Skip
+
+    def supply(self, services: Services, result: str) -> None:
+        targets.pass_over(services, [self.command])
+        if len(self.command.sets) == 1:
+            values.save(services, self.command.sets[0], result)
+        self._go_on(services, "" if self.command.sets else f"{result}\n")
+
+    def edited(self, text: str) -> Entry:
+        step = rewritten(self.scope, self.step, self.index, self.index + 1, text)
+        return CommandEntry(self.scope, step, self.index, self.output)
+
+    def _prepare(self, services: Services) -> Work[None]:
+        """What could not be known before the step began: an edit's inputs, and what its earlier commands gave."""
+        book, command, place = self.scope.book, self.command, self.place or self.whole
+        yield from inputs.require(services, book, place, command.reads)
+        yield from inputs.ask(services, place, inputs.open_placeholders(services, book, place, [command]))
+        fresh = {name for earlier in self.step.commands[: self.index] for name in earlier.sets}
+        if doubts := tuple(values.doubts(services, command, [name for name in command.reads if name in fresh], ())):
+            shown = inputs.filled(services, command).render()
+            insist((yield from Consent(place, shown, command.risk, doubts, where=services.task.shell.where)))
+
+    def _attempts(self, services: Services, text: ShellText) -> Work[ShellResult]:
+        for left in range(self.step.retries, -1, -1):
+            result = yield from self._once(services, self._request(services, text))
+            if not result.failed:
+                if result.note:
+                    services.output.remark(result.note)
+                return result
+            if left:
+                services.output.remark(f"{_trouble(result)}; trying again ({left} left).", "warning")
+                yield from Sleep(RETRY_PAUSE)
+        raise Failure(_trouble(result), "tool", result.status)
+
+    def _poll(self, services: Services, text: ShellText) -> Work[ShellResult]:
+        limit, every = self.step.timeout, self.step.every or 0
+        began, spent = (yield from Now()).seconds, 0.0
+        while True:
+            patience = None if limit is None else max(limit - spent, min(limit, 1.0))
+            # Here a grep that matches nothing has not succeeded.
+            result = yield from self._once(
+                services, replace(self._request(services, text), timeout=patience, pipeline=())
+            )
+            if not result.failed and result.status in (0, BROKEN_PIPE):
+                return result
+            spent = (yield from Now()).seconds - began
+            if limit is not None and spent >= limit:
+                raise Failure(f"it did not succeed within {limit:g} s ({_trouble(result)})", "tool", result.status)
+            pause = every if limit is None else min(every, limit - spent)
+            yield from Sleep(pause)
+            spent += pause
+
+    def _once(self, services: Services, request: RunShell) -> Work[ShellResult]:
+        result = yield from request
+        values.absorb(services, result.changes)
+        return result
+
+    def _request(self, services: Services, text: ShellText) -> RunShell:
+        step, command, book, shell = self.step, self.command, self.scope.book, services.task.shell
+        folder = step.cwd if shell.opener or step.cwd.startswith("~") else book.beside(book.program.cwd, step.cwd)
+        return RunShell(
+            *(text, shell, values.lent(services), shell.where),
+            capture=bool(step.save),
+            assigns=(*saves(step), *command.sets),
+            timeout=step.timeout,
+            directory=folder if step.cwd else None,
+            interpreter=step.interpreter or None,
+            pipeline=command.pipeline,
+            endless=command.endless,
+            interactive=command.interactive,
+            background=step.background,
+        )
+
+    def _go_on(self, services: Services, printed: str, last: bool = False) -> None:
+        output = self.output + printed
+        if len(output) > MAX_SAVED:
+            raise Failure("its output is over the limit of 16 MB for saving", "system")
+        if not last and self.index + 1 < len(self.step.commands):
+            services.stack.push(CommandEntry(self.scope, self.step, self.index + 1, output))
+        elif self.step.save:
+            services.task.result = output.removesuffix("\n")
+            values.save(services, self.step.save, services.task.result)
+
+
+def give_up(services: Services, step: CommandStep, index: int, here: bool = True) -> None:
+    """The step's commands from this one on will not run."""
+    rest = step.commands[index:]
+    values.lose(services, [*saves(step), *(name for command in rest for name in command.sets)], saves(step))
+    if here:
+        targets.pass_over(services, rest)
+
+
+def rewritten(scope: Scope, step: CommandStep, start: int, end: int, text: str) -> CommandStep:
+    """The step with what a person typed in place of some of its commands."""
+    line = step.commands[start].line
+    typed = (Command(text, line),) if step.interpreter else scope.book.library.analyse(text, line)
+    if not typed:
+        raise Failure("there is no command in that; to leave the step out, skip it")
+    return replace(step, commands=(*step.commands[:start], *typed, *step.commands[end:]))
+
+
+def _trouble(result: ShellResult) -> str:
+    return result.note or f"exit status {result.status}"
+
+
+def _as_one(step: CommandStep, start: int) -> CommandStep:
+    """Join a block that is polled, or that moves on from a `cwd` of its own: neither holds beyond one command."""
+    rest = step.commands[start:] if step.every or step.cwd else ()
+    if len(rest) < 2 or any(command.opens_shell for command in rest):
+        return step
+    if not step.every and not any(command.changes_context for command in rest):
+        return step
+    text, slots = "{\n", []
+    for command in rest:
+        slots += [slot._replace(start=slot.start + len(text), end=slot.end + len(text)) for slot in command.slots]
+        text += f"{command.text}\n"
+    sets = tuple(name for command in rest for name in command.sets)
+    joined = Command(f"{text}}}", rest[0].line, step.risk, tuple(slots), sets=sets)
+    return replace(step, commands=(*step.commands[:start], joined))

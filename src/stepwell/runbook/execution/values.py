@@ -1,0 +1,154 @@
+"""One set of variables for sentences and commands: the run's, then the shell's. The latest write wins."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from stepwell.engine.effects.people import Doubt
+from stepwell.engine.effects.programs import Compute
+from stepwell.engine.effects.shell import ShellState
+from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.effects.system import ReadEnvironment
+from stepwell.engine.entries import Work
+from stepwell.engine.frames import Variable, as_text
+from stepwell.engine.services import Services
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import SECRET_MARK
+from stepwell.runbook.program import Command
+
+REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+SHELL_TOKEN = re.compile(rf"""\\.|["']|{REFERENCE.pattern}""", re.DOTALL)
+PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
+
+LOST = "runbook.lost"  # names that a failed or skipped step should have set
+BLANKED = "runbook.blanked"  # names that the author set to nothing
+
+
+def lookup(services: Services, name: str) -> Variable | None:
+    if (variable := services.variables.get(name)) is not None:
+        return variable
+    own = services.task.shell.state.variables.get(name)
+    return Variable(own.value, data=True) if own is not None else None
+
+
+def gather(services: Services, names: Iterable[str]) -> Work[dict[str, Any]]:
+    """The values of those that are set, the caller's environment included."""
+    known = {name: lookup(services, name) for name in sorted(names)}
+    removed = services.task.shell.state.variables
+    missing = tuple(name for name, variable in known.items() if variable is None and name not in removed)
+    inherited = (yield from ReadEnvironment(missing)) if missing else {}
+    return {name: variable.value for name, variable in known.items() if variable is not None} | inherited
+
+
+def evaluate(services: Services, expression: str) -> Work[Any]:
+    from stepwell.runbook import expressions
+
+    known = yield from gather(services, mentioned(expression) | expressions.tested(expression))
+    if SECRET_MARK in as_text(known):
+        return (yield from Compute(expression, known, expressions.evaluate))
+    return expressions.evaluate(expression, known)
+
+
+def mentioned(expression: str) -> frozenset[str]:
+    from stepwell.runbook import expressions
+
+    try:
+        return expressions.names(expression)
+    except ValueError as error:
+        raise Failure(f"`{expression}` is not a valid expression: {error}") from None
+
+
+def referred(message: str) -> list[str]:
+    return [plain or braced for plain, braced in REFERENCE.findall(message)]
+
+
+def fill_message(services: Services, message: str) -> Work[str]:
+    """Each $name that is set gives way to its value, in one pass: a value is never searched for more."""
+    known = yield from gather(services, referred(message))
+    return REFERENCE.sub(lambda found: as_text(known.get(found[1] or found[2], found[0])), message)
+
+
+def fill_command(services: Services, text: ShellText, names: Iterable[str]) -> ShellText:
+    """Put in the values of these variables, wherever bash is sure to come to the same word."""
+    known = {name: variable.text for name in names if (variable := lookup(services, name)) is not None}
+    if any("<<" in source for source in text.parts[::2]):
+        return text
+    parts, quote = [""], ""
+    for index, part in enumerate(text.parts):
+        if index % 2:
+            parts += [part, ""]
+            continue
+        done = 0
+        for token in SHELL_TOKEN.finditer(part):
+            value = known.get(token[1] or token[2], "")
+            if token[0] in "'\"":
+                quote = token[0] if not quote else "" if quote == token[0] else quote
+            elif quote != "'" and PLAIN_WORD.fullmatch(value):
+                parts[-1] += part[done : token.start()] + value
+                done = token.end()
+        parts[-1] += part[done:]
+    return ShellText(tuple(parts))
+
+
+def save(services: Services, name: str, value: Any) -> None:
+    services.variables.set(name, value, data=True)
+    found(services, (name,))
+
+
+def unset(services: Services, name: str) -> None:
+    """In this procedure and the sections that it stands in, but not in a caller."""
+    top = services.task.frame
+    for frame in top.scopes():
+        if frame.depth == top.depth:
+            services.variables.put(name, None, frame)
+
+
+def lose(services: Services, names: Iterable[str], saved: Iterable[str] = ()) -> None:
+    """A step failed or was skipped: no old value may pass for what it would have given."""
+    services.task.locals[LOST] = services.task.locals.get(LOST, frozenset()).union(names)
+    for name in saved:
+        unset(services, name)
+
+
+def found(services: Services, names: Iterable[str]) -> None:
+    for key in (LOST, BLANKED):
+        if services.task.locals.get(key):
+            services.task.locals[key] = services.task.locals[key].difference(names)
+
+
+def lent(services: Services) -> dict[str, str]:
+    """The run's variables as a command sees them."""
+    visible = services.variables.visible()
+    return {name: variable.text for name, variable in visible.items() if name.isidentifier() and name.isascii()}
+
+
+def absorb(services: Services, changes: ShellState) -> None:
+    """Take in what a command did to its shell."""
+    task = services.task
+    task.shell = task.shell._replace(state=task.shell.state.updated(changes))
+    for name, changed in changes.variables.items():
+        if (ours := services.variables.get(name)) is None:
+            continue
+        if changed is None:
+            unset(services, name)
+        elif changed.value != ours.text:
+            save(services, name, changed.value)
+
+
+def note_assignments(services: Services, command: Command) -> None:
+    found(services, command.sets)
+    if blanks := [name for name in command.sets if re.search(rf"""\b{name}=(""|''|\(\))?(\s|;|$)""", command.text)]:
+        services.task.locals[BLANKED] = services.task.locals.get(BLANKED, frozenset()).union(blanks)
+
+
+def doubts(services: Services, command: Command, names: Iterable[str], unset_names: Iterable[str]) -> Iterator[Doubt]:
+    """`rm -rf $dir/*` means something else when dir is not what the author expected."""
+    if command.risk == "read":
+        return
+    lost, blanked = (services.task.locals.get(key, ()) for key in (LOST, BLANKED))
+    for name in names:
+        variable = lookup(services, name)
+        if name in lost or name in unset_names:
+            yield Doubt("unset", f"${name} should have been set by a step that failed, was skipped or did not run.")
+        elif variable is not None and not variable.text.strip() and (command.risk == "destroy" or name not in blanked):
+            yield Doubt("empty", f"${name} came out empty.")

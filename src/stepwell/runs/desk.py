@@ -1,0 +1,118 @@
+"""Where a run's requests arrive. It passes each to whoever can perform it, and lets no secret back in."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.effects.people import Question
+from stepwell.engine.effects.programs import Compute, LoadRunbook
+from stepwell.engine.effects.shell import RunShell, ShellResult
+from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import BadInput
+from stepwell.host.errands import Errand, Performer, Surroundings
+from stepwell.host.performers import Host
+from stepwell.runs.secrets import MaskedStream, map_text
+
+if TYPE_CHECKING:
+    from stepwell.runs.run import Run
+
+LONGEST_HELD = 17 * 2**20
+PROMPT_PATIENCE = 0.5  # seconds of quiet after which held output is taken for a prompt, and shown
+
+
+class Desk(Performer):
+    def __init__(self, run: "Run", surroundings: Surroundings) -> None:
+        super().__init__(surroundings)
+        self._run = run
+        self._vault = run.vault
+        self._host = Host(surroundings)
+
+    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+        if isinstance(effect, Question):
+            return await self._run.questions.answer(effect, errand.task)
+        try:
+            return await self._perform(effect, errand)
+        except Failure as failure:
+            message, command = self._vault.hide(failure.message), self._vault.hide(failure.command)
+            failure.message, failure.command = message, command
+            raise
+
+    async def release(self, task: int) -> None:
+        await self._host.release(task)
+
+    async def close(self) -> None:
+        await self._host.close()
+
+    async def _perform(self, effect: Effect[Any], errand: Errand) -> Any:
+        vault, store = self._vault, self._run.store
+        match effect:
+            case Recall(runbook):
+                return vault.mask(store.recall(runbook))
+            case Remember(runbook, name, value):
+                return store.remember(runbook, name, vault.reveal(value))
+            case LoadRunbook(path):
+                return self._load(path)
+            case Compute():
+                return vault.mask(effect.evaluate(effect.expression, vault.reveal(effect.values)))
+            case ReadFile(source=True):  # a script's own text is never a secret
+                return await self._host.perform(vault.reveal(effect), errand)
+            case ReadEnvironment():
+                found = await self._host.perform(effect, errand)
+                return {name: vault.consider(name, value, "environment") for name, value in found.items()}
+        with self._masked_output(effect, errand) as errand:
+            result = await self._outside(effect, errand)
+            if isinstance(effect, RunShell):
+                self._learn_secrets(effect, result)
+            return vault.mask(result)
+
+    async def _outside(self, effect: Effect[Any], errand: Errand) -> Any:
+        match type(effect).__name__:  # by name, so that a run without them never imports them
+            case "CallModel":
+                self._run.usage.check(self._run.policy.options)
+                return await self._host.perform(map_text(effect, self._vault.hide), errand)
+        return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, errand)
+
+    def _learn_secrets(self, effect: RunShell, result: ShellResult) -> None:
+        """Those that a command made, before any of its output is shown."""
+        written = effect.command.parts[::2]
+        if result.output is not None and effect.assigns and not result.failed:
+            self._vault.learn(effect.assigns[0], result.output.removesuffix("\n"), "step", effect.command, True)
+        for name, variable in result.changes.variables.items():
+            if variable is not None and not any(str(variable.value) in source for source in written):
+                self._vault.learn(name, variable.value, "step", effect.command)
+
+    @contextmanager
+    def _masked_output(self, effect: Effect[Any], errand: Errand) -> Iterator[Errand]:
+        stream = MaskedStream(self._vault, lambda text: errand.write(text.encode(errors="surrogateescape")))
+        stream.holding = isinstance(effect, RunShell) and any(map(self._vault.is_secret, effect.assigns))
+        # `read -p Password: PASSWORD` must show its prompt. What is being saved as a secret is never a prompt.
+        may_prompt = self.surroundings.terminal is not None and not getattr(effect, "capture", False)
+
+        def write(chunk: bytes) -> None:
+            stream.feed(chunk)
+            if len(stream.held) > LONGEST_HELD:
+                stream.release()
+            elif stream.holding and may_prompt:
+                asyncio.get_running_loop().call_later(PROMPT_PATIENCE, stream.release)
+
+        try:
+            yield errand._replace(write=write)
+        finally:
+            stream.finish()
+
+    def _load(self, path: str) -> str:
+        from stepwell.runbook.serial import to_json
+        from stepwell.runs.launching import runnable
+        from stepwell.runs.loading import load_runbook
+
+        try:
+            program = runnable(load_runbook(Path(self.surroundings.directory, path)))
+        except BadInput as error:
+            raise Failure(str(error)) from None
+        self._vault.declared.update(given.name for given in program.inputs if given.secret)
+        return json.dumps(to_json(program))

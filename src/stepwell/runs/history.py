@@ -1,0 +1,88 @@
+"""The journal in words: which events are worth a line of history, and what that line says."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from stepwell.engine import inputs
+from stepwell.engine.effects.people import Reply
+from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.frames import as_text
+from stepwell.engine.notices import StepEnded
+from stepwell.engine.signals import Failure
+from stepwell.runs.events import Closed, Opened, Record, Settled
+
+ACTIONS = {
+    inputs.Start: "program_start",
+    inputs.Edit: "variable_set",
+    inputs.Aside: "evaluated",
+    inputs.Redirect: "redirected",
+    inputs.Interrupt: "interrupted",
+    inputs.Kill: "task_killed",
+}
+KINDS = (*ACTIONS, StepEnded, Settled, Opened, Closed)
+LONGEST_TEXT = 300
+
+
+def timestamp(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def is_moment(record: Record) -> bool:
+    match record.event:
+        case Settled(value=Reply(by=by)):
+            return bool(by)
+        case Opened(resumed=resumed):
+            return resumed
+        case event:
+            return type(event) in ACTIONS or isinstance(event, StepEnded | Closed)
+
+
+def moment(record: Record) -> dict[str, Any]:
+    """An entry of `execution_history`."""
+    event = record.event
+    entry = {"seq": record.seq, "step": "", "timestamp": timestamp(record.at), "action": ACTIONS.get(type(event))}
+    match event:
+        case inputs.Start():
+            entry["step"] = "main:start"
+        case StepEnded(task, place, result, error):
+            action = "command_executed" if place.kind == "command" else "step_executed"
+            entry |= {"step": place.address, "action": action, "result": result, "task": task, "inner": place.inner}
+            entry |= {"file": place.file, "line": place.line, "text": place.text[:LONGEST_TEXT], "error": error}
+        case Settled(value=reply):
+            entry |= {"action": "answered", "result": reply.action, "text": (reply.text or reply.reason)[:LONGEST_TEXT]}
+        case inputs.Edit(name=name, value=value):
+            entry["text"] = f"{name} = {as_text(value)}"[:LONGEST_TEXT]
+        case inputs.Aside(source=source):
+            entry["text"] = source.text[:LONGEST_TEXT]
+        case inputs.Redirect(source=source):
+            jump = source.options.get("jump")
+            entry |= {"action": "jumped" if jump else "reloaded", "text": jump or source.file}
+        case Opened():
+            entry["action"] = "resumed"
+        case Closed(status, _, message):
+            entry |= {"action": "program_end", "result": status, "text": message[:LONGEST_TEXT]}
+    return entry | ({"actor": record.actor} if record.actor else {})
+
+
+def describe_effect(effect: Any) -> str:
+    """What a request that touches the world does, in a line."""
+    match type(effect).__name__:
+        case "RunShell":
+            return f"(open {effect.where})" if effect.quiet else shown(effect.command)
+        case "RunProcess":
+            return " ".join(map(shown, effect.arguments))
+        case "WriteFile":
+            return f"({'append to' if effect.append else 'write'} {effect.path})"
+        case "Repair":
+            return f"(repair from git) {shown(effect.command)}"
+        case "CallModel":
+            return f"(ask the model) {effect.turns[-1].content[:LONGEST_TEXT] if effect.turns else ''}"
+        case other:
+            return f"({other})"
+
+
+def shown(text: ShellText | str) -> str:
+    try:
+        return text if isinstance(text, str) else text.render()
+    except Failure:
+        return "".join(text.parts) if isinstance(text, ShellText) else text

@@ -1,0 +1,85 @@
+"""What a live run keeps of its past. It is bounded, so a long run costs no more to show than a short one."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from stepwell.engine.effects.people import Question
+from stepwell.engine.notices import Cancel, Printed, Request, StepBegan, StepEnded, TaskEnded
+from stepwell.runs.events import Record, Running, Settled, Wrote
+from stepwell.runs.history import describe_effect, is_moment
+
+MOMENTS = 50
+OUTPUTS = 20
+TAIL = 4000
+
+
+@dataclass
+class ToolOutput:
+    task: int
+    command: str
+    where: str
+    step: str
+    began: float
+    tail: str = ""
+    size: int = 0
+    ended: float | None = None
+    status: int | None = None
+
+    def add(self, text: str) -> None:
+        self.tail = (self.tail + text[-TAIL:])[-TAIL:]
+        self.size += len(text)
+
+
+class Recent:
+    def __init__(self) -> None:
+        self.moments: deque[Record] = deque(maxlen=MOMENTS)
+        self.outputs: dict[int, ToolOutput] = {}  # by request; what a step prints itself, by minus its seq
+        self.processes: dict[int, Any] = {}  # by task
+        self._steps: dict[int, Record] = {}  # the StepBegan of each task
+
+    def __call__(self, record: Record) -> None:
+        event = record.event
+        match event:
+            case StepBegan():
+                self._steps[event.task] = record
+            case StepEnded():
+                self.moments.append(record)
+            case Wrote() if event.request in self.outputs:
+                self.outputs[event.request].add(event.text)
+            case Printed() if event.task in self._steps:
+                self._printed(self._steps[event.task], event, record.at)
+            case Request() if event.effect.touches_world and not isinstance(event.effect, Question):
+                began = self._steps.get(event.task)
+                step = began.event.place.address if began else ""
+                where = getattr(event.effect, "where", "")
+                self._open(event.id, ToolOutput(event.task, describe_effect(event.effect), where, step, record.at))
+            case Settled() if event.request in self.outputs:
+                output = self.outputs[event.request]
+                output.ended, output.status = record.at, getattr(event.value, "status", 1 if event.failure else 0)
+                output.add(getattr(event.value, "stdout", "") + getattr(event.value, "stderr", ""))
+            case Cancel() if event.id in self.outputs:
+                self.outputs[event.id].ended = record.at
+            case Running():
+                self.processes[event.task] = event.process
+            case TaskEnded():
+                self._steps.pop(event.task, None)
+            case _ if is_moment(record):
+                self.moments.append(record)
+
+    def last_output(self, task: int) -> str:
+        """The end of what the task's current step has printed."""
+        began = self._steps.get(task)
+        latest = next((each for each in reversed(self.outputs.values()) if each.task == task), None)
+        return latest.tail if latest and (began is None or latest.began >= began.at) else ""
+
+    def _printed(self, began: Record, printed: Printed, at: float) -> None:
+        if -began.seq not in self.outputs:
+            place = began.event.place
+            self._open(-began.seq, ToolOutput(printed.task, place.text, "", place.address, at, ended=at, status=0))
+        self.outputs[-began.seq].add(printed.text)
+
+    def _open(self, key: int, output: ToolOutput) -> None:
+        self.outputs[key] = output
+        if len(self.outputs) > OUTPUTS:
+            del self.outputs[next((key for key, each in self.outputs.items() if each.ended), next(iter(self.outputs)))]
