@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import termios
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from stepwell.engine.effects.shell import CloseShell, RunShell, Shell
@@ -12,6 +14,40 @@ from stepwell.host.process_table import look_up
 from stepwell.host.shell import Shells
 
 PATIENCE = 30
+
+
+class Person:
+    """Sits at a pseudo-terminal, and lends it as a front end would."""
+
+    def __init__(self):
+        self.keys, self.descriptor = os.openpty()
+        self.resize(24, 80)
+        self.lent = False
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        os.close(self.keys)
+        os.close(self.descriptor)
+
+    @contextmanager
+    def lend(self):
+        assert not self.lent
+        self.lent = True
+        try:
+            yield self.descriptor
+        finally:
+            self.lent = False
+
+    def type(self, text):
+        os.write(self.keys, text.encode())
+
+    def resize(self, rows, columns):
+        termios.tcsetwinsize(self.descriptor, (rows, columns))
+
+    def modes(self):
+        return termios.tcgetattr(self.descriptor)
 
 
 class Rig:
@@ -68,6 +104,9 @@ class Rig:
             assert time.monotonic() < deadline, f"waited in vain; shown: {self.text!r}"
             self.wait(asyncio.sleep(0.005))
 
+    def until_shown(self, text):
+        self.until(lambda: text in self.text)
+
     def cancel(self, running):
         running.cancel()
         self.wait(asyncio.wait([running]))
@@ -103,3 +142,11 @@ def is_alive(pid):
     except ProcessLookupError:
         return False
     return True
+
+
+def install(folder, name, script):
+    """A stand-in for a program. Returns the environment in which it is found first."""
+    (folder / "bin").mkdir(exist_ok=True)
+    (folder / "bin" / name).write_text(script)
+    (folder / "bin" / name).chmod(0o755)
+    return {"PATH": f"{folder}/bin:{os.environ['PATH']}"}

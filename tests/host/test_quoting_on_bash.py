@@ -91,7 +91,7 @@ def check(shell, templates, value, directory):
             script += f"{fill(template, value)}\nprintf '\\0'\n"
         except Failure:
             assert template in DOCUMENTS
-            assert any(part in value for part in ("\nEOF", "\n\t", "\\\n"))
+            assert any(part in value for part in ("\nEOF", "\n\t", "\\\n")) or ("${" in template and '"' in value)
         else:
             expected[template] = f"[{value}]" + "\n" * (template in DOCUMENTS)
     environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}

@@ -73,11 +73,14 @@ def _single_quoted(value: str) -> str:
 class _Scanner:
     """Each method reads one construct and returns it with its values filled in."""
 
-    def __init__(self, text: str, values: Iterator[str], in_substitution: bool = False) -> None:
+    def __init__(
+        self, text: str, values: Iterator[str], in_substitution: bool = False, in_document: bool = False
+    ) -> None:
         self._text = text
         self._at = 0
         self._values = values
         self._in_substitution = in_substitution
+        self._in_document = in_document
         self._placed: list[str] = []  # the values so far, but for those that belong to a command of their own
         self._awaited: list[HereDocument] = []
 
@@ -245,6 +248,8 @@ class _Scanner:
                     _require_simple(self._placed[first:], 'in single quotes within "${...}"')
             else:
                 out += self._piece(quoted=True)
+            if self._in_document and any('"' in value for value in self._placed[first:]):  # bash 4 misreads \" here
+                raise _refuse("in a here-document's ${...}", "must hold no double quote")
         return out
 
     def _backticks(self, quoted: bool) -> str:
@@ -273,7 +278,7 @@ class _Scanner:
         body = body[: self._end_of(document, body)]
         self._at += len(body)
         values = [next(self._values) for _ in range(body.count(HOLE))]
-        scanner = _Scanner(body, iter(values))
+        scanner = _Scanner(body, iter(values), in_document=True)
         if document.literal:
             out = scanner._filled(body, str)
         else:
@@ -289,8 +294,10 @@ class _Scanner:
         for value, first in zip(values, starts_line, strict=False):
             if document.strips_tabs and re.search("\n\t", "\n" * first + value):
                 raise Failure("a value in a <<- here-document would lose the tabs that start its lines", "variable")
-        if not document.literal and len(_joints(out)) != len(_joints(body)):
-            raise _refuse("in a here-document's $(...)", "must not end a line with a backslash")
+        # Lines are joined before a $(...) in the document is read, and by bash 4 also before one around it is.
+        joins_inside = not document.literal and len(_joints(out)) != len(_joints(body))
+        if joins_inside or (self._in_substitution and out.count("\\\n") != body.count("\\\n")):
+            raise _refuse("in a here-document with $(...)", "must not end a line with a backslash")
 
     def _end_of(self, document: HereDocument, text: str) -> int:
         """Where the line that ends it starts. Within $(...), bash also takes `EOF)` for one."""

@@ -1,14 +1,12 @@
 """A shell that an opener gives. The opener runs as one long command of the shell around it."""
 
-import os
 import re
 import signal
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from stepwell.engine.signals import Failure
-from stepwell.host import process_table
-from stepwell.host.process_table import Process
+from stepwell.host.process_table import Process, parse_ps
 from stepwell.host.shell import openers, words
 from stepwell.host.shell.dialects import Bash, Posix, script
 from stepwell.host.shell.link import Sink
@@ -53,8 +51,7 @@ class FarSession(Session):
 
     def _hear(self, kind: str, text: str) -> None:
         if kind == "process":
-            parse = process_table.parse_stat if ")" in text else process_table.parse_ps
-            self._table += filter(None, [parse(os.fsencode(text))])
+            self._table += filter(None, [parse_ps(text.encode())])
         elif kind in ("answer", "mixed", "dialect", "listed", "died"):
             self._heard[kind] = text
         else:

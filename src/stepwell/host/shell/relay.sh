@@ -5,28 +5,47 @@
 
 tell() { printf '\036%s %s\037' "$mark" "$1"; }
 
-list_processes() {
+# Each line: id, parent, group, state.
+processes() {
     if [ -r /proc/self/stat ]; then
         for file in /proc/[0-9]*/stat; do
-            { read -r line <"$file"; } 2>&- && tell "process ${line%% *} () ${line##*) }"
+            read -r line <"$file" && set -- ${line##*) } && echo "${line%% *} $2 $3 $1"
         done
     else
-        ps -A -o pid= -o ppid= -o pgid= -o stat= 2>&- | while read -r line; do tell "process $line"; done
+        ps -A -o pid= -o ppid= -o pgid= -o stat=
     fi
+} 2>&-
+
+list_processes() {
+    processes | while read -r line; do tell "process $line"; done
     tell listed
-} >&4
+}
+
+# As a terminal would. A bash that is running a sourced file does not pass the signal on to its jobs.
+hang_up() {
+    table=$(processes) family=" $shell " known=
+    while [ "$family" != "$known" ]; do
+        known=$family
+        family=$(echo "$table" | {
+            while read -r id parent rest; do
+                case $known in *" $id "*) ;; *" $parent "*) known="$known$id " ;; esac
+            done
+            echo "$known"
+        })
+    done
+    kill -s HUP $family 0
+}
 
 relay() {
     LC_ALL=C shell=
     trap '' PIPE
     while IFS= read -r line; do
         case $line in
-            "$mark relay "*) eval "${line#"$mark relay "}" 4>&2 >&2 ;;
+            "$mark relay "*) eval "${line#"$mark relay "}" >&2 ;;
             *) printf '%s\n' "$line" 2>&- ;;
         esac
     done
-    # The link is gone, so hang up as a terminal would.
-    kill -s HUP $shell 0
+    hang_up
 }
 
 # An interactive bash would cut the person's history file to its default size.

@@ -16,6 +16,7 @@ from stepwell.host.shell.link import Link, Sink
 from stepwell.host.shell.verdicts import Outcome
 
 EXIT_TRAP_SECONDS = 30.0
+ROOT = "0"
 
 
 class Session:
@@ -69,7 +70,7 @@ class Session:
     def _hear(self, kind: str, text: str) -> None:
         if kind == "hello":
             pid, user, self._runner = text.split(" ", 2)
-            self.pid, self.is_root = int(pid), user == "0"
+            self.pid, self.is_root = int(pid), user == ROOT
         elif kind == "started":
             self._started = True
         elif kind == "state":

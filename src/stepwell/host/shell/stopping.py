@@ -26,7 +26,8 @@ async def stop(session: "Session") -> bool:
                 return True
             if left is None:
                 break
-            session.press_interrupt_key()
+            if left and number == signal.SIGINT:
+                session.press_interrupt_key()
     if session.busy:
         session.abandon()
     return left == set()

@@ -1,0 +1,71 @@
+import pytest
+
+from stepwell.engine.signals import Failure
+from stepwell.host.shell.openers import without_terminal
+from tests.host.rig import Rig
+from tests.host.stand_ins import install_container_tools
+
+
+@pytest.mark.parametrize(
+    ("opener", "expected"),
+    [
+        ("ssh db1", "ssh -T db1"),
+        ("ssh db1 # it's the primary", "ssh -T db1"),
+        ("ssh -tt -p 22 db1 -At;", "ssh -T -p 22 db1 -A"),
+        ("ssh -i -t -ltom -oStrictHostKeyChecking=no db1", "ssh -T -i -t -ltom -oStrictHostKeyChecking=no db1"),
+        ("ssh -o 'ProxyCommand ssh -t gate' db1", "ssh -T -o 'ProxyCommand ssh -t gate' db1"),
+        ("ssh -t gate ssh -t db1", "ssh -T gate ssh -T db1"),
+        ("ssh -t db1 'docker exec -it app bash'", "ssh -T db1 'docker exec -i app bash'"),
+        ("TERM=xterm sudo -u git /usr/bin/ssh \\\n -t db1", "TERM=xterm sudo -u git /usr/bin/ssh -T db1"),
+        ("cd infra && vagrant ssh web", "cd infra && vagrant ssh web"),
+        ("gcloud compute ssh vm --zone a", "gcloud compute ssh vm --zone a"),
+        ("aws-vault exec prod -- kubectl exec -it p -- sh", "aws-vault exec prod -- kubectl exec -i p -- sh"),
+        ("k exec -ti p -- bash", "k exec -i p -- bash"),
+        ('kubectl exec -it "$(pick -t "a b")" -- sh', 'kubectl exec -i "$(pick -t "a b")" -- sh'),
+        (
+            "docker run --rm -it --pid=host img nsenter -t 1 -m sh",
+            "docker run --rm -i --pid=host img nsenter -t 1 -m sh",
+        ),
+        ("docker compose exec -u root web sh", "docker compose exec -T -u root web sh"),
+        ("sudo nsenter -t 1 -m", "sudo nsenter -t 1 -m"),
+        ("sudo -i", "sudo -i"),
+        ("su - postgres", "su - postgres"),
+    ],
+)
+def test_terminal_flags_are_dropped_and_nothing_else(opener, expected):
+    assert without_terminal(opener) == expected
+
+
+@pytest.fixture
+def rig(tmp_path):
+    with Rig(tmp_path, install_container_tools(tmp_path)) as rig:
+        yield rig
+
+
+@pytest.mark.parametrize(
+    "opener",
+    [
+        "kubectl exec -it web -- bash",
+        "kubectl -n prod exec --stdin --tty web -c app -- /bin/sh",
+        "kubectl exec web -t -- bash",
+        "kubectl exec -n prod -ti $POD -- bash -l",
+        "kubectl exec -it $(cat; echo $lent) -- sh",
+        "kubectl debug web -it --image=busybox",
+        "oc exec -it web -- bash",
+        "oc rsh -t -c app web",
+        "oc debug web -- sh",
+        "docker exec -it web bash",
+        "env A=1 docker exec -itu root -w /tmp web sh",
+        "docker exec --interactive --tty web sh",
+        "pods exec -it web -- sh",
+    ],
+)
+def test_container_tools_get_arguments_that_their_manuals_allow(rig, opener):
+    rig.say('POD=web; pods() { kubectl "$@"; }')
+    assert rig.enter(opener, {"lent": "web"}) == ""
+    assert rig.say("echo $INSIDE ${POD-}") == "web\n"
+
+
+def test_a_pod_that_is_not_there(rig):
+    with pytest.raises(Failure, match=r'(?s)cannot enter kubectl exec -it missing.*pods "missing" not found'):
+        rig.enter("kubectl exec -it missing -- bash")
