@@ -114,6 +114,13 @@ class Store:
             yield from (_record(run, *row) for row in rows)
             after = rows[-1][0]
 
+    def about(self, run: RunInfo, request: int, kinds: Collection[type]) -> list[Record]:
+        """The events of these kinds that name this request."""
+        names = [kind.__name__ for kind in kinds]
+        query = f"""SELECT {COLUMNS} FROM events WHERE run = ? AND kind IN ({",".join("?" * len(names))})
+            AND json_extract(body, '$.request') = ? ORDER BY seq"""
+        return [_record(run, *row) for row in self.database.rows(query, (run.number, *names, request))]
+
     def latest(self, run: RunInfo, kind: type, before: int = 2**62) -> Record | None:
         query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq < ? AND kind = ? ORDER BY seq DESC LIMIT 1"
         return next(
