@@ -7,6 +7,7 @@ from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Failure, Signal
 
 if TYPE_CHECKING:
+    from stepwell.engine.effects.people import Risk
     from stepwell.engine.services import Services
 
 T = TypeVar("T")
@@ -24,6 +25,8 @@ class Entry:
     place: Place | None = None
     #: The text that "edit and retry" offers, on an entry that implements `edited`.
     editable: str | None = None
+    #: Of running it again and again, as a repair does.
+    risk: "Risk" = "change"
     #: Counts towards `Stack.nesting` while it is on the stack.
     nests: bool = False
 

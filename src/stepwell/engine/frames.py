@@ -1,6 +1,7 @@
 """Call frames and the variables in them."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -24,6 +25,14 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def as_number(text: str) -> int | float | str:
+    """A number only if it would be written the same again: version 1.10 is not 1.1, nor mode 0644 420."""
+    if not re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]{1,18})?", text):
+        return text
+    number = float(text) if "." in text else int(text)
+    return number if str(number) == text else text
 
 
 @dataclass(eq=False, slots=True)

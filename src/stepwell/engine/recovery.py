@@ -2,7 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from stepwell.engine.effects.people import Recover
+from stepwell.engine.effects.people import Consent, Doubt, Recover
+from stepwell.engine.effects.shell import ShellVariable
+from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort, Failure
@@ -34,8 +36,27 @@ class Recovery(Entry):
                 self.failed.skip(services)
             case "manual":
                 self.failed.supply(services, choice.text)
+            case "repair":
+                mended = yield from self._repair(services)
+                services.stack.push(self.failed if mended else self)
             case _:
                 raise Abort(self.failure)
+
+    def _repair(self, services: "Services") -> Work[bool]:
+        from stepwell.engine.effects.repair import PlanRepair, Repair
+
+        command, shell, risk = self.failure.command, services.task.shell, self.failed.risk
+        lent = {name: ShellVariable(each.text) for name, each in services.variables.visible().items()}
+        shell = shell._replace(state=shell.state._replace(variables=lent | dict(shell.state.variables)))
+        services.output.remark((yield from PlanRepair(shell)))
+        if risk != "read":
+            doubt = Doubt("repair", "A repair runs this command many times.")
+            reply = yield from Consent(self.where or Place("", 0), command, risk, (doubt,))
+            if reply.action not in ("yes", "all"):
+                return False
+        repaired = yield from Repair(ShellText.of(command), shell)
+        services.output.remark(repaired.account, "note" if repaired.success else "error")
+        return repaired.success
 
 
 class Wreck:

@@ -14,13 +14,17 @@ FAMILIES = {
 }
 
 
+def family_of(effect: Effect[Any]) -> str:
+    return type(effect).__module__.rpartition(".")[2]
+
+
 class Host(Performer):
     def __init__(self, surroundings: Surroundings) -> None:
         super().__init__(surroundings)
         self._performers: dict[str, Performer] = {}
 
     async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
-        family = type(effect).__module__.rpartition(".")[2]
+        family = family_of(effect)
         if family not in self._performers:
             module, _, name = FAMILIES[family].partition(":")
             self._performers[family] = getattr(import_module(module), name)(self.surroundings)

@@ -21,7 +21,7 @@ CONSTANTS = {"true": True, "false": False, "null": None}
 NUMBER = re.compile(r"[+-]?(\d{1,1000}|(?P<real>(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?))", re.ASCII)
 SYNTAX = (
     *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Dict, ast.Subscript, ast.Slice, ast.Call, ast.Attribute),
-    *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.boolop, ast.expr_context, ast.Not),
+    *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.boolop, ast.expr_context, ast.cmpop),
 )
 TEXT_METHODS = frozenset({"strip", "lower", "upper", "split", "splitlines", "startswith", "endswith", "count"})
 
@@ -77,8 +77,15 @@ def _power(base: float, exponent: float) -> Any:
     return base**exponent
 
 
-def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda left, right: compare(*_alike(left, right))
+def _ordering(compare: Callable[[Any, Any], Any], warn: Callable[[str], None]) -> Callable[[Any, Any], Any]:
+    def ordered(left: Any, right: Any) -> Any:
+        result = compare(*_alike(left, right))
+        numerals = all(isinstance(each, str) and NUMBER.fullmatch(each.strip()) for each in (left, right))
+        if numerals and result != compare(number(left), number(right)):
+            warn(f"{shown(left)} and {shown(right)} are both text, and were compared as text; number() reads a number.")
+        return result
+
+    return ordered
 
 
 def _arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
@@ -100,13 +107,10 @@ def _replace(text: Any, old: str, new: str) -> str:
     return as_text(text).replace(old, new)
 
 
+ORDERINGS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 OPERATORS: Mapping[type[ast.AST], Callable[..., Any]] = {
     ast.Eq: _equal,
     ast.NotEq: lambda left, right: not _equal(left, right),
-    ast.Lt: _ordering(operator.lt),
-    ast.LtE: _ordering(operator.le),
-    ast.Gt: _ordering(operator.gt),
-    ast.GtE: _ordering(operator.ge),
     ast.In: _within,
     ast.NotIn: lambda item, container: not _within(item, container),
     ast.Is: operator.eq,
@@ -203,11 +207,11 @@ def tested(expression: str) -> frozenset[str]:
     return frozenset(found)
 
 
-def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
+def evaluate(expression: str, values: Mapping[str, Any], warn: Callable[[str], None] = lambda text: None) -> Any:
     import simpleeval
 
     evaluator = simpleeval.EvalWithCompoundTypes(
-        operators=dict(OPERATORS),
+        operators={**OPERATORS, **{kind: _ordering(compare, warn) for kind, compare in ORDERINGS.items()}},
         functions={**FUNCTIONS, "defined": values.__contains__},
         names={**CONSTANTS, **values},
         allowed_attrs={str: TEXT_METHODS},

@@ -15,7 +15,7 @@ from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Re
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
 from stepwell.host.errands import Errand, Performer, Surroundings
-from stepwell.host.performers import Host
+from stepwell.host.performers import Host, family_of
 from stepwell.runs.secrets import MaskedStream, map_text
 
 if TYPE_CHECKING:
@@ -71,10 +71,15 @@ class Desk(Performer):
             return vault.mask(result)
 
     async def _outside(self, effect: Effect[Any], errand: Errand) -> Any:
-        match type(effect).__name__:  # by name, so that a run without them never imports them
-            case "CallModel":
-                self._run.usage.check(self._run.policy.options)
-                return await self._host.perform(map_text(effect, self._vault.hide), errand)
+        family = family_of(effect)
+        if family == "repair":
+            from stepwell.runs.repairing import perform
+
+            output = self._run.recent.last_output(errand.task)
+            return await perform(self._vault.reveal(effect), self.surroundings, errand, output)
+        if family == "models":
+            self._run.usage.check(self._run.policy.options)
+            return await self._host.perform(map_text(effect, self._vault.hide), errand)
         return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, errand)
 
     def _learn_secrets(self, effect: RunShell, result: ShellResult) -> None:

@@ -7,6 +7,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from stepwell.engine.frames import as_number
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
 
@@ -17,7 +18,7 @@ def read_variables(path: Path) -> dict[str, Any]:
     text, name, suffix = _text(path), str(path), path.suffix.lower()
     try:
         if suffix == ".json" or text.lstrip().startswith("{"):
-            found = json.loads(text, parse_float=_number, parse_constant=str)
+            found = json.loads(text, parse_float=as_number, parse_constant=str)
         else:
             found = _yaml(text, name) if suffix in (".yaml", ".yml") else _dotenv(text, name)
     except json.JSONDecodeError as error:
@@ -47,14 +48,6 @@ def _text(path: Path) -> str:
     return decode(read_bytes(path, str(path), MAX_BYTES), str(path))
 
 
-def _number(text: str) -> Any:
-    """A number only if it would be written the same again: version 1.10 is not 1.1, nor mode 0644 420."""
-    if re.fullmatch(r"-?\d{1,18}(\.\d{1,18})?", text, re.ASCII):
-        value = float(text) if "." in text else int(text)
-        return value if str(value) == text else text
-    return text
-
-
 def _dotenv(text: str, name: str) -> dict[str, str]:
     from dotenv.parser import parse_stream
 
@@ -74,7 +67,7 @@ def _yaml(text: str, name: str) -> Any:
 
     def plain(node: yaml.Node, seen: set[int]) -> Any:
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else {"true": True, "false": False}.get(node.value, _number(node.value))
+            return node.value if node.style else {"true": True, "false": False}.get(node.value, as_number(node.value))
         if id(node) in seen:  # a few lines of aliases can stand for gigabytes
             raise BadInput("an alias may stand only for a single value", name, node.start_mark.line + 1)
         seen.add(id(node))

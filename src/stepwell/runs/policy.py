@@ -78,6 +78,7 @@ class Policy:
 
     def _open_doubts(self, question: Consent) -> list[Doubt]:
         settled = {"doubtful": self.options.run_doubtful, "manual": self.options.print_manual}
+        settled["repair"] = self.options.on_error == "repair"
         return [doubt for doubt in question.doubts if not settled.get(doubt.kind)]
 
     def _where(self, question: AskWhere) -> Reply | None:
@@ -93,7 +94,7 @@ class Policy:
             return Reply(options.interrupted, by="--interrupted") if options.interrupted else None
         if question.again:
             return Reply("skip", by="--on-error") if options.on_error == "skip" else None
-        if options.on_error is not None:
+        if options.on_error in ("abort", "skip"):
             return Reply(options.on_error, by="--on-error")
         return None if foreground else Reply("abort")  # whoever waits for the task will hear of it
 

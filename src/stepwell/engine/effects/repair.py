@@ -14,6 +14,13 @@ class Repaired(NamedTuple):
 
 
 @dataclass(frozen=True)
+class PlanRepair(Effect[str]):
+    """In words, what a repair would start from, going by the task's last output. It changes nothing."""
+
+    shell: Shell = field(compare=False)
+
+
+@dataclass(frozen=True)
 class Repair(Effect[Repaired]):
     """A whole repair. It runs the command many times, with this shell's directory and variables."""
 

@@ -15,7 +15,7 @@ from typing import Any
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Source
 from stepwell.runbook import program
-from stepwell.runbook.execution import background, commands, fences, sentences
+from stepwell.runbook.execution import background, commands, fences, models, sentences
 from stepwell.runbook.execution.book import Library
 from stepwell.runbook.execution.starting import Begin, CallFromOutside
 
@@ -32,6 +32,7 @@ ENTRIES: Mapping[type, Callable[..., Entry]] = {
     program.AlwaysStep: sentences.AlwaysEntry,
     program.ExpectStep: sentences.ExpectEntry,
     program.TalkStep: sentences.TalkEntry,
+    program.ModelStep: models.ModelEntry,
     program.OnStep: commands.OnEntry,
     program.TaskStep: background.task_entry,
 }

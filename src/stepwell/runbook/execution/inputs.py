@@ -6,7 +6,7 @@ from stepwell.engine.effects.people import AskText, Doubt
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.entries import Work
-from stepwell.engine.frames import Variable
+from stepwell.engine.frames import Variable, as_number
 from stepwell.engine.places import Place
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
@@ -25,7 +25,13 @@ def take_declared(services: Services, book: Book) -> Work[None]:
     declared = [given for given in book.inputs.values() if given.kind == "declared"]
     yield from inherit(services, book, [given.name for given in declared])
     for given in declared:
-        if given.default is not None and values.lookup(services, given.name) is None:
+        if given.default is None:
+            continue
+        found = values.lookup(services, given.name)
+        # Two texts compare as text, so an input whose default is a number must be one however it is given.
+        if not isinstance(as_number(given.default), str) and (found is None or isinstance(found.value, str)):
+            _keep(services, given.name, as_number(given.default if found is None else found.text))
+        elif found is None:
             _keep(services, given.name, given.default)
 
 
@@ -97,10 +103,10 @@ def doubts(services: Services, command: Command) -> Iterator[Doubt]:
             yield Doubt("nested", f"<{slot.name}> is not a plain word, and another shell will read it as code.")
 
 
-def _keep(services: Services, name: str, text: str, kind: str = "") -> Variable:
+def _keep(services: Services, name: str, value: str | float, kind: str = "") -> Variable:
     """An input belongs to the whole run, wherever it was first needed."""
     *_, outermost = services.task.frame.scopes()
-    variable = Variable(text, True, services.now, kind)
+    variable = Variable(value, True, services.now, kind)
     services.variables.put(name, variable, outermost)
     values.found(services, (name,))
     return variable

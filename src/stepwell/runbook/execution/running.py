@@ -26,7 +26,7 @@ class CommandEntry(Entry):
         self.index = index
         self.output = output  # of the commands before it, if the step saves that
         self.command = command = step.commands[index]
-        self.editable = command.text
+        self.editable, self.risk = command.text, command.risk
         self.whole = scope.place(step)
         if len(step.commands) > 1:
             last = command.line + command.text.count("\n")
@@ -87,8 +87,8 @@ class CommandEntry(Entry):
         for left in range(self.step.retries, -1, -1):
             result = yield from self._once(services, self._request(services, text))
             if not result.failed:
-                if result.note:
-                    services.output.remark(result.note)
+                if result.note or result.status not in (0, BROKEN_PIPE):
+                    services.output.remark(result.note or f"Its status was {result.status}, which is no failure here.")
                 return result
             if left:
                 services.output.remark(f"{_trouble(result)}; trying again ({left} left).", "warning")

@@ -46,7 +46,7 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
     known = yield from gather(services, mentioned(expression) | expressions.tested(expression))
     if SECRET_MARK in as_text(known):
         return (yield from Compute(expression, known, expressions.evaluate))
-    return expressions.evaluate(expression, known)
+    return expressions.evaluate(expression, known, lambda text: services.output.remark(text, "warning"))
 
 
 def mentioned(expression: str) -> frozenset[str]:
