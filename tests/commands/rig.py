@@ -7,7 +7,7 @@ from pathlib import Path
 from stepwell.commands import LineLanguage
 from stepwell.engine.effects.models import CallModel
 from stepwell.engine.effects.people import Question, Recover, Reply
-from stepwell.engine.notices import Remarked, Request
+from stepwell.engine.notices import Request
 from stepwell.engine.places import Source
 from stepwell.engine.signals import Abort
 from stepwell.host.errands import Errand, Surroundings
@@ -40,10 +40,6 @@ class ScriptRig(Rig):
         """What ended the run, if a failure did."""
         ending = self.machine.ending
         return ending.failure.message if isinstance(ending, Abort) else None
-
-    @property
-    def remarks(self):
-        return [notice.text for notice in self.notices(Remarked)]
 
     def asked(self, kind):
         return [request.effect for request in self.notices(Request) if isinstance(request.effect, kind)]

@@ -10,12 +10,11 @@ def test_a_fork_has_a_copy_of_the_variables_and_gives_back_its_output():
 def test_tasks_lists_what_was_not_waited_for():
     rig = run(r"\fork \no", r"\fork[name=b] \echo", r"\fork \echo", r"\wait 4", r"\fork \echo", r"\tasks")
     assert rig.lines == [r"   2  failed   \no", "   3  done     b", r"   5  running  \echo"]
-    assert rig.remarks == ["task 2 failed: unknown command: no"]
 
 
 def test_waiting_passes_a_failure_on():
     rig = run(r"\fork[name=job] \no", r"\try \wait job", r"\tasks")
-    assert (rig["_error"], rig.lines, rig.remarks) == ("task 2 failed: unknown command: no", ["No tasks."], [])
+    assert (rig["_error"], rig.lines) == ("task 2 failed: unknown command: no", ["No tasks."])
 
 
 def test_kill_stops_a_loop():

@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 
 from stepwell.commands.calls import Command
-from stepwell.commands.lines import lines_of
+from stepwell.commands.lines import GiveOutput, lines_of
 from stepwell.commands.prompt import StartPrompt
 from stepwell.commands.registry import Registry
-from stepwell.commands.scope import Scope
 from stepwell.commands.scripts import procedure_name
-from stepwell.commands.sealing import plain
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Place, Source
 from stepwell.engine.services import Services
@@ -36,9 +34,4 @@ class Script(Entry):
         source, fence = self._source, bool(self._source.options.get("fence"))
         procedure = services.task.frame.procedure if fence else procedure_name(source.file)
         lines = lines_of(source.text, self._registry, Place(source.file, source.line, procedure, inner=fence))
-        services.stack.push(*lines, *([FenceEnd()] if fence else []))
-
-
-class FenceEnd(Entry):
-    def run(self, services: Services) -> None:
-        services.task.result = plain(Scope(services).get("_output"))
+        services.stack.push(*lines, *([GiveOutput()] if fence else []))

@@ -95,6 +95,13 @@ class Line(Entry):
         return True
 
 
+class GiveOutput(Entry):
+    """Ends a fence or a forked task, whose result is its `_output`."""
+
+    def run(self, services: Services) -> None:
+        services.task.result = plain(Scope(services).get("_output"))
+
+
 def lines_of(text: str, registry: "Registry", start: Place) -> list[Line]:
     """A script's lines, each a step with a place like `start`."""
     file, procedure, inner = start.file, start.procedure, start.inner

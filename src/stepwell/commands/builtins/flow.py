@@ -58,7 +58,7 @@ def if_not(call: Call) -> None:
         call.push(call.rest)
 
 
-@command("while", "COMMAND", options="condition")
+@command("while", "COMMAND", options="condition", wraps=True)
 def while_(call: Call) -> None:
     r"""Repeat a command while the condition is true. Both are expanded afresh for each round.
 

@@ -1,12 +1,12 @@
 """Background work, on the engine's own tasks."""
 
 from stepwell.commands.calls import Call, command
-from stepwell.commands.scope import Scope
-from stepwell.commands.sealing import plain, seal
-from stepwell.engine.entries import Entry, Work
+from stepwell.commands.lines import GiveOutput
+from stepwell.commands.sealing import seal
+from stepwell.engine.entries import Work
 from stepwell.engine.frames import as_text
-from stepwell.engine.services import Services, verdict
-from stepwell.engine.signals import Abort, Failure, Signal
+from stepwell.engine.services import verdict
+from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.traps import Join
 
@@ -15,18 +15,6 @@ MAX_TASKS = 1000
 
 class Forks(dict[int, Task]):
     """The forked tasks that nobody has waited for, ended ones included."""
-
-
-class ForkEnd(Entry):
-    def run(self, services: Services) -> None:
-        services.task.result = plain(Scope(services).get("_output"))
-
-    def unwind(self, services: Services, signal: Signal) -> bool:
-        self.run(services)
-        task = services.task
-        if isinstance(signal, Abort) and not task.joiners:  # it may never be waited for
-            services.output.remark(f"task {task.id} failed: {signal.failure.message}", "warning")
-        return False
 
 
 @command("fork", "COMMAND", options="name to", wraps=True)
@@ -40,7 +28,7 @@ def fork(call: Call) -> None:
     if len(services.tasks.live) >= MAX_TASKS:
         raise Failure(f"there are already {MAX_TASKS} tasks, which is the limit")
     first = call.line.inner_step(call.rest)
-    task = services.tasks.fork([first, ForkEnd()], call.option("name", text))
+    task = services.tasks.fork([first, GiveOutput()], call.option("name", text))
     task.recoverable = False
     task.locals["forked by"] = services.task.id
     services.shared(Forks)[task.id] = task
