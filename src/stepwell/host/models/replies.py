@@ -66,17 +66,16 @@ async def request(
 ) -> ModelReply:
     label = f"{endpoint.provider.name}:{model.model_name}"
     patience, echo = call.parameters.get("timeout", endpoint.timeout), Echo(write)
-    settings = _settings(call, endpoint)
+    settings, shape = _settings(call, endpoint), _shape(model, call)
+    whole, silence = asyncio.timeout(limit), asyncio.timeout(patience)
     stream: StreamedResponse | None = None
     try:
-        async with asyncio.timeout(limit) as whole, asyncio.timeout(patience) as silence:
-            async with model_request_stream(
-                model, _history(call), model_settings=settings, model_request_parameters=_shape(model, call)
-            ) as stream:
-                async for event in stream:
-                    silence.reschedule(asyncio.get_running_loop().time() + patience)
-                    if call.stream:
-                        echo.show(event)
+        opening = model_request_stream(model, _history(call), model_settings=settings, model_request_parameters=shape)
+        async with whole, silence, opening as stream:
+            async for event in stream:
+                silence.reschedule(asyncio.get_running_loop().time() + patience)
+                if call.stream:
+                    echo.show(event)
     except TimeoutError:
         failure = Failure(f"{label} timed out after {limit if whole.expired() else patience:g} s", "tool")
     except Exception as error:  # the clients let many kinds through when a server talks nonsense
@@ -105,6 +104,8 @@ def _history(call: CallModel) -> list[messages.ModelMessage]:
 def _settings(call: CallModel, endpoint: Endpoint) -> ModelSettings:
     settings: dict[str, Any] = {name: value for name, value in call.parameters.items() if name in SETTINGS}
     extra = {name: value for name, value in call.parameters.items() if name not in (*SETTINGS, "timeout")}
+    if endpoint.provider is LOCAL and call.schema is not None:
+        settings.setdefault("temperature", 0)  # to copy facts faithfully; many hosted models reject the setting
     if endpoint.provider.name == "anthropic" and settings.keys() & {"temperature", "top_p", "top_k"}:
         settings["extra_headers"] = {"anthropic-version": "2023-06-01"}  # later versions of its API take none of them
     if endpoint.provider is GEMINI:  # its client takes no fields that it does not know
