@@ -141,11 +141,14 @@ class _Flow:
     def _need(self, need: Need, step: Step) -> None:
         key = input_key(need.name)
         declared = self.declared.get(key)
-        if need.name in self.known or key in self.known or (declared and declared.default is not None):
+        if need.how != "placeholder" and declared and declared.name != need.name:
+            declared = None  # to bash, $HOST is not $host
+        is_set = need.name in self.known or (need.how == "placeholder" and key in self.known)
+        if is_set or (declared and declared.default is not None):
             return
         if need.how != "placeholder" and not declared:
             may_be_there = self.sourced or may_set_anything(step) or getattr(step, "elsewhere", False)
             if may_be_there or (need.how != "variable" and need.name not in self.settable):
                 return
         found = declared or Input(need.name, "placeholder" if need.how == "placeholder" else "variable", need.line)
-        self.found.setdefault(key if need.how == "placeholder" else found.name, found._replace(line=need.line))
+        self.found.setdefault(f"<{key}>" if found.kind == "placeholder" else found.name, found._replace(line=need.line))

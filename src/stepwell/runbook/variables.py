@@ -1,11 +1,11 @@
 """The variables that each kind of step needs and sets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from stepwell.runbook import program as model
-from stepwell.runbook.program import Command, Step
+from stepwell.runbook.program import Command, Procedure, Step, walk
 
 # Set by bash or by any login, so never asked for.
 PROVIDED = re.compile(
@@ -36,7 +36,7 @@ def commands_of(step: Step) -> tuple[Command, ...]:
         return step.commands
     from stepwell.runbook.shell import Analyser
 
-    return (Analyser().salvage(step.on, step.line).command, *step.commands)
+    return (Analyser().whole(step.on, step.line).command, *step.commands)
 
 
 def expressions_of(step: Step) -> list[str]:
@@ -85,6 +85,23 @@ def sets(step: Step) -> list[str]:
         names += re.findall(r"\b([A-Za-z_]\w*+)\s*+(?:=(?!=)|[,}])", step.code)
         names += re.findall(r"(?:\\set |\bto=|\bfor )\s*(\w+)", step.code)
     return [*names, save] if (save := getattr(step, "save", "")) else names
+
+
+def provides(step: Step) -> list[str]:
+    """Those, the arguments that it gives a procedure, and what it remembers for later runs."""
+    remembered = [step.name] if isinstance(step, model.RememberStep) else []
+    return [*sets(step), *dict(getattr(step, "arguments", ())), *remembered]
+
+
+def unmet(procedures: Sequence[Procedure]) -> Iterator[tuple[Step, Need]]:
+    """Each placeholder, and each use of a variable that nothing can have set by then."""
+    steps = [step for procedure in procedures for step in walk(procedure.steps)]
+    in_order = not any(isinstance(step, model.CallStep | model.ForEachStep | model.AlwaysStep) for step in steps)
+    early = [step for step in steps if not in_order or isinstance(step, model.RememberStep)]
+    known = {name for step in early for name in provides(step)}
+    for step in steps:
+        yield from ((step, need) for need in needs(step) if need.how == "placeholder" or need.name not in known)
+        known.update(sets(step))
 
 
 def may_set_anything(step: Step) -> bool:

@@ -11,7 +11,7 @@ from stepwell.runbook.shell.risk import RISKS, Risks
 
 def load_runbook(path: Path) -> Program:
     """Read Markdown, or a Program in a .json file."""
-    text = _text(path)
+    text = load_text(path)
     if path.suffix.lower() == ".json":
         return _load_program(text, str(path))
     from stepwell.runbook.reader import read
@@ -19,7 +19,7 @@ def load_runbook(path: Path) -> Program:
     return read(text, str(path), user_risks())
 
 
-def _text(path: Path) -> str:
+def load_text(path: Path) -> str:
     return decode(read_bytes(path, str(path)), str(path))
 
 
@@ -46,7 +46,7 @@ def user_risks() -> Risks:
     import tomllib
 
     try:
-        given = tomllib.loads(_text(path))
+        given = tomllib.loads(load_text(path))
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"not valid TOML: {error}", str(path)) from None
     for risk, patterns in given.items():

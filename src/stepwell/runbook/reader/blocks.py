@@ -34,6 +34,7 @@ class Setting(NamedTuple):
     """What is known of a block's surroundings."""
 
     lead: Sentence | None  # the sentence that introduces it
+    on_switch: bool = False  # the reader has been sent to a network switch, which has no shell
     other_programs: bool = False  # the runbook has been typing into a switch or another program's console
 
 
@@ -89,6 +90,8 @@ def _may_be_commands(transcript: Transcript, language: str, setting: Setting) ->
     first, lead = transcript.pieces[0], setting.lead
     if any(piece.prompt for piece in transcript.pieces):
         return any(piece.look != "other" or (piece.prompt and not piece.prompt.doubtful) for piece in transcript.pieces)
+    if setting.on_switch and not has_shell_features(first.text.replace("<", "")) and not first.text.startswith("ssh "):
+        return False
     if transcript.foreign:
         return first.look == "command" and first.row == 0
     sure = sum(piece.look == "command" for piece in transcript.pieces)
@@ -134,6 +137,8 @@ def _doubt(transcript: Transcript, setting: Setting) -> str:
     if transcript.prompted:
         return "it does not look like a shell command" if any(piece.look == "other" for piece in pieces) else ""
     bare = [piece.look != "command" and not has_shell_features(piece.text) for piece in pieces]
+    if setting.on_switch and not pieces[0].text.startswith("ssh "):
+        return "it may be for a network switch"
     if all(bare) and (setting.other_programs or (lead and cues.suggests_output(lead))):
         return "it may be output, or for another program"
     if bare[-1] and len(pieces) > 1 and (transcript.left_out or _may_be_output(pieces[-1], pieces[0])):
@@ -175,7 +180,8 @@ def unread(code: Code, fence: Fence, setting: Setting) -> list[Problem]:
     if fence.language not in SHELL_TAGS or fence.attributes.get("ignore"):
         return []
     transcript = Transcript(code.text)
-    if transcript.prompted or not transcript.left_out or (setting.lead and cues.suggests_output(setting.lead)):
+    is_output = setting.lead and cues.suggests_output(setting.lead)
+    if transcript.prompted or not transcript.left_out or is_output or setting.on_switch:
         return []
     return [
         Problem(code.line + transcript.left_out[0], "this is tagged as shell but is not a command, so it is no step")

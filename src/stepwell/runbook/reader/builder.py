@@ -269,7 +269,7 @@ class Builder:
         elif kind == "always":
             self.steps.append(model.AlwaysStep(**where, body=body))
         else:
-            opener = self.commands.analyser.analyse(directive.text("code"), sentence.line)[0].command
+            opener = self.commands.analyser.whole(directive.text("code"), sentence.line).command
             self.steps.append(model.OnStep(**where, opener=opener, body=body))
         if not body and (kind != "if" or self.survey.has_logic):
             self.problems.append(Problem(sentence.line, "this sentence governs nothing; indent its steps under it"))
@@ -306,7 +306,8 @@ class Builder:
     def _code(self, code: Code) -> None:
         fence = attributes.fence(code.info, code.line - 1)
         start = len(self.steps)
-        setting = blocks.Setting(self.lead, self.survey.has_switches or self.commands.console_opened)
+        other_programs = self.survey.has_switches or self.commands.console_opened
+        setting = blocks.Setting(self.lead, self.commands.whereabouts.on_switch, other_programs)
         if fence.language in ("moo", "neuro") and not fence.attributes.get("ignore"):
             self.problems += fence.problems
             self._add(_code_step(code, fence))

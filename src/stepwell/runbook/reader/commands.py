@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.runbook.program import CommandStep
 from stepwell.runbook.reader.blocks import Verdict
+from stepwell.runbook.reader.prompts import Prompt
 from stepwell.runbook.reader.transcript import Piece
 from stepwell.runbook.reader.whereabouts import Where, Whereabouts
 from stepwell.runbook.shell import Analysed, Analyser, Risks, gravest, script_command
@@ -18,6 +19,7 @@ SAME_NAME = ("name", "cwd", "background", "save", "timeout", "retries", "on")
 
 class Placed(NamedTuple):
     analysed: Analysed
+    prompt: Prompt | None
     where: Where
 
 
@@ -34,15 +36,12 @@ class Commands:
         """One step, unless its commands are for different machines. `example` is the sentence that calls it one."""
         attributes = attributes or {}
         whereabouts = Whereabouts() if "on" in attributes else self.whereabouts
-        placed = [
-            Placed(analysed, whereabouts.place(analysed, piece.prompt))
-            for piece in verdict.pieces
-            for analysed in self._analyse(piece, verdict)
-        ]
-        self.console_opened |= any("console" in each.analysed.traits for each in placed)
-        elsewhere = "on" in attributes or any(each.where.elsewhere for each in placed)
-        groups = _by_machine(placed)
-        steps = [_step(group, verdict, elsewhere, whole=len(groups) == 1) for group in groups]
+        found = [(analysed, piece.prompt) for piece in verdict.pieces for analysed in self._analyse(piece, verdict)]
+        self.console_opened |= any("console" in analysed.traits for analysed, _ in found)
+        groups = _by_machine(
+            [Placed(*each, where) for each, where in zip(found, whereabouts.place(found), strict=True)]
+        )
+        steps = [_step(group, verdict, whole=len(groups) == 1) for group in groups]
         steps = [_with_attributes(step, attributes) for step in steps] if attributes else steps
         doubt = Doubt("example", example)
         return [replace(s, doubts=(*s.doubts, doubt)) if example and s.risk != "read" else s for s in steps]
@@ -62,19 +61,16 @@ class Commands:
 
 
 def _by_machine(placed: list[Placed]) -> list[list[Placed]]:
-    """A shell that a command opens takes the rest of its block with it."""
-    groups: list[list[Placed]] = []
-    inside = False
-    for machine, group in groupby(placed, key=lambda each: each.where.machine):
-        if groups and inside and not machine:
-            groups[-1] += group
-        else:
-            groups.append(list(group))
-        inside = groups[-1][-1].analysed.command.opens_shell
+    """A block is split only where a prompt shows that it has moved to another machine."""
+    groups = [placed[:1]] if placed else []
+    for before, each in pairwise(placed):
+        if each.prompt and each.prompt.machine and each.where.machine != before.where.machine:
+            groups.append([])
+        groups[-1].append(each)
     return groups
 
 
-def _step(placed: Sequence[Placed], verdict: Verdict, elsewhere: bool, whole: bool) -> CommandStep:
+def _step(placed: Sequence[Placed], verdict: Verdict, whole: bool) -> CommandStep:
     commands = tuple(each.analysed.command for each in placed)
     rows = [(command.line, command.text) for command in commands]
     if whole:
@@ -89,15 +85,16 @@ def _step(placed: Sequence[Placed], verdict: Verdict, elsewhere: bool, whole: bo
         risk=gravest(command.risk for command in commands),
         reason=verdict.reason,
         doubts=(Doubt("doubtful", verdict.reason),) if verdict.decision == "ask" else (),
-        elsewhere=elsewhere,
-        machine=placed[0].where.machine,
-        local=placed[0].where.local,
+        elsewhere=any(each.where.elsewhere for each in placed),
+        machine=next((each.where.machine for each in placed if each.where.machine), ""),
+        local=all(each.where.local for each in placed),
         interpreter=verdict.interpreter,
     )
 
 
 def _with_attributes(step: CommandStep, attributes: Mapping[str, Any]) -> CommandStep:
     changes = {name: attributes[name] for name in SAME_NAME if name in attributes}
+    changes["elsewhere"] = step.elsewhere or "on" in attributes
     commands = step.commands
     if risk := attributes.get("risk"):
         changes["risk"] = risk

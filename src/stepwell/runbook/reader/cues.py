@@ -64,7 +64,7 @@ def reaches_far(sentence: Sentence) -> bool:
 
 
 def continues(sentence: Sentence) -> bool:
-    pattern = r"(?:then|and|after(?:wards| that| this| which)|next|finally|followed by|once)\b"
+    pattern = r"(?:then|and|after(?:wards| that| this| which)|followed by)\b"
     return bool(re.match(pattern, _words(sentence))) or labels_output(sentence)
 
 

@@ -123,7 +123,13 @@ def _clauses(shape: str, sentence: Sentence) -> list[Directive]:
         return [whole]
     found = [_match(clause.rstrip(",:"), sentence) for clause in re.split(CLAUSE, shape)]
     clauses = [each for each in found if each and each.kind not in GOVERNING]
-    return clauses if len(clauses) == len(found) and clauses[0].kind not in ("limit", "every") else []
+    if len(clauses) < len(found) or clauses[0].kind in ("limit", "every"):
+        return []
+    if sum(each.kind not in MODIFYING for each in clauses) > 1:  # then each step shows only its own words
+        return [
+            each._replace(sentence=sentence._replace(text=sentence.part(each.parts["all"]).text)) for each in clauses
+        ]
+    return clauses
 
 
 def _first_word(shape: str) -> str:
@@ -134,7 +140,7 @@ def _match(shape: str, sentence: Sentence) -> Directive | None:
     for kind, form in FORMS.get(_first_word(shape), {}).items():
         pattern = re.sub(r" (?=REST)|\b[A-Z]{4,}\b", lambda part: PARTS.get(part[0], ""), form)
         if found := re.fullmatch(pattern, shape, re.IGNORECASE):
-            parts = {name: text for name, text in found.groupdict().items() if text}
+            parts = {name: text for name, text in found.groupdict().items() if text} | {"all": shape}
             directive = Directive(kind, parts, sentence)
             return directive if "link" not in parts or _is_runbook(sentence.token(parts["link"]).target) else None
     return None

@@ -20,11 +20,9 @@ class Finisher:
     def __init__(self, procedures: list[Procedure], declared: tuple[Input, ...], has_logic: bool) -> None:
         self.has_logic = has_logic
         self.problems: list[Problem] = []
-        self.names = {name for each in declared for name in (each.name, input_key(each.name))}
+        self.names = {each.name for each in declared}
         for step in (step for procedure in procedures for step in walk(procedure.steps)):
-            self.names.update(variables.sets(step), dict(getattr(step, "arguments", ())))
-            if isinstance(step, model.RememberStep):
-                self.names.add(step.name)
+            self.names.update(variables.provides(step))
         self.links = {anchor_of(each.title): each.id for each in reversed(procedures)}
         self.links |= {each.anchor.lower(): each.id for each in procedures}
         self.links = {each.id: each.id for each in procedures} | self.links
@@ -90,19 +88,12 @@ def _as_questions(step: model.IfStep) -> Iterator[Step]:
 
 
 def inputs_of(procedures: list[Procedure], declared: tuple[Input, ...]) -> tuple[Input, ...]:
-    steps = [step for procedure in procedures for step in walk(procedure.steps)]
-    found = {input_key(each.name): each for each in declared}
-    known = {step.name for step in steps if isinstance(step, model.RememberStep)}
-    if any(isinstance(step, model.CallStep | model.ForEachStep | model.AlwaysStep) for step in steps):
-        # Steps do not run in the order in which they are written.
-        known.update(name for step in steps for name in (*variables.sets(step), *dict(getattr(step, "arguments", ()))))
-    for step in steps:
-        for name, line, how in variables.needs(step):
-            if how == "placeholder":
-                found.setdefault(input_key(name), Input(name, "placeholder", line))
-            elif how == "variable" and name not in known:
-                same = found.get(input_key(name))
-                if not same or (same.kind != "declared" and same.name != name):
-                    found.setdefault(f"${name}" if same else input_key(name), Input(name, "variable", line))
-        known.update(variables.sets(step))
+    found = {(each.kind, each.name): each for each in declared}
+    filled = {input_key(each.name) for each in declared}
+    for _, (name, line, how) in variables.unmet(procedures):
+        if how == "placeholder" and input_key(name) not in filled:
+            filled.add(input_key(name))
+            found["placeholder", name] = Input(name, "placeholder", line)
+        elif how == "variable" and ("declared", name) not in found:
+            found.setdefault(("variable", name), Input(name, "variable", line))
     return tuple(found.values())

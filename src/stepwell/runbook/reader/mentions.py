@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from stepwell.runbook.reader import cues
-from stepwell.runbook.reader.prompts import OWN_MACHINE
+from stepwell.runbook.reader.prompts import OWN_MACHINE, SWITCH
 
 CONTAINERS = ("pod", "container", "toolbox")
 HOSTS = ("node", "host", "server", "machine", "vm", "instance", "box", "guest", "console")
@@ -32,7 +32,8 @@ WHAT = r"(?: (?:this|these|it|them|all|the|following|next|below|same|commands?|s
 
 class Mention(NamedTuple):
     name: str
-    how: Literal["entered", "stated", "marked", "passing", "own", "left"]
+    # "Log in to db1", "On db1, run", a prompt, "the logs on db1", an opener that gives no shell, "locally", "log out"
+    how: Literal["entered", "stated", "marked", "passing", "broken", "own", "left"]
     whole_file: bool = False
 
     @property
@@ -42,6 +43,10 @@ class Mention(NamedTuple):
     @property
     def is_container(self) -> bool:
         return any(word in self.name for word in CONTAINERS)
+
+    @property
+    def is_switch(self) -> bool:
+        return self.how != "passing" and bool(re.search(rf"^{SWITCH}$|\bswitch|\(config", self.name))
 
     @property
     def distinguishing_words(self) -> set[str]:
@@ -73,7 +78,9 @@ def _other_machine(text: str, introduces: bool) -> Mention | None:
     instructs = introduces or cues.is_imperative(text)
     enters = r"\b(?:ssh(?:'?ing)?|log(?:ged|ging)? ?(?:in|on)|`?(?:rsh|exec|ssh)`?|shell|session|ssh access|jump|hop)"
     runs = rf"\b(?:run|ran|running(?= th)|executed?|issued?|performed|perform|done|do|repeat){WHAT}(?: as \S+)?"
-    if found := _search(rf"{enters} ?(?:in ?to|on ?to|to|on|in(?= the)) {PLACE}|^enter (?P<inside>{DESCRIBED})", text):
+    if found := _search(
+        rf"{enters}(?: as \S+)? ?(?:in ?to|on ?to|to|on|in(?= the)) {PLACE}|^enter (?P<inside>{DESCRIBED})", text
+    ):
         return Mention(_name(found), "entered", whole_file) if instructs or whole_file or "logged" in text else None
     opening = rf"(?:^\W*{cues.OPENING}(?:back |once |while )?|[,;] (?:then )?)"
     found = _search(rf"{opening}(?:on {PLACE}|"

@@ -42,9 +42,11 @@ def condition_end(blocks: Sequence[Block], index: int, in_item: bool, condition:
     """Where the blocks that a condition in prose covers end."""
     paragraph = blocks[index]
     assert isinstance(paragraph, Paragraph)
+    announces = paragraph.sentences[-1].shape.endswith(":")
+    if paragraph.aside and not announces and not cues.qualifies_step(condition):
+        return index + 1
     if in_item:
         return len(blocks)
-    announces = paragraph.sentences[-1].shape.endswith(":")
     end, found = index + 1, False
     for block in blocks[index + 1 : index + MAX_LOOKAHEAD]:
         if isinstance(block, Listing):

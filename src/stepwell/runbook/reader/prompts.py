@@ -7,20 +7,21 @@ from stepwell.runbook.reader.looks import look
 
 UNNAMED = "the shell that its prompt shows"  # bash's default prompt, as containers have it
 OWN_MACHINE = r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev)$"
+SWITCH = r"(?i:sw(?:itch)?(?:[-\d][\w-]*)?|router\d*|[\w-]*(?:leaf|spine)[\w-]*)"
 SHELL = (
     r"(?:\([\w.-]+\) ?)?(?:"
     r"(?:I have no name!|[\w.-]+)@(?P<host>[\w.<>-]+)(?:[: ] ?[~/][^\s$#]*| [\w.-]+)?(?: \([\w./-]+\))?:? ?[$#%]"
     r"|\[(?:[\w.-]+@)?(?P<bracketed>[\w.<>-]+)(?:[ :][^\]]*)?\] ?[$#]"
     r"|(?P<unnamed>(?:ba)?sh-\d[\d.]*[$#]|/[\w/.-]* [$#](?= \S))"
     r"|(?P<named>[A-Za-z][\w.-]*)(?::[~/][^\s$#]* ?)?[$#]"
-    r"|(?:~[\w/.-]* ?)?\$|[❯➜]|%(?= [a-z.])"
+    r"|(?:~[\w/.-]* ?)?\$>?|[❯➜]|%(?= [a-z.])"
     r")(?:[ \t]+|$)"
 )
 OTHER = (
     r"(?:>>>|\(gdb\)|\(Pdb\)|In \[\d+\]:|PS [^>]*>|[A-Z]:\\[^>]*>|irb\([^)]*\)\S*|\[\d+\] pry\S*|MariaDB \[.*?\]>"
     r"|[\w-]+=[#>]|\[ ?\w+ ?\] \w+>"
     r"|[A-Za-z\d][\w.:@-]*(?:\[\d+\]|\(\w+\))?>|[\w-]+(?: \[[\w: ]+\])? ?\([\w /.:-]+\) ?[#>]"
-    r"|[\w-]+ \[[\w: ]+\] [#>]|(?i:sw(?:itch)?(?:[-\d][\w-]*)?|router\d*|[\w-]*(?:leaf|spine)[\w-]*) ?#)(?:\s|$)"
+    r"|[\w-]+ \[[\w: ]+\] [#>]|" + SWITCH + r" ?#)(?:\s|$)"
 )
 
 

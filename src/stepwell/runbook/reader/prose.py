@@ -39,7 +39,7 @@ class Sentence(NamedTuple):
         return self.tokens[int(mark.strip("<>abcdefghijklmnopqrstuvwxyz"))]
 
     def part(self, shape: str) -> "Sentence":
-        return self._replace(shape=shape, plain=_plain(shape, self.tokens))
+        return self._replace(shape=shape, text=_written(shape, self.tokens), plain=_plain(shape, self.tokens))
 
 
 def sentences(source: str, line: int, references: Mapping[str, str]) -> list[Sentence]:
@@ -53,7 +53,7 @@ def sentences(source: str, line: int, references: Mapping[str, str]) -> list[Sen
         end_line = max([line, *rows])
         written = " ".join(re.sub(r"<line\d+>", "", part).split())
         if shape := _shape(written):
-            text = MARK.sub(lambda mark: tokens[int(mark[2])].source, written).replace("‹", "<")
+            text = _written(written, tokens)
             found.append(Sentence(shape, tokens, line, end_line, text, _plain(shape, tokens)))
         line = end_line
     return found
@@ -123,6 +123,10 @@ def _shape(written: str) -> str:
         shape = re.sub(r"(?<=\s)(\*\*|__)([^\s*]{1,80}?)\1(?!\w)", "\0\\2\0", shape)
         shape = re.sub(r"\*+|(?<![\w\0])_++|(?<!_)_++(?![\w\0])", "", shape).replace("\0", "**")
     return shape.strip(" .!")
+
+
+def _written(marked: str, tokens: list[Token]) -> str:
+    return MARK.sub(lambda mark: tokens[int(mark[2])].source, marked).replace("‹", "<")
 
 
 def _plain(shape: str, tokens: list[Token]) -> str:

@@ -8,7 +8,6 @@ from stepwell.runbook.reader.directives import GOVERNING, Directive
 from stepwell.runbook.reader.document import Section, paragraphs
 from stepwell.runbook.reader.prose import Sentence
 from stepwell.runbook.shell import Analyser
-from stepwell.runbook.shell.words import ShellError
 
 # People write these without ever having heard of stepwell.
 EVERYDAY = frozenset({"run", "call", "if", "otherwise", "handler", "on", "stop", "return", "stop_task", "wait_task"})
@@ -37,7 +36,7 @@ class Survey:
             case "run" | "poll" | "start":
                 return "code" not in clause.parts or inline.is_shell(clause.text("code"))
             case "on":
-                return _opens_shell(clause.text("code"))
+                return Analyser().whole(clause.text("code")).command.opens_shell
         return True
 
     def governs(self, sentence: Sentence) -> bool:
@@ -72,10 +71,3 @@ def _all_clauses(sentence: Sentence) -> Iterator[Directive]:
             clauses = next(filter(None, map(directives.parse, _after_condition(rest))), [])
         yield from clauses
         rest = clauses[0].rest if clauses else None
-
-
-def _opens_shell(code: str) -> bool:
-    try:
-        return [each.command.opens_shell for each in Analyser().analyse(code)] == [True]
-    except ShellError:
-        return False

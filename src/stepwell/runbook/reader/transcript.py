@@ -63,11 +63,22 @@ class Transcript:
         return 1
 
     def _prompt(self, line: str) -> Prompt | None:
-        if self.root_prompts and (mark := re.match(r"\s*# +", line)) and look(line[mark.end() :]) == "command":
+        if (
+            (self.root_prompts or self._just_entered)
+            and (mark := re.match(r"\s*# +", line))
+            and look(line[mark.end() :]) == "command"
+        ):
             return Prompt(mark.end(), doubtful=True)
         found = prompt(line)
         # Once the prompt is known, output such as `total# 3` or `> Host: x` is not mistaken for another.
         return None if found and found.doubtful and self.pieces and not self._is_like(found) else found
+
+    @property
+    def _just_entered(self) -> bool:
+        """After `$ sudo -i`, a # is root's prompt."""
+        if not self.pieces or not (last := self.pieces[-1]).prompt:
+            return False
+        return last.prompt.doubtful or bool(re.search(r"\b(?:ssh|su|debug|rsh|chroot|exec|sudo -[is])\b", last.text))
 
     def _is_like(self, found: Prompt) -> bool:
         last = self.pieces[-1].prompt

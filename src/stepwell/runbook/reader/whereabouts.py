@@ -5,6 +5,7 @@ runs them, since restarting a service here by mistake is worse than one more que
 """
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from stepwell.runbook.reader.mentions import Mention, mention
@@ -26,6 +27,7 @@ class Opened(NamedTuple):
     remote: bool
     container: bool
     outer: Mention | None  # the machine on which it was opened
+    machine: str = ""  # what steps call that machine
     host: str = ""  # as its prompt shows it
 
 
@@ -33,6 +35,7 @@ class Whereabouts:
     def __init__(self) -> None:
         self.shells: list[Opened] = []
         self.left_open = False  # by an earlier section, so that whether to stay is a question at run time
+        self.occupied: dict[str, int] = {}  # machines from which a shell was opened elsewhere, and at which line
         self.named: Mention | None = None
         self.level = 0  # of the section that named it
         self.distant = False  # that section has ended
@@ -48,6 +51,10 @@ class Whereabouts:
         whereabouts = cls()
         whereabouts.shells.append(Opened(_words(opener), remote=True, container=True, outer=None))
         return whereabouts
+
+    @property
+    def on_switch(self) -> bool:
+        return self.named is not None and not self.distant and self.named.is_switch
 
     def enter_section(self, title: str, level: int) -> None:
         self.left_open |= bool(self.shells)
@@ -88,16 +95,30 @@ class Whereabouts:
             return False
         return found.distinguishing_words <= shell.words
 
-    def place(self, analysed: Analysed, prompt: Prompt | None = None) -> Where:
-        """Call it for each command, in order."""
-        if prompt and prompt.machine:
-            self._see(prompt.machine)
-        machine = "" if self.own else self._machine(analysed)
-        is_open = bool(self.shells) or (self.left_open and not _is_client(analysed))
-        where = Where(bool(machine) or (is_open and not self.own), machine, self.own)
-        self._follow(analysed, machine)
+    def place(self, block: Sequence[tuple[Analysed, Prompt | None]]) -> list[Where]:
+        """Call it for each block, in order."""
+        way_in = next((at for at, (each, _) in enumerate(block) if self._goes_there(each)), -1)
+        has_client = any(_is_client(each) for each, _ in block)
+        found = []
+        for at, (analysed, prompt) in enumerate(block):
+            if prompt and prompt.machine:
+                self._see(prompt.machine)
+            is_client = _is_client(analysed) or (has_client and not _acts_on_host(analysed))
+            on_the_way = at <= way_in and self.named is not None and self.named.how != "marked"
+            named = "" if self.own or on_the_way else self._machine(analysed, is_client)
+            found.append(self._where(named, is_client))
+            self._follow(analysed, named)
+        if self.named and self.direct and self.named.how != "entered" and has_client and not found[-1].machine:
+            self.named = None  # it was what the commands are about, not where they run
         self.fresh = False
-        return where
+        return found
+
+    def _where(self, named: str, is_client: bool) -> Where:
+        if self.own:
+            return Where(local=True)
+        # A shell that was opened on a named machine is reached through that machine.
+        machine = named or next((shell.machine for shell in reversed(self.shells) if shell.machine), "")
+        return Where(bool(machine or self.shells) or (self.left_open and not is_client), machine)
 
     def _see(self, host: str) -> None:
         self.own = False
@@ -111,22 +132,27 @@ class Whereabouts:
         else:
             self.distant = False
 
-    def _machine(self, analysed: Analysed) -> str:
+    def _machine(self, analysed: Analysed, is_client: bool) -> str:
         named = self.named
         if not named:
             return ""
         if self.distant:
-            return named.name if _acts_on_host(analysed) or (named.how == "marked" and not self.left_open) else ""
-        if "remote" in analysed.traits and self._goes_there(named, analysed):
-            return ""
-        if named.how == "passing":
-            return "" if _is_client(analysed) or NEUTRAL.issuperset(analysed.programs) else named.name
-        is_the_way_in = named.how == "entered" and self.direct and not re.search(r"\b(?:and|then) \w+", self.heard)
-        return "" if _is_client(analysed) and (is_the_way_in or named.is_container) else named.name
+            holds = _acts_on_host(analysed) or named.how == "marked"
+        elif named.how == "passing":
+            holds = not is_client and not NEUTRAL.issuperset(analysed.programs)
+        elif named.how == "broken":
+            holds = not _is_client(analysed) or (self.fresh and "remote" not in analysed.traits)
+        else:
+            is_the_way_in = named.how == "entered" and self.direct and not re.search(r"\b(?:and|then) \w+", self.heard)
+            holds = named.how == "marked" or not (is_client and (is_the_way_in or named.is_container))
+        if holds and named.name in self.occupied:
+            return f"{named.name}, outside the shell of line {self.occupied[named.name]}"
+        return named.name if holds else ""
 
-    def _goes_there(self, named: Mention, analysed: Analysed) -> bool:
+    def _goes_there(self, analysed: Analysed) -> bool:
         """Whether the command reaches the named machine by itself."""
-        if named.how == "marked":
+        named = self.named
+        if not named or named.how == "marked" or "remote" not in analysed.traits:
             return False
         if named.is_container or named.how == "passing" or (named.how == "entered" and self.fresh):
             return True
@@ -138,21 +164,22 @@ class Whereabouts:
         command, remote = analysed.command, "remote" in analysed.traits
         if command.opens_shell:
             container = bool(re.search(r"\b(?:exec|rsh|debug|run)\b", command.text))
-            outer = self.named if machine else None
             words = _words(f"{command.text} {self.heard} {self.named.name if self.named and not machine else ''}")
-            self.shells.append(Opened(words, remote, container, outer))
+            self.shells.append(Opened(words, remote, container, self.named if machine else None, machine))
+            if remote and machine:
+                self.occupied[machine] = command.line
             self.named = None if remote or machine else self.named
             self.own = False
         elif "fails to open" in analysed.traits:
             name = self.named.name if self.named and self.fresh else f"the shell that line {command.line} should open"
-            self._name(Mention(name, "stated" if machine else "entered"))
+            self._name(Mention(name, "broken"))
             self.direct = self.own = False
         elif command.leaves_shell and self.shells:
-            self.named = self.shells.pop().outer
+            shell = self.shells.pop()
+            self.occupied.pop(shell.machine, None)
+            self.named = shell.outer
         elif command.leaves_shell:
             self.left_open, self.distant = False, True
-        elif self.named and self.direct and not machine and self.named.how != "entered" and _is_client(analysed):
-            self.named = None  # it was what the command is about, not where it runs
 
 
 def _words(text: str) -> set[str]:

@@ -60,6 +60,14 @@ class Analyser:
             found.append(self._command(text, line, row, own))
         return found
 
+    def whole(self, text: str, row: int = 1) -> Analysed:
+        """One command, valid or not."""
+        try:
+            found = self.analyse(text, row)
+        except ShellError:
+            found = []
+        return found[0] if len(found) == 1 else self.salvage(text, row)
+
     def salvage(self, text: str, row: int = 1, words: Collection[str] = ()) -> Analysed:
         """Text that is not valid shell, as one command that a person can edit. Its lines are rated one by one."""
         risks: list[Risk] = ["change"]

@@ -11,6 +11,7 @@ INSIDE = r"\$?[\w./#](?:[^<>\n\"'`$;&\\]|(?<=\w)'(?=s )){0,120}"
 CANDIDATE = (
     rf"<<(?P<double>[\w -]{{1,80}})>>(?![ \t]*[\w$/~.])"
     rf"|(?<![<\\])(?<!\(\?)(?<!\(\?P)<(?P<single>{INSIDE})(?<!\s)>"
+    r"|(?<=')<(?P<quoting>(?=[^<>\n=]{0,120} )[\w\" :.-]{1,120})>(?=')"
     r"|(?<!<)< ?(?P<padded>\w[\w .-]{0,80}) >(?=[ \t]*(?:$|[|;)]|-\w))"  # as redirections, this would make no sense
 )
 # What programs print and people search for, and tags that need no closing.
@@ -22,7 +23,7 @@ def candidates(text: str, words: Collection[str] = ()) -> list[Slot]:
     slots = []
     if "<" in text:
         for found in re.finditer(CANDIDATE, text, re.MULTILINE):
-            name = (found["double"] or found["single"] or found["padded"]).strip("$ ")
+            name = found[found.lastindex or 0].strip("$ ")
             redirects = re.search(r" [12]$", name) and re.match(r"[&/>\w]", text[found.end() : found.end() + 1])
             if name and not redirects and "||" not in name:
                 slots.append(Slot(name, *found.span()))
@@ -61,4 +62,4 @@ def covers(spans: list[tuple[int, int]], position: int) -> bool:
 
 def _is_text(name: str, closed: set[str]) -> bool:
     markup = name.split()[0] in closed or name.startswith("/") or name.endswith("/")
-    return markup or name.lower() in LITERAL or bool(re.search(r"[={}\[*+]|://|@[\w-]+\.|^[\d.]|^\W", name))
+    return markup or name.lower() in LITERAL or bool(re.search(r"[={}\[*+]|://|@[\w-]+\.|^[\d.#]", name))

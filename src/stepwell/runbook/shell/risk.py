@@ -73,7 +73,7 @@ def _names_destruction(text: str) -> bool:
 def _curl(arguments: Sequence[str]) -> Risk:
     line = " ".join(arguments)
     methods = {method.upper() for method in re.findall(r"(?:^| )(?:-[a-zA-Z]*X ?|--request[ =])(\S+)", line)}
-    if "DELETE" in methods:
+    if methods & {"DELETE", "PURGE"}:
         return "destroy"
     rest = re.sub(r"(?:o|--output|D|--dump-header) ?(?:/dev/null|-)(?!\S)", "", line).split()
     sends = has_option(rest, "-d", "--data*", "--json", "-F", "--form*", "-T", "--upload-file", "-Q", "--quote")

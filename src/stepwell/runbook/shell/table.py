@@ -184,6 +184,7 @@ kubectl|docker|crictl|docker-compose ... logs -f|--follow
 kubectl get|events -w|--watch|--watch-only
 kubectl port-forward|proxy
 docker events
+ssh -N
 ceph -w
 redis-cli monitor
 """,

@@ -1,12 +1,10 @@
-from pathlib import Path
-
 import click
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, readable=False))
+@click.argument("file", type=click.Path(readable=False))
 @click.option("--json", "as_json", is_flag=True, help="Print the Program, which `stepwell run` accepts back.")
-def command(file: Path, as_json: bool) -> None:
+def command(file: str, as_json: bool) -> None:
     """Show what would run, and why. Nothing runs.
 
     \b
@@ -14,19 +12,22 @@ def command(file: Path, as_json: bool) -> None:
       stepwell plan disk-full.md
     """
     import json
+    import os
+    from pathlib import Path
 
-    from stepwell.engine.text import BadInput, visible
+    from stepwell.engine.text import visible
+    from stepwell.frontends.cli.errors import plain_errors
+    from stepwell.frontends.plan_display import plan_lines
     from stepwell.runbook.serial import to_json
-    from stepwell.runs.loading import load_runbook
+    from stepwell.runs.inspecting import plan_file
 
-    try:
-        program = load_runbook(file)
-    except BadInput as error:
-        click.echo(visible(str(error)), err=True)
-        raise SystemExit(2) from None
+    with plain_errors():
+        program = plan_file(Path(file))
     if as_json:
         click.echo(json.dumps(to_json(program), indent=2))
-    for problem in program.problems:
-        click.echo(visible(f"{file}:{problem.line}: {problem.severity}: {problem.message}"), err=True)
+    else:
+        click.echo("\n".join(plan_lines(program)), color=False if os.environ.get("NO_COLOR") else None)
+    for line, message, severity in program.problems:
+        click.echo(visible(f"{file}:{line}: {severity}: {message}"), err=True)
     if any(problem.severity == "error" for problem in program.problems):
         raise SystemExit(2)
