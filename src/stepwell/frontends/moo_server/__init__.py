@@ -1,0 +1,1 @@
+"""The MOO server's sockets, files, clock and signals."""

@@ -1,0 +1,145 @@
+"""Puts the server together: the engine and its driver, the listening socket, checkpoints and signals."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.effects.system import RunProcess
+from stepwell.engine.machine import Machine
+from stepwell.engine.notices import Cancel, Notice, Remarked, Request
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import BadInput, visible
+from stepwell.frontends.moo_server import files
+from stepwell.frontends.moo_server.sockets import Client
+from stepwell.frontends.moo_server.watchdog import Watchdog
+from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.performers import Host
+from stepwell.moo import MooLanguage
+from stepwell.moo.builtins.system import EXEC_FOLDER
+from stepwell.moo.server.realm import SaveDatabase, ServerRealm
+from stepwell.moo.world.textdump import Database
+from stepwell.runs.driver import Driver, Halt, Witness
+
+RECURSION_LIMIT = 10_000  # room for the deepest stack of verbs that a database may ask for
+BACKLOG = 1024
+
+
+class Settings(NamedTuple):
+    database: Path
+    out: Path
+    host: str
+    port: int
+    exec_dir: Path
+    checkpoint: float | None  # seconds between them; None leaves it to the database
+    drop_suspended: bool
+
+
+def serve(settings: Settings) -> None:
+    """Until the server is shut down. Raises BadInput if it cannot start."""
+    files.check_writable(settings.out)
+    files.sweep(settings.out)
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    database = files.load(settings.database, log, drop_suspended=settings.drop_suspended)
+    gc.freeze()  # so that collecting garbage takes no longer in a large world
+    log(f"LOADED: {settings.database}, {len(database.world.objects)} objects, {len(database.forks)} forked tasks")
+    asyncio.run(_serve(settings, database))
+
+
+def log(text: str) -> None:
+    with suppress(OSError):  # a log that is gone is no reason to lose the world
+        print(f"{time.strftime('%b %d %H:%M:%S')}: {visible(text)}", file=sys.stderr, flush=True)
+
+
+class Log(Witness):
+    def told(self, notice: Notice | Request | Cancel) -> None:
+        if type(notice) is Remarked:
+            log(notice.text if notice.level == "note" else f"*** {notice.text}")
+
+
+class ServerHost(Host):
+    """Writes the dumps, and keeps `exec` to its folder."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(Surroundings(Path.cwd(), os.environ))
+        self._settings = settings
+
+    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+        if isinstance(effect, SaveDatabase):
+            return self._save(effect)
+        return await super().perform(self._confined(effect) if isinstance(effect, RunProcess) else effect, errand)
+
+    def _save(self, effect: SaveDatabase) -> bool:
+        out = self._settings.out
+        log(f"CHECKPOINTING on {out} ...")
+        try:
+            files.save(effect.database, out, log)
+        except (OSError, MemoryError) as error:
+            log(f"*** CHECKPOINTING on {out} failed: {getattr(error, 'strerror', 'out of memory')}")
+            return False
+        log(f"CHECKPOINTING on {out} finished")
+        if effect.last:
+            raise Halt("shut down", 0)
+        return True
+
+    def _confined(self, effect: RunProcess) -> RunProcess:
+        name = str(effect.arguments[0]).removeprefix(EXEC_FOLDER)
+        folder = self._settings.exec_dir.resolve()
+        program = Path(os.path.realpath(folder / name))
+        if not program.is_relative_to(folder) or not os.path.isfile(program):  # noqa: PTH113 - Path's can raise
+            raise Failure(f"there is no program {name!r} in the exec folder", "system")
+        return replace(effect, arguments=(str(folder / name), *effect.arguments[1:]))
+
+
+async def _serve(settings: Settings, database: Database) -> None:
+    loop, machine = asyncio.get_running_loop(), Machine(lambda _: MooLanguage())
+    driver = Driver(machine, ServerHost(settings), Log())
+    # Task ids start anywhere, so that one left in a property before a restart is unlikely to name another task.
+    realm = ServerRealm(database, machine, driver.stir, log, first_id=int.from_bytes(os.urandom(4)) >> 2)
+    realm.start(database, time.time())
+    watchdog, received = Watchdog(realm), []
+
+    def stop(number: signal.Signals) -> None:
+        received.append(number)
+        watchdog.most = 1
+        realm.request_shutdown(f"{number.name} received")
+
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            loop.add_signal_handler(number, stop, number)
+    try:
+        listener = await loop.create_server(lambda: Client(realm), settings.host, settings.port, backlog=BACKLOG)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise BadInput(f"cannot listen on {settings.host}, port {settings.port}: {reason}") from None
+    realm.addresses = [socket.getsockname()[:2] for socket in listener.sockets]
+    for host, port in realm.addresses:
+        log(f"LISTENING on {host}, port {port}")
+    housekeeping = asyncio.create_task(_keep_house(realm, settings.checkpoint))
+    try:
+        with watchdog.watching(), suppress(Halt):
+            await driver.run()
+    finally:
+        housekeeping.cancel()
+        listener.close()
+        for connection in list(realm.connections.values()):
+            realm.disconnect(connection, None)
+    if signal.SIGINT in received:
+        raise KeyboardInterrupt
+
+
+async def _keep_house(realm: ServerRealm, interval: float | None) -> None:
+    last_dump = time.monotonic()
+    while True:
+        await asyncio.sleep(min(interval or 1, 1))
+        realm.drop_idlers(time.time())
+        if time.monotonic() - last_dump >= (interval or realm.option("dump_interval")):
+            last_dump = time.monotonic()
+            realm.request_dump()

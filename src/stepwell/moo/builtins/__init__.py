@@ -1,0 +1,1 @@
+"""The built-in functions, by topic. `declare` says how one is written, and `catalog` gathers them."""

@@ -1,0 +1,143 @@
+"""Connections. Outside a server there are none, and `notify` prints."""
+
+from typing import TYPE_CHECKING
+
+from stepwell.engine.effects.system import Now
+from stepwell.engine.entries import Work
+from stepwell.moo.builtins.declare import builtin, wizard_builtin
+from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.values import Err, MooError, Obj, Value, equal, fold
+from stepwell.moo.world.objects import PLAYER
+
+if TYPE_CHECKING:
+    from stepwell.moo.server.connections import Connection
+
+MAX_UNSENT_BYTES = 2**20  # for each connection
+
+
+@builtin
+def notify(act: Activation, player: Obj, text: str, no_flush: Value = 0, no_newline: Value = 0) -> bool:
+    act.require(player == act.programmer)
+    return act.realm.notify(act.task, player, text, flush=not no_flush, newline=not no_newline)
+
+
+@builtin
+def read(act: Activation, player: Obj | None = None, at_once: Value = 0) -> Work[Value]:
+    if player is None:
+        connection = act.realm.connections.get(list(act.levels())[-1].player)
+        if not act.is_wizard or connection is None or connection.last_task is not act.task:
+            raise MooError(Err.PERM)
+    else:
+        act.require(player in act.world.objects and act.world[player].owner == act.programmer)
+        connection = _connection(act, player)
+    if at_once:
+        return connection.take_line_for_reader()
+    return (yield from connection.read(act))
+
+
+@builtin
+def force_input(act: Activation, player: Obj, line: str, at_front: Value = 0) -> None:
+    if (connection := _own(act, player)) is not None:
+        connection.queue(line, at_front=bool(at_front))
+
+
+@builtin
+def flush_input(act: Activation, player: Obj, show: Value = 0) -> None:
+    if (connection := _own(act, player)) is not None:
+        connection.flush(show=bool(show))
+
+
+@builtin
+def boot_player(act: Activation, player: Obj) -> None:
+    if (connection := _own(act, player)) is not None:
+        connection.boot(act.task)
+
+
+@wizard_builtin
+def switch_player(act: Activation, old: Obj, new: Obj, silent: int = 0) -> None:
+    if old == new or not act.world.has_flag(new, PLAYER):
+        raise MooError(Err.INVARG)
+    connection = _connection(act, old)
+    connection.server.log_in(connection, new, silent=bool(silent))
+
+
+@builtin
+def connected_players(act: Activation, everyone: Value = 0) -> list[Obj]:
+    return [player for player in reversed(act.realm.connections) if everyone or player >= 0]
+
+
+@builtin
+def connected_seconds(act: Activation, player: Obj) -> Work[int]:
+    since = _connection(act, player).connected_at
+    return int((yield from Now()).seconds - since)
+
+
+@builtin
+def idle_seconds(act: Activation, player: Obj) -> Work[int]:
+    since = _connection(act, player).active_at
+    return int((yield from Now()).seconds - since)
+
+
+@builtin
+def connection_name(act: Activation, player: Obj, form: int | None = None) -> str:
+    ends = _own_connection(act, player).link.ends
+    if form is None or form == 1:
+        return ends.remote_host
+    return f"port {ends.local_port} from {ends.remote_host} [{ends.remote_host}], port {ends.remote_port}"
+
+
+@builtin
+def connection_info(act: Activation, player: Obj) -> dict[str, Value]:
+    ends = _own_connection(act, player).link.ends
+    info: dict[str, Value] = {"protocol": "IPv6" if ":" in ends.remote_host else "IPv4", "outbound": 0}
+    for side, host, port in (("source", *ends[:2]), ("destination", *ends[2:])):
+        info |= {f"{side}_address": host, f"{side}_ip": host, f"{side}_port": port}
+    return info
+
+
+@builtin
+def connection_options(act: Activation, player: Obj, name: str | None = None) -> Value:
+    options = _own_connection(act, player).options
+    if name is None:
+        return [list(pair) for pair in options.items()]
+    if fold(name) not in options:
+        raise MooError(Err.INVARG)
+    return options[fold(name)]
+
+
+@builtin
+def set_connection_option(act: Activation, player: Obj, name: str, value: Value) -> None:
+    _own_connection(act, player).set_option(fold(name), value)
+
+
+@builtin
+def output_delimiters(act: Activation, player: Obj) -> list[str]:
+    connection = _own_connection(act, player)
+    return [connection.prefix, connection.suffix]
+
+
+@builtin
+def buffered_output_length(act: Activation, player: Obj | None = None) -> int:
+    return MAX_UNSENT_BYTES if player is None else _own_connection(act, player).link.unsent()
+
+
+@builtin
+def listeners(act: Activation, wanted: Value = None) -> list[dict[str, Value]]:
+    found = act.realm.listeners()
+    return [one for one in found if wanted is None or equal(wanted, one["object"]) or equal(wanted, one["port"])]
+
+
+def _connection(act: Activation, player: Obj) -> "Connection":
+    if player not in act.realm.connections:
+        raise MooError(Err.INVARG)
+    return act.realm.connections[player]
+
+
+def _own(act: Activation, player: Obj) -> "Connection | None":
+    act.require(player == act.programmer)
+    return act.realm.connections.get(player)
+
+
+def _own_connection(act: Activation, player: Obj) -> "Connection":
+    act.require(player == act.programmer)
+    return _connection(act, player)

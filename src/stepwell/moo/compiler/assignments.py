@@ -1,0 +1,164 @@
+"""Assignment in its three forms: to a place, to a part of what is there, and scattering."""
+
+import ast
+from typing import TYPE_CHECKING
+
+from stepwell.moo.compiler.emitter import Code
+from stepwell.moo.runtime.activation import Context
+from stepwell.moo.runtime.properties import BUILT_IN
+from stepwell.moo.syntax import tree
+from stepwell.moo.values import SLOT, MooList, MooMap, fold
+from stepwell.moo.values.indexing import SOLE
+from stepwell.moo.world.objects import WRITE
+
+if TYPE_CHECKING:
+    from stepwell.moo.compiler.expressions import Expressions
+
+# The commonest updates of a collection that no one else holds. An integer for an integer leaves its size as it was.
+APPEND = f"""
+if SUITABLE and getrefcount(ITEMS) == {SOLE} and (size := ITEMS.size + {SLOT}) <= limits.list:
+    ITEMS.append(VALUE)
+    ITEMS.size = size
+else:
+    ITEMS = extended(ITEMS, MooList((VALUE,)), limits)
+"""
+REPLACE = {
+    MooList: ("0 < KEY <= len(BASE) and type(BASE[KEY - 1]) is int", "BASE[KEY - 1] = VALUE"),
+    MooMap: ("type(BASE.values.get(KEY)) is int", "BASE.values[KEY] = VALUE"),
+}
+SET_PROPERTY = f"""
+if slot.permissions & {WRITE} or slot.owner == act.programmer: slot.value = VALUE
+else: set_property(act, SUBJECT, NAME, VALUE)
+"""
+
+
+def assign(c: "Expressions", node: tree.Assign) -> Code:
+    match node:
+        case tree.Assign(tree.Variable(name), tree.ListDisplay((tree.Splice(tree.Variable(same)), *more))) if (
+            name == same and c.unit.debug and not c.assigns(tuple(more))
+        ):
+            return _append(c, name, tuple(more))
+        case tree.Assign(tree.Variable(name), value):
+            set_variable(c, name, c.value(value))
+            return c.variable(name)
+        case tree.Assign(tree.Property(subject, name) as target, value):
+            codes = c.operands([subject, name, value], atoms=True)
+            _set_property(c, target, *codes)
+            return codes[-1]
+    return _assign_part(c, node)
+
+
+def set_variable(c: "Expressions", name: str, value: Code) -> None:
+    c.emit("VARIABLE = VALUE", VARIABLE=c.variable(name), VALUE=value)
+    variable_changed(c, name)
+
+
+def variable_changed(c: "Expressions", name: str | None) -> None:
+    if name in Context._fields and name != "caller":
+        c.emit("act.hand_on(NAME, VALUE)", NAME=name, VALUE=c.variable(name))
+
+
+def scatter(c: "Expressions", node: tree.Scatter) -> Code:
+    value = c.stored(c.value(node.value))
+    shape = "".join(target.mark for target in node.targets)
+    quick = f"VALUE if type(VALUE) is MooList and len(VALUE) == {len(shape)} else " if "@" not in shape else ""
+    parts = c.stored(c.code(quick + "scatter(VALUE, SHAPE)", VALUE=value, SHAPE=shape))
+    for place, target in enumerate(node.targets):
+        with c.captured() as lines:
+            set_variable(c, target.name, c.code("PARTS[PLACE]", PARTS=parts, PLACE=place))
+        template = "if PARTS[PLACE] is not None: LINES" if target.mark == "?" else "LINES"
+        c.emit(template, PARTS=parts, PLACE=place, LINES=lines)
+    for place, target in enumerate(node.targets):
+        if target.default is not None:
+            with c.captured() as lines:
+                set_variable(c, target.name, c.value(target.default))
+            c.emit("if PARTS[PLACE] is None: LINES", PARTS=parts, PLACE=place, LINES=lines)
+    return value
+
+
+def _append(c: "Expressions", name: str, more: tree.Items) -> Code:
+    items = c.variable(name)
+    c.tick()
+    c.emit("if type(ITEMS) is not MooList: as_list(ITEMS)", ITEMS=items)
+    if len(more) == 1 and not isinstance(more[0], tree.Splice):
+        value = c.atom(c.value(more[0]))
+        suitable = c.all_of(c.integer_checks([(more[0], value)]))
+        c.emit(APPEND, ITEMS=items, VALUE=value, SUITABLE=suitable)
+    else:
+        c.emit("ITEMS = extended(ITEMS, MORE, limits)", ITEMS=items, MORE=c.atom(c.list_of(more)))
+    variable_changed(c, name)
+    return items
+
+
+def _set_property(c: "Expressions", target: tree.Property, subject: Code, name: Code, value: Code) -> None:
+    if isinstance(name, ast.Constant) and isinstance(name.value, str) and fold(name.value) not in BUILT_IN:
+        c.find_slot(target.subject, subject, name.value)
+        c.emit(SET_PROPERTY, SUBJECT=subject, NAME=name, VALUE=value)
+    else:
+        c.emit("set_property(act, SUBJECT, NAME, VALUE)", SUBJECT=subject, NAME=name, VALUE=value)
+
+
+def _assign_part(c: "Expressions", node: tree.Assign) -> Code:
+    path: list[tree.Index | tree.Range] = []
+    root = node.target
+    while isinstance(root, tree.Index | tree.Range):
+        path.insert(0, root)
+        root = root.subject
+    # A variable is left where it is, if it cannot change meanwhile: a copy of the reference would be a second holder.
+    steady = not c.assigns((*path[-1], node.value))
+    hold = c.atom if steady else c.stored
+    if isinstance(root, tree.Property):
+        owner = [hold(code) for code in c.operands([root.subject, root.name])]
+        base: Code = c.stored(c.get_property(root, *owner))
+    else:
+        base = hold(c.value(root))
+
+    keys: list[Code] = []
+    inner = base
+    for step in path:
+        if keys:
+            inner = c.code("index(SUBJECT, KEY)", SUBJECT=inner, KEY=keys[-1])
+            c.emit("INNER", INNER=inner)  # a bad index is reported before the right side is worked out
+        with c.indexing(inner):
+            keys += [hold(c.value(key)) for key in step[1:]]
+    value = hold(c.value(node.value))
+    if isinstance(value, ast.Name) and isinstance(base, ast.Name) and value.id == base.id:
+        value = c.stored(value)  # `x[1] = x` is worth the old x
+    new = value
+    if isinstance(path[-1], tree.Range):
+        last, first = keys.pop(), keys.pop()
+        new = c.code("with_range(INNER, FIRST, LAST, VALUE, limits)", INNER=inner, FIRST=first, LAST=last, VALUE=value)
+        new = c.stored(new)
+    if keys:
+        new = c.code("with_item(BASE, (KEYS,), VALUE, limits)", BASE=base, KEYS=keys, VALUE=new)
+
+    if isinstance(root, tree.Property):
+        _set_property(c, root, owner[0], owner[1], c.atom(new))
+    else:
+        assert isinstance(root, tree.Variable)
+        with c.captured() as general:
+            set_variable(c, root.name, new)
+        if steady and c.unit.debug and isinstance(node.target, tree.Index) and len(path) == 1:
+            checks = c.integer_checks([(node.target.key, keys[0]), (node.value, value)])
+            general = _replace_integer(c, root, keys[0], value, checks, general)
+        c.lines += general
+    return value
+
+
+def _replace_integer(
+    c: "Expressions", root: tree.Variable, key: Code, value: Code, checks: list[Code], general: list[ast.stmt]
+) -> list[ast.stmt]:
+    for kind, (suitable, update) in REPLACE.items():
+        if c.facts.of(root).kind in (kind, None) and root.name not in Context._fields:
+            sole = f"type(BASE) is {kind.__name__} and getrefcount(BASE) == {SOLE}"
+            with c.captured() as lines:
+                c.emit(
+                    f"if CHECKS and {sole} and {suitable}: {update}\nelse: GENERAL",
+                    CHECKS=c.all_of(checks),
+                    BASE=c.variable(root.name),
+                    KEY=key,
+                    VALUE=value,
+                    GENERAL=general,
+                )
+            general = lines
+    return general

@@ -1,0 +1,68 @@
+"""The `fork` statement."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from stepwell.engine.effects.system import Now, Sleep
+from stepwell.engine.entries import Entry, Work
+from stepwell.engine.signals import Signal
+from stepwell.moo.runtime.activation import Activation, Runner, variables_in
+from stepwell.moo.runtime.tasks import MooTask
+from stepwell.moo.syntax import tree
+from stepwell.moo.values import Err, MooError, Value
+
+if TYPE_CHECKING:
+    from stepwell.engine.services import Services
+
+
+class ForkBody(NamedTuple):
+    run: Runner
+    program: tree.Program  # for a textdump
+    first_line: int
+    variable: str | None = None
+
+
+class Forked(Entry):
+    """A forked task's one entry."""
+
+    __slots__ = ("act", "body", "delay", "variables")
+
+    def __init__(self, act: Activation, body: ForkBody, variables: dict[str, Value], delay: float) -> None:
+        self.act = act
+        self.body = body
+        self.variables = variables
+        self.delay = delay
+        act.line = body.first_line
+        act.task.top, act.task.state, act.task.fork, act.task.player = act, "forked", self, act.player
+
+    def run(self, services: "Services") -> Work[None]:
+        task = self.act.task
+        with task.alive(services):
+            if task.fork is not None and self.delay > 0:
+                yield Sleep(self.delay)
+            task.fork = None
+            yield from task.realm.attempt(task, self.body.run(self.act, self.variables))
+
+    def unwind(self, services: "Services", signal: Signal) -> bool:
+        self.act.task.end()
+        return False
+
+
+def fork(act: Activation, body: ForkBody, delay: Value, python_locals: Mapping[str, Any]) -> Work[int]:
+    if type(delay) is not int and type(delay) is not float:
+        raise MooError(Err.TYPE)
+    if delay < 0:
+        raise MooError(Err.INVARG)
+    realm = act.task.realm
+    realm.check_task_quota(act.programmer)
+    child = MooTask(realm)
+    if delay:
+        child.until = (yield from Now()).seconds + delay
+    context = act.context if act.caller is None else act.context._replace(caller=act.caller.this)
+    first = Activation(child, None, act.verb, act.this, act.name, act.args, context)
+    first.programmer, first.player = act.programmer, act.player
+    entry = Forked(first, body, variables_in(python_locals), delay)
+    realm.enroll(child, act.task.services.tasks.fork([entry], body.variable or "fork"))
+    if body.variable is not None:
+        entry.variables[body.variable] = child.id
+    return child.id

@@ -1,0 +1,81 @@
+"""The realm of a run: a small world of its own, in which all code can be stepped through."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from stepwell.engine.entries import Work
+from stepwell.engine.places import Place
+from stepwell.engine.signals import Failure
+from stepwell.moo.runtime.activation import Activation, Runner
+from stepwell.moo.runtime.realm import Realm
+from stepwell.moo.runtime.tasks import MooTask
+from stepwell.moo.scripts.sharing import Exchange
+from stepwell.moo.scripts.tracing import Listing, Trace
+from stepwell.moo.syntax import tree
+from stepwell.moo.syntax.parser import parse
+from stepwell.moo.syntax.printer import listing
+from stepwell.moo.values import NOTHING, Err, MooError, Obj, Raised
+from stepwell.moo.values.text import to_literal, to_str
+from stepwell.moo.world.objects import DEBUG, Verb
+from stepwell.moo.world.starter import WIZARD_NUMBER, bare_world
+
+
+class ScriptVerb(Verb):
+    """Code from a file or a prompt."""
+
+    __slots__ = ("listing", "written")
+
+    def __init__(self, program: tree.Program, shown: Listing) -> None:
+        super().__init__("Input to EVAL", WIZARD_NUMBER, DEBUG, NOTHING)
+        self.listing = shown
+        self.written = {node.printed: node.written for node in tree.walk(program.body) if type(node) is tree.Line}
+
+    def place(self, printed: int) -> Place:
+        return self.listing.place(self.written.get(printed, 1))
+
+
+class ScriptRealm(Realm):
+    def __init__(self) -> None:
+        super().__init__(bare_world())
+        self.exchange = Exchange()
+
+    def compile(self, program: tree.Program, verb: Verb, *, given: bool = False, **extra: Any) -> Runner:
+        """Verbs and what `eval()` is given have no file. They are shown, and their lines counted, as printed."""
+        name = "eval" if verb.definer == NOTHING else f"{verb.definer}:{verb.names.split()[0].replace('*', '')}"
+        lines = listing(program, parenthesize=False)
+        shown = Listing(name, name, lines, program.variables, inner=True)
+        return self.compile_traced(parse("\n".join(lines)), verb, shown, lambda _: None)
+
+    def compile_traced(self, program: tree.Program, verb: Verb, shown: Listing, see: Callable[[Trace], None]) -> Runner:
+        def enter(act: Activation, forked: bool) -> Trace:
+            trace = Trace(act, shown, self.exchange, forked=forked)
+            if not forked:
+                see(trace)
+            return trace
+
+        return super().compile(program, verb, enter=enter)
+
+    def report(self, task: MooTask, raised: Raised) -> Work[None]:
+        """It fails the step, at the innermost line that is in a file."""
+        message = raised.message
+        if isinstance(raised, MooError) and (type(raised.code) is Err or to_str(raised.code) != message):
+            message += f" ({to_literal(raised.code)})"
+        for level in raised.levels or []:
+            verb = level.activation and level.activation.verb
+            if isinstance(verb, ScriptVerb):
+                place = verb.place(level.line)
+                message = f"{place.location}: {message}" if place.file else message
+                break
+            if verb is not None:
+                message += f", in {verb.definer}:{verb.names} at line {level.line}"
+        raise Failure(message, "variable" if getattr(raised, "code", None) is Err.VARNF else "logic")
+
+    def notify(self, task: MooTask, player: Obj, text: str, *, flush: bool, newline: bool) -> bool:
+        task.services.output.print(text + "\n" * newline)
+        return True
+
+    def request_dump(self) -> NoReturn:
+        raise MooError(Err.INVARG, "Only a server has a database to dump")
+
+    def request_shutdown(self, message: str) -> NoReturn:
+        raise MooError(Err.INVARG, "Only a server can be shut down")

@@ -1,0 +1,101 @@
+"""What a typed line means: its words, the objects that they name, and the verb that it calls."""
+
+import re
+from typing import NamedTuple
+
+from stepwell.moo.values import AMBIGUOUS, FAILED_MATCH, NOTHING, MooList, Obj, fold
+from stepwell.moo.world import objects
+from stepwell.moo.world.objects import PREPOSITION_CODES, Verb
+from stepwell.moo.world.world import World
+
+SHORTHANDS = {'"': "say ", ":": "emote ", ";": "eval "}
+WORD = re.compile(r'(?:[^ "\\]++|\\.?|"(?:[^"\\]++|\\.?)*+"?)++')
+QUOTING = re.compile(r'\\(.?)|"')
+FIRST_WORDS = frozenset(phrase.split()[0] for phrase in PREPOSITION_CODES)
+
+
+class Command(NamedTuple):
+    verb: str
+    args: list[str]
+    argstr: str
+    dobj: Obj
+    dobjstr: str
+    preposition: int
+    prepstr: str
+    iobj: Obj
+    iobjstr: str
+
+
+def words(line: str) -> list[str]:
+    """Quotes keep words together, and a backslash takes the next character as it is."""
+    return [QUOTING.sub(r"\1", word) if '"' in word or "\\" in word else word for word in WORD.findall(line)]
+
+
+def parse_command(world: World, player: Obj, line: str) -> Command | None:
+    line = line.lstrip(" ")
+    if line[:1] in SHORTHANDS:
+        line = SHORTHANDS[line[0]] + line[1:]
+    if (first := WORD.match(line)) is None:
+        return None
+    verb, *args = words(line)
+    start, end, code = _preposition(args)
+    direct, preposition, indirect = " ".join(args[:start]), " ".join(args[start:end]), " ".join(args[end:])
+    dobj, iobj = match_object(world, player, direct), match_object(world, player, indirect)
+    return Command(verb, args, line[first.end() :].lstrip(" "), dobj, direct, code, preposition, iobj, indirect)
+
+
+def match_object(world: World, player: Obj, name: str) -> Obj:
+    """Among what the player holds and what is beside them. A whole name beats the start of one."""
+    if not name:
+        return NOTHING
+    if name.startswith("#"):
+        number = Obj(name[1:]) if re.fullmatch(r"#\d{1,18}", name) else NOTHING
+        return number if number in world.objects else FAILED_MATCH
+    if player not in world.objects:
+        return FAILED_MATCH
+    name, here = fold(name), world[player].location
+    if name in ("me", "here"):
+        return player if name == "me" else here
+    nearby = [*world[player].contents, *(world[here].contents if here in world.objects else ())]
+    names = {number: _names(world, number) for number in nearby}
+    found = [number for number in nearby if name in names[number]]
+    found = found or [number for number in nearby if any(alias.startswith(name) for alias in names[number])]
+    return found[0] if len(found) == 1 else AMBIGUOUS if found else FAILED_MATCH
+
+
+def find_command_verb(world: World, player: Obj, command: Command) -> tuple[Obj, Verb] | None:
+    """The verb, and the object that is `this` for it."""
+    here = world[player].location if player in world.objects else NOTHING
+    for this in (player, here, command.dobj, command.iobj):
+        for verb in world.verbs(world[this]) if this in world.objects else ():
+            direct, preposition, indirect = verb.arguments
+            if (
+                preposition in (objects.ANY_PREPOSITION, command.preposition)
+                and _suits(direct, command.dobj, this)
+                and _suits(indirect, command.iobj, this)
+                and verb.answers_to(command.verb)
+            ):
+                return this, verb
+    this = player if world.option("player_huh") else here
+    huh = world.find_verb(this, "huh")
+    return None if huh is None else (this, huh)
+
+
+def _suits(specifier: int, given: Obj, this: Obj) -> bool:
+    return specifier == objects.ANY_OBJECT or given == (this if specifier == objects.THIS_OBJECT else NOTHING)
+
+
+def _preposition(args: list[str]) -> tuple[int, int, int]:
+    """Where the first one starts and ends, and its code."""
+    for start, word in enumerate(args):
+        if fold(word) in FIRST_WORDS:
+            for end in range(min(start + 3, len(args)), start, -1):
+                if (code := PREPOSITION_CODES.get(fold(" ".join(args[start:end])))) is not None:
+                    return start, end, code
+    return len(args), len(args), objects.NO_PREPOSITION
+
+
+def _names(world: World, number: Obj) -> list[str]:
+    aliases = world.look_up(number, "aliases")
+    names = [world.objects[number].name, *(aliases if type(aliases) is MooList else ())]
+    return [fold(name) for name in names if type(name) is str]
