@@ -1,0 +1,203 @@
+"""One repair from start to finish."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stepwell.boil.account import Account, Ended, Outcome, count, itemize
+from stepwell.boil.damage import Damage, survey
+from stepwell.boil.draft import GitState
+from stepwell.boil.files import Tree
+from stepwell.boil.git import Repository
+from stepwell.boil.lab import Cancelled, Lab, Progress, Verdict
+from stepwell.boil.models import BoilError
+from stepwell.boil.opening import Opening
+from stepwell.boil.pieces import FILE, Selection
+from stepwell.boil.proposal import Proposer
+from stepwell.boil.references import References
+from stepwell.boil.registry import Pipeline
+from stepwell.boil.runner import Runner
+from stepwell.boil.search import Budget, Exhausted, Search
+from stepwell.boil.session import Session
+from stepwell.boil.sources import gather_sources
+from stepwell.boil.trace import Trace
+from stepwell.boil.workbench import Copy, InPlace
+
+DEFAULT_BUDGET = Budget(runs=36, seconds=120)
+_FAST_BUDGET = Budget(runs=24)
+_FAST_TOLERANCE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Options:
+    ref: str | None = None  # by default, the ref of an unfinished repair, or else HEAD
+    iterations: int | None = None
+    fast: bool = False  # do not trim
+    budget: int | None = None  # runs to spend on trimming
+    dry_run: bool = False  # run the command once, and only plan
+    confirm: Callable[[str], bool] | None = None  # shown what is about to change in the user's tree
+    command: str = ""  # for the record, and to tell a new repair from one that is resumed
+
+
+def plan_only(repository: Repository, damage: Damage, subfolder: str, output: str) -> Account:
+    """What the output alone suggests."""
+    tree = Tree(repository.root)
+    proposer = Proposer(Pipeline.installed(), References(damage, gather_sources(damage, tree, ())), tree)
+    proposal = proposer.propose(GitState(damage, subfolder=subfolder), output, {})
+    message = "Nothing is deleted, so there is nothing to restore."
+    if proposal.selection:
+        message = "The failure points to deleted code. The repair would start from this plan, then add and trim."
+    elif damage.everything:
+        message = "The failure names nothing deleted. The repair would search among the deletions."
+    return Account(Outcome.PLANNED, message, *itemize(damage, proposal.selection, proposal.reasons))
+
+
+@contextmanager
+def scratch_folder(repository: Repository) -> Iterator[Path]:
+    """Call it with the repository locked: it clears away the folder of a boil that was killed."""
+    prefix = f"stepwell-boil-{hashlib.sha256(os.fsencode(repository.root)).hexdigest()[:12]}-"
+    for stale in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        shutil.rmtree(stale, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch:
+        yield Path(scratch).resolve()
+
+
+class Job:
+    def __init__(
+        self,
+        repository: Repository,
+        subfolder: str,
+        scratch: Path,
+        runner: Runner,
+        options: Options,
+        progress: Callable[[Progress], None],
+        cancelled: Callable[[], bool],
+    ) -> None:
+        self._repository, self._scratch, self._options = repository, scratch, options
+        self._session = Session(repository)
+        self._damage = self._take_up_session()
+        self._in_place = InPlace(repository, self._session, self._session.begin(self._damage))
+        self._copy = Copy(repository, scratch, subfolder)
+        self._lab = Lab(self._damage, self._copy, subfolder, runner, progress, cancelled)
+
+    def _take_up_session(self) -> Damage:
+        state, options = self._session.state, self._options
+        trims_on = options.budget is not None and options.command == state.command
+        is_done = state.outcome == Outcome.REPAIRED.value and not trims_on
+        state.ref = options.ref or ("HEAD" if is_done else state.ref)
+        commit = self._repository.commit(state.ref)
+        if is_done or commit != state.commit:
+            self._session.settle()
+        state.commit, state.command, state.outcome = commit, options.command, Outcome.INTERRUPTED.value
+        return survey(self._repository, commit, self._session.originals())
+
+    def run(self) -> Account:
+        try:
+            account = self._repair()
+        except Ended as ended:
+            self._leave_as_found()
+            account = ended.account
+        except Cancelled:
+            self._leave_as_found(resumable=bool(self._session.state.iterations))
+            account = Account(Outcome.INTERRUPTED, "Interrupted, with your files as they were. Run it again to resume.")
+        except BaseException:
+            with suppress(BoilError, OSError):  # the first error is the one to report
+                self._leave_as_found()
+            raise
+        blocked = [f"{path} cannot be restored: {why}." for path, why in self._damage.blocked.items()]
+        return replace(account, runs=self._lab.runs, notes=(*blocked, *account.notes))
+
+    def _leave_as_found(self, *, resumable: bool = False) -> None:
+        self._in_place.put_back()
+        if not resumable and not self._session.existed:
+            self._session.close()
+
+    def _repair(self) -> Account:
+        damage, tree, state = self._damage, Tree(self._repository.root), self._session.state
+        resumed = {damage.by_id[piece]: why for piece, why in state.chosen.items() if piece in damage.by_id}
+        pipeline, sources = Pipeline.installed(), gather_sources(damage, tree, self._copy.paths)
+        start = damage.complete(resumed)
+        opening = Opening(self._lab, self._copy, self._in_place, pipeline, sources, start, state.ref, self._ask)
+        if self._in_place.was_needed and not self._options.dry_run:
+            opening.move_in_place()
+        first = opening.first_run(patient=self._options.dry_run)
+        if self._options.dry_run:
+            return plan_only(self._repository, damage, self._lab.subfolder, first.run.text)
+        trace = opening.check_ref(first, self._scratch)
+        proposer = Proposer(pipeline, References(damage, sources, trace), tree)
+        search = Search(self._lab, proposer, self._session, trace, resumed, self._options.iterations)
+        try:
+            search.grow()
+        except Exhausted:
+            stopped = f"Stopped after {count(self._options.iterations or 0, 'iteration')}"
+            message = f"{stopped}: the command still {search.verdict.note}. Run it again to resume."
+            return self._apply(search, Outcome.STOPPED, message)
+        if not search.verdict.passed:
+            raise self._hopeless(search.verdict)
+        is_minimal = self._shrink(search, trace)
+        is_plain = self._options.fast and self._lab.bench is self._copy and opening.explains(first)
+        self._rule_out_luck(search.chosen, rounds=2 if search.doubtful else 0 if is_plain else 1)
+        message = f"The command passes, after {count(self._lab.runs, 'run')}. {self._minimality(is_minimal)}"
+        return replace(self._apply(search, Outcome.REPAIRED, message), minimal=is_minimal)
+
+    def _hopeless(self, verdict: Verdict) -> Ended:
+        ref, edited = self._session.state.ref, ", ".join(self._damage.edited)
+        if not edited:
+            return _flaky(f"with every deletion restored, it passes in one run and {verdict.note} in another")
+        message = f"The command passes at {ref}, but not with your edits to {edited}, which boil never undoes."
+        return Ended(Outcome.FAILED, f"{message} Nothing was changed.", verdict.tail)
+
+    def _shrink(self, search: Search, trace: Trace) -> bool:
+        """Returns whether the result is minimal."""
+        options = self._options
+        with suppress(Exhausted):
+            if options.fast:
+                search.allow(_FAST_BUDGET)
+                search.bisect(search.doubtful, tolerance=_FAST_TOLERANCE)
+                return False
+            search.allow(DEFAULT_BUDGET if options.budget is None else Budget(options.budget))
+            # In the user's tree, old build products can hide the loss of a whole file.
+            read = frozenset(piece for piece in search.chosen if piece.kind == FILE and piece.path in trace.opened)
+            return search.trim(protected=frozenset() if self._lab.bench is self._copy else read)
+        return False
+
+    def _rule_out_luck(self, chosen: Selection, rounds: int) -> None:
+        """Two passes in a row and then a failure, which a command that passes by chance or by turns cannot keep up."""
+        for selection in [chosen, chosen, frozenset()] * rounds:
+            earlier = self._lab.verdicts.get(selection)
+            if earlier and earlier.run.status is not None:
+                again = self._lab.retest(selection, "checking that the result repeats")
+                if again.passed != earlier.passed:
+                    raise _flaky(f"on the same files it {earlier.note} in one run and {again.note} in another")
+
+    def _minimality(self, is_minimal: bool) -> str:
+        if is_minimal:
+            return "The repair is minimal: no single piece of it can go."
+        if self._options.fast:
+            return "The repair may not be minimal: --fast skips trimming."
+        return "The repair may not be minimal: trimming stopped early. Run it again with a larger --budget."
+
+    def _apply(self, search: Search, outcome: Outcome, message: str) -> Account:
+        restored, deleted = itemize(self._damage, search.chosen, search.reasons)
+        self._ask(Account(Outcome.PLANNED, f"With this repair the command {search.verdict.note}.", restored).text())
+        self._in_place.write(self._damage.render(search.chosen))
+        self._session.state.outcome = outcome.value
+        self._session.save()
+        hint = f"`git log {self._session.log_name}` shows each iteration. `stepwell boil --finish` keeps the repair"
+        notes = [f"{hint}, and `--abort` undoes it."]
+        if self._lab.bench is self._in_place:
+            notes.insert(0, "The command fails in a copy of the tree, so it was tried in the tree itself.")
+        return Account(outcome, message, restored, deleted, notes=tuple(notes))
+
+    def _ask(self, question: str) -> None:
+        if self._options.confirm and not self._options.confirm(question):
+            raise Ended(Outcome.DECLINED, "Declined. Nothing was changed.")
+
+
+def _flaky(evidence: str) -> Ended:
+    return Ended(Outcome.FLAKY, f"The command is flaky: {evidence}. Nothing was changed.")
