@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from stepwell.engine.effects.shell import ShellResult, ShellState
 from stepwell.engine.frames import Frame
-from stepwell.engine.notices import Entered, StepBegan, StepEnded, TaskEnded
+from stepwell.engine.inputs import Aside
+from stepwell.engine.notices import Entered, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.places import Place
 from stepwell.runs.events import Record, Settled
 from stepwell.runs.store import RunInfo, Store
@@ -13,7 +14,7 @@ from stepwell.runs.store import RunInfo, Store
 if TYPE_CHECKING:
     from stepwell.runs.run import Run
 
-KINDS = (Entered, StepBegan, StepEnded, TaskEnded, Settled)
+KINDS = (Aside, TaskBegan, Entered, StepBegan, StepEnded, TaskEnded, Settled)
 
 
 class View(NamedTuple):
@@ -33,6 +34,8 @@ class Past:
         self._frames: dict[int, Frame] = {}
         self._places: dict[int, Place] = {}  # by task
         self._shells: dict[int, ShellState] = {}
+        self._hosts: dict[int, int] = {}  # what a person typed runs as a task in another's shell, and is no step
+        self._next_host: int | None = None
 
     def __call__(self, record: Record) -> None:
         event = record.event
@@ -42,14 +45,19 @@ class Past:
             else:
                 self._frames[frame].variables[name] = variable
         match event:
+            case Aside(task):
+                self._next_host = task
+            case TaskBegan(task) if self._next_host is not None:
+                self._hosts[task], self._next_host = self._next_host, None
             case Entered(task, frame, procedure, caller):
                 origin = self._places.get(task) if caller else None
                 self._frames[frame] = Frame(frame, procedure, self._frames.get(caller or 0), origin)
-            case StepBegan(task, place, frame):
+            case StepBegan(task, place, frame) if task not in self._hosts:
                 self._places[task] = place
                 shell = self._shells.get(task, ShellState())
                 self.latest = View(record.seq, record.at, task, place, self._frames[frame], shell)
             case Settled(task=task, value=ShellResult(changes=changes)):
+                task = self._hosts.get(task, task)
                 self._shells[task] = self._shells.get(task, ShellState()).updated(changes)
                 if self.latest is not None and self.latest.task == task:
                     self.latest = self.latest._replace(shell=self._shells[task])
@@ -66,14 +74,23 @@ def view_at(store: Store, info: RunInfo, seq: int) -> View | None:
 def previous_view(run: "Run", seq: int | None) -> View | None:
     """Before the step that began last before `seq`, or before the present."""
     run.journal.secure()
-    found = run.store.latest(run.info, StepBegan, seq or run.journal.seq + 1)
-    return view_at(run.store, run.info, found.seq) if found else None
+    before = seq or run.journal.seq + 1
+    while (found := run.store.latest(run.info, StepBegan, before)) is not None:
+        view = view_at(run.store, run.info, found.seq)
+        if view is None or view.seq == found.seq:
+            return view
+        before = view.seq + 1  # that was a line typed into the paused run
+    return None
 
 
 def next_view(run: "Run", seq: int) -> View | None:
     """None once there is no later step."""
-    found = next(run.store.records(run.info, seq, [StepBegan], page=1), None)
-    return view_at(run.store, run.info, found.seq) if found else None
+    past = Past()
+    for record in run.store.records(run.info, kinds=KINDS):
+        past(record)
+        if past.latest is not None and past.latest.seq > seq:
+            return past.latest
+    return None
 
 
 def _up_to(records: Iterator[Record], seq: int) -> Iterator[Record]:

@@ -1,12 +1,16 @@
 """Breakpoints on a procedure, a step or a line."""
 
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from stepwell.engine.places import Place
 from stepwell.engine.text import BadInput
-from stepwell.runs.launching import Launch
+from stepwell.runs.launching import Launch, from_file
+
+BUNDLED = "stdlib/"
+# Blank lines, .neuro comments, and the MOO lines that only divide or close a block.
+NOTHING_TO_RUN = re.compile(r"|%%.*|else|finally|except\b.*|end(if|for|while|fork|try)", re.IGNORECASE)
 
 
 class Breakpoint(NamedTuple):
@@ -19,11 +23,11 @@ class Breakpoint(NamedTuple):
 
     def hit(self, place: Place, entered: set[str]) -> bool:
         """`entered` names the procedures whose first step this is."""
+        if self.line and PurePath(place.file).name != PurePath(self.file).name:
+            return False
         if self.step:
             return (place.procedure, place.step) == (self.procedure, self.step) and not place.inner
-        if self.procedure:
-            return self.procedure in entered
-        return place.line == self.line and PurePath(place.file).name == PurePath(self.file).name
+        return self.procedure in entered if self.procedure else place.line == self.line
 
 
 def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
@@ -40,7 +44,7 @@ def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
         file, line = found[1] or own, int(found[2])
         if PurePath(file).name == PurePath(own).name or not PurePath(file).suffix:  # `script:12` is a line's address
             return _on_line(launch, line)._replace(condition=condition)
-        return Breakpoint(spec, line=line, file=file, condition=condition)
+        return _elsewhere(launch, file, line)._replace(id=spec, condition=condition)
     if launch.program is None:
         if not re.fullmatch(r"[^\s]+", spec):
             raise BadInput(f"{spec!r} is neither a line nor the name of a script or verb")
@@ -53,15 +57,19 @@ def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
     return Breakpoint(f"{procedure.id}:{step.id}", procedure.id, step.id, step.line, own, condition)
 
 
+def _elsewhere(launch: Launch, file: str, line: int) -> Breakpoint:
+    """In a runbook or script that this one calls."""
+    if file.startswith(BUNDLED):
+        return Breakpoint(file, line=line, file=file)
+    beside = Path(launch.path).parent / file
+    return _on_line(from_file(beside if beside.exists() else launch.directory / file, launch.directory), line)
+
+
 def _on_line(launch: Launch, line: int) -> Breakpoint:
     """A line with nothing to run on it stands for the next one that has."""
     file = launch.source.file
     if launch.program is None:
-        lines = launch.source.text.split("\n")
-        later = (
-            n for n, text in enumerate(lines, 1) if n >= line and text.strip() and not text.lstrip().startswith("%%")
-        )
-        if line < 1 or (stop := next(later, None)) is None:
+        if line < 1 or (stop := _next_to_run(launch.source.text, 1, line)) is None:
             raise BadInput(f"there is nothing to run at line {line} or after it")
         return Breakpoint(str(line), line=stop, file=file)
     from stepwell.runbook.analysis import locate
@@ -70,9 +78,14 @@ def _on_line(launch: Launch, line: int) -> Breakpoint:
     procedure, step = locate(launch.program, str(line))
     if step is None:
         return Breakpoint(str(line), procedure.id, line=procedure.line, file=file)
-    if isinstance(step, CodeStep) and step.line < line <= step.end_line:
-        return Breakpoint(str(line), line=line, file=file)
+    if isinstance(step, CodeStep) and step.line < line and (stop := _next_to_run(step.code, step.line, line)):
+        return Breakpoint(str(line), line=stop, file=file)
     later_commands = step.commands[1:] if isinstance(step, CommandStep) else ()
     if starts := [command.line for command in later_commands if command.line <= line]:
         return Breakpoint(str(line), line=starts[-1], file=file)
     return Breakpoint(str(line), procedure.id, step.id, step.line, file)
+
+
+def _next_to_run(code: str, first: int, line: int) -> int | None:
+    numbered = enumerate(code.split("\n"), first)
+    return next((n for n, text in numbered if n >= line and not NOTHING_TO_RUN.fullmatch(text.strip())), None)

@@ -5,26 +5,23 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from stepwell.engine import inputs
-from stepwell.engine.effects.people import Recover, Reply
-from stepwell.engine.frames import Frame
-from stepwell.engine.notices import Printed, Remarked
-from stepwell.engine.places import Place, Source
-from stepwell.engine.services import verdict
+from stepwell.engine.effects.people import Question, Recover, Reply
+from stepwell.engine.frames import Frame, Variable
+from stepwell.engine.places import Place
+from stepwell.engine.recovery import Recovery
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.text import BadInput
 from stepwell.runs import past, resuming, steering
-from stepwell.runs.debugging import breakpoints, state
+from stepwell.runs.debugging import breakpoints, evaluating, state
 from stepwell.runs.debugging.breakpoints import Breakpoint
+from stepwell.runs.debugging.evaluating import Evaluation
 from stepwell.runs.debugging.stepping import Motion, Stepper
-from stepwell.runs.events import Record, Wrote
 from stepwell.runs.launching import Launch
 from stepwell.runs.options import Options
 from stepwell.runs.questions import Prompt
 from stepwell.runs.run import Attendance, Run
 from stepwell.runs.store import RunInfo, Store
-
-LONGEST_ASIDE_OUTPUT = 64 * 2**10
 
 
 class Refused(Exception):
@@ -35,12 +32,6 @@ class Asking(NamedTuple):
     id: int
     prompt: Prompt
     reply: "asyncio.Future[Reply]"
-
-
-class Evaluation(NamedTuple):
-    value: Any
-    output: str
-    error: str
 
 
 class Debugger:
@@ -63,6 +54,9 @@ class Debugger:
         self._attendance = attendance._replace(person=self)
         self._still = asyncio.Event()
         self._questions = 0
+        self._arrival: asyncio.Handle | None = None  # a stop that waits for its slice's notices to go out
+        self._jump_ahead: tuple[str, str] | None = None  # a place, and who asked
+        self._resetting = False
 
     @classmethod
     def start(cls, store: Store, launch: Launch, options: Options, attendance: Attendance) -> "Debugger":
@@ -81,8 +75,9 @@ class Debugger:
         run = await resuming.resume(store, info, launch, options, attendance._replace(person=None))
         run.questions.person = debugger
         debugger._adopt(run)
-        if run.machine.fuel and run.machine.main is not None:  # on to the next step or question, running nothing
-            debugger._stepper.stop_at_next(run.machine.main)
+        main = debugger.task
+        on_its_way = isinstance(main.inbox, Failure) or isinstance(main.stack.peek(), Recovery)
+        if on_its_way or isinstance(main.waiting_for, Question):  # on to that question, running nothing
             debugger._let_go()
             await debugger.stopped()
         return debugger
@@ -93,20 +88,23 @@ class Debugger:
             return {"completed": "completed", "failed": "error"}.get(closed.status, "paused")
         if self.asking is not None:
             return "error" if isinstance(self.asking.prompt.question, Recover) else "paused"
-        return "paused" if self.run.driver.paused else "running"
+        return "paused" if self._still.is_set() else "running"
 
     @property
     def task(self) -> Task:
         """The one that stopped last, which stepping and evaluating act on unless another is named."""
-        assert self.run.machine.main is not None
-        return self._task if not self._task.done else next(iter(self.run.machine.tasks.values()), self.run.machine.main)
+        machine = self.run.machine
+        assert machine.main is not None
+        others = (task for task in machine.tasks.values() if task is not machine.scheduler.aside)
+        return next(others, machine.main) if self._task.done else self._task
 
     def state(self) -> dict[str, Any]:
         return state.view(self)
 
     async def stopped(self) -> None:
         """Until the run is paused, asks something, or has ended."""
-        await self._still.wait()
+        while not self._still.is_set():  # another caller may have let it go again
+            await self._still.wait()
 
     def step(self, motion: Motion, task: int | None = None, actor: str = "") -> None:
         """In a view of the past, this moves the view towards the present, and runs nothing."""
@@ -114,41 +112,50 @@ class Debugger:
             self.viewing = None if motion == "continue" else past.next_view(self.run, self.viewing.seq)
             return
         self._require_still()
-        self._task = chosen = self._live(task)
+        chosen, main = self._live(task), self.run.machine.main
+        if motion != "continue" and chosen is not main and main and main.upcoming and self._next_turn is main:
+            raise Refused(f"tasks take turns, and task {main.id} is next: step that one, or continue")
+        self._task, self._actor = chosen, actor or self.run.actor
         self._stepper.set_out(motion, chosen)
-        place = chosen.upcoming
-        self.run.policy.by_hand = (place.address, actor or self.run.actor) if place and motion != "continue" else None
         self._let_go()
 
     def pause(self) -> None:
         """No task takes another turn. A command that is under way goes on; `interrupt` stops it."""
         if self.status == "running":
+            self._hold(self._next_turn or self.task)
             self._stop("pause")
 
     def interrupt(self, actor: str = "") -> None:
         """Stop the command that is under way. Its step fails as "may have run"."""
-        task = self.run.machine.scheduler.aside or self.task
-        if self.run.closed is not None or (self.asking and task is self.task) or task.work is None:
+        aside = self.run.machine.scheduler.aside
+        task = aside or self.task
+        # In a paused run, a command that has ended since holds its outcome, which must not be lost.
+        busy = task.waiting_for is not None or (task.inbox is None and (aside or self.status == "running"))
+        if self.run.closed is not None or (self.asking and not aside) or not busy:
             raise Refused("no command is under way")
         self.run.interrupt(task, actor)
-        if task is self.task:
+        if aside is None:
             self._let_go()
 
     def answer(self, action: str, text: str = "", question: int | None = None, actor: str = "") -> None:
         """With the question's id, an answer that comes late cannot land on the next one."""
         asking = self.asking
-        if asking is None or question not in (None, asking.id):
+        if asking is None or asking.reply.done() or question not in (None, asking.id):
             raise Refused("that question is no longer open" if question else "the run is not asking anything")
         if action not in asking.prompt.actions:
             raise BadInput(f"{action!r} is not one of the choices: {', '.join(asking.prompt.actions)}")
+        task, aside = self.run.machine.tasks[asking.prompt.task], self.run.machine.scheduler.aside
+        if aside not in (None, task):
+            raise Refused("an evaluation is under way; wait for it to end, or interrupt it")
         self.asking = self.viewing = None
         asking.reply.set_result(Reply(action, text, actor))
-        if isinstance(asking.prompt.question, Recover):
-            self._stepper.stop_after_recovery(self._task, retrying=action not in ("skip", "manual"))
-        if action in ("abort", "quit"):  # its clean-ups run through
-            self._stepper.set_out("continue", self._task)
-        if self.run.machine.scheduler.aside is None:
-            self._let_go()
+        if aside is not None:
+            return
+        if action in ("abort", "quit") and task is self.run.machine.main:  # its clean-ups run through
+            self._stepper.set_out("continue", task)
+        elif isinstance(asking.prompt.question, Recover):
+            self._stepper.stop_after_recovery(task, retrying=action in ("retry", "edit", "repair"))
+        self._let_go()
 
     def jump(self, place: str, actor: str = "") -> None:
         """Stop before another step, without running those in between."""
@@ -156,9 +163,15 @@ class Debugger:
         task = self._live(None)
         if getattr(task.waiting_for, "touches_world", False):
             raise Refused("a command is under way; let it end or interrupt it first")
-        self.run.driver.submit(inputs.Redirect(task.id, steering.jump(self.run, task, place)), actor or self.run.actor)
+        if not self.run.machine.fuel and self.run.launch.program is not None:
+            breakpoints.parse(self.run.launch, place)
+            self._jump_ahead = place, actor  # there is nothing to jump from before the first step is reached
+        else:
+            source = steering.jump(self.run, task, place)
+            self.run.driver.submit(inputs.Redirect(task.id, source), actor or self.run.actor)
         self.asking = self.viewing = None
         self._stepper.stop_at_next(task)
+        self._stepper.by_hand = None
         self._let_go()
 
     def step_back(self) -> None:
@@ -170,12 +183,18 @@ class Debugger:
             raise Refused("there is no earlier step")
         self.viewing = earlier
 
-    async def reset(self) -> None:
+    async def reset(self, actor: str = "") -> None:
         """A fresh run of the same program, with the same breakpoints and memory. The old one stays in the store."""
-        old = self.run
-        await self.close()
+        if self._resetting:
+            raise Refused("the run is being reset")
+        old, self._resetting = self.run, True
+        try:
+            await self.close()
+        finally:
+            self._resetting = False
         launch = old.launch._replace(variables=old.launch.variables or resuming.stored_variables(old))
-        self._adopt(Run.start(self._store, launch, self._options, self._attendance))
+        attendance = self._attendance._replace(actor=actor or self._attendance.actor)
+        self._adopt(Run.start(self._store, launch, self._options, attendance))
 
     async def close(self) -> None:
         """Let the run go as it stands. Unless it has ended, it can be resumed."""
@@ -204,17 +223,28 @@ class Debugger:
         self.run.driver.submit(inputs.Edit(task.id, chosen.id, name, masked), actor or self.run.actor)
 
     async def evaluate(self, text: str, frame: int | None = None, actor: str = "") -> Evaluation:
-        """An expression; or after `!` a shell command, after a backslash a .neuro command, after `;` MOO code."""
+        """An expression; or after `!` a shell command, after a backslash a .neuro command, after `;` MOO code.
+
+        In a view of the past and in a run that has ended there are only expressions, which are not journaled.
+        """
+        text = text.strip()
+        if (self.viewing or self.run.closed) and not text.startswith(evaluating.CODE_MARKS):
+            return evaluating.compute(self.run, text, self.variables(frame))
         self._require_present()
-        task, chosen = self._frame(frame)
-        self.run.vault.learn_assignments(text)
-        event = inputs.Aside(task.id, chosen.id, _typed(self.run.vault.mask(self.run.vault.reveal(text.strip()))))
-        self.run.driver.submit(event, actor or self.run.actor)
-        aside = self.run.machine.scheduler.aside
-        return await self._outcome(aside) if aside else Evaluation(None, "", "the run has stopped")
+        return await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
+
+    def variables(self, frame: int | None = None) -> dict[str, Variable]:
+        """All that an expression could name in this frame, uncut. The default is the top frame."""
+        if self.viewing is None:
+            task, chosen = self._frame(frame)
+            return evaluating.readable(self.run, chosen, task.shell.state)
+        chosen = next((each for each in self.viewing.frame.chain() if each.id == frame), self.viewing.frame)
+        return evaluating.readable(self.run, chosen, self.viewing.shell)
 
     def kill(self, task: int, actor: str = "") -> None:
         """Its clean-ups, if it has any, run when the run goes on."""
+        if self.run.closed is not None:
+            raise Refused("the run has ended")
         self.run.driver.submit(inputs.Kill(self._live(task).id), actor or self.run.actor)
         if self.asking is not None and self.asking.prompt.task == task:
             self.asking = None
@@ -223,8 +253,8 @@ class Debugger:
         """The run's side of `answer`."""
         self._questions += 1
         asking = self.asking = Asking(self._questions, prompt, asyncio.get_running_loop().create_future())
-        if self.run.machine.scheduler.aside is None:
-            self._task = self.run.machine.tasks[prompt.task]
+        if (task := self.run.machine.tasks[prompt.task]) is not self.run.machine.scheduler.aside:
+            self._task = task
         self._stop("error" if isinstance(prompt.question, Recover) else "question")
         try:
             return await asking.reply
@@ -235,40 +265,64 @@ class Debugger:
     def _adopt(self, run: Run) -> None:
         assert run.machine.main is not None
         self.run, self._task, self._options = run, run.machine.main, run.policy.options
-        self._stepper = Stepper(self._holds)
-        self.asking = self.viewing = None
+        self._stepper, self._actor = Stepper(run.machine, self._holds), run.actor
+        self.asking = self.viewing = self._jump_ahead = None
         run.driver.watch = self._watch
         self._execution = asyncio.create_task(run.execute())
-        self._execution.add_done_callback(lambda _: self._stop("end") if self.run is run else None)
+        self._execution.add_done_callback(lambda _: None if self._resetting else self._stop("end"))
         self._stop("entry")
+
+    @property
+    def _next_turn(self) -> Task | None:
+        return self.run.machine.scheduler.peek()
 
     def _watch(self, task: Task, place: Place) -> bool:
         reason = self._stepper.reason(task, place, self.breakpoints.values())
+        self._pass_consent()
         if reason is not None:
-            self._task = task
-            self.run.driver.paused = True
-            asyncio.get_running_loop().call_soon(self._stop, reason)  # once the slice's notices are out
+            self._hold(task)
+            self._arrival = asyncio.get_running_loop().call_soon(self._stop, reason)
         return reason is not None
+
+    def _pass_consent(self) -> None:
+        place = self._stepper.by_hand
+        self.run.policy.by_hand = (place.address, self._actor) if place else None
+
+    def _hold(self, task: Task) -> None:
+        """If an answer or an interruption lets the run go from here, it must stop again at once."""
+        self._task = task
+        self._stepper.stop_at_next(task)
 
     def _holds(self, breakpoint: Breakpoint, task: Task) -> bool:
         if not breakpoint.condition:
             return True
-        from stepwell.runbook.expressions import evaluate
-
-        known = {name: each.value for name, each in state.readable(self.run, task).items()}
-        try:
-            return bool(evaluate(breakpoint.condition, self.run.vault.reveal(known)))
-        except Failure as failure:  # a condition with a slip in it must not let the run past
-            self.run.warn(self.run.vault.hide(f"Breakpoint {breakpoint.id}: {failure.message}"))
-            return True
+        known = evaluating.readable(self.run, task.frame, task.shell.state)
+        value, _, error = evaluating.compute(self.run, breakpoint.condition, known)
+        if error:  # a condition with a slip in it must not let the run past
+            self.run.warn(f"Breakpoint {breakpoint.id}: {error}")
+        return bool(value or error)
 
     def _stop(self, reason: str) -> None:
+        if self._arrival is not None:
+            self._arrival.cancel()
         self.reason, self.run.driver.paused = reason, True
         self._still.set()
+        if self._jumps_ahead():
+            return
         for listener in self.on_stop:
             listener()
 
+    def _jumps_ahead(self) -> bool:
+        wanted, self._jump_ahead = self._jump_ahead, None
+        try:
+            if wanted is not None:
+                self.jump(*wanted)
+        except (BadInput, Refused) as refusal:
+            self.run.warn(str(refusal))
+        return not self._still.is_set()
+
     def _let_go(self) -> None:
+        self._pass_consent()
         self._still.clear()
         self.run.driver.paused = False
         self.run.driver.stir()
@@ -276,7 +330,7 @@ class Debugger:
     def _require_still(self, asking_is_fine: bool = False) -> None:
         if self.run.closed is not None:
             raise Refused("the run has ended; reset it to start again")
-        if not self._still.is_set() or self.run.machine.scheduler.aside is not None:
+        if self._resetting or not self._still.is_set() or self.run.machine.scheduler.aside is not None:
             raise Refused("the run is running; wait for it to stop, or pause it")
         if self.asking is not None and not asking_is_fine:
             raise Refused(f"the run is waiting for an answer: {', '.join(self.asking.prompt.actions)}")
@@ -294,33 +348,8 @@ class Debugger:
     def _frame(self, number: int | None) -> tuple[Task, Frame]:
         if number is None:
             return self.task, self.task.frame
-        for task in self.run.machine.tasks.values():
+        for task in (self.task, *self.run.machine.tasks.values()):
             for frame in task.frame.chain():
                 if frame.id == number:
                     return task, frame
         raise BadInput(f"there is no frame {number}")
-
-    async def _outcome(self, aside: Task) -> Evaluation:
-        run, output, over = self.run, "", asyncio.Event()
-
-        def listen(record: Record) -> None:
-            nonlocal output
-            if isinstance(event := record.event, Wrote | Printed | Remarked) and event.task == aside.id:
-                output = (output + event.text + "\n" * isinstance(event, Remarked))[-LONGEST_ASIDE_OUTPUT:]
-            if aside.done or run.closed is not None:
-                over.set()
-
-        run.journal.listeners.append(listen)
-        try:
-            await over.wait()
-        finally:
-            run.journal.listeners.remove(listen)
-        return Evaluation(aside.result, output, verdict(aside.signal)[1] if aside.done else "the run has stopped")
-
-
-def _typed(text: str) -> Source:
-    if text.startswith("!"):
-        return Source("prompt", text[1:].strip(), options={"shell": True})
-    if text.startswith(";"):
-        return Source("moo", text[1:], options={"eval": True})
-    return Source("neuro" if text.startswith("\\") else "prompt", text)

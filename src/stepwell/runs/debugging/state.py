@@ -4,6 +4,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.engine.effects.shell import ShellState
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort, Failure
@@ -34,7 +35,7 @@ CHOICES = {
 
 def view(debugger: "Debugger") -> dict[str, Any]:
     run, task, asking = debugger.run, debugger.task, debugger.asking
-    place = (asking and asking.prompt.question.place) or _position(task)
+    place = (asking and asking.prompt.task == task.id and asking.prompt.question.place) or _position(task)
     failing = asking is not None and isinstance(asking.prompt.question, Recover)
     shell = task.shell.state
     present = {
@@ -45,7 +46,7 @@ def view(debugger: "Debugger") -> dict[str, Any]:
         "ended": run.closed._asdict() if run.closed else None,
         "task": task.id,
         "current_step": current_step(place, run.launch.source.file),
-        "stack": stack(task.frame, place, task),
+        "stack": stack(task.frame, place, shell),
         "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
         "heap": {
             "tool_outputs": {_output_id(key): _tool_output(each) for key, each in run.recent.outputs.items()},
@@ -71,7 +72,7 @@ def past_view(earlier: View) -> dict[str, Any]:
     return {
         "task": earlier.task,
         "current_step": current_step(earlier.place, earlier.place.file),
-        "stack": stack(earlier.frame, earlier.place, shell=earlier.shell),
+        "stack": stack(earlier.frame, earlier.place, earlier.shell),
         "viewing": {"seq": earlier.seq, "timestamp": timestamp(earlier.at), "note": NOT_UNDONE},
     }
 
@@ -90,13 +91,13 @@ def current_step(place: Place | None, file: str) -> dict[str, Any]:
     }
 
 
-def stack(top: Frame, place: Place | None, task: Task | None = None, shell: Any = None) -> list[dict[str, Any]]:
+def stack(top: Frame, place: Place | None, shell: ShellState) -> list[dict[str, Any]]:
     """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
     frames = []
     for frame in top.chain():
         variables = dict(frame.variables)
         if frame.caller is None:
-            own = (task.shell.state if task else shell).variables
+            own = shell.variables
             variables = {name: Variable(each.value, type="shell") for name, each in own.items() if each} | variables
         frames.append(
             {
@@ -126,12 +127,6 @@ def variable_view(variable: Variable) -> dict[str, Any]:
     }
 
 
-def readable(run: Run, task: Task) -> dict[str, Variable]:
-    """All that an expression could name there."""
-    own = {name: Variable(each.value) for name, each in task.shell.state.variables.items() if each}
-    return own | run.machine.memory | task.frame.visible()
-
-
 def _position(task: Task) -> Place | None:
     return task.upcoming or task.place
 
@@ -145,7 +140,7 @@ def _task(task: Task) -> dict[str, Any]:
         "waiting_for": None if waits is None else type(waits).__name__,
         "where": task.shell.where,
         "current_step": current_step(_position(task), ""),
-        "stack": stack(task.frame, _position(task), task),
+        "stack": stack(task.frame, _position(task), task.shell.state),
     }
 
 
