@@ -107,7 +107,12 @@ def _replace(text: Any, old: str, new: str) -> str:
     return as_text(text).replace(old, new)
 
 
-ORDERINGS = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+ORDERINGS: Mapping[type[ast.AST], Callable[..., Any]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 OPERATORS: Mapping[type[ast.AST], Callable[..., Any]] = {
     ast.Eq: _equal,
     ast.NotEq: lambda left, right: not _equal(left, right),

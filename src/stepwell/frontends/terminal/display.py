@@ -24,12 +24,14 @@ class Display:
         self.results: Counter[str] = Counter()
         self.hosts: dict[str, tuple[str, str]] = {}  # the result and error of each
         self.busy_since: float | None = None  # when the main task's command began
+        self.last_words = ""  # a failure, if nothing has begun since it was shown
         self._names: dict[int, str] = {}
         self._section: tuple[str, str] | None = None
         self._began: dict[tuple[int, str], float] = {}
         self._asked: dict[int, Consent | Recover] = {}
         self._shown: dict[int, str] = {}  # the command that each task showed last in this step
         self._partial: dict[int, str] = {}  # a host's unfinished line
+        self._failures: dict[int, str] = {}  # the one that each task is unwinding from
         self._troubled: set[int] = set()
 
     def __call__(self, record: Record) -> None:
@@ -98,6 +100,8 @@ class Display:
     def _heading(self, task: int, place: Place) -> None:
         screen = self.screen
         self._shown.pop(task, None)
+        self._failures.pop(task, None)
+        self.last_words = ""
         count = screen.style(f"step {place.number} of {place.total}", bold=True) if place.number else ""
         sentence = "" if place.kind in ("command", "code") else place.text
         if task != MAIN:
@@ -123,14 +127,17 @@ class Display:
         return [line for paragraph in text.split("\n") for line in textwrap.wrap(paragraph, self.screen.width - 4)]
 
     def _verdict(self, event: StepEnded, seconds: float) -> None:
+        if event.result == "failed" and self._failures.get(event.task) == event.error:
+            return  # the same failure, on its way out through the steps around it
         style, failed = self.screen.style, event.result == "failed" or event.task in self._troubled
         self._troubled.discard(event.task)
         if event.place.kind in COMPOUND and not failed:
             return  # the steps within it have spoken
-        if event.place.kind not in COMPOUND or event.result != "failed":
-            self.results["failed" if failed and event.result != "success" else event.result] += 1
+        self.results["failed" if failed else event.result] += 1
         if event.result == "failed":
+            self._failures[event.task] = event.error
             self._say(event.task, style(f"✗ {event.place.location}: {event.error}", fg="red"))
+            self.last_words = f"{event.place.location}: {event.error}"
         elif event.result != "success":
             self._say(event.task, style(f"- {event.result}", fg="yellow"))
         elif event.place.kind == "expect" or (event.place.kind == "command" and (self.screen.live or seconds >= 1)):

@@ -25,7 +25,7 @@ def task_entry(scope: Scope, step: TaskStep) -> Entry:
         (each.save for each in others if isinstance(each, TaskStep) and each.name == step.name and each.save), ""
     )
     doubts = tuple(dict.fromkeys(step.doubts + started.doubts))
-    started = replace(started, id=step.id, prose=step.prose, doubts=doubts, save=started.save or asked)
+    started = replace(started, id=step.id, text=step.text, prose=step.prose, doubts=doubts, save=started.save or asked)
     return CommandsEntry(scope, replace(started, name=step.name, background=True))
 
 

@@ -93,7 +93,7 @@ class Scope(NamedTuple):
             section=self.procedure.title,
             number=numbers.get((self.procedure.id, step.id), 0),
             total=len(numbers),
-            prose=step.prose,
+            prose=f"{step.prose}\n{step.text}".strip() if _says_more(step) else step.prose,
         )
 
     @property
@@ -118,6 +118,11 @@ def sets(step: Step) -> tuple[str, ...]:
     """Those, and the shell's."""
     commands = step.commands if isinstance(step, CommandStep) else ()
     return (*saves(step), *(name for command in commands for name in command.sets))
+
+
+def _says_more(step: Step) -> bool:
+    """Whether its sentence tells something that its command does not."""
+    return isinstance(step, CommandStep) and (step.background or step.every is not None) and step.text not in step.prose
 
 
 def _shown(steps: tuple[Step, ...]) -> Iterator[Step]:

@@ -51,7 +51,6 @@ class CommandsEntry(StepEntry[CommandStep]):
             targets.visit(services, route)
         if step.background:
             task = services.tasks.fork([first], step.name or self.place.address, daemon=True)
-            services.output.remark(f"Started in the background as {task.name}.")
             services.task.locals[STARTED] = services.task.locals.get(STARTED, {}) | {task.name: (task, step.save)}
         else:
             services.stack.push(first)

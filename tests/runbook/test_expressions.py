@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stepwell.engine.signals import Failure
+from stepwell.runbook.expressions import evaluate, names, parse
+
+VALUES = {"used": " 95\n", "name": "db1", "pods": '{"items": [{"phase": "Up"}]}', "sizes": ["3", "10"], "ok": "true"}
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("used > 90 and name != 'web'", True),
+        ("used + 1", 96),
+        ("name + '.local'", "db1.local"),
+        ("name == 0", False),
+        ("10 in sizes", True),
+        ("1 in name", True),
+        ("max(sizes)", 10),
+        ("ok == true", True),
+        ("json(pods).items[0]['phase']", "Up"),
+        ("lines('a\\r\\n\\n b\\n')", ["a", " b"]),
+        (r"matches(name, '^db\d$')", True),
+        ("defined(absent) and absent > 1", False),
+        ("name.upper()[:2]", "DB"),
+        ("(1, 2)", [1, 2]),
+    ],
+)
+def test_value(expression, value):
+    assert evaluate(expression, VALUES) == value
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("absent", "absent is not set"),
+        ("name > 1", '"db1" is not a number'),
+        ("sizes[5]", "out of range"),
+        ("1 / 0", "division by zero"),
+        ("9 ** 9 ** 9", "too large"),
+        ("name * 10**9", "not a number"),
+        ("range(10**12)", "over the limit"),
+        ("name.__class__", "indices"),
+        ("len", "not JSON"),
+    ],
+)
+def test_failure(expression, words):
+    with pytest.raises(Failure, match=words):
+        evaluate(expression, VALUES)
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("$used > 1", "without \\$"),
+        ("used = 1", "compare with =="),
+        ("open('x')", "no function open"),
+        ("name.format()", "no method"),
+        ("[x for x in sizes]", "cannot be used"),
+        ("-" * 60 + "1", "nested at most"),
+        ("1+" * 1500 + "1", "at most 2000"),
+    ],
+)
+def test_refused_before_a_run(expression, words):
+    with pytest.raises(ValueError, match=words):
+        parse(expression)
+
+
+def test_names_are_the_variables_that_it_cannot_do_without():
+    assert names("len(a) > b.c and defined(d) and d == true") == {"a", "b"}
+
+
+TOKENS = [*VALUES, *"()[]{},.:+-*/%<", " in ", " not ", "==", "len", "json", "join", "round", "sum", "0", "2.5", "''"]
+
+
+@given(st.lists(st.sampled_from(TOKENS), max_size=9).map("".join))
+def test_any_text_gives_a_json_value_or_a_failure(expression):
+    try:
+        value = evaluate(expression, VALUES)
+    except Failure as failure:
+        assert expression in failure.message
+    else:
+        assert isinstance(value, str | int | float | list | dict)
