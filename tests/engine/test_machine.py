@@ -112,6 +112,17 @@ def test_an_aside_shares_the_frame_and_keeps_the_others_still():
     assert rig.settle().printed == "aside 42 "
 
 
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_redirect_never_repeats_what_touched_the_world(finished):
+    asked = []
+    rig = Rig({"toy": Toy()}, lambda effect: asked.append(type(effect)) or ...).run(source(["work", "a"], say("end")))
+    if finished:
+        rig.feed(inputs.Outcome(1))
+    rig.feed(inputs.Redirect(1, source(say("first"))))
+    assert rig.settle().printed == ("first end " if finished else "first ")
+    assert asked == ([WriteFile] if finished else [WriteFile, Recover])
+
+
 def test_queues_take_turns_and_urgent_tasks_go_first():
     rig = Rig({})
     for text, queue, urgent in [("a1", 1, False), ("a2", 1, False), ("b1", 2, False), ("a0", 1, True)]:

@@ -16,7 +16,7 @@ from stepwell.engine.entries import Entry, Language
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.notices import Cancel, Entered, Notice, Request, TaskBegan, TaskEnded
 from stepwell.engine.places import Place
-from stepwell.engine.recovery import Recovery, Wreck
+from stepwell.engine.recovery import Recovery, Wreck, cut_off
 from stepwell.engine.scheduler import Scheduler
 from stepwell.engine.services import Services, verdict
 from stepwell.engine.signals import Abort, Failure, Killed, Signal, Skip, Stop
@@ -139,10 +139,18 @@ class Machine:
                 self.scheduler.rest(aside)
                 self.scheduler.set_aside(aside)
             case inputs.Redirect(source=source):
-                if (entry := self._abandon(task)) is not None:
-                    task.stack.push(entry)
-                task.stack.push(self.languages(source.language).entry(source))
-                self.scheduler.add(task)
+                self._redirect(task, self.languages(source.language).entry(source))
+
+    def _redirect(self, task: Task, first: Entry) -> None:
+        if task.work is not None and task.waiting_for is None and task.reached is None:
+            self._turn(task)  # it has an outcome to take in, and a command that has run must not be put back
+        if task.done:
+            return
+        acted, entry = task.acted, self._abandon(task)
+        if entry is not None:
+            task.stack.push(cut_off(entry, "this step was left halfway", task) if acted else entry)
+        task.stack.push(first)
+        self.scheduler.add(task)
 
     def _turn(self, task: Task) -> None:
         """Run the task up to its next yield, or to the end of one entry."""
@@ -175,6 +183,7 @@ class Machine:
             return False
         task.entry = entry = task.stack.pop()
         task.height -= 1
+        task.acted = False
         if entry.place is not None:
             services.begin_step(entry.place)
         task.work = entry.run(services)
@@ -195,6 +204,7 @@ class Machine:
             task.request = self._last_request = self._last_request + 1
             self.requests[task.request] = request = Request(task.id, task.request, yielded)
             self.outbox.append(request)
+            task.acted |= yielded.touches_world
             if yielded.keeps_turn:
                 return
         elif isinstance(yielded, Join):
@@ -261,7 +271,8 @@ class Machine:
             self.ending = signal
         for task in [task for task in self.tasks.values() if task.daemon or self.ending is not None]:
             if isinstance(signal, Abort):
-                task.wreck = task.wreck or Wreck(task, _resumption(task))
+                stopped = f"{task.name} was stopped when the run failed"
+                task.wreck = task.wreck or Wreck(task, task.entry and cut_off(task.entry, stopped, task))
                 self._cut_short.append(task)
             self.kill(task)
 
@@ -304,11 +315,3 @@ class Machine:
 
 def _frame(task: Task, number: int) -> Frame:
     return next((frame for frame in task.frame.chain() if frame.id == number), task.frame)
-
-
-def _resumption(task: Task) -> Entry | None:
-    """How a task that an abort cut short takes up its work again."""
-    if task.entry is None or isinstance(task.entry, Recovery):
-        return task.entry
-    stopped = Failure(f"{task.name} was stopped when the run failed", "system", interrupted=True, may_have_run=True)
-    return Recovery(task.entry, stopped, task.place)

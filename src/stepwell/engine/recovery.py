@@ -59,6 +59,13 @@ class Recovery(Entry):
         return repaired.success
 
 
+def cut_off(entry: Entry, message: str, task: Task) -> Recovery:
+    """What stands in for an entry that was dropped while under way: it is not run again unasked."""
+    if isinstance(entry, Recovery):
+        return entry
+    return Recovery(entry, Failure(message, "system", interrupted=True, may_have_run=True), task.place)
+
+
 class Wreck:
     """A task as it stood before an abort unwound it, from which a failed run is resumed."""
 

@@ -41,6 +41,7 @@ class Task:
     entry: Entry | None = None
     work: Work[None] | None = None
     height: int = 0  # of the stack once the entry was popped
+    acted: bool = False  # it has asked for something that touches the world
     inbox: Any = None  # the value to resume it with, or the Signal to throw in
     reached: Place | None = None  # the step within it that starts next
     waiting_for: Any = None  # an effect or a trap

@@ -90,6 +90,8 @@ class Policy:
 
     def _recovery(self, question: Recover, foreground: bool) -> Reply | None:
         failure, options = question.failure, self.options
+        if failure.interrupted and failure.status is not None and not question.again:
+            return None  # Ctrl-C just now, which no flag may undo
         if failure.interrupted or (question.again and failure.may_have_run):
             return Reply(options.interrupted, by="--interrupted") if options.interrupted else None
         if question.again:

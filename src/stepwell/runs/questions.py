@@ -42,6 +42,9 @@ class Questions:
             if question.secret:
                 vault.declared.add(question.name)
             question = replace(question, secret=vault.is_secret(question.name))
+        # No step starts while a person decides about a command that was cut off: it may depend on that one.
+        while isinstance(question, Consent) and self._run.interrupting and not self._run.machine.scheduler.aside:
+            await asyncio.sleep(0.05)
         reply = self._by_flags(question, task) or await self._by_repair(question, task)
         if reply is None:
             async with self._one_at_a_time:  # an answer to the one before may have settled this one

@@ -68,6 +68,22 @@ class CommandsEntry(StepEntry[CommandStep]):
         return Consent(self.place, text, step.risk, doubts, text, changes_context=shifts)
 
     def _consent(self, services: Services, route: targets.Route | None) -> Work[CommandStep]:
+        """A variable may be set while the question is open, and consent holds only for what was shown."""
+        question = yield from self._full_question(services, route)
+        while True:
+            reply = insist((yield from question))
+            if reply.action == "edit":
+                try:
+                    return rewritten(self.scope, self.step, self.start, len(self.step.commands), reply.text)
+                except Failure as refusal:
+                    services.output.remark(refusal.message, "error")
+            if not reply.by and reply.action == "yes":  # nobody was asked, so nothing can have changed
+                return self.step
+            asked, question = question, (yield from self._full_question(services, route))
+            if reply.action in ("yes", "all") and question == asked:
+                return self.step
+
+    def _full_question(self, services: Services, route: targets.Route | None) -> Work[Consent]:
         commands = self.step.commands[self.start :]
         question = self._question(commands)
         shown, doubts = [], list(question.doubts)
@@ -82,19 +98,13 @@ class CommandsEntry(StepEntry[CommandStep]):
             earlier.update(command.sets)
         text = "\n".join(shown)
         rest = {name: values.lookup(services, name) for name in values.referred(text) if name not in assigned}
-        question = replace(
+        return replace(
             question,
             command=text,
             doubts=tuple(dict.fromkeys(doubts)),
             where=services.task.shell.where if route is None else " > ".join(opener.render() for opener in route),
             values=tuple((name, variable.text[:500]) for name, variable in rest.items() if variable is not None),
         )
-        while (reply := insist((yield from question))).action == "edit":
-            try:
-                return rewritten(self.scope, self.step, self.start, len(self.step.commands), reply.text)
-            except Failure as refusal:
-                services.output.remark(refusal.message, "error")
-        return self.step
 
     def _never_set(self, services: Services, command: Command, names: Sequence[str]) -> Work[set[str]]:
         """Names that only a step which has not run would have set."""
