@@ -1,6 +1,7 @@
 """The decision about a block of code: run it, ask first, or no step."""
 
 import re
+from collections.abc import Collection
 from textwrap import dedent
 from typing import Literal, NamedTuple
 
@@ -36,6 +37,7 @@ class Setting(NamedTuple):
     lead: Sentence | None  # the sentence that introduces it
     on_switch: bool = False  # the reader has been sent to a network switch, which has no shell
     other_programs: bool = False  # the runbook has been typing into a switch or another program's console
+    functions: Collection[str] = ()
 
 
 def judge(code: Code, fence: Fence, setting: Setting) -> Verdict | None:
@@ -67,7 +69,7 @@ def _script(text: str, line: int, fence: Fence, interpreter: str, setting: Setti
 
 def _shell(text: str, line: int, language: str, annotated: bool, setting: Setting) -> Verdict | None:
     tagged = language in SHELL_TAGS
-    transcript = Transcript(text)
+    transcript = Transcript(text, setting.functions)
     if not transcript.pieces and transcript.comments and (transcript.left_out or not tagged):
         transcript = Transcript(text, root_prompts=True)
     if not transcript.pieces or not _may_be_commands(transcript, language, setting):
@@ -99,6 +101,8 @@ def _may_be_commands(transcript: Transcript, language: str, setting: Setting) ->
         return sure >= len(transcript.left_out) and language not in PLAIN_TAGS - {""}
     if lead and first.look != "command" and (cues.labels_output(lead) or cues.names_console(lead)):
         return False
+    if first.look == "wordy" and (language not in SHELL_TAGS or not lead or not cues.introduces_command(lead)):
+        return language in SHELL_TAGS and not transcript.left_out and not (lead and cues.suggests_output(lead))
     if language in SHELL_TAGS:
         return bool(sure or has_shell_features(first.text) or not transcript.left_out)
     if lead and (cues.labels_output(lead) or cues.introduces_file(lead)):
@@ -136,12 +140,14 @@ def _doubt(transcript: Transcript, setting: Setting) -> str:
         return "parts of it are left for the reader to fill in"
     if transcript.prompted:
         return "it does not look like a shell command" if any(piece.look == "other" for piece in pieces) else ""
+    if any(piece.look == "wordy" for piece in pieces):
+        return "a line of it reads like a sentence"
     bare = [piece.look != "command" and not has_shell_features(piece.text) for piece in pieces]
     if setting.on_switch and not pieces[0].text.startswith("ssh "):
         return "it may be for a network switch"
     if all(bare) and (setting.other_programs or (lead and cues.suggests_output(lead))):
         return "it may be output, or for another program"
-    if bare[-1] and len(pieces) > 1 and (transcript.left_out or _may_be_output(pieces[-1], pieces[0])):
+    if bare[-1] and (transcript.left_out or (len(pieces) > 1 and _may_be_output(pieces[-1], pieces[0]))):
         return "its last line may be output"
     return ""
 

@@ -65,10 +65,13 @@ class Builder:
     @contextmanager
     def _deeper(self, line: int) -> Iterator[None]:
         self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise BadInput(f"conditions and loops may be nested at most {MAX_DEPTH} deep", self.file, line)
+        self._check_depth(self.depth, line)
         yield
         self.depth -= 1
+
+    def _check_depth(self, depth: int, line: int) -> None:
+        if depth > MAX_DEPTH:
+            raise BadInput(f"conditions, loops and handlers may be nested at most {MAX_DEPTH} deep", self.file, line)
 
     @contextmanager
     def _guard(self, condition: Sentence | None) -> Iterator[None]:
@@ -167,7 +170,7 @@ class Builder:
 
     def _note_replacements(self, sentences: list[Sentence]) -> None:
         for sentence in sentences:
-            self.commands.to_replace.update(cues.words_to_replace(sentence))
+            self.commands.to_replace.update(cues.words_to_replace(sentence.plain))
 
     def _sentence(self, sentence: Sentence, scope: Scope) -> None:
         clauses = self.survey.understood(sentence)
@@ -183,13 +186,12 @@ class Builder:
         sentence, clauses = directives.trailing(whole)
         start = len(self.steps)
         self.commands.whereabouts.hear(sentence.plain, scope.following is not None or "<code" in sentence.shape)
-        if rest := self.survey.after_prose_condition(whole):
-            self._clauses(rest, scope, start)
-        else:
-            if not clauses and (problem := directives.near_miss(whole, self.survey.has_logic)):
-                self.problems.append(problem)
+        rest = self.survey.after_prose_condition(whole)
+        if (not (rest or clauses) or self.survey.governs(whole)) and (problem := self.survey.near_miss(whole)):
+            self.problems.append(problem)
+        if not rest:
             self._inline(sentence, scope)
-            self._clauses(clauses, scope, start)
+        self._clauses(rest or clauses, scope, start)
         self._blocks(scope.nested)
 
     def _inline(self, sentence: Sentence, scope: Scope) -> None:
@@ -271,6 +273,7 @@ class Builder:
         else:
             opener = self.commands.analyser.whole(directive.text("code"), sentence.line).command
             self.steps.append(model.OnStep(**where, opener=opener, body=body))
+        self._check_depth(self.depth + logic.depth(self.steps[-1]) - 1, sentence.line)
         if not body and (kind != "if" or self.survey.has_logic):
             self.problems.append(Problem(sentence.line, "this sentence governs nothing; indent its steps under it"))
 
@@ -307,7 +310,9 @@ class Builder:
         fence = attributes.fence(code.info, code.line - 1)
         start = len(self.steps)
         other_programs = self.survey.has_switches or self.commands.console_opened
-        setting = blocks.Setting(self.lead, self.commands.whereabouts.on_switch, other_programs)
+        setting = blocks.Setting(
+            self.lead, self.commands.whereabouts.on_switch, other_programs, self.commands.analyser.functions
+        )
         if fence.language in ("moo", "neuro") and not fence.attributes.get("ignore"):
             self.problems += fence.problems
             self._add(_code_step(code, fence))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from stepwell.engine.effects.people import Doubt
 from stepwell.runbook.program import CommandStep
 from stepwell.runbook.reader.blocks import Verdict
+from stepwell.runbook.reader.cues import words_to_replace
 from stepwell.runbook.reader.prompts import Prompt
 from stepwell.runbook.reader.transcript import Piece
 from stepwell.runbook.reader.whereabouts import Where, Whereabouts
@@ -36,6 +37,8 @@ class Commands:
         """One step, unless its commands are for different machines. `example` is the sentence that calls it one."""
         attributes = attributes or {}
         whereabouts = Whereabouts() if "on" in attributes else self.whereabouts
+        for comment in verdict.comments:
+            self.to_replace.update(words_to_replace(comment.text))
         found = [(analysed, piece.prompt) for piece in verdict.pieces for analysed in self._analyse(piece, verdict)]
         self.console_opened |= any("console" in analysed.traits for analysed, _ in found)
         groups = _by_machine(

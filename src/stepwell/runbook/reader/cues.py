@@ -135,9 +135,8 @@ def names_console(sentence: Sentence) -> bool:
     return bool(re.search(pattern, sentence.plain.lower()))
 
 
-def words_to_replace(sentence: Sentence) -> Iterator[tuple[str, str]]:
+def words_to_replace(plain: str) -> Iterator[tuple[str, str]]:
     """Each word that the reader is to replace, with the code that is to take its place, if any."""
-    plain = sentence.plain
     if not re.search(r"(?i)replac|substitut|\bwhere\b", plain):
         return
     word = r"(?:`[^`]+`|\b[A-Z][A-Z0-9_]{2,}\b)"

@@ -6,7 +6,7 @@ from typing import Literal
 
 from stepwell.runbook.reader import cues
 from stepwell.runbook.reader.blocks import Verdict
-from stepwell.runbook.reader.looks import has_shell_features, is_foreign, is_known, is_synopsis, look
+from stepwell.runbook.reader.looks import has_shell_features, is_foreign, is_synopsis, look
 from stepwell.runbook.reader.prompts import prompt
 from stepwell.runbook.reader.prose import Sentence, Token
 from stepwell.runbook.reader.transcript import Piece, Transcript
@@ -82,9 +82,15 @@ def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> L
         and "|" not in before
         and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
     )
-    if says_run and (look(code) == "command" or has_shell_features(code) or (direct and " " in code)):
+    if says_run and (look(code) == "command" or has_shell_features(code) or direct or before.startswith("if ")):
         sure = direct and look(code) == "command" and not re.match(r",? or\b| command\b", after)
-        return "run" if sure and _is_addressed(clause) else "ask" if " " in code or direct else None
+        return (
+            "run"
+            if sure and _is_addressed(clause)
+            else "ask"
+            if " " in code or direct or before.startswith("if ")
+            else None
+        )
     offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
     if not _is_whole(code, offered and not after.strip(" :")):
         return None
@@ -103,9 +109,10 @@ def _is_whole(code: str, offered: bool) -> bool:
     if re.match(r"\w+=\S*$|\w+=\S* \w+=", code) or code.endswith(("|", "\\")):
         return False
     if look(code) != "command":
-        return look(code) == "maybe" and bool(rest) and has_shell_features(code) and (offered or len(rest) > 1)
+        is_plain = look(code) == "maybe" and re.match(r"[a-z][\w-]* ", code) and has_shell_features(code)
+        return bool(is_plain) and (offered or len(rest) > 1)
     if not rest:
-        return offered and not is_known(first) and first.startswith("./")
+        return offered and bool(re.match(r"\./.*\.(?:sh|py)$", first))
     if re.fullmatch(NEEDS_MORE, code):
         return offered and (rest[0].startswith("-") or first == "sudo")
     return offered or len(rest) > 1 or bool(re.search(r"[<$/.~]", rest[0]))

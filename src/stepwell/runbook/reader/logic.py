@@ -101,6 +101,10 @@ def with_otherwise(step: Step, body: tuple[Step, ...], end_line: int) -> Step:
     return replace(step, otherwise=body, end_line=end_line)
 
 
+def depth(step: Step) -> int:
+    return max((depth(each) + 1 for block in step.blocks() for each in block), default=0)
+
+
 def rebuilt(step: Step, change: Callable[[tuple[Step, ...]], tuple[Step, ...]], **changes: Any) -> Step:
     """The step with each of its nested lists changed, in document order."""
     for name in ("body", "otherwise", "on_failure"):

@@ -6,7 +6,7 @@ from typing import Literal
 from stepwell.runbook.shell.arguments import program_name
 from stepwell.runbook.shell.behaviour import known_programs
 
-Look = Literal["command", "maybe", "other"]
+Look = Literal["command", "maybe", "wordy", "other"]  # wordy: it starts like a command and goes on like a sentence
 
 ENGLISH = frozenset(
     [
@@ -68,60 +68,63 @@ def is_foreign(line: str) -> bool:
     return bool(re.match(FOREIGN, line))
 
 
-def has_shell_features(line: str) -> bool:
-    return bool(re.search(r"\s--?[A-Za-z]|\s\|\s*[a-z]|\$[({A-Za-z_]|&&|\s>>? ?[\w/$~]|\\$|\s<[\w<]", line))
+def has_shell_features(text: str) -> bool:
+    pattern = r"\s--?[A-Za-z]|\s\|\s*[a-z]+ |\$[({A-Za-z_]|&& [a-z.]+ |\s>>? ?[\w/$~]|\\$|\s<<|\s<[\w -]+>"
+    return bool(re.search(pattern, text.partition("\n")[0]))
 
 
 def look(line: str) -> Look:
     line = line.strip()
     first, *rest = line.split() or [""]
+    if first in ("[", ".", ":") and not re.match(r"\[ .*[-$=].* \]|\. \S|:($| [>\"$#])", line):
+        return "other"
     if "/" not in first and is_known(first):
-        return "command" if first in ("echo", "printf") or not _reads_as_text(line, rest) else "other"
+        if first in ("echo", "printf", "logger") or (len(rest) < 3 and rest[:1] != ["="] and not _is_wordy(line)):
+            return "command"
+        return "other" if _is_tabular(line, rest) else "wordy" if _is_wordy(line) else "command"
     if re.match(r"[A-Za-z_]\w*(?:\[[^\]]*\])?\+?=|(?:function +[\w:.-]+|[\w:.-]+ *\(\))\s*(?:[{(]|$)", line):
         is_log = len(rest) > 1 and first.islower() and all("=" in word for word in rest[:2]) and "$" not in line
-        return "other" if is_log else "command"
+        return "other" if is_log and re.match(r"(?:time|ts|level|t|type)=", first) else "command"
     if re.match(r"(?:for|select) +\w+(?: +in\b|;|$)|for *\(\(|case +\S+ +in\b|\[\[ |\(\(", line):
         return "command"
     if grouped := re.match(r"(?:(?:[({!]|(?:if|while|until) )\s*)+", line):
-        inside = line[grouped.end() :]
-        return look(inside) if inside else "maybe"
+        return look(line[grouped.end() :])
     return _look_unknown(line, first, rest)
 
 
 def _look_unknown(line: str, first: str, rest: list[str]) -> Look:
-    if is_known(first.rstrip(";)")) and "/" not in first:
+    if "/" not in first and (glued := re.match(r"(\w[\w.-]*)[;)|&<>]", first)) and is_known(glued[1]):
         return "command"
-    if (
-        is_foreign(line)
-        or _reads_as_text(line, rest)
-        or first in ENGLISH
-        or first.endswith((":", ","))
-        or "://" in first
-    ):
+    if is_foreign(line) or _is_tabular(line, rest) or first in ENGLISH or first.endswith((":", ",")) or "://" in first:
         return "other"
     if re.match(SCRIPT, first) or re.match(r"\\[a-z]{2,}$", first):
-        return "command"
-    if re.fullmatch(r"\"?\$\{?\w+\}?[\w/.\"-]*|[a-z_][\w+-]*(?:\.\w+)*;?|\$\(.*|`.*", first):
-        return "maybe"
+        return "wordy" if _is_wordy(line) else "command"
+    if re.fullmatch(r"\"?\$\{?\w+\}?[\w/.\"-]*|[a-z_][\w+-]*(?:\.\w+)*;?|\"?\$[({].*|`.*", first):
+        return "wordy" if _is_wordy(line) else "maybe"
     if re.fullmatch(r">>?\S*", first):
         return "maybe" if len(rest) + len(first.strip(">")[:1]) == 1 else "other"
-    is_name = re.fullmatch(r"[\w~/<][\w./<>+-]*", first) and not first.isdigit()
-    is_camel_case = re.fullmatch(r"[A-Z]+[a-z]+[A-Z][a-z]+|Rscript", first) and rest
-    return "maybe" if is_name and (has_shell_features(line) or is_camel_case) else "other"
+    is_name = re.fullmatch(r"[A-Za-z~/<][\w./<>+-]*", first) and rest
+    is_camel_case = re.fullmatch(r"[A-Z]+[a-z]+[A-Z][a-z]+|Rscript", first) and len(rest) > 1
+    has_options = re.search(r"^\S+(?: [a-z]+)* --?[a-z]", line) or ("/" in first[:-1] and has_shell_features(line))
+    return "maybe" if is_name and (has_options or is_camel_case) else "other"
 
 
-def _reads_as_text(line: str, rest: list[str]) -> bool:
-    """A sentence, a setting or a row of a table."""
-    if rest[:1] in (["="], [":"], ["=>"], ["|"]) and (rest[0] != "|" or line.endswith("|") or "  |" in line):
+def _bare(line: str) -> str:
+    return re.sub(r"\"[^\"]*\"|'[^']*'|<[^<>]*>|\s#.*", "_", line[:1000])
+
+
+def _is_tabular(line: str, rest: list[str]) -> bool:
+    """A setting, or a row of a table."""
+    if rest[:1] in (["="], [":"], ["=>"]) or (rest[:1] == ["|"] and line.endswith("|")):
         return True
-    if has_shell_features(line):
+    return not has_shell_features(line) and len(re.findall(r"\S(?: {2,}|\t)", _bare(line))) >= 2
+
+
+def _is_wordy(line: str) -> bool:
+    if has_shell_features(line) or re.search(r"[;|]", bare := _bare(line)):
         return False
-    bare = re.sub(r"\"[^\"]*\"|'[^']*'|<[^<>]*>|\s#.*", "_", line)
-    if len(re.findall(r"\S(?: {2,}|\t)", bare)) >= 2:
-        return True
-    words = bare.split()[1:]
-    common = [word in ENGLISH and not (word in ("then", "if", "for") and ";" in bare) for word in words]
-    return sum(common) >= 2 or (len(words) > 1 and common[0] and not line.startswith("grep"))
+    common = [word in ENGLISH for word in bare.split()[1:]]
+    return sum(common) >= 2 or (len(common) > 1 and common[0] and not line.startswith("grep"))
 
 
 def is_synopsis(command: str) -> bool:

@@ -43,7 +43,9 @@ def prompt(line: str) -> Prompt | None:
     if found := re.compile(SHELL).match(line, indent):
         name = found["host"] or found["bracketed"] or found["named"] or ""
         machine = UNNAMED if found["unnamed"] else "" if re.search(OWN_MACHINE, name) else name
-        return Prompt(found.end(), machine, doubtful=bool(found["named"]) and look(line[found.end() :]) == "other")
+        return Prompt(
+            found.end(), machine, doubtful=bool(found["named"]) and look(line[found.end() :]) in ("other", "wordy")
+        )
     # `> kubectl get pods` and `$kubectl get pods` are valid shell, but not what was meant.
     if (found := re.compile(r"> +|\$(?=[a-z]+ )").match(line, indent)) and look(line[found.end() :]) == "command":
         return Prompt(found.end(), doubtful=True) if " " in line[found.end() :].strip() else None

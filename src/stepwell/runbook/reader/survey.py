@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from stepwell.runbook.program import Problem
 from stepwell.runbook.reader import cues, directives, inline
 from stepwell.runbook.reader.directives import GOVERNING, Directive
 from stepwell.runbook.reader.document import Section, paragraphs
@@ -21,6 +22,7 @@ class Survey:
         self.tasks = {clause.parts["name"] for clause in clauses if clause.kind == "start"}
         self.has_logic = any(clause.kind not in EVERYDAY or "arguments" in clause.parts for clause in clauses)
         self.has_run = any(clause.kind == "run" for clause in clauses)
+        self.has_forms = any(clause.kind not in ("stop", "return") for clause in clauses)
         self.has_switches = bool(
             re.search(r"(?i)\b(?:the|an?|each|all|both) (?:[\w-]+ )?switch(?:es)?\b|\(config", text)
         )
@@ -35,15 +37,20 @@ class Survey:
                 return clause.parts["name"] in self.tasks
             case "run" | "poll" | "start":
                 return "code" not in clause.parts or inline.is_shell(clause.text("code"))
+            case "stop" | "return":  # as in a list of a tool's commands
+                return self.has_forms or not clause.sentence.text.isalpha() or not clause.sentence.text.islower()
             case "on":
                 return Analyser().whole(clause.text("code")).command.opens_shell
         return True
+
+    def near_miss(self, sentence: Sentence) -> Problem | None:
+        return directives.near_miss(sentence, self.has_logic)
 
     def governs(self, sentence: Sentence) -> bool:
         """Also if it only nearly does: a typo must not leave what is nested under it unguarded."""
         if clauses := self.understood(sentence):
             return clauses[0].kind in GOVERNING
-        problem = directives.near_miss(sentence, self.has_logic)
+        problem = self.near_miss(sentence)
         return bool(problem and re.search(r'(?i)mean:? "?(?:if|for|each|otherwise|always|fails|on)\b', problem.message))
 
     def after_prose_condition(self, sentence: Sentence) -> list[Directive]:

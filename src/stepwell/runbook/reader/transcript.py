@@ -1,6 +1,7 @@
 """A block's commands, told from the prompts before them and the output after them."""
 
 import re
+from collections.abc import Collection
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -25,9 +26,11 @@ def _masked(text: str) -> str:
 
 
 class Transcript:
-    def __init__(self, text: str, root_prompts: bool = False) -> None:
+    def __init__(self, text: str, functions: Collection[str] = (), root_prompts: bool = False) -> None:
         self.rows = text.split("\n")
         self.root_prompts = root_prompts  # take `# ls` for a prompt, not a comment
+        self.functions = functions  # that earlier blocks define
+        self._defined: set[str] = set()
         self.pieces: list[Piece] = []
         self.comments: list[int] = []
         self.left_out: list[int] = []
@@ -54,13 +57,21 @@ class Transcript:
                 return self._prompted(row, typed, found)
         elif line.startswith("#") and not self.prompted:
             self.comments.append(row)
-        elif line and not self.prompted and (looks := look(line)) != "other":
+        elif line and not self.prompted and (looks := self._look(row)) != "other":
             if looks == "command" or not self.left_out or re.search(r"\s--?[A-Za-z]", line):
                 return self._bare(row, looks)
             self.left_out.append(row)
         elif line:
             self.left_out.append(row)
         return 1
+
+    def _look(self, row: int) -> Look:
+        line = self.rows[row].strip()
+        if (first := line.split()[0]) in self.functions or first in self._defined:
+            return "command"
+        if row and self.pieces and re.search(r"\\[ \t]+$", self.rows[row - 1]):
+            return "maybe"  # it was meant to continue that line
+        return look(" ".join(self.rows[row : row + 3])) if line in ("{", "(") else look(line)
 
     def _prompt(self, line: str) -> Prompt | None:
         if (
@@ -92,6 +103,7 @@ class Transcript:
                 return self._invalid(Piece(row, "\n".join(self.rows[row:]), looks), error, self._masked, 0)
             self.left_out += range(row, len(self.rows) if error.unfinished else row + 1)
             return len(self.rows) if error.unfinished else 1
+        self._defined.update(line.functions if line else ())
         count = self._masked.count("\n", self._starts[row], line.end if line else 0) + 1
         self.pieces.append(Piece(row, "\n".join(self.rows[row : row + count]), looks))
         return count

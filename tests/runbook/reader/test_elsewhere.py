@@ -1,0 +1,108 @@
+"""A step meant for elsewhere must be marked, and a local one should not be."""
+
+import pytest
+
+from tests.runbook.reader.rig import block, commands
+
+
+def places(*parts):
+    """Each part is prose, or a command after `$ `. A place is the machine's name, or whether a shell is open."""
+    text = "\n\n".join(block("sh", part[2:]) if part.startswith("$ ") else part for part in parts)
+    return [step.machine or step.elsewhere for step in commands(text)]
+
+
+@pytest.mark.parametrize(
+    ("lead", "machine"),
+    [
+        ("On the master node, run:", "the master node"),
+        ("Run this on each pod:", "each pod"),
+        ("Run the following command in all etcd pods.", "all etcd pods"),
+        ("SSH to `db1.example.com`:", "db1.example.com"),
+        ("Log in as root to the bastion host and run:", "the bastion host"),
+        ("On db1, run:", "db1"),
+        ("Check the disk on the affected host:", "the affected host"),
+        ("(`ncn-m001#`) Check the disk:", "ncn-m001"),
+        ("## On the primary", "the primary"),
+        ("Log in to the cluster.", False),
+        ("Check the disk on this machine:", False),
+        ("On your laptop, run:", False),
+        ("On macOS, run:", False),
+        ("On failure, see:", False),
+        ("Depending on the node, it is slow:", False),
+        ("Look in the node logs:", False),
+    ],
+)
+def test_prose_names_a_machine(lead, machine):
+    assert places(lead, "$ df -h") == [machine]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "machine"),
+    [("root@db1:~#", "db1"), ("[me@db1 ~]$", "db1"), ("ncn-w001:~ #", "ncn-w001"), ("me@localhost:~$", False)],
+)
+def test_a_prompt_names_a_machine(prompt, machine):
+    assert places(f"$ {prompt} df -h") == [machine]
+
+
+def test_a_block_is_split_where_its_prompt_changes_machine():
+    assert places("$ db1# ls\ndb2# ls\ndb2# df") == ["db1", "db2"]
+    assert places("$ db1# ssh db2\ndb2# ls\ndb2# exit\ndb1# ls") == ["db1"]
+
+
+def test_an_opened_shell_holds_until_exit():
+    assert places("$ ssh db1", "$ sudo -i", "$ exit", "$ df", "$ exit", "$ df") == [
+        False,
+        True,
+        True,
+        True,
+        True,
+        False,
+    ]
+
+
+def test_an_opener_explains_the_prose_around_it():
+    found = places("Log in to the database server:", "$ ssh db1", "On the server, run:", "$ df", "$ root@db1:~# ls")
+    assert found == [False, True, True]
+
+
+def test_an_opener_does_not_explain_another_machine_or_many():
+    assert places("$ ssh db1", "On the web server, run:", "$ df") == [False, "the web server"]
+    assert places("$ oc rsh pod", "Run this in all pods:", "$ df") == [False, "all pods"]
+    assert places("$ sudo -i", "On the server, run:", "$ df") == [False, "the server"]
+
+
+def test_a_command_that_reaches_the_machine_itself_runs_here():
+    assert places("Check the disk on the server:", "$ ssh db1 df", "$ cat report") == [False, False]
+    assert places("List the pods on the node:", "$ kubectl get pods", "$ rm report") == [False, False]
+
+
+def test_a_shell_opened_on_a_named_machine_is_reached_through_it():
+    assert places("On the bastion, run:", "$ ssh db1", "$ df") == ["the bastion", "the bastion"]
+    *_, last = places("$ db1# ssh db2", "$ db2# ls", "$ db1# reboot")
+    assert last.startswith("db1, outside the shell of line")
+
+
+@pytest.mark.parametrize("opener", ["kubectl exec pod", "kubectl exec pod -- bash", "docker exec app sh"])
+def test_an_opener_that_gives_no_shell_still_protects_what_follows(opener):
+    first, second = places(f"$ {opener}", "$ rm -rf /data")
+    assert first is False
+    assert "should open" in second
+    assert "should open" in places(f"$ {opener}\nrm -rf /data")[0]
+
+
+def test_a_machine_holds_for_its_section_and_then_for_what_acts_on_a_host():
+    found = places("## A", "On db1, run:", "$ df", "Then:", "$ make", "## B", "$ make", "$ sudo reboot", "$ oc get po")
+    assert found == ["db1", "db1", False, "db1", False]
+
+
+def test_a_statement_about_the_whole_runbook_holds_throughout():
+    assert places("Run all these commands on the primary.", "## A", "$ make", "## B", "$ make") == ["the primary"] * 2
+
+
+def test_the_readers_own_machine_is_local_whatever_is_open():
+    text = block("sh", "ssh db1") + block("sh", "ls", "On your laptop, run:") + block("sh", "df", "Then:")
+    assert [(step.local, step.elsewhere) for step in commands(text)] == [(False, False), (True, False), (False, True)]
+
+
+def test_a_shell_left_open_may_hold_in_the_next_section():
+    assert places("## A", "$ ssh db1", "## B", "$ df") == [False, True]
