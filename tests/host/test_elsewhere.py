@@ -28,7 +28,7 @@ def test_steps_run_there_with_a_state_of_their_own(rig, sshd):
     rig.say("x=here")
     assert rig.enter(sshd.opener) == ""
     assert rig.say("echo $FAR $PROFILED ${x-unset}; x=there; cd /usr") == "yes yes unset\n"
-    assert rig.run("echo $x $PWD; echo noise >&2", capture=True).output == "there /usr"
+    assert rig.run("echo $x $PWD; echo noise >&2", capture=True).output == "there /usr\n"
     far, rig.shell = rig.shell, rig.shell.outer
     assert rig.say("echo $x ${FAR-}") == "here\n"
     rig.shell = far
@@ -182,7 +182,7 @@ def test_a_posix_shell_carries_and_restores_its_state(posix):
     awkward = "it's\n\"$a\" \\ é\nforged='1'"
     assert posix.say("echo ${BASH_VERSION-none}") == "none\n"
     posix.say("copy=$lent; export e=1; alias hi='echo hi'; cd /usr; set -u; f() { echo f; }", {"lent": awkward})
-    assert posix.run("f; cat <<EOF\n$copy\nEOF", capture=True).output == f"f\n{awkward}"
+    assert posix.run("f; cat <<EOF\n$copy\nEOF", capture=True).output == f"f\n{awkward}\n"
     posix.restart()
     assert posix.say("hi; sh -c 'echo $e $PWD'; printf %s \"$copy\"") == f"hi\n1 /usr\n{awkward}"
     assert posix.run("echo $lent").failed
@@ -229,7 +229,7 @@ def test_real_su_and_chroot_behind_ssh(rig, sshd, tmp_path, shell, path):
     rig.enter("su -")
     rig.enter(f"chroot {root} {path}")
     assert rig.run("read line </inside; false").failed
-    assert rig.run('echo "$line"', capture=True).output == "in the chroot"
+    assert rig.run('echo "$line"', capture=True).output == "in the chroot\n"
     rig.leave()
     assert rig.say("ls -d /proc") == "/proc\n"
 

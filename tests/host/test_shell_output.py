@@ -32,14 +32,14 @@ def test_printing_the_shells_own_state_does_not_confuse_it(bash):
 def test_saved_output_is_stdout_alone(bash):
     bash.say("while :; do echo noise; sleep 0.001; done &")
     result = bash.run("echo a; echo warning >&2; sleep 0.05; echo; x=1", capture=True)
-    assert (result.output, list(result.changes.variables)) == ("a\n", ["x"])
+    assert (result.output, list(result.changes.variables)) == ("a\n\n", ["x"])
     assert "a\n" in bash.text
     assert "warning\n" in bash.text
 
 
 def test_a_job_that_a_saving_command_left_stays_out_of_later_savings(rig):
     rig.run("while :; do echo noise; sleep 0.001; done &", capture=True)
-    assert rig.run("sleep 0.05; echo clean", capture=True).output == "clean"
+    assert rig.run("sleep 0.05; echo clean", capture=True).output == "clean\n"
     rig.until_shown("noise")
 
 

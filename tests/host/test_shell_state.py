@@ -84,7 +84,7 @@ def test_what_only_a_live_shell_has_carries_over(bash, tmp_path):
     assert bash.say("echo $? $2") == "7 b\n"
     bash.say("exec >log 2>&1 9>nine")
     assert bash.say("echo out; echo err >&2; echo 9 >&9") == ""
-    assert bash.run("echo saved", capture=True).output == "saved"
+    assert bash.run("echo saved", capture=True).output == "saved\n"
     assert (tmp_path / "log").read_text() + (tmp_path / "nine").read_text() == "out\nerr\n9\n"
 
 
@@ -177,6 +177,7 @@ def test_a_directory_holds_for_one_command(bash, tmp_path):
     result = bash.run("pwd; x=1; false", directory="/usr")
     assert (bash.text, result.changes.directory, list(result.changes.variables)) == ("/usr\n", None, ["x"])
     assert bash.run("touch stray", directory="missing").failed
+    assert bash.say("pwd", directory="~/.") == f"{tmp_path}\n"
     assert bash.say("pwd; ls") == f"{tmp_path}\n"
 
 

@@ -56,7 +56,7 @@ class ShellResult(NamedTuple):
     status: int = 0
     failed: bool = False  # not the same as a non-zero status: a broken pipe or a false `a && b` is no failure
     note: str = ""  # for the person: "grep matched nothing", "timed out after 5 s"
-    output: str | None = None  # its stdout, less the final newline, if that was to be captured
+    output: str | None = None  # its stdout, exactly, if that was to be captured
     changes: ShellState = ShellState()
     exited: bool = False  # it called `exit`, which ends the step
 

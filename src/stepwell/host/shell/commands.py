@@ -34,7 +34,14 @@ def source_of(effect: RunShell) -> str:
         raise Failure("a command cannot hold a NUL character")
     if effect.interpreter:
         text = _through_interpreter(effect, effect.interpreter, text)
-    return f"\\__sw_visit {words.quote(effect.directory)}\n{text}" if effect.directory else text
+    return f"\\__sw_visit {_path(effect.directory)}\n{text}" if effect.directory else text
+
+
+def _path(path: str) -> str:
+    """Quoted, but for a ~ at its start."""
+    home = re.match(r"(~[\w.-]*(/|$))?", path)
+    assert home
+    return home[0] + (words.quote(path[home.end() :]) if path[home.end() :] else "")
 
 
 def _through_interpreter(effect: RunShell, interpreter: str, text: str) -> str:
@@ -79,7 +86,7 @@ class Capture:
         if kept is None:
             note = f"its output is over the limit of {MAX_OUTPUT_BYTES // 2**20} MB for saving"
             return result._replace(failed=True, note=note)
-        return result._replace(output=os.fsdecode(bytes(kept)).removesuffix("\n"))
+        return result._replace(output=os.fsdecode(bytes(kept)))
 
 
 class Limit(NamedTuple):

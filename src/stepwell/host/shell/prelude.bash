@@ -19,7 +19,7 @@ else
     __sw_depth=1
     __sw_runner='\builtin eval "$__sw_text"'
 fi
-__sw_status=0 __sw_flags= __sw_busy= __sw_live= __sw_back=
+__sw_status=0 __sw_flags= __sw_busy= __sw_live= __sw_back= __sw_reporting=
 
 __sw_tell() { builtin printf '\036%s %s\037' "$__sw_mark" "$1"; }
 
@@ -45,8 +45,8 @@ __sw_return() { return "$__sw_status"; }
 
 __sw_pause() {
     if [[ $__sw_live ]]; then
-        builtin set -- "${-//[!aevx]/}"
-        builtin set +aevx
+        builtin set -- "${-//[!aeuvx]/}"
+        builtin set +aeuvx
         __sw_flags=$1 __sw_live=
     fi
     builtin unset PROMPT_COMMAND
@@ -62,6 +62,7 @@ __sw_visit() {
 # __sw_note HOW STATUS [STATUS OF EACH STAGE]
 __sw_note() {
     __sw_pause
+    [[ -z $__sw_outcome ]] || return 0
     __sw_status=$2
     builtin printf -v __sw_outcome '%s ' "$@"
 }
@@ -69,7 +70,8 @@ __sw_note() {
 # An interrupt is the one thing that unwinds all loops and functions and leaves the shell alive.
 __sw_leave() {
     __sw_note "$@"
-    builtin trap - INT
+    # From a sourced file, an older bash would go back to dying of the signal.
+    if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] > 500)); then builtin trap - INT; fi
     builtin kill -INT "$$"
     builtin :
 }
@@ -117,7 +119,7 @@ __sw_snapshot() {
     builtin umask
     builtin printf '\0'
     builtin dirs -l -p
-    builtin printf '\0%s\n' "${!:-}"
+    builtin printf '\0%s\n' "$!"
     builtin jobs -p
 }
 ((BASH_VERSINFO > 3)) || builtin printf -v __sw_names '"${!%s@}" ' _ {a..z} {A..Z}
@@ -126,15 +128,18 @@ __sw_snapshot() {
 __sw_end() {
     builtin set -- "$?"
     builtin trap '' INT
+    # A report that broke off would be waited for in vain.
+    [[ -z $__sw_reporting ]] || builtin exit 70
     [[ $__sw_busy ]] || return 0
-    __sw_busy=
+    __sw_busy= __sw_reporting=1
     [[ $__sw_outcome ]] || __sw_note cut "$1"
     builtin unset __sw_text
-    builtin export -n __sw_forgiven __sw_back __sw_before
+    builtin export -n __sw_reporting __sw_forgiven __sw_back __sw_before
     if { builtin : >&230; }; then command exec 232>&230 230>&-; fi
     if [[ $__sw_back ]]; then builtin cd -- "$__sw_back"; OLDPWD=$__sw_before __sw_back=; fi
     { __sw_tell state; __sw_snapshot; __sw_tell "done $__sw_forgiven $__sw_outcome"; } >&231
     __sw_tell flushed >&233
+    __sw_reporting=
     # Lines that were meant for the shell that an opener gave must never run in this one.
     if [[ $__sw_role == opener ]]; then
         while IFS= builtin read -r __sw_line || builtin exit; [[ $__sw_line != "$__sw_mark back" ]]; do builtin :; done
@@ -142,7 +147,7 @@ __sw_end() {
 }
 
 __sw_pause
-__sw_busy=1 __sw_role= __sw_forgiven=-
+__sw_busy=1 __sw_role= __sw_outcome= __sw_forgiven=-
 __sw_tell "hello $$ $EUID $__sw_runner" >&231
 __sw_note end 0
 __sw_end

@@ -35,8 +35,7 @@ def _unquote_piece(match: re.Match[str]) -> str:
         case "'":
             return piece[1:-1]
         case '"':
-            # bash puts \x01 before its two internal bytes here, and 3.2 a backslash before a newline.
-            return re.sub("\x01([\x01\x7f])", r"\1", _IN_DOUBLE_QUOTES.sub(r"\1", piece[1:-1]))
+            return _IN_DOUBLE_QUOTES.sub(r"\1", piece[1:-1])  # bash 3.2 puts a backslash before a newline too
     return piece[1]
 
 
