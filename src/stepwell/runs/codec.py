@@ -1,24 +1,28 @@
 """Events as JSON, and back. Only our own record types are ever built from it, and never by pickle.
 
 A record is an object with its class under "$", less the fields that have their defaults. The notices that a script
-makes for each line are plain arrays in field order, which is several times quicker. So in both forms a field may be
-added, last and with a default, and none may be renamed.
+makes for each line are plain arrays in field order, many to a pack, which is several times quicker. So in both forms
+a field may be added, last and with a default, and none may be renamed.
 """
 
 import dataclasses
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any, get_origin
 
 from stepwell.engine import effects, notices
+from stepwell.engine.effects.people import Question
 from stepwell.engine.frames import Variable
 from stepwell.engine.places import Place
+from stepwell.runs.events import Record
 
-ARRAYS = frozenset(
+PACK = "Notices"  # the kind of a row that holds several events in a row, and has the seq of the last
+PACK_SIZE = 256
+PACKED = frozenset(
     {notices.StepBegan, notices.StepEnded, notices.Printed, notices.Entered, notices.TaskBegan, notices.TaskEnded}
 )
 MODULES = ("engine.inputs", "engine.notices", "engine.places", "engine.signals", "runs.events")
@@ -28,24 +32,32 @@ _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def dump(event: Any) -> str:
-    return _dumps(event if type(event) in ARRAYS else encode(event))
+    return _dumps(encode(event))
 
 
-def load(kind: str, body: str) -> Any:
-    data = json.loads(body)
-    if not isinstance(data, list):
-        return decode(data)
-    event = _classes()[kind](*data)
-    if hasattr(event, "place"):
-        event = event._replace(place=Place(*event.place))
-    if hasattr(event, "changes"):
-        changes = tuple((frame, name, value and Variable(*value)) for frame, name, value in event.changes)
-        event = event._replace(changes=changes)
-    return event
+def load(body: str) -> Any:
+    return decode(json.loads(body))
+
+
+def pack(records: Sequence[Record]) -> str:
+    """Each as [microseconds before the last, fuel, kind, fields]."""
+    last = records[-1].at
+    return _dumps([(int((last - at) * 1e6), fuel, type(event).__name__, event) for _, fuel, at, _, event in records])
+
+
+def unpack(last_seq: int, last_at: float, body: str, kinds: Collection[str], after: int) -> Iterator[Record]:
+    """Those of these kinds, or of any if none is named, that come after this seq."""
+    items = json.loads(body)
+    for seq, (earlier, fuel, kind, fields) in enumerate(items, last_seq - len(items) + 1):
+        if seq > after and (not kinds or kind in kinds):
+            yield Record(seq, fuel, last_at - earlier / 1e6, "", _notice(kind, fields))
 
 
 def digest(effect: Any) -> str:
     """Tells a request from a different one. It guards against accidents, not against forgery."""
+    if isinstance(effect, Question):  # a later release may word it differently, and still mean the same
+        subject = getattr(effect, "command", "") or getattr(effect, "name", "")
+        effect = (type(effect).__name__, effect.place and effect.place.address, subject)
     return f"{zlib.crc32(dump(effect).encode()):08x}"
 
 
@@ -76,6 +88,16 @@ def decode(data: Any) -> Any:
     tuples, context = _shape(kind)
     values = {name: decode(item) for name, item in data.items() if name != "$"}
     return kind(**context, **{name: tuple(item) if name in tuples else item for name, item in values.items()})
+
+
+def _notice(kind: str, fields: list[Any]) -> Any:
+    event = _classes()[kind](*fields)
+    if hasattr(event, "place"):
+        event = event._replace(place=Place(*event.place))
+    if hasattr(event, "changes"):
+        changes = tuple((frame, name, value and Variable(*value)) for frame, name, value in event.changes)
+        event = event._replace(changes=changes)
+    return event
 
 
 @cache

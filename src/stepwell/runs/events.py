@@ -46,6 +46,12 @@ class Opened(NamedTuple):
     options: Mapping[str, Any]
 
 
+class Given(NamedTuple):
+    """Values given to a resume, which also answer the questions that are still to come."""
+
+    variables: Mapping[str, Any]
+
+
 class Closed(NamedTuple):
     """The process let the run go."""
 

@@ -1,5 +1,6 @@
 """The journal in words: which events are worth a line of history, and what that line says."""
 
+import shlex
 from datetime import UTC, datetime
 from typing import Any
 
@@ -25,6 +26,13 @@ LONGEST_TEXT = 300
 
 def timestamp(at: float) -> str:
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def is_moment(record: Record) -> bool:
@@ -70,7 +78,8 @@ def describe_effect(effect: Any) -> str:
         case "RunShell":
             return f"(open {effect.where})" if effect.quiet else shown(effect.command)
         case "RunProcess":
-            return " ".join(map(shown, effect.arguments))
+            words = list(map(shown, effect.arguments))
+            return words[2] if words[:2] == ["bash", "-c"] and len(words) == 3 else shlex.join(words)
         case "WriteFile":
             return f"({'append to' if effect.append else 'write'} {effect.path})"
         case "Repair":

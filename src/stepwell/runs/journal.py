@@ -32,6 +32,8 @@ class Journal(Witness):
         self._machine = machine
         self._step = info.step
         self._rows: list[Row] = []
+        self._notices: list[Record] = []  # those since the last row, to be packed into one
+        self._intents: list[Request] = []  # not yet durable, and so not yet performed
         self._timer: asyncio.TimerHandle | None = None
         self._processes: dict[int, Any] = {}
         self._sizes: dict[int, int] = {}  # of each command's output so far
@@ -40,10 +42,17 @@ class Journal(Witness):
     def record(self, event: Any, actor: str = "", at: float | None = None) -> None:
         self.seq += 1
         record = Record(self.seq, self._machine.fuel, at or time.time(), actor, event)
-        self._rows.append((self._info.number, *record[:4], type(event).__name__, codec.dump(event)))
+        if type(event) in codec.PACKED:
+            self._notices.append(record)
+            if len(self._notices) == codec.PACK_SIZE:
+                self._pack()
+        else:
+            self._pack()
+            self._rows.append((self._info.number, *record[:4], type(event).__name__, codec.dump(event)))
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._secure_batch)
-        self._tell(record)
+        for listener in self.listeners:
+            listener(record)
 
     def heard(self, event: Input, at: float, actor: str) -> None:
         if not isinstance(event, Outcome):
@@ -56,7 +65,9 @@ class Journal(Witness):
     def told(self, notice: Notice | Request | Cancel) -> None:
         if type(notice) is StepBegan:
             self._step = notice.place.address
-        elif type(notice) is Request and notice.effect.keeps_turn and not notice.effect.touches_world:
+        elif type(notice) is Request and notice.effect.touches_world:
+            self._intents.append(notice)
+        elif type(notice) is Request and notice.effect.keeps_turn:
             return  # its outcome says all that a replay needs
         elif type(notice) is Cancel:
             self._end_output(*notice)
@@ -75,7 +86,8 @@ class Journal(Witness):
             self._spill(request.id, output)
         else:
             self._endings[request.id] = (self._endings.get(request.id, "") + event.text[-KEPT_ENDING:])[-KEPT_ENDING:]
-        self._tell(Record(self.seq, self._machine.fuel, time.time(), "", event))
+        for listener in self.listeners:
+            listener(Record(self.seq, self._machine.fuel, time.time(), "", event))
 
     def started(self, request: Request, process: Any) -> None:
         if self._processes.get(request.task) != process:
@@ -90,13 +102,21 @@ class Journal(Witness):
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-        if self._rows:
-            self._store.append(self._info, self._rows, self.status, self._step)
-            self._rows = []
+        self._pack()
+        intents, self._intents = self._intents, []
+        try:
+            if self._rows:
+                self._store.append(self._info, self._rows, self.status, self._step)
+        except StoreError:
+            for request in intents:  # if a later write gets these to disk, they must not read as "may have run"
+                self.withheld(request)
+            raise
+        self._rows = []
 
-    def _tell(self, record: Record) -> None:
-        for listener in self.listeners:
-            listener(record)
+    def _pack(self) -> None:
+        if notices := self._notices:
+            self._rows.append((self._info.number, *notices[-1][:4], codec.PACK, codec.pack(notices)))
+            self._notices = []
 
     def _secure_batch(self) -> None:
         try:

@@ -8,6 +8,7 @@ from stepwell.engine.effects.people import Question
 from stepwell.engine.notices import Cancel, Printed, Request, StepBegan, StepEnded, TaskEnded
 from stepwell.runs.events import Record, Running, Settled, Wrote
 from stepwell.runs.history import describe_effect, is_moment
+from stepwell.runs.outputs import collected
 
 MOMENTS = 50
 OUTPUTS = 20
@@ -40,15 +41,19 @@ class Recent:
 
     def __call__(self, record: Record) -> None:
         event = record.event
-        match event:
-            case StepBegan():
-                self._steps[event.task] = record
-            case StepEnded():
-                self.moments.append(record)
+        if (kind := type(event)) is StepBegan:  # these three come for each line of a script, and `match` is slow
+            self._steps[event.task] = record
+        elif kind is StepEnded:
+            self.moments.append(record)
+        elif kind is not Printed:
+            self._note(record)
+        elif event.task in self._steps:
+            self._printed(self._steps[event.task], event, record.at)
+
+    def _note(self, record: Record) -> None:
+        match event := record.event:
             case Wrote() if event.request in self.outputs:
                 self.outputs[event.request].add(event.text)
-            case Printed() if event.task in self._steps:
-                self._printed(self._steps[event.task], event, record.at)
             case Request() if event.effect.touches_world and not isinstance(event.effect, Question):
                 began = self._steps.get(event.task)
                 step = began.event.place.address if began else ""
@@ -57,7 +62,7 @@ class Recent:
             case Settled() if event.request in self.outputs:
                 output = self.outputs[event.request]
                 output.ended, output.status = record.at, getattr(event.value, "status", 1 if event.failure else 0)
-                output.add(getattr(event.value, "stdout", "") + getattr(event.value, "stderr", ""))
+                output.add(collected(event.value))
             case Cancel() if event.id in self.outputs:
                 self.outputs[event.id].ended = record.at
             case Running():
@@ -82,4 +87,7 @@ class Recent:
     def _open(self, key: int, output: ToolOutput) -> None:
         self.outputs[key] = output
         if len(self.outputs) > OUTPUTS:
-            del self.outputs[next((key for key, each in self.outputs.items() if each.ended), next(iter(self.outputs)))]
+            oldest = next(iter(self.outputs))
+            if not self.outputs[oldest].ended:  # one that still runs is kept for as long as can be
+                oldest = next((key for key, each in self.outputs.items() if each.ended), oldest)
+            del self.outputs[oldest]

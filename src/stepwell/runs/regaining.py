@@ -1,10 +1,10 @@
 """A resumed run has references to secrets and none of their values. This gets back those that it still needs."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from stepwell.engine.effects.people import AskText, Consent, Doubt
 from stepwell.engine.effects.shell import RunShell, Shell
+from stepwell.engine.frames import as_text
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
@@ -16,7 +16,7 @@ from stepwell.runs.history import shown
 from stepwell.runs.policy import loosely
 from stepwell.runs.questions import Person, Prompt
 from stepwell.runs.run import Run
-from stepwell.runs.secrets import REFERENCE, map_text
+from stepwell.runs.secrets import leaves
 
 
 async def regain_secrets(run: Run) -> None:
@@ -25,8 +25,8 @@ async def regain_secrets(run: Run) -> None:
         if (value := _at_hand(run, secret)) is not None:
             vault.bind(secret.label, value)
     run.learn_environment()
-    needed = set(_references(run))
-    missing = [secret for label, secret in vault.secrets.items() if label in needed and label not in vault.values]
+    needed = vault.missing(_held(run))
+    missing = [secret for label, secret in vault.secrets.items() if label in needed]
     if missing and run.questions.person is None:
         names = ", ".join(dict.fromkeys(secret.name for secret in missing))
         raise Halt(
@@ -40,9 +40,9 @@ async def regain_secrets(run: Run) -> None:
 
 
 def _at_hand(run: Run, secret: SecretUsed) -> str | None:
-    given = {loosely(name): value for name, value in run.launch.variables.items()}
+    given = {loosely(name): value for pair in run.launch.variables.items() for name, value in leaves(*pair)}
     if loosely(secret.name) in given:
-        return str(given[loosely(secret.name)])
+        return as_text(given[loosely(secret.name)]) or None
     # The environment's value is the old one, if the run went on to replace it.
     namesakes = [other for other in run.vault.secrets.values() if other.name == secret.name and other is not secret]
     if any(other.origin == "environment" for other in namesakes) and secret.origin != "environment":
@@ -54,14 +54,13 @@ def _tasks(run: Run) -> list[Task]:
     return list(dict.fromkeys(filter(None, (run.machine.main, *run.machine.tasks.values()))))
 
 
-def _references(run: Run) -> Iterator[str]:
-    texts: list[str] = []
-    held: list[Any] = [run.policy.options]
+def _held(run: Run) -> list[Any]:
+    """Whatever may yet be part of a command."""
+    held: list[Any] = [run.policy.options, [request.effect for request in run.machine.requests.values()]]
     for task in _tasks(run):
         frame = task.wreck.frame if task.done and task.wreck else task.frame
-        held += [task.shell, list(task.locals.values()), [each.variables for each in frame.chain()]]
-    map_text(held, lambda text: texts.append(text) or text)  # type: ignore[func-returns-value]
-    return (label for text in texts for label in REFERENCE.findall(text))
+        held += [task.shell, task.inbox, list(task.locals.values()), [each.variables for each in frame.chain()]]
+    return held
 
 
 async def _rerun(run: Run, person: Person, secret: SecretUsed) -> str | None:
@@ -73,11 +72,10 @@ async def _rerun(run: Run, person: Person, secret: SecretUsed) -> str | None:
     question = Consent(Place(run.launch.source.file, 0, step="secret"), shown(secret.command), "change", (doubt,))
     if (await person.ask(Prompt(question, main.id, ("yes", "skip")))).action != "yes":
         return None
-    known = {name: variable.text for name, variable in main.frame.visible().items() if name.isidentifier()}
-    lost = [f"[secret:{label}]" for label in run.vault.secrets if label not in run.vault.values]
-    state = main.shell.state
-    kept = {name: each for name, each in state.variables.items() if not any(mark in str(each) for mark in lost)}
-    lent = {name: text for name, text in known.items() if not any(mark in text for mark in lost)}
+    frame, state = main.wreck.frame if main.done and main.wreck else main.frame, main.shell.state
+    known = {name: variable.text for name, variable in frame.visible().items() if name.isidentifier()}
+    kept = {name: each for name, each in state.variables.items() if not run.vault.missing(each)}
+    lent = {name: text for name, text in known.items() if not run.vault.missing(text)}
     shell = Shell(0, state._replace(variables=kept), main.shell.opener, main.shell.outer)
     host = Host(run.desk.surroundings)
     try:

@@ -1,37 +1,37 @@
 """Taking up a stored run: feed its inputs back, performing nothing, and then deal with what was left hanging."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
 from stepwell.engine import inputs
-from stepwell.engine.effects.people import Recover
+from stepwell.engine.effects.programs import LoadRunbook
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Request
-from stepwell.engine.signals import Abort, Failure
+from stepwell.engine.places import Source
+from stepwell.engine.signals import Abort
 from stepwell.engine.text import BadInput
-from stepwell.host.processes import still_running
 from stepwell.runs import codec, context, launching
-from stepwell.runs.events import Advised, Context, Opened, Record, Running, SecretUsed, Settled, Withheld
-from stepwell.runs.history import describe_effect
+from stepwell.runs.events import Advised, Context, Given, Opened, Record, Running, SecretUsed, Settled, Withheld
+from stepwell.runs.hanging import Hanging
 from stepwell.runs.launching import Launch
 from stepwell.runs.options import Options
+from stepwell.runs.policy import Policy
 from stepwell.runs.regaining import regain_secrets
 from stepwell.runs.run import Attendance, Run
 from stepwell.runs.steering import reloaded
 from stepwell.runs.store import RunInfo, Store
 
-REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Context, Running, SecretUsed)
+REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Context, Given, Running, SecretUsed)
 RECENT_EVENTS = 600
 
 
 def stored_launch(store: Store, info: RunInfo) -> Launch:
-    """What the run was started with, less its variables."""
-    start = next(store.records(info, kinds=[inputs.Start], page=1), None)
-    if start is None:
-        raise BadInput(f"run {info.id} was stopped before anything began; start it again")
-    source = start.event.source
-    return Launch(info.name, source, Path(info.directory), info.file, launching.stored_program(source))
+    """What the run was started with, less its variables, and with its program as it was last taken up."""
+    source = _start(store, info).source
+    edits = [record.event.source for record in store.records(info, kinds=[inputs.Redirect])]
+    current = next((edit for edit in reversed(edits) if edit.options.get("reload")), source)
+    return Launch(info.name, source, Path(info.directory), info.file, launching.stored_program(current))
 
 
 def stored_options(store: Store, info: RunInfo) -> Options:
@@ -41,9 +41,8 @@ def stored_options(store: Store, info: RunInfo) -> Options:
 
 
 def stored_variables(run: Run) -> Any:
-    """Those that it was started with."""
-    start = next(run.store.records(run.info, kinds=[inputs.Start], page=1))
-    return run.vault.reveal(start.event.variables)
+    """Those that it was started with, less any secret that is no longer known."""
+    return _revealed(run, _start(run.store, run.info).variables)
 
 
 async def resume(
@@ -52,12 +51,14 @@ async def resume(
     """The run as it stood, ready for `execute`. `launch` is the stored one, with any variables newly given."""
     ownership = store.own(info.id)
     try:
-        if store.find(info.id).status == "completed":
+        if store.find(info.id).status == "completed":  # it may have finished since `info` was read
             raise BadInput(f"run {info.id} has finished; to watch it again use 'stepwell replay {info.id}'")
         if not launch.directory.is_dir():
             raise BadInput(f"the run's directory is gone: {launch.directory}; give another with --cwd")
         run = Run(store, info, ownership, launch, options, attendance)
         await _Resumption(run).take_up(reload)
+        if str(launch.directory) != info.directory:
+            store.move(info, str(launch.directory))
     except BaseException:
         ownership.release()
         raise
@@ -83,30 +84,46 @@ def rebuild(machine: Machine, record: Record) -> bool:
     return True
 
 
+def _start(store: Store, info: RunInfo) -> inputs.Start:
+    record = next(store.records(info, kinds=[inputs.Start], page=1), None)
+    if record is None and info.status == "running":
+        raise BadInput(f"run {info.id} is still running in another process")
+    if record is None:
+        raise BadInput(f"run {info.id} was stopped before anything began; start it again")
+    start: inputs.Start = record.event
+    return start
+
+
+def _revealed(run: Run, variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: run.vault.reveal(value) for name, value in variables.items() if not run.vault.missing(value)}
+
+
 class _Resumption:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._withheld: set[int] = set()
         self._context = run.context
+        self._given: dict[str, Any] = {}  # to the run and to earlier resumes, masked
 
     async def take_up(self, reload: bool) -> None:
         run, machine = self._run, self._run.machine
         self._replay()
         edited = reloaded(run) if reload else None  # refused before anything is written
+        if edited is not None:
+            self._declare_secrets(edited)
         await regain_secrets(run)
-        run.policy.options = run.vault.reveal(run.policy.options)
+        given = {**_revealed(run, self._given), **run.launch.variables}
+        run.policy = Policy(run.vault.reveal(run.policy.options), given)
         run.open(resumed=True)
         for difference in context.differences(self._context, run.context):
             run.warn(difference)
 
-        hanging = list(machine.requests.values())
         if machine.finished and isinstance(machine.ending, Abort):
             run.driver.submit(inputs.Revive(), run.actor)
-        for request in hanging:
-            self._settle(request)
+        going_on = Hanging(run, self._withheld, self._context.host == run.context.host).settle(reload)
         if machine.main is not None:
             self._set_variables(machine.main.id)
-            if edited is not None:
+            if edited is not None and going_on:
                 run.driver.submit(inputs.Redirect(machine.main.id, edited), run.actor)
 
     def _replay(self) -> None:
@@ -115,20 +132,35 @@ class _Resumption:
         for record in store.records(run.info, max(seq - RECENT_EVENTS, 0)):
             run.recent(record)
         for record in store.records(run.info, kinds=REPLAYED):
+            self._rebuild(record._replace(event=None))
+            asked = run.machine.requests.get(getattr(record.event, "request", 0))
             self._rebuild(record)
-            run.usage(record)
-            match event := record.event:
-                case Withheld(request, still):
-                    (self._withheld.add if still else self._withheld.discard)(request)
-                case Context():
-                    self._context = event
-                case Running():
-                    run.recent(record)
-                case SecretUsed():
-                    run.vault.secrets[event.label] = event
-                    run.vault.recorded.add(event.label)
+            self._recall(record, asked)
         self._rebuild(Record(seq, fuel, 0.0, "", None))
         run.vault.in_use = True
+
+    def _recall(self, record: Record, asked: Request | None) -> None:
+        """What the driver knew, and the machine does not."""
+        run = self._run
+        match event := record.event:
+            case Settled(value=str(text)) if isinstance(asked and asked.effect, LoadRunbook):
+                self._declare_secrets(Source("runbook", text))
+            case Withheld(request, still):
+                (self._withheld.add if still else self._withheld.discard)(request)
+            case Context():
+                self._context = event
+            case inputs.Start() | Given():
+                self._given |= event.variables
+            case Running():
+                run.recent(record)
+            case SecretUsed():
+                run.vault.secrets[event.label] = event
+                run.vault.recorded.add(event.label)
+        run.usage(record)
+
+    def _declare_secrets(self, source: Source) -> None:
+        if (program := launching.stored_program(source)) is not None:
+            self._run.vault.declared.update(each.name for each in program.inputs if each.secret)
 
     def _rebuild(self, record: Record) -> None:
         run = self._run
@@ -142,37 +174,12 @@ class _Resumption:
                 f"go on in a new run with 'stepwell run {advice}{run.info.file}'"
             )
 
-    def _settle(self, request: Request) -> None:
-        driver, effect = self._run.driver, request.effect
-        if isinstance(effect, Recover):
-            driver.launch(request._replace(effect=replace(effect, again=True)))
-        elif not effect.touches_world or request.id in self._withheld:
-            if effect.touches_world:  # it is about to be performed after all
-                self._run.journal.record(Withheld(request.id, still=False))
-                self._run.journal.secure()
-            driver.launch(request)
-        else:
-            command = describe_effect(effect)
-            failure = Failure(
-                self._fate(request, command), "system", None, command, interrupted=True, may_have_run=True
-            )
-            driver.submit(inputs.Outcome(request.id, failure=failure))
-
-    def _fate(self, request: Request, command: str) -> str:
-        run = self._run
-        process = run.recent.processes.get(request.task)
-        if self._context.host != run.context.host or getattr(request.effect, "where", None):
-            state = "it may still be running where it was started"
-        else:
-            state = "it is still running" if process and still_running(process) else "it is no longer running"
-        task = run.machine.tasks[request.task]
-        if task is not run.machine.main:
-            return f"the task {task.name} was cut off in `{command}`, which may have run; {state}"
-        return f"`{command}` was under way when the run stopped, and may have run; {state}"
-
     def _set_variables(self, task: int) -> None:
         run = self._run
-        frames = list(run.machine.tasks[task].frame.scopes()) if task in run.machine.tasks else []
-        for name, value in run.masked(run.launch.variables).items() if frames else ():
+        if not run.launch.variables or task not in run.machine.tasks:
+            return
+        frames, variables = list(run.machine.tasks[task].frame.scopes()), run.masked(run.launch.variables)
+        run.journal.record(Given(variables), run.actor)
+        for name, value in variables.items():
             frame = next((frame for frame in frames if name in frame.variables), frames[-1])
             run.driver.submit(inputs.Edit(task, frame.id, name, value), run.actor)

@@ -6,9 +6,11 @@ performed has the values put back. So the journal, the state view, reports and m
 
 import codecs
 import dataclasses
+import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import SECRET_MARK
@@ -22,9 +24,32 @@ SHORTEST_SEARCHED_FOR = 3  # a declared secret shorter than this is hidden only 
 ESCAPED = f"{SECRET_MARK}:"
 REFERENCE = re.compile(rf"{re.escape(SECRET_MARK)}(?::|([^\]:]+)\])")
 
+# How programs commonly print a value. Each has a reference of its own, `[secret:NAME~url]`, so masking can be undone.
+SPELLINGS: Mapping[str, Callable[[str], str]] = {
+    "trimmed": str.strip,
+    "crlf": lambda value: value.replace("\n", "\r\n"),  # as a terminal echoes it
+    "json": lambda value: json.dumps(value, ensure_ascii=False)[1:-1],
+    "url": lambda value: quote(value, safe="", errors="replace"),
+    "shell": lambda value: value.replace("'", "'\\''"),  # as `set -x` shows it
+}
+
 
 def reference(label: str) -> str:
     return f"{SECRET_MARK}{label}]"
+
+
+def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """The single values in a list or a map, under names such as `db_password`."""
+    if isinstance(value, list | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(f"{name}_{key}", item)
+    else:
+        yield name, value
+
+
+def _plain(label: str) -> str:
+    """Less the spelling."""
+    return label.partition("~")[0]
 
 
 class Vault:
@@ -42,11 +67,14 @@ class Vault:
         return name in self.declared or SECRET_NAME.search(name) is not None
 
     def learn(self, name: str, value: Any, origin: str, command: Any = None, captured: bool = False) -> bool:
-        """Hide the value from now on, if its name makes it a secret."""
+        """Hide the value from now on, if its name makes it a secret. Lists and maps are searched for such values."""
+        if isinstance(value, list | dict):
+            for inner, item in leaves(name, value):
+                self.learn(inner, item, origin)
         if not (isinstance(value, str) and self.is_secret(name) and len(value) >= self._shortest(name)):
             return False
         if value not in self._labels:
-            base = re.sub(r"[^\w-]+", "_", name).strip("_")
+            base = re.sub(r"[^\w-]+", "_", name).strip("_") or "value"
             earlier = [label for label in self.secrets if label.partition(".")[0] == base]
             for label in earlier:  # a resume must know that the name alone no longer finds the value
                 self._use(label)
@@ -67,14 +95,16 @@ class Vault:
     def bind(self, label: str, value: str) -> None:
         self.values[label] = value
         self._labels.setdefault(value, label)
-        if "\n" in value:  # as a terminal echoes it
-            self._labels.setdefault(value.replace("\n", "\r\n"), label)
+        for form, spell in SPELLINGS.items():
+            self.values[f"{label}~{form}"] = spelled = spell(value)
+            if len(spelled) >= SHORTEST_BY_NAME:
+                self._labels.setdefault(spelled, f"{label}~{form}")
         sought = sorted((text for text in self._labels if len(text) >= SHORTEST_SEARCHED_FOR), key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, (*sought, SECRET_MARK))))
 
     def mask(self, value: Any) -> Any:
         """For the engine. `reveal` undoes it exactly."""
-        return map_text(value, lambda text: self._pattern.sub(self._replacement, text))
+        return map_text(value, self._masked, self._masked_key)
 
     def hide(self, text: str) -> str:
         """For eyes only."""
@@ -85,7 +115,19 @@ class Vault:
         )
 
     def reveal(self, value: Any) -> Any:
-        return map_text(value, lambda text: REFERENCE.sub(self._value, text) if SECRET_MARK in text else text)
+        return map_text(value, self._revealed, self._revealed)
+
+    def missing(self, value: Any) -> list[str]:
+        """The labels that it refers to, and whose values a resume has not got back."""
+        texts: list[str] = []
+
+        def note(text: str) -> str:
+            texts.append(text)
+            return text
+
+        map_text(value, note, note)
+        labels = dict.fromkeys(_plain(label) for text in texts for label in REFERENCE.findall(text))
+        return [label for label in labels if label in self.recorded and label not in self.values]
 
     def undecided(self, text: str) -> int:
         """How much of the text's end could be the start of a secret."""
@@ -103,14 +145,24 @@ class Vault:
                     return len(text) - found.start()
         return longest
 
+    def _masked(self, text: str) -> str:
+        return self._pattern.sub(self._replacement, text)
+
+    def _masked_key(self, key: str) -> str:
+        """Only as a whole: most keys are names, and a password such as "postgres" may be part of one."""
+        return self._masked(key) if key in self._labels else key
+
+    def _revealed(self, text: str) -> str:
+        return REFERENCE.sub(self._value, text) if SECRET_MARK in text else text
+
     def _shortest(self, name: str) -> int:
         return 1 if name in self.declared else SHORTEST_BY_NAME
 
     def _use(self, label: str) -> str:
         self.in_use = True
-        if label not in self.recorded:
-            self.recorded.add(label)
-            self._record(self.secrets[label])
+        if (plain := _plain(label)) not in self.recorded:
+            self.recorded.add(plain)
+            self._record(self.secrets[plain])
         return reference(label)
 
     def _replacement(self, found: re.Match[str]) -> str:
@@ -120,7 +172,7 @@ class Vault:
     def _value(self, found: re.Match[str]) -> str:
         if found[1] is None:
             return SECRET_MARK
-        if found[1] not in self.recorded:  # a script's own text, and no reference of ours
+        if _plain(found[1]) not in self.recorded:  # a script's own text, and no reference of ours
             return found[0]
         if found[1] not in self.values:
             raise Failure(f"the secret {found[1]} was not given again when the run was resumed", "variable")
@@ -155,16 +207,18 @@ class MaskedStream:
         self.release()
 
 
-def map_text(value: Any, change: Callable[[str], str]) -> Any:
+def map_text(value: Any, change: Callable[[str], str], change_key: Callable[[str], str] = str) -> Any:
     """A copy of a JSON value or a record with every text in it changed."""
-    if isinstance(value, str):
-        return change(value)
-    if isinstance(value, tuple | list):
-        items = [map_text(item, change) for item in value]
-        return getattr(type(value), "_make", type(value))(items)
-    if isinstance(value, Mapping):
-        return {key: map_text(item, change) for key, item in value.items()}
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        fields = dataclasses.fields(value)
-        return type(value)(**{field.name: map_text(getattr(value, field.name), change) for field in fields})
-    return value
+
+    def mapped(value: Any) -> Any:
+        if isinstance(value, str):
+            return change(value)
+        if isinstance(value, tuple | list):
+            return getattr(type(value), "_make", type(value))([mapped(item) for item in value])
+        if isinstance(value, Mapping):
+            return {change_key(key) if isinstance(key, str) else key: mapped(item) for key, item in value.items()}
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return type(value)(**{each.name: mapped(getattr(value, each.name)) for each in dataclasses.fields(value)})
+        return value
+
+    return mapped(value)

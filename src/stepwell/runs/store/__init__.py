@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 from stepwell.engine.text import BadInput
 from stepwell.runs import codec
 from stepwell.runs.events import Record
+from stepwell.runs.history import timestamp
 from stepwell.runs.store.database import Database, StoreError
 from stepwell.runs.store.ownership import Ownership
 
 __all__ = ["Row", "RunInfo", "Store", "StoreError"]
 
-PAGE = 2000
+PAGE = 2000  # rows
+PAGE_TEXT = 2**20
+NO_END = 2**62
 COLUMNS = "seq, fuel, at, actor, kind, body"
 
 Row = tuple[int, int, int, float, str, str, str]  # run, seq, fuel, at, actor, kind, body
@@ -34,6 +37,15 @@ class RunInfo(NamedTuple):
     status: str  # running, completed, failed, waiting, interrupted or crashed
     step: str  # the address of the last one begun
 
+    @property
+    def resumable(self) -> bool:
+        return self.status not in ("running", "completed")
+
+    def view(self) -> dict[str, Any]:
+        """As JSON shows it."""
+        facts = {name: value for name, value in self._asdict().items() if name != "number"}
+        return facts | {"started": timestamp(self.started), "updated": timestamp(self.updated)}
+
 
 def default_home() -> Path:
     if home := os.environ.get("STEPWELL_HOME"):
@@ -44,9 +56,10 @@ def default_home() -> Path:
 
 
 class Store:
-    def __init__(self, home: Path | None = None) -> None:
+    def __init__(self, home: Path | None = None, *, looking: bool = False) -> None:
+        """A caller that is only `looking` is let in even on a full disk, though it then keeps all others out."""
         self.home = home or default_home()
-        self.database = Database(self.home / "stepwell.db")
+        self.database = Database(self.home / "stepwell.db", looking)
 
     def close(self) -> None:
         self.database.close()
@@ -81,23 +94,38 @@ class Store:
             raise BadInput("there are no runs yet" if run_id is None else f"there is no run {run_id}")
         return found[0]
 
-    def runs(self, limit: int, before: int = 2**62) -> list[RunInfo]:
+    def runs(self, limit: int, before: int = NO_END) -> list[RunInfo]:
         """Newest first, below a run's `number`."""
         query = "SELECT * FROM runs WHERE number < ? ORDER BY number DESC LIMIT ?"
         return [self._info(row) for row in self.database.rows(query, (before, limit))]
 
+    def move(self, run: RunInfo, directory: str) -> None:
+        with self.database.writing() as connection:
+            connection.execute("UPDATE runs SET directory = ? WHERE number = ?", (_storable(directory), run.number))
+
     def delete(self, run: RunInfo) -> None:
+        """Refuses a live run."""
         import shutil
 
         ownership = self.own(run.id)
         try:
-            with self.database.writing() as connection:
-                for table, column in (("events", "run"), ("shares", "run"), ("runs", "number")):
-                    connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
+            # Files first: on a full disk, the database needs that room to delete anything.
             shutil.rmtree(self.home / "output" / run.id, ignore_errors=True)
+            with self.database.writing() as connection:
+                for table, column in (("runs", "number"), ("shares", "run"), ("debugging", "run")):
+                    connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
+            query = "DELETE FROM events WHERE rowid IN (SELECT rowid FROM events WHERE run = ? LIMIT ?)"
+            deleted = PAGE
+            while deleted == PAGE:  # in short transactions, which keep no live run waiting
+                with self.database.writing() as connection:
+                    deleted = connection.execute(query, (run.number, PAGE)).rowcount
             (self.home / "locks" / run.id).unlink(missing_ok=True)
         finally:
             ownership.release()
+
+    def shrink(self) -> None:
+        """Give the room of deleted runs back to the disk."""
+        self.database.shrink()
 
     def append(self, run: RunInfo, rows: Sequence[Row], status: str, step: str) -> None:
         with self.database.writing() as connection:
@@ -105,27 +133,38 @@ class Store:
             update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
             connection.execute(update, (time.time(), status, _storable(step), run.number))
 
-    def records(self, run: RunInfo, after: int = 0, kinds: Collection[type] = (), page: int = PAGE) -> Iterator[Record]:
+    def records(
+        self, run: RunInfo, after: int = 0, kinds: Collection[type] = (), page: int = PAGE, until: int = NO_END
+    ) -> Iterator[Record]:
         """In order, a page at a time, so that a long run is never in memory whole."""
-        names = [kind.__name__ for kind in kinds]
-        only = f"AND kind IN ({','.join('?' * len(names))})" if names else ""
-        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq > ? {only} ORDER BY seq"
-        while rows := self.database.rows(f"{query} LIMIT {page}", (run.number, after, *names)):
-            yield from (_record(run, *row) for row in rows)
+        names, only = _kinds(kinds)
+        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq > ? AND seq < ? {only} ORDER BY seq LIMIT {page}"
+        while after < until and (
+            rows := self.database.page(query, (run.number, after, until + codec.PACK_SIZE), PAGE_TEXT)
+        ):
+            for row in rows:
+                for record in _records(run, row, names, after):
+                    if record.seq > until:
+                        return
+                    yield record
             after = rows[-1][0]
 
     def about(self, run: RunInfo, request: int, kinds: Collection[type]) -> list[Record]:
         """The events of these kinds that name this request."""
-        names = [kind.__name__ for kind in kinds]
-        query = f"""SELECT {COLUMNS} FROM events WHERE run = ? AND kind IN ({",".join("?" * len(names))})
-            AND json_extract(body, '$.request') = ? ORDER BY seq"""
-        return [_record(run, *row) for row in self.database.rows(query, (run.number, *names, request))]
+        names, only = _kinds(kinds)
+        query = f"SELECT {COLUMNS} FROM events WHERE run = ? {only} AND json_extract(body, '$.request') = ?"
+        rows = self.database.rows(f"{query} ORDER BY seq", (run.number, request))
+        return [record for row in rows for record in _records(run, row, names)]
 
-    def latest(self, run: RunInfo, kind: type, before: int = 2**62) -> Record | None:
-        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq < ? AND kind = ? ORDER BY seq DESC LIMIT 1"
-        return next(
-            (_record(run, *row) for row in self.database.rows(query, (run.number, before, kind.__name__))), None
-        )
+    def latest(self, run: RunInfo, kind: type, before: int = NO_END) -> Record | None:
+        names, only = _kinds([kind])
+        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq < ? {only} ORDER BY seq DESC LIMIT 1"
+        below = before + codec.PACK_SIZE  # a pack goes by the seq of its last event
+        while rows := self.database.rows(query, (run.number, below)):
+            if found := [record for record in _records(run, rows[0], names) if record.seq < before]:
+                return found[-1]
+            below = rows[0][0]
+        return None
 
     def end(self, run: RunInfo) -> tuple[int, int]:
         """The `seq` and the fuel of the last event."""
@@ -138,17 +177,17 @@ class Store:
 
     def recall(self, runbook: str) -> dict[str, Any]:
         query = "SELECT name, value FROM memory WHERE runbook = ? ORDER BY name"
-        return {name: json.loads(value) for name, value in self.database.rows(query, (_storable(runbook),))}
+        return {name: json.loads(value) for name, value in self.database.rows(query, (memory_key(runbook),))}
 
     def remember(self, runbook: str, name: str, value: Any) -> None:
-        values = (_storable(runbook), _storable(name), json.dumps(value))
+        values = (memory_key(runbook), _storable(name), json.dumps(value))
         with self.database.writing() as connection:
             connection.execute("INSERT OR REPLACE INTO memory VALUES (?,?,?)", values)
 
     def forget(self, runbook: str, name: str | None = None) -> int:
         query = "DELETE FROM memory WHERE runbook = ?1 AND (?2 IS NULL OR name = ?2)"
         with self.database.writing() as connection:
-            return connection.execute(query, (_storable(runbook), name and _storable(name))).rowcount
+            return connection.execute(query, (memory_key(runbook), name and _storable(name))).rowcount
 
     def remembering(self) -> list[str]:
         """The runbooks that have memory."""
@@ -159,14 +198,32 @@ class Store:
 
     def _info(self, row: Sequence[Any]) -> RunInfo:
         run = RunInfo._make(row)
-        return run._replace(status="crashed") if run.status == "running" and not self._ownership(run.id).held else run
+        if run.status != "running" or self._ownership(run.id).held:
+            return run
+        # It may have ended well since the row was read.
+        rows = self.database.rows("SELECT * FROM runs WHERE number = ? AND status != 'running'", (run.number,))
+        return RunInfo._make(rows[0]) if rows else run._replace(status="crashed")
 
 
-def _record(run: RunInfo, seq: int, fuel: int, at: float, actor: str, kind: str, body: str) -> Record:
+def memory_key(runbook: str) -> str:
+    """A runbook has one memory, by whatever link or relative path it is reached."""
+    return _storable(os.path.realpath(runbook))
+
+
+def _kinds(kinds: Collection[type]) -> tuple[set[str], str]:
+    """Their names, and the condition for the rows that may hold them."""
+    rows = sorted({f"'{codec.PACK if kind in codec.PACKED else kind.__name__}'" for kind in kinds})
+    return {kind.__name__ for kind in kinds}, f"AND kind IN ({','.join(rows)})" if kinds else ""
+
+
+def _records(run: RunInfo, row: Sequence[Any], names: Collection[str], after: int = 0) -> list[Record]:
+    seq, fuel, at, actor, kind, body = row
     try:
-        return Record(seq, fuel, at, actor, codec.load(kind, body))
+        if kind == codec.PACK:
+            return list(codec.unpack(seq, at, body, names, after))
+        return [Record(seq, fuel, at, actor, codec.load(body))]
     except (ValueError, KeyError, TypeError) as error:
-        raise StoreError(f"event {seq} of run {run.id} is damaged: {error!r}") from error
+        raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
 
 
 def _storable(text: str) -> str:

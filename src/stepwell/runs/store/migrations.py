@@ -25,7 +25,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             kind TEXT NOT NULL,
             body TEXT NOT NULL,
             PRIMARY KEY (run, seq)
-        ) WITHOUT ROWID""",
+        )""",  # with a rowid: without one, each comparison of keys would read a whole program or output
         """CREATE TABLE memory (
             runbook TEXT NOT NULL,
             name TEXT NOT NULL,
@@ -39,5 +39,10 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             access TEXT NOT NULL,
             PRIMARY KEY (run, user)
         ) WITHOUT ROWID""",
+        """CREATE TABLE debugging (
+            run INTEGER PRIMARY KEY,
+            breakpoints TEXT NOT NULL DEFAULT '[]',
+            successor TEXT NOT NULL DEFAULT ''
+        )""",
     ),
 )

@@ -1,0 +1,24 @@
+import click
+
+from stepwell.frontends.cli.errors import plain_errors
+
+
+@click.command("replay")
+@click.argument("run_id", metavar="[RUN]", required=False)
+@click.option("--to", "step", metavar="STEP", help="Stop after this step: its number, or SECTION:step_N, or a section.")
+@click.option("--visit", type=click.IntRange(min=1), default=1, metavar="N", help="The Nth time that it was reached.")
+def command(run_id: str | None, step: str | None, visit: int) -> None:
+    """Show a run again, and its variables. Nothing is performed. Default: the latest, to its end.
+
+    \b
+    stepwell replay
+    stepwell replay 3fa9 --to 4
+    """
+    if visit > 1 and step is None:
+        raise click.UsageError("--visit needs --to STEP")
+    from stepwell.frontends.terminal.replaying import Replay
+    from stepwell.runs.store import Store
+
+    with plain_errors():
+        store = Store(looking=True)
+        Replay(store, store.find(run_id)).show(step, visit)

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from stepwell.frontends.cli.errors import plain_errors
+
+SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".xml": "junit"}
+
+
+@click.command("report")
+@click.argument("run_id", metavar="[RUN]", required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["md", "html", "json", "junit"]),
+    help="Default: what the name of the --output file says, else md.",
+)
+@click.option("--output", "-o", type=click.Path(path_type=Path, dir_okay=False), help="Write it to this file.")
+def command(run_id: str | None, form: str | None, output: Path | None) -> None:
+    """Write a run's timeline, for a handover or a post-mortem. Default: the latest.
+
+    \b
+    stepwell report
+    stepwell report 3fa9 --format html > incident.html
+    """
+    from stepwell.runs import report
+    from stepwell.runs.store import Store
+
+    with plain_errors():
+        store = Store(looking=True)
+        implied = SUFFIXES.get(output.suffix.lower()) if output else None
+        report.save(store, store.find(run_id), form or implied or "md", output)
