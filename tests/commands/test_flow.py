@@ -127,6 +127,12 @@ def test_the_number_of_steps_is_not_limited():
     assert run(*[r"\silent \set[a=1]"] * 11_000, "end").lines == ["end"]
 
 
+def test_all_of_a_long_script_shows_on_the_stack():
+    numbers = [str(number) for number in range(600)]
+    rig = run(r"\show-stack", *numbers)
+    assert [row.split()[-1] for row in rig.lines[1:]] == numbers * 2
+
+
 def test_parameters_revert_on_return_and_options_stay():
     script("dir/outer.neuro", r"\dir/../inner.neuro[z=1, k=v, _no=2] two", r"\echo ${_0}|${_1}|${_@}|${k}|${_no}")
     script("inner.neuro", r"\echo ${_0}|${_*}|${_@}", r"\show-stack")

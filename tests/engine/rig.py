@@ -4,7 +4,7 @@ from stepwell.engine.effects.people import Recover, Reply
 from stepwell.engine.inputs import Outcome, Start
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Printed, StepEnded
-from stepwell.engine.signals import Failure
+from stepwell.engine.signals import INTERNAL, Failure
 
 
 def abort_on_failure(effect):
@@ -29,6 +29,7 @@ class Rig:
         held = set()
         while True:
             assert not self.machine.advance(1_000_000), "the program does not end"
+            assert not [each for each in self.notices(StepEnded) if each.error.startswith(INTERNAL)]
             request = next((r for r in self.machine.requests.values() if r.id not in held), None)
             if request is None:
                 return self

@@ -123,6 +123,14 @@ def test_a_redirect_never_repeats_what_touched_the_world(finished):
     assert asked == ([WriteFile] if finished else [WriteFile, Recover])
 
 
+def test_a_fault_in_an_entry_fails_that_step_only():
+    rig = Rig({"toy": Toy()})
+    rig.feed(inputs.Start(source(["no such statement"]), {}))
+    rig.machine.advance(100)
+    (request,) = rig.machine.requests.values()
+    assert request.effect.failure.message.startswith("internal error in tests.engine.programs, line")
+
+
 def test_queues_take_turns_and_urgent_tasks_go_first():
     rig = Rig({})
     for text, queue, urgent in [("a1", 1, False), ("a2", 1, False), ("b1", 2, False), ("a0", 1, True)]:

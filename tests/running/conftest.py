@@ -37,7 +37,7 @@ def run(write):
 
     def run(text, *flags, consent=("--confirm", "never"), **options):
         done = stepwell("run", write(text), *consent, *flags, **options)
-        assert "Traceback" not in done.stderr, done.stderr
+        assert "internal error" not in done.stderr, done.stderr
         done.lines = done.stdout.splitlines()
         return done
 

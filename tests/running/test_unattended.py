@@ -90,6 +90,11 @@ def test_a_change_that_uses_a_missing_value_is_a_question(run, folder, before):
     assert (done.returncode, "$dir" in done.stderr, (folder / "made").exists()) == (3, True, False)
 
 
+def test_destroying_after_a_failed_cd_is_a_question(run, folder):
+    done = run("```bash\ncd /nowhere\n```\n```bash\nrm book.md\n```\n", "--on-error", "skip")
+    assert (done.returncode, "line 2 did not happen" in done.stderr, (folder / "book.md").exists()) == (3, True, True)
+
+
 def test_missing_inputs_are_listed_before_step_one_and_resume_takes_them(run):
     done = run("```bash\necho first\n```\n```bash\necho <pod name> $SPACE\n```\n")
     assert (done.returncode, done.lines) == (3, [])

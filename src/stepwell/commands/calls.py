@@ -103,12 +103,12 @@ class Command(NamedTuple):
     run: Run  # a generator if it needs the outside
     usage: str = ""  # what follows the name and the options
     options: tuple[str, ...] = ()  # for help and completion
-    help: str = ""  # its first line is the summary
+    help: str = ""  # its first sentence is the summary
     wraps: bool = False  # its message is a command, which it pushes
 
     @property
     def summary(self) -> str:
-        return self.help.partition("\n")[0]
+        return self.help.partition("\n")[0].partition(". ")[0].removesuffix(".")
 
     @property
     def synopsis(self) -> str:

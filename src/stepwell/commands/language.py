@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from stepwell.commands.calls import Command
-from stepwell.commands.lines import GiveOutput, lines_of
+from stepwell.commands.lines import GiveOutput, Lines
 from stepwell.commands.prompt import StartPrompt
 from stepwell.commands.registry import Registry
 from stepwell.commands.scripts import procedure_name
@@ -33,5 +33,5 @@ class Script(Entry):
     def run(self, services: Services) -> None:
         source, fence = self._source, bool(self._source.options.get("fence"))
         procedure = services.task.frame.procedure if fence else procedure_name(source.file)
-        lines = lines_of(source.text, self._registry, Place(source.file, source.line, procedure, inner=fence))
-        services.stack.push(*lines, *([GiveOutput()] if fence else []))
+        lines = Lines.of(source.text, self._registry, Place(source.file, source.line, procedure, inner=fence))
+        services.stack.push(lines, *([GiveOutput()] if fence else []))

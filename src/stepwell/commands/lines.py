@@ -22,6 +22,7 @@ READ_ONLY = re.compile(
     r"\\(?:echo|get|get-env|vars|cat|assert-equal|show-stack|help|version|render|render-markdown)(?![^\s[])"
 )
 LOOP = re.compile(r"\\while\[")
+BATCH = 256
 
 
 class Line(Entry):
@@ -102,10 +103,29 @@ class GiveOutput(Entry):
         services.task.result = plain(Scope(services).get("_output"))
 
 
-def lines_of(text: str, registry: "Registry", start: Place) -> list[Line]:
-    """A script's lines, each a step with a place like `start`."""
-    file, procedure, inner = start.file, start.procedure, start.inner
-    return [
-        Line(line, registry, Place(file, number, procedure, "", line, "neuro", number, inner))
-        for number, line in script_lines(as_source(text), start.line)
-    ]
+class Lines(Entry):
+    """The rest of a script. It pushes its lines a batch at a time, so that a long script costs little but its text."""
+
+    def __init__(self, numbered: list[tuple[int, str]], registry: "Registry", like: Place, done: int = 0) -> None:
+        self._numbered = numbered
+        self._registry = registry
+        self._like = like
+        self._done = done
+
+    @classmethod
+    def of(cls, text: str, registry: "Registry", start: Place) -> "Lines":
+        """Each line is a step, with a place like `start`."""
+        return cls(script_lines(as_source(text), start.line), registry, start)
+
+    def texts(self) -> list[str]:
+        return [text for _, text in self._numbered[self._done :]]
+
+    def run(self, services: Services) -> None:
+        like, end = self._like, self._done + BATCH
+        if end < len(self._numbered):
+            services.stack.push(Lines(self._numbered, self._registry, like, end))
+        batch = [
+            Line(text, self._registry, Place(like.file, number, like.procedure, "", text, "neuro", number, like.inner))
+            for number, text in self._numbered[self._done : end]
+        ]
+        services.stack.push(*batch)

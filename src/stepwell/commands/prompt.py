@@ -2,7 +2,7 @@
 
 import re
 
-from stepwell.commands.lines import lines_of
+from stepwell.commands.lines import Lines
 from stepwell.commands.registry import Registry
 from stepwell.commands.scope import Scope
 from stepwell.commands.scripts import procedure_name
@@ -25,8 +25,8 @@ class StartPrompt(Entry):
         file = self._startup.file
         if file:
             Scope(services).describe("#neurorc_", path=file, executed="true")
-        lines = lines_of(self._startup.text, self._registry, Place(file, 1, procedure_name(file)))
-        services.stack.push(*lines, Prompt(self._registry, 1))
+        lines = Lines.of(self._startup.text, self._registry, Place(file, 1, procedure_name(file)))
+        services.stack.push(lines, Prompt(self._registry, 1))
 
 
 class Prompt(Try):
@@ -50,8 +50,8 @@ class Prompt(Try):
         if reply.action == "quit":
             raise Stop
         text = MOO_SHORTHAND.sub(r"\\moo ", reply.text)
-        lines = lines_of(text, self._registry, Place("", self._number, "shell"))
-        services.stack.push(*lines, Prompt(self._registry, self._number + len(lines)))
+        lines = Lines.of(text, self._registry, Place("", self._number, "shell"))
+        services.stack.push(lines, Prompt(self._registry, self._number + len(lines.texts())))
 
     def catches(self, failure: Failure) -> bool:
         return True

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from stepwell.commands import stdlib
 from stepwell.commands.blocks import check_depth
 from stepwell.commands.calls import Call
-from stepwell.commands.lines import lines_of
+from stepwell.commands.lines import Lines
 from stepwell.commands.scope import Scope, refusal
 from stepwell.commands.sealing import plain
 from stepwell.engine.boundaries import FrameEnd
@@ -63,4 +63,4 @@ def _enter(call: Call, text: str, file: str) -> None:
     for name, value in call.options.items():
         if not refusal(name):
             scope.put(name, value)
-    call.services.stack.push(*lines_of(text, call.line.registry, Place(file, 1, procedure)))
+    call.services.stack.push(Lines.of(text, call.line.registry, Place(file, 1, procedure)))

@@ -19,7 +19,7 @@ from stepwell.engine.places import Place
 from stepwell.engine.recovery import Recovery, Wreck, cut_off
 from stepwell.engine.scheduler import Scheduler
 from stepwell.engine.services import Services, verdict
-from stepwell.engine.signals import Abort, Failure, Killed, Signal, Skip, Stop
+from stepwell.engine.signals import Abort, Failure, Killed, Signal, Skip, Stop, internal
 from stepwell.engine.tasks import Task
 from stepwell.engine.traps import GiveWay, Join, Reached
 
@@ -170,6 +170,8 @@ class Machine:
             self._complete(task)
         except Signal as signal:
             self._raised(task, signal.with_traceback(None))
+        except Exception as error:
+            self._raised(task, internal(error, task.acted))
         else:
             if yielded is not None:
                 self._wait(task, yielded)

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 FailureKind = Literal["tool", "variable", "logic", "system"]
 
+INTERNAL = "internal error"
+
 
 class Signal(Exception):
     pass
@@ -23,6 +25,15 @@ class Failure(Signal):
 
     def __str__(self) -> str:
         return self.message
+
+
+def internal(error: Exception, may_have_run: bool = False) -> Failure:
+    """A fault of our own fails one step, which the person can then do by hand, and not the whole run."""
+    frame = error.__traceback__
+    while frame is not None and frame.tb_next is not None:
+        frame = frame.tb_next
+    where = f" in {frame.tb_frame.f_globals.get('__name__')}, line {frame.tb_lineno}" if frame else ""
+    return Failure(f"{INTERNAL}{where}: {error!r}", "system", may_have_run=may_have_run)
 
 
 @dataclass(eq=False)

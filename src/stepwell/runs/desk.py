@@ -12,11 +12,13 @@ from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.programs import Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
-from stepwell.engine.signals import Failure
+from stepwell.engine.signals import Failure, internal
 from stepwell.engine.text import BadInput
 from stepwell.host.errands import Errand, Performer, Surroundings
 from stepwell.host.performers import Host, family_of
+from stepwell.runs.driver import Halt
 from stepwell.runs.secrets import MaskedStream, map_text
+from stepwell.runs.store import StoreError
 
 if TYPE_CHECKING:
     from stepwell.runs.run import Run
@@ -41,6 +43,12 @@ class Desk(Performer):
             message, command = self._vault.hide(failure.message), self._vault.hide(failure.command)
             failure.message, failure.command = message, command
             raise
+        except (Halt, StoreError):
+            raise
+        except Exception as error:
+            fault = internal(error, effect.touches_world)
+            fault.message = self._vault.hide(fault.message)
+            raise fault from error
 
     async def release(self, task: int) -> None:
         await self._host.release(task)

@@ -1,33 +1,76 @@
-"""`plan` and `check` for any file that can be run."""
+"""A debugger on a run that this process does not own. It performs nothing, writes nothing and takes no lock."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
-from pathlib import Path
-from shutil import which
+import asyncio
 
-from stepwell.runbook.check import Lookups, check
-from stepwell.runbook.program import CodeStep, Problem, Procedure, Program
-from stepwell.runs.languages import BY_SUFFIX
-from stepwell.runs.loading import load_runbook, load_text
+from stepwell.engine.effects.people import Question
+from stepwell.runs import resuming
+from stepwell.runs.debugging.debugger import Asking, Debugger
+from stepwell.runs.events import Closed, Record
+from stepwell.runs.questions import Prompt
+from stepwell.runs.run import INTERRUPTED, Attendance, Run
+from stepwell.runs.store import RunInfo, Store
+from stepwell.runs.store.ownership import Ownership
 
-# For each language, what finds the problems in a script or a fence.
-CODE_CHECKS: Mapping[str, Callable[[CodeStep], Iterable[Problem]]] = {}
-
-
-def plan_file(path: Path) -> Program:
-    """A script is shown as a Program of one step."""
-    if not (language := BY_SUFFIX.get(path.suffix)):
-        return load_runbook(path)
-    code = load_text(path).rstrip("\n")
-    lines = code.count("\n") + 1
-    step = CodeStep(id="step_1", line=1, end_line=lines, language=language, code=code, reason=f"a {language} script")
-    return Program(path.stem, (Procedure("main", path.stem, 1, (step,)),), file=str(path))
+SLICE = 100  # records, or turns of the machine, between chances for everything else on the loop
 
 
-def check_file(path: Path) -> list[Problem]:
-    lookups = Lookups(
-        runbook=cache(lambda name: load_runbook(Path(name))),
-        has_tool=lambda name: which(name) is not None,
-        code_problems=lambda step: CODE_CHECKS[step.language](step) if step.language in CODE_CHECKS else (),
-    )
-    return check(plan_file(path), lookups)
+class Inspection(Debugger):
+    """It has a state view, breakpoints and a past. A reset makes it a debugger like any other."""
+
+    def __init__(self, store: Store, info: RunInfo) -> None:
+        super().__init__(store, Attendance())
+        launch = resuming.stored_launch(store, info)
+        self._options = resuming.stored_options(store, info)._replace(on_error=None)
+        self.run = Run(store, info, Ownership(store.home), launch, self._options, Attendance())
+        self.run.journal.seq = 0
+        self._execution = asyncio.create_task(asyncio.sleep(0, Closed("interrupted", INTERRUPTED)))
+        self._still.set()
+
+    @property
+    def status(self) -> str:
+        return "error" if self.asking is not None and self.reason == "error" else super().status
+
+    async def catch_up(self, info: RunInfo) -> None:
+        """With the journal. It may be called again for as long as another process has the run going."""
+        run, store = self.run, self._store
+        known, (seq, fuel) = run.journal.seq, store.end(info)
+        for record in store.records(info, max(known, seq - resuming.RECENT_EVENTS)):
+            if record.seq > seq:
+                break
+            run.recent(record)
+            run.closed = record.event if isinstance(record.event, Closed) else None
+        for count, record in enumerate(store.records(info, known, resuming.REPLAYED, SLICE), 1):
+            if record.seq > seq:
+                break
+            await self._rebuild(record)
+            run.usage(record)
+            if count % SLICE == 0:
+                await asyncio.sleep(0)
+        await self._rebuild(Record(seq, fuel, 0.0, "", None))
+        run.journal.seq = seq
+        assert run.machine.main is not None
+        self._task, self.reason = run.machine.main, "end" if run.machine.finished else "pause"
+        if info.status != "running":
+            run.closed = run.closed or Closed(info.status, INTERRUPTED, "the process that ran it is gone")
+            self._find_stop()
+
+    async def _rebuild(self, record: Record) -> None:
+        """A run that no longer fits its journal is shown as far as it does."""
+        machine = self.run.machine
+        while record.fuel - machine.fuel > SLICE:
+            if not resuming.rebuild(machine, record._replace(fuel=machine.fuel + SLICE, event=None)):
+                return
+            await asyncio.sleep(0)
+        resuming.rebuild(machine, record)
+
+    def _find_stop(self) -> None:
+        """Where taking the run up would leave it: before its next step, or at its open question."""
+        machine = self.run.machine
+        if machine.fuel:
+            machine.advance(SLICE, lambda task, place: True)
+        for task, _, question in machine.requests.values():
+            if isinstance(question, Question) and not getattr(question, "screening", False):
+                prompt = Prompt(question, task, question.actions, self.run.recent.last_output(task))
+                self.asking = Asking(1, prompt, asyncio.get_running_loop().create_future())
+                self._task, self.reason = machine.tasks[task], "error" if "retry" in prompt.actions else "question"
+                return

@@ -25,7 +25,7 @@ def decisions(text):
         ("js", "console.log(1)", "ask"),
         ("sh", "echo 'never closed", "ask"),
         ("sh", "tar [options] <file>", "ask"),
-        ("sh", "rm -rf a \\ \n  --dry-run", "ask"),
+        ("sh", "rm -rf a \\ \n--dry-run", "ask"),
         ("sh", "deploy to prod", "ask"),
         ("sh", "hostname\nweb-01", "ask"),
         ("yaml", "kind: Pod", None),

@@ -40,7 +40,7 @@ def silent(call: Call) -> None:
 
 @command("if", "COMMAND", options="condition", wraps=True)
 def if_(call: Call) -> None:
-    r"""Run a command if the condition is true: anything but empty, false, 0, no, off and disabled.
+    r"""Run a command if the condition is true. Only empty, false, 0, no, off and disabled are not.
 
     Example: \if[condition=${_status}] \echo It failed: ${_error}
     """
@@ -50,7 +50,7 @@ def if_(call: Call) -> None:
 
 @command("if-not", "COMMAND", options="condition", wraps=True)
 def if_not(call: Call) -> None:
-    r"""Run a command if the condition is false: empty, false, 0, no, off or disabled.
+    r"""Run a command if the condition is false. That is: empty, false, 0, no, off or disabled.
 
     Example: \if-not[condition=${host}] \set[host=localhost]
     """
@@ -82,7 +82,7 @@ def run(call: Call) -> None:
 
 @command("eval", "TEXT")
 def eval_(call: Call) -> None:
-    r"""Run text as code, even if it came from a file, a command or a model. Use it only on text that you trust.
+    r"""Run text as code, even if it is data. Use it only on text that you trust.
 
     Example: \eval ${_output}
     """

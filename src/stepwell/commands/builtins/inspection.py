@@ -2,9 +2,9 @@
 
 from stepwell.commands.blocks import Marker, TryEnd
 from stepwell.commands.calls import Call, Command, command
-from stepwell.commands.lines import Line
+from stepwell.commands.lines import Line, Lines
 from stepwell.commands.scripts import DOCUMENTATION, read_bundled, run_bundled_script
-from stepwell.engine.entries import Work
+from stepwell.engine.entries import Entry, Work
 
 MAX_ROW_BYTES = 80
 OVERVIEW = r"""
@@ -16,7 +16,7 @@ A line with no backslash goes to the default command. \help COMMAND says more ab
 def show_stack(call: Call) -> None:
     """List what is waiting to run, the next entry first."""
     stack = call.services.stack
-    entries = [str(entry) for entry in stack if isinstance(entry, Line | Marker)]
+    entries = [text for entry in stack for text in _shown(entry)]
     if not entries:
         call.print("Execution stack is empty")
     elif not call.flag("detailed"):
@@ -27,6 +27,13 @@ def show_stack(call: Call) -> None:
         if tries := [entry.id for entry in stack if isinstance(entry, TryEnd)]:
             rows.append(f"Currently in try block: {tries[0]} (depth: {len(tries)})")
         call.print("\n".join(rows))
+
+
+def _shown(entry: Entry) -> list[str]:
+    """Nothing of the engine's own bookkeeping."""
+    if isinstance(entry, Lines):
+        return entry.texts()
+    return [str(entry)] if isinstance(entry, Line | Marker) else []
 
 
 def _rows(entries: list[str], top: str, middle: str, bottom: str) -> list[str]:

@@ -8,7 +8,7 @@ from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 
 Risk = Literal["read", "change", "destroy"]
-DoubtKind = Literal["doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "repair"]
+DoubtKind = Literal["doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "here", "repair"]
 
 
 class Doubt(NamedTuple):

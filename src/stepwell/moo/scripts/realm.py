@@ -57,18 +57,18 @@ class ScriptRealm(Realm):
 
     def report(self, task: MooTask, raised: Raised) -> Work[None]:
         """It fails the step, at the innermost line that is in a file."""
-        message = raised.message
+        message, where = raised.message, ""
         if isinstance(raised, MooError) and (type(raised.code) is Err or to_str(raised.code) != message):
             message += f" ({to_literal(raised.code)})"
         for level in raised.levels or []:
             verb = level.activation and level.activation.verb
             if isinstance(verb, ScriptVerb):
-                place = verb.place(level.line)
-                message = f"{place.location}: {message}" if place.file else message
+                if verb.listing.stops:
+                    task.engine.place = verb.place(level.line)
                 break
-            if verb is not None:
-                message += f", in {verb.definer}:{verb.names} at line {level.line}"
-        raise Failure(message, "variable" if getattr(raised, "code", None) is Err.VARNF else "logic")
+            if verb is not None and not where:
+                where = f", in {verb.definer}:{verb.names} at line {level.line}"
+        raise Failure(message + where, "variable" if getattr(raised, "code", None) is Err.VARNF else "logic")
 
     def notify(self, task: MooTask, player: Obj, text: str, *, flush: bool, newline: bool) -> bool:
         task.services.output.print(text + "\n" * newline)

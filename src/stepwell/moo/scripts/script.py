@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from stepwell.engine.entries import Entry, Work
-from stepwell.engine.places import Source
+from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Failure
 from stepwell.moo.runtime.activation import Activation, Context
 from stepwell.moo.runtime.tasks import MooTask
@@ -31,7 +31,7 @@ class Script(Entry):
             raise Failure("a MOO value is nested too deeply to be shared or shown") from None
 
     def _run(self, services: "Services", realm: ScriptRealm) -> Work[None]:
-        source, program = self.source, self._parsed(realm)
+        source, program = self.source, self._parsed(services, realm)
         visible = services.variables.visible()
         # Names have no case in MOO. Of several that differ only so, it gets the one that it spells alike.
         names = {name.lower(): name for name in visible if name.lower() in program.variables}
@@ -56,14 +56,15 @@ class Script(Entry):
         if self.typed:
             services.output.print(to_literal(result) + "\n")
 
-    def _parsed(self, realm: ScriptRealm) -> tree.Program:
+    def _parsed(self, services: "Services", realm: ScriptRealm) -> tree.Program:
         """At a prompt, the last semicolon may be left out, and a last expression is the result."""
         source = self.source
         try:
             program = parse(source.text + ";" * self.typed, realm.builtins)
         except BadSyntax as error:
-            where = f"{source.file}:{source.line + error.line - 1}: " if source.file else ""
-            raise Failure(where + error.problem) from None
+            if not self.typed:
+                services.task.place = Place(source.file, source.line + error.line - 1, "moo", kind="moo")
+            raise Failure(error.problem) from None
         if self.typed and program.body and isinstance(last := program.body[-1], tree.Evaluate):
             return program._replace(body=(*program.body[:-1], tree.Return(*last)))
         return program

@@ -89,6 +89,9 @@ class CommandsEntry(StepEntry[CommandStep]):
         shown, doubts = [], list(question.doubts)
         assigned = {name for command in commands for name in command.sets}
         earlier: set[str] = set()
+        astray = services.task.locals.get(values.ASTRAY)
+        if astray and question.risk == "destroy" and not commands[0].changes_context:
+            doubts.append(Doubt("unset", f"The change of directory or context at line {astray} did not happen."))
         for command in commands:
             names = [name for name in command.reads if name not in earlier]
             steady = [name for name in command.reads if name not in assigned]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from stepwell.engine.boundaries import Boundary
-from stepwell.engine.effects.people import Consent, Risk
+from stepwell.engine.effects.people import Consent, Doubt, Risk
 from stepwell.engine.entries import Work
 from stepwell.engine.places import Source
 from stepwell.engine.services import Services
@@ -27,7 +27,9 @@ class FenceEntry(StepEntry[CodeStep]):
 
     def _guard(self, services: Services, kind: Literal["shell", "change"], text: str) -> Work[None]:
         place = services.task.place or self.place
-        insist((yield from Consent(place, text, self._risk(text) if kind == "shell" else "change")))
+        risk, where = self._risk(text) if kind == "shell" else "change", services.task.shell.where
+        doubts = (Doubt("here", f"A fence acts on this machine, and not in `{where}`."),) if where else ()
+        insist((yield from Consent(place, text, risk, doubts)))
 
     def _risk(self, text: str) -> Risk:
         try:

@@ -47,20 +47,21 @@ class CommandEntry(Entry):
                 yield from targets.leave(services)
             else:
                 result = yield from (self._poll if self.step.every else self._attempts)(services, text)
-                values.note_assignments(services, command)
+                values.note_success(services, command)
                 self._go_on(services, result.output or "", last=result.exited)
                 return
         except Failure as failure:
             failure.command = failure.command or text.render()
+            if failure.may_have_run and not failure.interrupted:
+                targets.forget_answer(services, self.step)
             if any(entry.catches(failure) for entry in services.stack):
-                targets.pass_over(services, self.step.commands[self.index :])
+                give_up(services, self.step, self.index)
             raise
         self._go_on(services, "")
 
     def skip(self, services: Services) -> None:
         """The rest of the block goes too: it was written to follow a command that worked."""
         give_up(services, self.step, self.index)
-        targets.forget_answer(services, self.step)
         raise Skip
 
     def supply(self, services: Services, result: str) -> None:
@@ -131,7 +132,7 @@ class CommandEntry(Entry):
             pipeline=command.pipeline,
             endless=command.endless,
             interactive=command.interactive,
-            background=step.background,
+            background=services.task.daemon,
         )
 
     def _go_on(self, services: Services, printed: str, last: bool = False) -> None:
@@ -149,6 +150,8 @@ def give_up(services: Services, step: CommandStep, index: int, here: bool = True
     """The step's commands from this one on will not run."""
     rest = step.commands[index:]
     values.lose(services, [*saves(step), *(name for command in rest for name in command.sets)], saves(step))
+    if astray := next((command for command in rest if command.changes_context), None):
+        services.task.locals[values.ASTRAY] = astray.line
     if here:
         targets.pass_over(services, rest)
 

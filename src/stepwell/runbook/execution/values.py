@@ -21,6 +21,7 @@ SHELL_TOKEN = re.compile(rf"""\\.|["']|{REFERENCE.pattern}""", re.DOTALL)
 PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 
 LOST = "runbook.lost"  # names that a failed or skipped step should have set
+ASTRAY = "runbook.astray"  # the line of a change of directory or context that did not happen
 BLANKED = "runbook.blanked"  # names that the author set to nothing
 
 
@@ -135,7 +136,9 @@ def absorb(services: Services, changes: ShellState) -> None:
             save(services, name, changed.value)
 
 
-def note_assignments(services: Services, command: Command) -> None:
+def note_success(services: Services, command: Command) -> None:
+    if command.changes_context:
+        services.task.locals.pop(ASTRAY, None)
     found(services, command.sets)
     if blanks := [name for name in command.sets if re.search(rf"""\b{name}=(""|''|\(\))?(\s|;|$)""", command.text)]:
         services.task.locals[BLANKED] = services.task.locals.get(BLANKED, frozenset()).union(blanks)

@@ -1,0 +1,44 @@
+"""The routes and the page, put together behind the guard."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from stepwell.frontends.web import bodies, executing, reading
+from stepwell.frontends.web.guard import Guard
+from stepwell.frontends.web.replies import EXPECTED, refusal
+from stepwell.frontends.web.site import Site
+
+STATIC = Path(__file__).with_name("static")
+
+
+def create_app(site: Site, hosts: Collection[str]) -> ASGIApp:
+    app = FastAPI(
+        title="stepwell",
+        summary="Start runbooks and scripts, and step through them.",
+        version=version("stepwell"),
+        docs_url=None,  # both of its viewers load from other sites
+        redoc_url=None,
+        responses={"4XX": {"model": bodies.Problem, "description": "Refused"}},
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys(EXPECTED, _refuse),
+    )
+    app.state.site = site
+    app.include_router(executing.router)
+    app.include_router(reading.router)
+    app.add_api_route("/", _page, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    return Guard(app, site, hosts)
+
+
+async def _page() -> Response:
+    return FileResponse(STATIC / "index.html")
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    return refusal(error)

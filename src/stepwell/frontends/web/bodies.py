@@ -1,0 +1,135 @@
+"""The shapes of requests, which are checked, and of replies, which only describe the API."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+DEEPEST_VALUE = 50
+
+
+def _storable(value: Any) -> Any:
+    level = [value]
+    for _ in range(DEEPEST_VALUE):
+        holders = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [item for holder in holders for item in holder]
+    if level:
+        raise ValueError(f"it is nested more than {DEEPEST_VALUE} deep")
+    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    return value
+
+
+Value = Annotated[Any, AfterValidator(_storable)]
+Text = Annotated[str, AfterValidator(_storable)]
+Name = Annotated[str, Field(min_length=1, max_length=1000)]
+Motion = Literal["step_over", "step_into", "step_out", "continue"]
+Recovery = Literal["retry", "skip", "abort", "manual"]
+
+
+class Body(BaseModel):
+    # A misspelt `confirm` or `condition` must not pass for one that was left out.
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Start(Body):
+    """Exactly one of `program`, `markdown` and `file`."""
+
+    program: dict[str, Any] | None = Field(None, description="As `stepwell plan --json` prints it.")
+    markdown: Text | None = None
+    file: Name | None = Field(None, description="Relative to the served folder.")
+    inputs: dict[Name, Value] = {}
+    confirm: Literal["change", "destroy", "never"] = Field("destroy", description="The least risk that needs consent.")
+
+
+class Addressed(Body):
+    execution_id: Name
+
+
+class Waiting(Addressed):
+    wait: bool = Field(True, description="Reply when the run next stops, and not at once.")
+
+
+class Answering(Waiting):
+    text: Text = Field("", description="For `answer`, `edit` and `manual`.")
+    question: int | None = Field(None, description="The `id` of the question or error. Any other is left open.")
+
+
+class Step(Answering):
+    command: Literal[Motion, Recovery, "pause", "interrupt", "step_back", "reset", "close"]
+    task: int | None = Field(None, description="The task to step. Default: the one that stopped last.")
+    expect: Name | None = Field(None, description="Refuse unless the run stands here, as in `verify_dns:step_1`.")
+
+
+class Answer(Answering):
+    action: Name = Field(description="One of the question's or the error's `options`.")
+
+
+class Breakpoint(Addressed):
+    step_id: Name = Field(description="A procedure, `procedure:step_1`, a line, or `file:line`.")
+    action: Literal["set", "remove"]
+    condition: Text = Field("", max_length=10_000)
+
+
+class Jump(Addressed):
+    step_id: Name
+
+
+class Variable(Addressed):
+    name: Name
+    value: Value
+    frame: int | None = Field(None, description="A frame's `id`. Default: the one that has the name, else the top.")
+
+
+class Evaluate(Addressed):
+    expression: Text = Field(
+        min_length=1, description="Or `!` and a shell command, a .neuro command, `;` and MOO code."
+    )
+    frame: int | None = None
+
+
+class Kill(Addressed):
+    task: int
+
+
+class Resume(Addressed):
+    inputs: dict[Name, Value] = Field({}, description="Secrets are never stored, so give them again here.")
+
+
+class Share(Addressed):
+    user: Name
+    access: Literal["watch", "drive", "none"]
+
+
+class State(BaseModel, extra="allow"):
+    status: Literal["paused", "running", "completed", "error"]
+    current_step: dict[str, Any]
+    stack: list[dict[str, Any]]
+    heap: dict[str, Any]
+    memory: dict[str, Any]
+    execution_history: list[dict[str, Any]] = Field(description="The latest entries. The history route has all.")
+    breakpoints: list[str]
+    error_state: dict[str, Any] | None
+    question: dict[str, Any] | None
+    tasks: list[dict[str, Any]]
+
+
+class Standing(BaseModel):
+    execution_id: str
+    state: State
+    run: dict[str, Any] = Field(description="As the list of runs has it.")
+
+
+class Breakpoints(BaseModel):
+    breakpoints: list[str]
+    breakpoint_details: list[dict[str, Any]]
+
+
+class Evaluated(Standing):
+    value: Any
+    output: str
+    error: str
+
+
+class Problem(BaseModel):
+    detail: str
+    field: str | None = Field(description="The field or header at fault.")

@@ -1,0 +1,111 @@
+"""The served folder: the only place from which the server reads programs. None of this needs the loop."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from stepwell.engine.text import BadInput, decode
+from stepwell.frontends.web.replies import Rejected
+from stepwell.host.system import read_bytes
+from stepwell.runbook import serial
+from stepwell.runbook.analysis import steps_of
+from stepwell.runbook.program import CallStep, Program
+from stepwell.runbook.reader import read
+from stepwell.runs import launching
+from stepwell.runs.languages import BY_SUFFIX
+from stepwell.runs.launching import Launch
+from stepwell.runs.loading import load_runbook, user_risks
+
+LISTED = (".md", ".markdown", ".neuro", ".moo")
+MOST_LISTED = 5000
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def names(self) -> list[str]:
+        return list(islice(self._walk(), MOST_LISTED))
+
+    def name_of(self, path: str) -> str:
+        """Relative to the folder, if it is in it."""
+        return str(Path(path).relative_to(self.root)) if Path(path).is_relative_to(self.root) else path
+
+    def file(self, name: str) -> Path:
+        path = self._inside(name)
+        if path is None:
+            raise Rejected(403, "it is outside the served folder", "file")
+        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
+            raise Rejected(404, f"there is no file {name}", "file")
+        if path.suffix.lower() not in (*LISTED, ".json"):
+            raise Rejected(422, f"a program's name ends in {', '.join(LISTED)} or .json", "file")
+        return path
+
+    def open(self, name: str) -> tuple[str, Program | None]:
+        """A file's own text, unless it is JSON, and its Program, unless it is a script."""
+        path = self.file(name)
+        name, suffix = self.name_of(str(path)), path.suffix.lower()
+        if suffix == ".json":
+            return "", load_runbook(path)._replace(file=name)
+        text = decode(read_bytes(path, name), name)
+        return text, None if suffix in BY_SUFFIX else read(text, name, user_risks())
+
+    def launch_file(self, name: str) -> Launch:
+        text, program = self.open(name)
+        if program is None:
+            return launching.from_file(self.file(name), self.root)
+        directory = None if program.cwd else self.root
+        return self._checked(launching.from_program(program, directory, path=self.file(name)), text)
+
+    def launch_markdown(self, text: str) -> Launch:
+        return self._launch_sent(read(text, "", user_risks()), text)
+
+    def launch_program(self, data: Any) -> Launch:
+        return self._launch_sent(serial.from_json(data), "")
+
+    def _launch_sent(self, program: Program, text: str) -> Launch:
+        if self._inside(os.path.expanduser(program.cwd)) is None:  # noqa: PTH111 - Path's raises for an unknown user
+            raise BadInput("its cwd is outside the served folder")
+        if program.cwd.startswith("~") and program.cwd == os.path.expanduser(program.cwd):  # noqa: PTH111
+            raise BadInput("its cwd starts in the home of a user who does not exist")
+        return self._checked(launching.from_program(program, self.root), text)
+
+    def _checked(self, launch: Launch, text: str) -> Launch:
+        """The run keeps its Markdown, so that the page shows what runs and not what the file has since become."""
+        assert launch.program is not None
+        self._check_calls(launch.program, launch.source.options["path"])
+        return launch._replace(source=replace(launch.source, options={**launch.source.options, "markdown": text}))
+
+    def _check_calls(self, program: Program, path: str) -> None:
+        pending, seen = [(program, path)], set()
+        while pending:
+            program, path = pending.pop()
+            for step in (step for _, step in steps_of(program) if isinstance(step, CallStep) and step.file):
+                called = os.path.normpath(Path(path).parent / step.file)  # as the run will spell it
+                if (real := self._inside(called)) is None:
+                    message = f"the link to {step.file} leaves the served folder"
+                    raise BadInput(message, program.file or program.name, step.line)
+                if called not in seen and os.path.isfile(real):  # noqa: PTH113
+                    seen.add(called)
+                    try:
+                        pending.append((load_runbook(real), called))
+                    except BadInput:  # the step fails when it is reached, and can be mended then
+                        continue
+
+    def _inside(self, name: str) -> Path | None:
+        """With its links followed."""
+        try:
+            path = Path(os.path.realpath(self.root / name))
+        except ValueError:  # a NUL, or half a character
+            return None
+        return path if path.is_relative_to(self.root) else None
+
+    def _walk(self) -> Iterator[str]:
+        for parent, folders, files in os.walk(self.root):
+            folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+            for path in (f"{parent}/{name}" for name in sorted(files) if name.lower().endswith(LISTED)):
+                if self._inside(path) is not None:
+                    yield self.name_of(path)

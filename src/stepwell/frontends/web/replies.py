@@ -1,0 +1,80 @@
+"""JSON on its way out, and errors as statuses."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fastapi import Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import BadInput
+from stepwell.runs.debugging import Refused
+from stepwell.runs.driver import Halt
+from stepwell.runs.registry import TooManyRuns
+from stepwell.runs.store import StoreError
+
+STATUSES: dict[type[Exception], int] = {
+    BadInput: 422,
+    Refused: 409,
+    Halt: 409,
+    Failure: 409,
+    TooManyRuns: 429,
+    StoreError: 503,
+}
+
+_dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False, default=str).encode
+
+
+class Rejected(Exception):
+    def __init__(self, status: int, message: str, field: str | None = None) -> None:
+        super().__init__(message if not field or message.startswith(field) else f"{field}: {message}")
+        self.status = status
+        self.field = field
+
+
+EXPECTED = (*STATUSES, Rejected, RequestValidationError, HTTPException)
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise Rejected(422, str(error), field) from None
+
+
+def encode(value: Any) -> str:
+    """In ASCII, since output may hold bytes that are not UTF-8."""
+    try:
+        return _dumps(value)
+    except ValueError:  # an expression can yield infinity, for which JSON has no number
+        return _dumps(json.loads(json.dumps(value, default=str), parse_constant=str))
+
+
+def reply(value: Any, status: int = 200) -> Response:
+    return Response(encode(value), status, media_type="application/json")
+
+
+def refusal(error: Exception) -> Response:
+    match error:
+        case RequestValidationError():
+            error = _invalid(error.errors()[0])
+        case HTTPException():
+            error = Rejected(error.status_code, error.detail)
+    if not isinstance(error, Rejected):
+        error = Rejected(next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))
+    response = reply({"detail": str(error), "field": error.field}, error.status)
+    if error.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _invalid(fault: dict[str, Any]) -> Rejected:
+    """Without the value, which may be a secret."""
+    if fault["type"] == "json_invalid":
+        return Rejected(400, f"not valid JSON: {fault['ctx']['error']}", "body")
+    message = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
+    return Rejected(422, message, ".".join(map(str, fault["loc"][1:3])) or "body")

@@ -1,0 +1,69 @@
+"""The server's process: its socket, its start and its stop."""
+
+import asyncio
+import gc
+import resource
+import socket
+from collections.abc import Callable, Collection
+from ipaddress import ip_address
+
+import uvicorn
+
+from stepwell.engine.text import BadInput
+from stepwell.frontends.web.app import create_app
+from stepwell.frontends.web.site import Site
+
+DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
+LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family, backlog=1024)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise BadInput(f"cannot listen on {host}, port {port}: {cause}") from None
+    # Only where it is told that a socket is TCP does asyncio send small replies without delay.
+    return socket.socket(family, kind, protocol, listener.detach())
+
+
+def is_private(listener: socket.socket) -> bool:
+    return ip_address(listener.getsockname()[0]).is_loopback
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = socket.gethostname() if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
+    return f"http://{host}:{port}/"
+
+
+def serve(site: Site, listener: socket.socket, hosts: Collection[str], on_ready: Callable[[], None]) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
+    app = create_app(site, hosts if is_private(listener) else [*hosts, socket.gethostname()])
+    config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False)
+    gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
+    asyncio.run(_Server(config, site, on_ready).serve([listener]))
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, site: Site, on_ready: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._site = site
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_ready()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """The runs first: that ends the streams, and the requests that wait for a stop."""
+        await self._site.registry.close()
+        asyncio.get_running_loop().call_later(LAST_WORDS, self._hang_up)
+        await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()

@@ -1,0 +1,108 @@
+"""What the routes share, and what one user may see and do with it."""
+
+import hmac
+from contextlib import suppress
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from stepwell.engine.text import BadInput, visible
+from stepwell.frontends.web.folder import Folder
+from stepwell.frontends.web.replies import Rejected
+from stepwell.runs import context
+from stepwell.runs.debugging import Debugger
+from stepwell.runs.history import timestamp
+from stepwell.runs.registry import Registry
+from stepwell.runs.secrets import map_text
+from stepwell.runs.store import RunInfo, Store
+from stepwell.runs.store.accounts import Access, Accounts
+
+RANKS: tuple[Access, ...] = ("watch", "drive", "own")
+
+
+class Site:
+    def __init__(self, store: Store, folder: Folder, token: str, most_runs: int) -> None:
+        self.store = store
+        self.folder = folder
+        self.accounts = Accounts(store)
+        self.registry = Registry(store, most_runs)
+        self.account = context.account()
+        self._token = token.encode()
+
+    def holder(self, token: str) -> str:
+        if hmac.compare_digest(token.encode(), self._token):
+            return self.account
+        if (name := self.accounts.holder(token)) is None:
+            raise Rejected(401, "send a valid token, as 'Bearer TOKEN'", "Authorization")
+        return name
+
+    def names(self) -> list[str]:
+        return [self.account, *(user.name for user in self.accounts.users())]
+
+
+class Visit(NamedTuple):
+    site: Site
+    user: str
+    token: str
+
+    def run(self, run_id: str, needs: Access = "watch") -> RunInfo:
+        """To someone who may not see it, a run is as if it did not exist."""
+        info = self._find(run_id)
+        access = info and self.site.accounts.access(info, self.user)
+        if info is None or access is None:
+            raise Rejected(404, "there is no such run", "execution_id")
+        if RANKS.index(access) < RANKS.index(needs):
+            raise Rejected(403, f"{info.owner} owns this run, and lets you only {access} it", "execution_id")
+        return info
+
+    def execution(self, execution_id: str, needs: Access = "watch") -> RunInfo:
+        """An execution's id stays good through resets: it names the latest run that came of it."""
+        info = self._find(execution_id)
+        while info is not None and (successor := self.site.accounts.successor(info)):
+            info = self._find(execution_id := successor)
+        return self.run(execution_id, needs)
+
+    def summary(self, info: RunInfo) -> dict[str, Any]:
+        accounts, debugger = self.site.accounts, self.site.registry.live.get(info.id)
+        access = accounts.access(info, self.user)
+        return {
+            **{name: getattr(info, name) for name in ("id", "number", "name", "language", "owner", "step")},
+            "file": self.site.folder.name_of(info.file),
+            "started": timestamp(info.started),
+            "updated": timestamp(info.updated),
+            "status": debugger.status if debugger else info.status,
+            "live": debugger is not None,
+            "access": "watch" if debugger is None and info.status == "running" else access,
+            "shares": accounts.shares(info) if access == "own" else {},
+            "successor": accounts.successor(info) or None,
+        }
+
+    def standing(self, debugger: Debugger) -> dict[str, Any]:
+        """The usual reply. Whatever it tells of is on disk before it is sent."""
+        run = debugger.run
+        run.journal.secure()
+        summary = self.summary(self.site.store.find(run.info.id))
+        return {"execution_id": run.info.id, "state": _legible(debugger.state()), "run": summary}
+
+    def _find(self, run_id: str) -> RunInfo | None:
+        with suppress(BadInput):
+            if (info := self.site.store.find(run_id)).id == run_id:  # a prefix would let ids be felt for
+                return info
+        return None
+
+
+def _legible(state: dict[str, Any]) -> dict[str, Any]:
+    """What a person consents to must not be able to disguise itself. Text to be edited stays as it is."""
+    for part in ("current_step", "question", "error_state"):
+        if (found := state[part]) is not None:
+            raw = {name: found[name] for name in ("editable", "suggestion", "default", "output") if name in found}
+            state[part] = map_text(found, visible) | raw
+    return state
+
+
+async def _visit(request: Request, bearer: Annotated[HTTPAuthorizationCredentials, Security(HTTPBearer())]) -> Visit:
+    return Visit(request.app.state.site, request.user, bearer.credentials)
+
+
+Visitor = Annotated[Visit, Depends(_visit)]

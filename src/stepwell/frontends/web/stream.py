@@ -1,0 +1,89 @@
+"""A run as server-sent events.
+
+Nothing is queued for a client. The stream reads the journal a page at a time, and only when the last page has been
+taken, so a slow client or a flood of output costs no memory, and a run of another process streams like any other.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Hashable
+from itertools import islice
+from typing import Any
+
+from stepwell.engine.effects.people import Question
+from stepwell.engine.notices import Printed, Remarked, Request
+from stepwell.frontends.web.replies import EXPECTED, encode
+from stepwell.frontends.web.site import Visit
+from stepwell.runs import history
+from stepwell.runs.debugging import Debugger
+from stepwell.runs.events import Record, Spilled, Wrote
+
+KINDS = (*history.KINDS, Request, Wrote, Printed, Spilled, Remarked)
+PAGE = 50
+LONGEST_TEXT = 32 * 2**10
+TICK = 0.1  # seconds between looks at the run
+HEARTBEAT = 15.0  # proxies drop a silent connection
+
+
+async def stream(visit: Visit, run_id: str, after: int) -> AsyncIterator[str]:
+    site, shown = visit.site, None
+    looked = spoke = 0.0
+    while not site.registry.closing:
+        try:
+            site.holder(visit.token)  # a token or a share may be withdrawn at any time
+            info = visit.run(run_id)
+            over = info.status in ("completed", "failed") or bool(site.accounts.successor(info))
+            records = list(islice(site.store.records(info, after, KINDS, PAGE), PAGE))
+            behind = len(records) == PAGE
+            text = "".join(map(_told, records))
+            if not behind or time.monotonic() - looked > TICK:
+                debugger, looked = await site.registry.look(info), time.monotonic()
+                if shown != (shown := (_fingerprint(debugger), visit.summary(info))) and debugger.run.info.id == run_id:
+                    text += _event("state", visit.standing(debugger))
+        except EXPECTED as error:
+            yield _event("error", {"detail": str(error)})
+            return
+        if text or time.monotonic() - spoke > HEARTBEAT:
+            spoke = time.monotonic()
+            yield text or ":\n\n"
+        if over and not behind:
+            yield _event("end", {"status": info.status})
+            return
+        after = records[-1].seq if records else after
+        await asyncio.sleep(0 if behind else TICK)
+
+
+def _fingerprint(debugger: Debugger) -> Hashable:
+    """Changes whenever the state view would, and is far cheaper."""
+    run = debugger.run
+    return (
+        *(run.journal.seq, debugger.status, debugger.reason, tuple(debugger.breakpoints.values())),
+        debugger.asking and debugger.asking.id,
+        debugger.viewing and debugger.viewing.seq,
+        sum(output.size for output in run.recent.outputs.values()),
+    )
+
+
+def _told(record: Record) -> str:
+    data: dict[str, Any]
+    match record.event:
+        case Request(task, request, effect) if effect.touches_world and not isinstance(effect, Question):
+            name, data = "command", {"task": task, "output_id": f"cmd_{request}", "where": getattr(effect, "where", "")}
+            data["command"] = history.describe_effect(effect)[:LONGEST_TEXT]
+        case Wrote(task, request, text):
+            name, data = "output", {"task": task, "output_id": f"cmd_{request}", "text": text}
+        case Printed(task, text):
+            name, data = "output", {"task": task, "output_id": None, "text": text[:LONGEST_TEXT]}
+        case Spilled(task, request):
+            name, data = "overflow", {"task": task, "output_id": f"cmd_{request}"}
+        case Remarked(task, text, level):
+            name, data = "remark", {"task": task, "level": level, "text": text[:LONGEST_TEXT]}
+        case _ if history.is_moment(record):
+            name, data = "history", history.moment(record)
+        case _:
+            return ""
+    return f"id: {record.seq}\n" + _event(name, {"seq": record.seq, "timestamp": history.timestamp(record.at)} | data)
+
+
+def _event(name: str, data: Any) -> str:
+    return f"event: {name}\ndata: {encode(data)}\n\n"
