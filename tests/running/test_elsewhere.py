@@ -69,9 +69,10 @@ def test_on_follows_a_loop_variable_and_sends_values_along(run):
     assert done.lines == ["a a", "b b", "here", "c"]
 
 
-def test_a_fence_does_not_act_here_unasked_in_a_run_that_is_elsewhere(run, folder):
+def test_a_fence_does_not_act_here_in_a_run_that_is_elsewhere(run, folder):
     done = run("```neuro\n\\bash touch made\n```\n", "--on", "ssh a")
-    assert (done.returncode, (folder / "made").exists()) == (3, False)
+    assert (done.returncode, (folder / "made").exists()) == (1, False)
+    assert "meant for `ssh a`" in done.stderr
 
 
 def test_several_hosts_are_labelled_and_resume_takes_only_the_unfinished(run, write, folder):

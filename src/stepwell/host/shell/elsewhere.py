@@ -10,7 +10,7 @@ from stepwell.host.process_table import Process, parse_ps
 from stepwell.host.shell import openers, words
 from stepwell.host.shell.dialects import Bash, Posix, script
 from stepwell.host.shell.link import Sink
-from stepwell.host.shell.session import Session
+from stepwell.host.shell.session import CUT_OFF, Session
 from stepwell.host.shell.stopping import family
 
 #: Asks the person for a password. None if there is nobody to ask.
@@ -113,10 +113,10 @@ class FarSession(Session):
 
     async def death(self) -> Failure:
         if "died" in self._heard:
-            reason = f"the shell on {self._where} ended with status {self._heard['died']} during this command"
+            reason = f"the shell on {self._where} ended with status {self._heard['died']} {CUT_OFF}"
         else:
             await self._outer.wait(PARTING_SECONDS)  # for the rest of the output
-            reason = f"the connection to {self._where} was lost during this command{self._quotation()}"
+            reason = f"the connection to {self._where} was lost {CUT_OFF}{self._quotation()}"
         return Failure(reason, "system", may_have_run=True)
 
     def _quotation(self) -> str:

@@ -17,6 +17,7 @@ from stepwell.host.shell.verdicts import Outcome
 
 EXIT_TRAP_SECONDS = 30.0
 ROOT = "0"
+CUT_OFF = "during this command, which may have run"
 
 
 class Session:
@@ -188,7 +189,7 @@ class Session:
 
     async def processes(self) -> Collection[Process] | None:
         """The shell and what it started. None if that cannot be found out."""
-        return process_table.in_session(self.pid)
+        return process_table.in_session(self.link.pid)
 
     def signal(self, number: signal.Signals, pids: Collection[int]) -> None:
         process_table.send(number, pids)
@@ -211,7 +212,7 @@ class Session:
 
     async def death(self) -> Failure:
         status = self.link.status
-        return Failure(f"the shell ended with status {status} during this command", "system", status, may_have_run=True)
+        return Failure(f"the shell ended with status {status} {CUT_OFF}", "system", status, may_have_run=True)
 
     async def reclaim(self) -> None:
         """Closes the shell inside this one, which cannot run a command until then."""
