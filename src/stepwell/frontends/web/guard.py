@@ -66,7 +66,7 @@ class Guard:
         return replay
 
     def _check_addresses(self, headers: Headers, own_address: str) -> None:
-        """Another site may point its name at this machine, or have the browser send here. The port may be a tunnel's."""
+        """Another site may point its name here, or have the browser send here. The port may be a tunnel's."""
         host = headers.get("host", "").lower()
         try:
             name = None if "@" in host else urlsplit(f"//{host}").hostname

@@ -35,7 +35,7 @@ class Rejected(Exception):
         self.field = field
 
 
-EXPECTED = (*STATUSES, Rejected, RequestValidationError, HTTPException)
+EXPECTED: tuple[type[Exception], ...] = (*STATUSES, Rejected, RequestValidationError, HTTPException)
 
 
 @contextmanager
