@@ -109,7 +109,12 @@ class Driver:
             self._instant.append(request)
         else:
             self._jobs[request.id] = job = self._follow(request.task, self._perform(request))
-            job.add_done_callback(lambda _: self._jobs.pop(request.id))
+            job.add_done_callback(lambda _: self._forget_job(request))
+
+    def _forget_job(self, request: Request) -> None:
+        del self._jobs[request.id]
+        if self._error is not None:  # the run may be waiting for just this one, which need not have an outcome
+            self.stir()
 
     def _over(self) -> bool:
         if self._error is None:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from stepwell.runbook.program import Program
     from stepwell.runs.launching import Launch
     from stepwell.runs.options import Options
+    from stepwell.runs.run import Run
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -75,6 +76,40 @@ part = _all_of(
     click.option("--parallel", type=COUNT, metavar="N", help="At most N hosts at once. Default: 10."),
     click.option("--max-failures", type=COUNT, metavar="N", help="Start no further host once N have failed."),
 )
+
+junit = click.option(
+    "--junit",
+    type=click.Path(path_type=Path, dir_okay=False, readable=False),
+    help="Write each step as a test case, however the run ends.",
+)
+
+
+def check_junit(path: Path | None) -> None:
+    """Before the run, since afterwards is too late to learn that the file cannot be written."""
+    from stepwell.engine.text import BadInput
+
+    try:
+        if path is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.open("a").close()
+    except OSError as error:
+        raise BadInput(f"cannot write the report: {error.strerror}", str(path)) from None
+
+
+def write_junit(path: Path | None, run: "Run", status: int) -> int:
+    """Returns the run's exit status, which is not 0 if this fails."""
+    if path is None:
+        return status
+    from stepwell.engine.text import BadInput, visible
+    from stepwell.runs import report
+    from stepwell.runs.store import StoreError
+
+    try:
+        report.save(run.store, run.store.find(run.info.id), "junit", path)
+    except (BadInput, StoreError) as error:
+        click.echo(f"stepwell: {visible(str(error))}", err=True)
+        return status or 1
+    return status
 
 
 def launch_of(file: Path, flags: Mapping[str, Any]) -> "Launch":

@@ -14,6 +14,7 @@ from stepwell.frontends.cli.errors import plain_errors
 )
 @click.option("--reload", is_flag=True, help="Take up the edited file, from the current step on.")
 @run_options.conduct
+@run_options.junit
 def command(run_id: str | None, reload: bool, **flags: Any) -> None:
     """Go on with a run that crashed, was interrupted, failed or is waiting. Default: the latest.
 
@@ -40,7 +41,8 @@ async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> in
     if flags["cwd"]:
         launch = launch._replace(directory=flags["cwd"].resolve())
     options = run_options.options_of(flags, resuming.stored_options(store, info), launch.program)
+    run_options.check_junit(flags["junit"])
     session = Session()
     run = await resuming.resume(store, info, launch, options, session.attendance, reload)
     session.introduce(run, resumed=True)
-    return await session.attend(run)
+    return run_options.write_junit(flags["junit"], run, await session.attend(run))

@@ -13,6 +13,7 @@ from stepwell.frontends.cli.errors import plain_errors
 @click.option("-c", "text", metavar="TEXT", help="Run this .neuro text in place of a file.")
 @run_options.part
 @run_options.conduct
+@run_options.junit
 def command(file: Path | None, text: str | None, **flags: Any) -> None:
     """Run a runbook, a .neuro script, MOO code or a Program.
 
@@ -41,7 +42,8 @@ async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
         launch = run_options.launch_of(file, flags)
     # A script ends at its first uncaught error, like any other.
     options = run_options.options_of(flags, Options(on_error=None if launch.program else "abort"), launch.program)
+    run_options.check_junit(flags["junit"])
     session = Session()
     run = Run.start(Store(), launch, options, session.attendance)
     session.introduce(run)
-    return await session.attend(run)
+    return run_options.write_junit(flags["junit"], run, await session.attend(run))
