@@ -17,6 +17,7 @@ from stepwell.runs.hanging import Hanging
 from stepwell.runs.launching import Launch
 from stepwell.runs.options import Options
 from stepwell.runs.policy import Policy
+from stepwell.runs.questions import Person
 from stepwell.runs.regaining import regain_secrets
 from stepwell.runs.run import Attendance, Run
 from stepwell.runs.steering import reloaded
@@ -46,9 +47,18 @@ def stored_variables(run: Run) -> Any:
 
 
 async def resume(
-    store: Store, info: RunInfo, launch: Launch, options: Options, attendance: Attendance, reload: bool = False
+    store: Store,
+    info: RunInfo,
+    launch: Launch,
+    options: Options,
+    attendance: Attendance,
+    reload: bool = False,
+    successor: Person | None = None,
 ) -> Run:
-    """The run as it stood, ready for `execute`. `launch` is the stored one, with any variables newly given."""
+    """The run as it stood, ready for `execute`. `launch` is the stored one, with any variables newly given.
+
+    With a `successor`, which cannot be asked before this returns, `attendance.person` is asked only for secrets.
+    """
     ownership = store.own(info.id)
     try:
         if store.find(info.id).status == "completed":  # it may have finished since `info` was read
@@ -56,7 +66,7 @@ async def resume(
         if not launch.directory.is_dir():
             raise BadInput(f"the run's directory is gone: {launch.directory}; give another with --cwd")
         run = Run(store, info, ownership, launch, options, attendance)
-        await _Resumption(run).take_up(reload)
+        await _Resumption(run).take_up(reload, successor)
         if str(launch.directory) != info.directory:
             store.move(info, str(launch.directory))
     except BaseException:
@@ -105,13 +115,14 @@ class _Resumption:
         self._context = run.context
         self._given: dict[str, Any] = {}  # to the run and to earlier resumes, masked
 
-    async def take_up(self, reload: bool) -> None:
+    async def take_up(self, reload: bool, successor: Person | None) -> None:
         run, machine = self._run, self._run.machine
         self._replay()
         edited = reloaded(run) if reload else None  # refused before anything is written
         if edited is not None:
             self._declare_secrets(edited)
         await regain_secrets(run)
+        run.questions.person = successor or run.questions.person
         given = {**_revealed(run, self._given), **run.launch.variables}
         run.policy = Policy(run.vault.reveal(run.policy.options), given)
         run.open(resumed=True)

@@ -37,8 +37,8 @@ class Asking(NamedTuple):
 class Debugger:
     """A run starts paused. Methods that let it go return at once; await `stopped` for where it gets to.
 
-    `actor` is the name under which the journal records a request. `attendance.person` is not used: questions wait in
-    `asking` for `answer`.
+    `actor` is the name under which the journal records a request. Questions wait in `asking` for `answer`, and
+    `attendance.person` is asked only for the secrets of a run that is being taken up.
     """
 
     sees_all = True
@@ -66,15 +66,18 @@ class Debugger:
 
     @classmethod
     async def resume(
-        cls, store: Store, info: RunInfo, attendance: Attendance, variables: Mapping[str, Any] | None = None
+        cls,
+        store: Store,
+        info: RunInfo,
+        attendance: Attendance,
+        variables: Mapping[str, Any] | None = None,
+        options: Options | None = None,
     ) -> "Debugger":
-        """Take up a stored run. Raises Halt if it needs secrets that neither the environment nor `variables` has."""
+        """Take up a stored run. Raises Halt if it needs secrets, and has nobody to ask for those that are not given."""
         debugger = cls(store, attendance)
         launch = resuming.stored_launch(store, info)._replace(variables=variables or {})
-        options = resuming.stored_options(store, info)._replace(on_error=None)
-        run = await resuming.resume(store, info, launch, options, attendance._replace(person=None))
-        run.questions.person = debugger
-        debugger._adopt(run)
+        options = options or resuming.stored_options(store, info)._replace(on_error=None)
+        debugger._adopt(await resuming.resume(store, info, launch, options, attendance, successor=debugger))
         main = debugger.task
         on_its_way = isinstance(main.inbox, Failure) or isinstance(main.stack.peek(), Recovery)
         if on_its_way or isinstance(main.waiting_for, Question):  # on to that question, running nothing
