@@ -31,3 +31,12 @@ def test_serve_folder_releases_or_rolls_back_and_cleans_up(folder, monkeypatch, 
     )
     assert (done.returncode, words in done.stdout + done.stderr) == (status, True)
     assert not list((folder / "tmp").iterdir())
+
+
+@pytest.mark.parametrize(("on_error", "status"), [("repair", 0), ("abort", 1)])
+def test_bold_cleanup_passes_only_once_repaired(folder, monkeypatch, on_error, status):
+    monkeypatch.setenv("TMPDIR", str(folder))
+    done = stepwell("run", EXAMPLES / "bold-cleanup.md", "--confirm", "never", "--on-error", on_error)
+    assert (done.returncode, "-def in_guilders" in done.stdout) == (status, not status)
+    assert all(words in done.stdout for words in ("It has 2 functions.", "No model answered"))
+    assert not list(folder.iterdir())
