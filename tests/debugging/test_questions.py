@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from stepwell.engine.text import BadInput
@@ -173,3 +175,17 @@ def test_a_resumed_question_is_asked_again(debug):
     session.proceed()
     session.resume()
     assert session.state["question"]["command"] == "rm -rf one"
+
+
+def test_code_typed_at_a_failure_can_ask_and_the_failure_then_stands_again(debug, tmp_path):
+    write(tmp_path / "other.md", "Run `rm -rf doomed`.\n")
+    (tmp_path / "doomed").touch()
+    session = debug(FAILING)
+    session.proceed()
+    failure = session.state["error_state"]
+    typed = session.call(lambda: asyncio.ensure_future(session.debugger.evaluate("\\runbook other.md")))
+    session.until(lambda: session.state["question"])
+    session.do("answer", "yes")
+    session.until(typed.done)
+    assert (session.state["error_state"]["id"], (tmp_path / "doomed").exists()) == (failure["id"], False)
+    assert session.go("answer", "skip") == "work:step_2"

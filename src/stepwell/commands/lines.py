@@ -1,7 +1,8 @@
 """A line on the stack, and what happens when it is popped."""
 
 import re
-from typing import TYPE_CHECKING
+from bisect import bisect_left
+from typing import TYPE_CHECKING, Any
 
 from stepwell.commands.calls import Call
 from stepwell.commands.escapes import escape
@@ -50,6 +51,12 @@ class Line(Entry):
 
     def supply(self, services: Services, result: str) -> None:
         Scope(services).put_data("_output", result)
+
+    def describe(self) -> dict[str, Any] | None:
+        """A loop that has begun lies under each round, to be tested again."""
+        if self.place is not None or not LOOP.match(self.text):
+            return None
+        return {"step": self.origin.address, "while": plain(parse(self.text).options.get("condition", ""))}
 
     def inner(self, text: str) -> "Line":
         return Line(text, self.registry, self.origin, step=False)
@@ -106,10 +113,10 @@ class GiveOutput(Entry):
 class Lines(Entry):
     """The rest of a script. It pushes its lines a batch at a time, so that a long script costs little but its text."""
 
-    def __init__(self, numbered: list[tuple[int, str]], registry: "Registry", like: Place, done: int = 0) -> None:
+    def __init__(self, numbered: list[tuple[int, str]], registry: "Registry", start: Place, done: int = 0) -> None:
         self._numbered = numbered
         self._registry = registry
-        self._like = like
+        self.start = start
         self._done = done
 
     @classmethod
@@ -117,11 +124,14 @@ class Lines(Entry):
         """Each line is a step, with a place like `start`."""
         return cls(script_lines(as_source(text), start.line), registry, start)
 
+    def from_line(self, line: int) -> "Lines":
+        return Lines(self._numbered, self._registry, self.start, bisect_left(self._numbered, (line, "")))
+
     def texts(self) -> list[str]:
         return [text for _, text in self._numbered[self._done :]]
 
     def run(self, services: Services) -> None:
-        like, end = self._like, self._done + BATCH
+        like, end = self.start, self._done + BATCH
         if end < len(self._numbered):
             services.stack.push(Lines(self._numbered, self._registry, like, end))
         batch = [

@@ -22,7 +22,8 @@ DOCUMENTATION = re.compile(r"^%% (Description|Usage|Example): *(.*)", re.MULTILI
 class ScriptEnd(FrameEnd):
     """Gives the caller its parameters back, however the script ends."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, lines: Lines) -> None:
+        self.lines = lines  # all of them, for a jump
         self._parameters = [scope.get(name) for name in PARAMETERS]
 
     def close(self, services: Services) -> None:
@@ -56,11 +57,12 @@ def procedure_name(file: str) -> str:
 
 def _enter(call: Call, text: str, file: str) -> None:
     scope, procedure, message = call.scope, procedure_name(file), call.message
-    call.services.enter(procedure, ScriptEnd(scope), shared=True)
+    lines = Lines.of(text, call.line.registry, Place(file, 1, procedure))
+    call.services.enter(procedure, ScriptEnd(scope, lines), shared=True)
     pairs = ",".join(f"{key}={value}" for key, value in sorted(call.options.items()))
     for name, value in zip(PARAMETERS, (call.name, message, message, pairs), strict=True):
         scope.put(name, value)
     for name, value in call.options.items():
         if not refusal(name):
             scope.put(name, value)
-    call.services.stack.push(Lines.of(text, call.line.registry, Place(file, 1, procedure)))
+    call.services.stack.push(lines)

@@ -1,6 +1,7 @@
 """Puts the engine's questions to the flags first, and then to whoever is there."""
 
 import asyncio
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -47,7 +48,10 @@ class Questions:
             await asyncio.sleep(0.05)
         reply = self._by_flags(question, task) or await self._by_repair(question, task)
         if reply is None:
-            async with self._one_at_a_time:  # an answer to the one before may have settled this one
+            # Code that is typed while a question is open must not wait for that one's answer.
+            aside = self._run.machine.scheduler.aside
+            async with nullcontext() if aside and aside.id == task else self._one_at_a_time:
+                # An answer to the one before may have settled this one.
                 reply = self._by_flags(question, task) or await self._by_judgement(question, task)
         return reply._replace(text=self._masked(question, reply.text))
 

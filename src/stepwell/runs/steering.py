@@ -22,16 +22,24 @@ def reloaded(run: Run) -> Source:
     """The Source that takes up the run's file as it is now."""
     if not run.info.file or run.machine.main is None:
         raise BadInput("this run did not come from a file, so there is nothing to reload")
-    launch = launching.from_file(Path(run.info.file), run.launch.directory)
-    source = Source(
-        launch.source.language, launch.source.text, run.launch.source.file, 1, {**launch.source.options, "reload": True}
-    )
+    if (own := run.launch.source).language == "moo":
+        raise BadInput("a MOO program cannot be reloaded, as it is compiled whole; resume it as it was, or run it anew")
+    edited = launching.from_file(Path(run.info.file), run.launch.directory).source
+    if edited.language != own.language:  # it was reached by a link with another suffix
+        raise BadInput(f"its name does not say that it is a {own.language} file, so it is not reloaded", run.info.file)
+    before = {"before": own.text} if own.language == "neuro" else {}  # a runbook's entries know their program
+    source = Source(own.language, edited.text, own.file, 1, {**edited.options, **before, "reload": True})
     _rehearse(run, run.machine.main, source)
     return source
 
 
 def jump(run: Run, task: Task, place: str) -> Source:
-    source = Source(run.launch.source.language, "", run.launch.source.file, options={"jump": place})
+    own = run.launch.source
+    if own.language == "moo":
+        raise BadInput("there is no jumping in MOO code; set a variable to steer it, or reset to start again")
+    # A runbook's entries know their program. A script's do not, and a forked task does not run the script.
+    text = own.text if own.language == "neuro" and task is run.machine.main else ""
+    source = Source(own.language, text, own.file, options={"jump": place})
     _rehearse(run, task, source)
     return source
 

@@ -9,6 +9,7 @@ from stepwell.engine.text import BadInput
 from stepwell.runs.launching import Launch, from_file
 
 BUNDLED = "stdlib/"
+LINE = re.compile(r"(?:(.+):)?(\d{1,9})")
 # Blank lines, .neuro comments, and the MOO lines that only divide or close a block.
 NOTHING_TO_RUN = re.compile(r"|%%.*|else|finally|except\b.*|end(if|for|while|fork|try)", re.IGNORECASE)
 
@@ -40,9 +41,9 @@ def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
         except ValueError as error:
             raise BadInput(f"the condition is not a valid expression: {error}") from None
     spec, own = spec.strip(), launch.source.file
-    if found := re.fullmatch(r"(?:(.+):)?(\d{1,9})", spec):
+    if found := LINE.fullmatch(spec):
         file, line = found[1] or own, int(found[2])
-        if PurePath(file).name == PurePath(own).name or not PurePath(file).suffix:  # `script:12` is a line's address
+        if _is_own(launch, file):
             return _on_line(launch, line)._replace(condition=condition)
         return _elsewhere(launch, file, line)._replace(id=spec, condition=condition)
     if launch.program is None:
@@ -55,6 +56,20 @@ def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
     if step is None:
         return Breakpoint(procedure.id, procedure.id, line=procedure.line, file=own, condition=condition)
     return Breakpoint(f"{procedure.id}:{step.id}", procedure.id, step.id, step.line, own, condition)
+
+
+def require_step(launch: Launch, spec: str, standing: Place | None) -> None:
+    """A jump to a line within a runbook's step would land on its start, and so on lines that were not meant."""
+    found = LINE.fullmatch(spec.strip())
+    if found and _is_own(launch, found[1] or (standing or launch.source).file):
+        within = _on_line(launch, int(found[2]))
+        if not within.procedure:
+            raise BadInput(f"line {found[2]} is within a block, and a jump goes only to the start of one")
+
+
+def _is_own(launch: Launch, file: str) -> bool:
+    """`script:12` is a line's address."""
+    return PurePath(file).name == PurePath(launch.source.file).name or not PurePath(file).suffix
 
 
 def _elsewhere(launch: Launch, file: str, line: int) -> Breakpoint:

@@ -17,6 +17,7 @@ from stepwell.runs.debugging import breakpoints, evaluating, state
 from stepwell.runs.debugging.breakpoints import Breakpoint
 from stepwell.runs.debugging.evaluating import Evaluation
 from stepwell.runs.debugging.stepping import Motion, Stepper
+from stepwell.runs.driver import Halt
 from stepwell.runs.launching import Launch
 from stepwell.runs.options import Options
 from stepwell.runs.questions import Prompt
@@ -166,6 +167,8 @@ class Debugger:
         task = self._live(None)
         if getattr(task.waiting_for, "touches_world", False):
             raise Refused("a command is under way; let it end or interrupt it first")
+        if self.run.launch.program is not None:
+            breakpoints.require_step(self.run.launch, place, task.upcoming or task.place)
         if not self.run.machine.fuel and self.run.launch.program is not None:
             breakpoints.parse(self.run.launch, place)
             self._jump_ahead = place, actor  # there is nothing to jump from before the first step is reached
@@ -201,6 +204,8 @@ class Debugger:
 
     async def close(self) -> None:
         """Let the run go as it stands. Unless it has ended, it can be resumed."""
+        if self.asking is not None:
+            self.run.driver.stop(Halt("the question was left unanswered"))
         self.run.leave("the debugger was closed")
         await asyncio.shield(self._execution)
 
@@ -255,6 +260,7 @@ class Debugger:
     async def ask(self, prompt: Prompt) -> Reply:
         """The run's side of `answer`."""
         self._questions += 1
+        outer, reason = self.asking, self.reason  # code that is typed at a question may have one of its own
         asking = self.asking = Asking(self._questions, prompt, asyncio.get_running_loop().create_future())
         if (task := self.run.machine.tasks[prompt.task]) is not self.run.machine.scheduler.aside:
             self._task = task
@@ -264,6 +270,8 @@ class Debugger:
         finally:
             if self.asking is asking:
                 self.asking = None
+            if self.asking is None and outer is not None and not outer.reply.done():
+                self.asking, self.reason = outer, reason
 
     def _adopt(self, run: Run) -> None:
         assert run.machine.main is not None
