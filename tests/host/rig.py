@@ -22,7 +22,7 @@ class Person:
     def __init__(self):
         self.keys, self.descriptor = os.openpty()
         self.resize(24, 80)
-        self.lent = False
+        self.lent = self.recalled = False
 
     def __enter__(self):
         return self

@@ -11,6 +11,9 @@ from stepwell.engine.effects import Effect
 class Terminal(Protocol):
     """The person's terminal, which a front end lends to one command at a time."""
 
+    #: The front end wants it back, as a debugger does in a pause. The command goes on without it meanwhile.
+    recalled: bool
+
     def lend(self) -> AbstractContextManager[int]:
         """Gives its descriptor. Meanwhile the front end neither reads keys nor changes the terminal's modes."""
 

@@ -4,8 +4,8 @@ import asyncio
 import os
 import sys
 import termios
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from stepwell.frontends.terminal.screen import Screen
 
@@ -24,6 +24,7 @@ def present() -> bool:
 
 class Keyboard:
     def __init__(self, screen: Screen) -> None:
+        self.recalled = False
         self._screen = screen
         self._loans = 0
         self._waiting: tuple[str, asyncio.Future[bytes]] | None = None
@@ -39,6 +40,17 @@ class Keyboard:
         finally:
             self._loans -= 1
             self._listen()
+
+    @asynccontextmanager
+    async def recall(self) -> AsyncIterator[None]:
+        """Take it back from a command that is under way, and lend it to none meanwhile."""
+        self.recalled = True
+        try:
+            while self._loans:
+                await asyncio.sleep(0.01)
+            yield
+        finally:
+            self.recalled = False
 
     def discard_typed(self) -> None:
         termios.tcflush(STDIN, termios.TCIFLUSH)

@@ -98,33 +98,41 @@ class Keyboard:
                 await asyncio.wait(serving)
 
     async def _serve(self, pty: Pty, ready: Callable[[], None]) -> None:
-        async with self._turn:
-            with self._terminal.lend() as descriptor, _Joint(descriptor, pty).joined() as joint:
-                ready()
-                await asyncio.sleep(TICK_SECONDS)
-                joint.read_keys()
-                while True:
-                    joint.follow()
+        while True:
+            async with self._borrowed() as descriptor:
+                with _Joint(descriptor, pty).joined() as joint:
+                    ready()
                     await asyncio.sleep(TICK_SECONDS)
+                    joint.read_keys()
+                    while not self._terminal.recalled:
+                        joint.follow()
+                        await asyncio.sleep(TICK_SECONDS)
+
+    @asynccontextmanager
+    async def _borrowed(self) -> AsyncIterator[int]:
+        async with self._turn:
+            while self._terminal.recalled:
+                await asyncio.sleep(TICK_SECONDS)
+            with self._terminal.lend() as descriptor:
+                yield descriptor
 
     async def ask_password(self, show: Callable[[bytes], None], question: str) -> str:
         loop, typed = asyncio.get_running_loop(), asyncio.Event()
-        async with self._turn:
-            with self._terminal.lend() as descriptor:
-                original = termios.tcgetattr(descriptor)
-                hidden = _changed(original, LOCAL, off=termios.ECHO)
-                hidden[LOCAL] |= termios.ICANON
-                hidden[INPUT] |= termios.ICRNL
-                with _modes(descriptor, hidden, original):
-                    termios.tcflush(descriptor, termios.TCIFLUSH)  # keys typed before the question are no password
-                    show(question.encode(errors="replace"))
-                    loop.add_reader(descriptor, typed.set)
-                    try:
-                        await typed.wait()
-                    finally:
-                        loop.remove_reader(descriptor)
-                    show(b"\n")
-                    return os.fsdecode(os.read(descriptor, 4096)).removesuffix("\n")
+        async with self._borrowed() as descriptor:
+            original = termios.tcgetattr(descriptor)
+            hidden = _changed(original, LOCAL, off=termios.ECHO)
+            hidden[LOCAL] |= termios.ICANON
+            hidden[INPUT] |= termios.ICRNL
+            with _modes(descriptor, hidden, original):
+                termios.tcflush(descriptor, termios.TCIFLUSH)  # keys typed before the question are no password
+                show(question.encode(errors="replace"))
+                loop.add_reader(descriptor, typed.set)
+                try:
+                    await typed.wait()
+                finally:
+                    loop.remove_reader(descriptor)
+                show(b"\n")
+                return os.fsdecode(os.read(descriptor, 4096)).removesuffix("\n")
 
 
 class _Joint:
