@@ -4,10 +4,10 @@ Field names are the JSON's keys, and `TYPE` is a step's "type". Both are a relea
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
 from stepwell.engine.effects.people import Doubt, Risk
+from stepwell.engine.records import keyword_record
 
 
 class Slot(NamedTuple):
@@ -37,7 +37,7 @@ class Command(NamedTuple):
     sets_unknown: bool = False  # source or eval, which may set any variable
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class Step:
     TYPE: ClassVar[str]
 
@@ -56,7 +56,7 @@ class Step:
                 yield block
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class CommandStep(Step):
     TYPE = "command"
 
@@ -81,7 +81,7 @@ class CommandStep(Step):
     every: float | None = None  # "Wait until": repeat at this interval until it succeeds, for `timeout` in all
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class CodeStep(Step):
     """A `moo` or `neuro` fence. `line` is the first line of its code."""
 
@@ -94,12 +94,12 @@ class CodeStep(Step):
     save: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class ManualStep(Step):
     TYPE = "manual"
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class SetStep(Step):
     TYPE = "set"
 
@@ -108,14 +108,14 @@ class SetStep(Step):
     append: bool = False
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class RememberStep(Step):
     TYPE = "remember"
 
     name: str
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class IfStep(Step):
     """With no expression, the condition is prose: it is among the doubts, and one answer covers the body."""
 
@@ -126,7 +126,7 @@ class IfStep(Step):
     otherwise: tuple[Step, ...] | None = None
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class ForEachStep(Step):
     TYPE = "for_each"
 
@@ -135,7 +135,7 @@ class ForEachStep(Step):
     body: tuple[Step, ...]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class CallStep(Step):
     TYPE = "procedure_call"
 
@@ -145,7 +145,7 @@ class CallStep(Step):
     save: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class EndStep(Step):
     TYPE = "end"
 
@@ -154,21 +154,21 @@ class EndStep(Step):
     message: str = ""  # to fail with; $name is filled in
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class AlwaysStep(Step):
     TYPE = "always"
 
     body: tuple[Step, ...]
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class ExpectStep(Step):
     TYPE = "expect"
 
     expression: str
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class TaskStep(Step):
     TYPE = "task"
 
@@ -178,7 +178,7 @@ class TaskStep(Step):
     save: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class TalkStep(Step):
     """ "Say" and "Ask". In the message, $name is filled in."""
 
@@ -189,7 +189,7 @@ class TalkStep(Step):
     save: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class ModelStep(Step):
     """ "Ask the model", or with `extract`, "Extract"."""
 
@@ -201,7 +201,7 @@ class ModelStep(Step):
     save: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@keyword_record
 class OnStep(Step):
     TYPE = "on"
 

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 from stepwell.engine.effects import Effect
+from stepwell.engine.records import record
 from stepwell.engine.signals import Failure
 
 MAX_QUOTED = 8000  # characters of one value or output in a prompt
@@ -54,7 +55,7 @@ class ModelReply(NamedTuple):
         return {name: found[name] for name in schema["properties"]}
 
 
-@dataclass(frozen=True)
+@record
 class CallModel(Effect[ModelReply]):
     """One request. If it fails before the provider has counted any tokens, that raises Failure."""
 

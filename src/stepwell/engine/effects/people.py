@@ -1,10 +1,10 @@
 """Questions. The engine always asks; whether a flag or a person answers is the driver's business."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.places import Place
+from stepwell.engine.records import record
 from stepwell.engine.signals import Failure
 
 Risk = Literal["read", "change", "destroy"]
@@ -35,7 +35,7 @@ class Question(Effect[Reply]):
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+@record
 class Consent(Question):
     """The one prompt before a step, with all there is to say about it."""
 
@@ -54,7 +54,7 @@ class Consent(Question):
         return ("yes", "all", "skip", *(("edit",) if self.editable is not None else ()), "quit")
 
 
-@dataclass(frozen=True)
+@record
 class AskText(Question):
     """An input's value, or an answer. The kind "line" is the prompt of `stepwell shell`."""
 
@@ -70,7 +70,7 @@ class AskText(Question):
         return ("answer", "skip", "quit")
 
 
-@dataclass(frozen=True)
+@record
 class AskWhere(Question):
     """The runbook names another machine. The answer is a command that opens a shell there."""
 
@@ -83,7 +83,7 @@ class AskWhere(Question):
         return ("answer", "here", "skip", "quit")
 
 
-@dataclass(frozen=True)
+@record
 class Recover(Question):
     failure: Failure
     place: Place | None

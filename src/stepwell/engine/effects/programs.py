@@ -1,13 +1,14 @@
 """Work on programs and their trees that only the wiring above the host can do."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from stepwell.engine.effects import Effect
+from stepwell.engine.records import record
 
 
-@dataclass(frozen=True)
+@record
 class LoadRunbook(Effect[str]):
     """Its Program as JSON, which the run thereby stores."""
 
@@ -15,7 +16,7 @@ class LoadRunbook(Effect[str]):
     path: str
 
 
-@dataclass(frozen=True)
+@record
 class Compute(Effect[Any]):
     """Evaluate an expression over secrets. The engine has only references to them, so the result is an input."""
 

@@ -1,12 +1,13 @@
 """A task's long-lived shell. The engine holds its state, so the process itself can always be replaced."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.records import record
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
@@ -61,7 +62,7 @@ class ShellResult(NamedTuple):
     exited: bool = False  # it called `exit`, which ends the step
 
 
-@dataclass(frozen=True)
+@record
 class RunShell(Effect[ShellResult]):
     """Run one top-level command. If the shell is not alive, it is first started, or opened, and given its state."""
 
@@ -84,7 +85,7 @@ class RunShell(Effect[ShellResult]):
     quiet: bool = False  # its output is not shown
 
 
-@dataclass(frozen=True)
+@record
 class CloseShell(Effect[None]):
     """Leave a shell that an opener gave."""
 

@@ -1,16 +1,19 @@
 """Time, chance, the environment, files, one-off processes and the persistent memory."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Sleep(Effect[None]):
     seconds: float
+    #: When they are over, since the epoch. Sleepers that give this wake in its order, whenever they began.
+    until: float | None = field(default=None, compare=False)
 
 
 class Moment(NamedTuple):
@@ -19,18 +22,18 @@ class Moment(NamedTuple):
     zone: str
 
 
-@dataclass(frozen=True)
+@record
 class Now(Effect[Moment]):
     keeps_turn = True
 
 
-@dataclass(frozen=True)
+@record
 class RandomBits(Effect[int]):
     keeps_turn = True
     count: int
 
 
-@dataclass(frozen=True)
+@record
 class ReadEnvironment(Effect[dict[str, str]]):
     """Those of these variables that are set in the caller's environment."""
 
@@ -38,16 +41,17 @@ class ReadEnvironment(Effect[dict[str, str]]):
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@record
 class ReadFile(Effect[str]):
     """Exactly as it is, in UTF-8; or, as `source`, decoded however it was saved and with plain line ends."""
 
     keeps_turn = True
     path: str
     source: bool = False
+    assigns: str = ""  # the name that gets it, by which a secret is known
 
 
-@dataclass(frozen=True)
+@record
 class ReadPackageFile(Effect[str]):
     """Text that is installed with a package. It is named this way so that a run outlives the installation."""
 
@@ -64,12 +68,12 @@ class HostFacts(NamedTuple):
     config_folder: str
 
 
-@dataclass(frozen=True)
+@record
 class DescribeHost(Effect[HostFacts]):
     keeps_turn = True
 
 
-@dataclass(frozen=True)
+@record
 class WriteFile(Effect[None]):
     """Makes the folders above it too."""
 
@@ -86,7 +90,7 @@ class ProcessResult(NamedTuple):
     stderr: str
 
 
-@dataclass(frozen=True)
+@record
 class RunProcess(Effect[ProcessResult]):
     """Run a program to its end and collect its output. Cancelling it, or the timeout, ends its processes."""
 
@@ -99,7 +103,7 @@ class RunProcess(Effect[ProcessResult]):
     encoding: str = "utf-8"
 
 
-@dataclass(frozen=True)
+@record
 class Recall(Effect[dict[str, Any]]):
     """All that earlier runs of a runbook remembered."""
 
@@ -107,7 +111,7 @@ class Recall(Effect[dict[str, Any]]):
     runbook: str
 
 
-@dataclass(frozen=True)
+@record
 class Remember(Effect[None]):
     keeps_turn = True
     runbook: str
