@@ -234,7 +234,7 @@ class Machine:
         else:
             self._end_step(task, entry, signal)
         if isinstance(signal, Failure) and not any(waiting.catches(signal) for waiting in task.stack):
-            if task.recoverable:
+            if task.recoverable or (signal.cut_off and task not in self._hosts):
                 while len(task.stack) > task.height:  # a retry must not find half of the first try
                     task.stack.pop().unwind(self._services[task], signal)
                 task.stack.push(entry if isinstance(entry, Recovery) else Recovery(entry, signal, task.place))

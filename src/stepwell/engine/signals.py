@@ -26,6 +26,11 @@ class Failure(Signal):
     def __str__(self) -> str:
         return self.message
 
+    @property
+    def cut_off(self) -> bool:
+        """The run itself stopped while this was under way, and nobody saw how it ended."""
+        return self.interrupted and self.may_have_run and self.status is None
+
 
 def internal(error: Exception, may_have_run: bool = False) -> Failure:
     """A fault of our own fails one step, which the person can then do by hand, and not the whole run."""

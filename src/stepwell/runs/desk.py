@@ -76,6 +76,8 @@ class Desk(Performer):
             result = await self._outside(effect, errand)
             if isinstance(effect, RunShell):
                 self._learn_secrets(effect, result)
+            elif isinstance(effect, ReadFile):
+                vault.learn(effect.assigns, result.removesuffix("\n"), "step")
             return vault.mask(result)
 
     async def _outside(self, effect: Effect[Any], errand: Errand) -> Any:
@@ -111,7 +113,7 @@ class Desk(Performer):
             if len(stream.held) > LONGEST_HELD:
                 stream.release()
             elif stream.holding and may_prompt:
-                asyncio.get_running_loop().call_later(PROMPT_PATIENCE, stream.release)
+                asyncio.get_running_loop().call_later(PROMPT_PATIENCE, stream.release_decided)
 
         try:
             yield errand._replace(write=write)

@@ -58,7 +58,8 @@ class Hanging:
             elif request is not None and isinstance(question := self._again(request).effect, Recover):
                 failure = question.failure
             if failure is not None and failure.may_have_run:
-                yield f"{_location(task)}{failure.message}."
+                again = "" if failure.interrupted else " It may have run in part, and a retry runs all of it."
+                yield f"{_location(task)}{failure.message}.{again}"
 
     def _may_have_run(self, request: Request) -> bool:
         return request.effect.touches_world and request.id not in self._withheld

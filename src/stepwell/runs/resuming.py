@@ -1,6 +1,7 @@
 """Taking up a stored run: feed its inputs back, performing nothing, and then deal with what was left hanging."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -23,7 +24,7 @@ from stepwell.runs.run import Attendance, Run
 from stepwell.runs.steering import reloaded
 from stepwell.runs.store import RunInfo, Store
 
-REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Context, Given, Running, SecretUsed)
+REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Opened, Context, Given, Running, SecretUsed)
 RECENT_EVENTS = 600
 
 
@@ -31,8 +32,8 @@ def stored_launch(store: Store, info: RunInfo) -> Launch:
     """What the run was started with, less its variables, and with its program as it was last taken up."""
     source = _start(store, info).source
     edits = [record.event.source for record in store.records(info, kinds=[inputs.Redirect])]
-    current = next((edit for edit in reversed(edits) if edit.options.get("reload")), source)
-    return Launch(info.name, source, Path(info.directory), info.file, launching.stored_program(current))
+    source = replace(source, text=next((edit for edit in reversed(edits) if edit.options.get("reload")), source).text)
+    return Launch(info.name, source, Path(info.directory), info.file, launching.stored_program(source))
 
 
 def stored_options(store: Store, info: RunInfo) -> Options:
@@ -112,7 +113,9 @@ class _Resumption:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._withheld: set[int] = set()
-        self._context = run.context
+        self._context = run.context  # that in which the run last did anything
+        self._untried: Context | None = None  # that of a later resume, which has started no command
+        self._just_resumed = False
         self._given: dict[str, Any] = {}  # to the run and to earlier resumes, masked
 
     async def take_up(self, reload: bool, successor: Person | None) -> None:
@@ -158,11 +161,16 @@ class _Resumption:
                 self._declare_secrets(Source("runbook", text))
             case Withheld(request, still):
                 (self._withheld.add if still else self._withheld.discard)(request)
+            case Opened(resumed=resumed):
+                self._just_resumed = resumed
+            case Context() if self._just_resumed:
+                self._untried, self._just_resumed = event, False
             case Context():
-                self._context = event
+                self._context, self._untried = event, None
             case inputs.Start() | Given():
                 self._given |= event.variables
             case Running():
+                self._context, self._untried = self._untried or self._context, None
                 run.recent(record)
             case SecretUsed():
                 run.vault.secrets[event.label] = event

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import Recover
@@ -86,7 +87,10 @@ class Run:
         run.learn_environment()
         variables = run.masked(launch.variables)
         run.open(resumed=False)
-        run.driver.submit(Start(launch.source, variables), run.actor)
+        source = launch.source
+        if hosts := source.options.get("hosts"):  # --on "sshpass -p $PASSWORD ssh db1"
+            source = replace(source, options={**source.options, "hosts": run.vault.mask(hosts)})
+        run.driver.submit(Start(source, variables), run.actor)
         return run
 
     def learn_environment(self) -> None:

@@ -192,7 +192,10 @@ class MaskedStream:
     def feed(self, chunk: bytes) -> None:
         self.held += self._decode(chunk)
         if not self.holding:
-            self.release(self._vault.undecided(self.held))
+            self.release_decided()
+
+    def release_decided(self) -> None:
+        self.release(self._vault.undecided(self.held))
 
     def release(self, keep: int = 0) -> None:
         cut = len(self.held) - keep

@@ -38,7 +38,8 @@ def cat(call: Call) -> Work[None]:
 
     Example: \cat[start=10, lines=5, to=excerpt] app.log
     """
-    text = yield from ReadFile(call.option("path") or call.required_text("a file's path"))
+    path = call.option("path") or call.required_text("a file's path")
+    text = yield from ReadFile(path, assigns=call.option("to"))
     start, count = call.number("start", 1, lowest=1), call.number("lines", 0)
     if start > 1 or count:
         text = "\n".join(text.removesuffix("\n").split("\n")[start - 1 :][: count or None])

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place, Source
-from stepwell.engine.signals import Failure
+from stepwell.engine.recovery import Wreck, cut_off
+from stepwell.engine.signals import Abort, Failure
 from stepwell.moo.runtime.activation import Activation, Context
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.scripts.realm import ScriptRealm, ScriptVerb
@@ -29,6 +30,13 @@ class Script(Entry):
             yield from self._run(services, services.shared(ScriptRealm))
         except RecursionError:
             raise Failure("a MOO value is nested too deeply to be shared or shown") from None
+        except Failure as failure:  # a retry starts from the top, so none is made unasked after a command has run
+            failure.may_have_run |= services.task.acted
+            raise
+        except Abort as abort:
+            if (task := services.task).acted:
+                task.wreck = task.wreck or Wreck(task, cut_off(self, abort.failure.message, task))
+            raise
 
     def _run(self, services: "Services", realm: ScriptRealm) -> Work[None]:
         source, program = self.source, self._parsed(services, realm)

@@ -1,11 +1,11 @@
 """Changing a run's course by hand: a jump to another step, or an edited file in place of the old one."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from stepwell.engine.boundaries import Resignal, StepEnd
+from stepwell.engine.edits import counterpart
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Source
 from stepwell.engine.recovery import Recovery
@@ -137,7 +137,7 @@ class Rebase:
         if old.procedure.id in self.book.scopes:
             return self.book.scopes[old.procedure.id]
         before, after = list(old.book.scopes), list(self.book.scopes)
-        if (index := _counterpart(before, after, before.index(old.procedure.id))) is None:
+        if (index := counterpart(before, after, before.index(old.procedure.id))) is None:
             raise Failure(f'the section "{old.procedure.title}", where the run stands, is gone from the edited file')
         return self.book.scopes[after[index]]
 
@@ -145,7 +145,7 @@ class Rebase:
         scope = self._scope(old)
         before, after = list(walk(old.procedure.steps)), list(walk(scope.procedure.steps))
         texts = [old.place(each).text for each in before], [scope.place(each).text for each in after]
-        index = _counterpart(*texts, [each.id for each in before].index(step.id))
+        index = counterpart(*texts, [each.id for each in before].index(step.id))
         return None if index is None else after[index]
 
     def _step(self, old: Scope, step: Step) -> Step:
@@ -197,8 +197,8 @@ class Rebase:
         if isinstance(old, CommandEntry) and before == after:
             return CommandEntry(scope, step, done, old.output)
         # It goes on after the last command that has run, and asks for consent to what is now there.
-        last = _counterpart(before, after, done - 1) if done else -1
-        if last is None and (last := _counterpart(before, after, done)) is not None:
+        last = counterpart(before, after, done - 1) if done else -1
+        if last is None and (last := counterpart(before, after, done)) is not None:
             last -= 1
         if last is None:
             raise Failure(f"the command at line {old.step.commands[done].line} cannot be found in the edited file")
@@ -217,17 +217,3 @@ class Rebase:
     def _new_cleanups(self, old: Scope, scope: Scope) -> list[Entry]:
         known = [self._match(old, step) for step in old.procedure.steps if isinstance(step, AlwaysStep)]
         return [flow.Cleanup(scope, s) for s in scope.procedure.steps if isinstance(s, AlwaysStep) and s not in known]
-
-
-def _counterpart(before: Sequence[str], after: Sequence[str], index: int) -> int | None:
-    """Where an item went: to its copy, or to what most resembles it among those that replaced it."""
-    for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        if not start <= index < end or tag == "delete":
-            continue
-        if end - start == new_end - new_start:
-            return new_start + index - start
-        likeness = {n: SequenceMatcher(None, before[index], after[n]).ratio() for n in range(new_start, new_end)}
-        best = max(likeness, key=likeness.__getitem__)
-        # One item that became several starts at the first of them: none of them has run.
-        return new_start if end - start == 1 else best if likeness[best] > 0.6 else None
-    return None
