@@ -17,7 +17,7 @@ from stepwell.host.shell.marks import Marks
 from stepwell.host.shell.terminal import Pty
 
 BASH = ("bash", "--norc", "--noprofile", "--noediting", "-i")
-CHUNK_BYTES = 2**18
+CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
 SAID_BYTES = 2000
 
 Sink = Callable[[bytes], None]
