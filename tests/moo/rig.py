@@ -120,8 +120,8 @@ class Moo:
 
     def _answer(self, request):
         match request.effect:
-            case Sleep(seconds):
-                self._due[request.id] = self.now + seconds
+            case Sleep(until=until):
+                self._due[request.id] = max(until, self.now)
                 return
             case RunProcess():
                 self._due[request.id] = float("inf")

@@ -44,8 +44,10 @@ def test_a_second_login_takes_the_player_over(moo, wizard):
     assert not wizard.open
 
 
-def test_a_booted_player_hears_the_rest_of_the_task(wizard):
-    assert wizard.type(";boot_player(player); return 1;", ";return 2;") == ["1", "*** Disconnected ***"]
+def test_a_booted_player_is_gone_at_once_for_the_task_that_goes_on(moo, wizard):
+    code = ";boot_player(player); $root.name = toliteral(connected_players()); return 1;"
+    assert wizard.type(code, ";return 2;") == ["*** Disconnected ***"]
+    assert moo.connect().eval("return $root.name;") == '"{}"'
     assert not wizard.open
 
 

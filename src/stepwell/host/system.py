@@ -18,8 +18,8 @@ MAX_FILE_BYTES = 64 * 2**20
 class System(Performer):
     async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
         match effect:
-            case system.Sleep(seconds):
-                return await asyncio.sleep(seconds)
+            case system.Sleep(seconds, until):
+                return await (asyncio.sleep(seconds) if until is None else _sleep_until(until))
             case system.Now():
                 local = time.localtime(now := time.time())
                 return system.Moment(now, local.tm_gmtoff, local.tm_zone)
@@ -84,3 +84,13 @@ def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
     if len(raw) > limit:
         raise BadInput(f"the file is over the limit of {limit // 2**20} MB", name)
     return raw
+
+
+async def _sleep_until(moment: float) -> None:
+    """By a timer even if the moment has passed, since timers keep their order."""
+    due = asyncio.Event()
+    timer = asyncio.get_running_loop().call_later(moment - time.time(), due.set)
+    try:
+        await due.wait()
+    finally:
+        timer.cancel()

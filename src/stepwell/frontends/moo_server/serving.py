@@ -114,6 +114,8 @@ async def _serve(settings: Settings, database: Database) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             loop.add_signal_handler(number, stop, number)
+    loop.add_signal_handler(signal.SIGUSR2, realm.request_dump)
+    loop.add_signal_handler(signal.SIGUSR1, log, "SIGUSR1 ignored: there is no log file to reopen")
     try:
         listener = await loop.create_server(lambda: Client(realm), settings.host, settings.port, backlog=BACKLOG)
     except OSError as error:

@@ -9,7 +9,7 @@ from inspect import CO_GENERATOR, CO_VARARGS
 from typing import Any, NamedTuple, get_args
 
 from stepwell.moo.runtime.activation import Activation
-from stepwell.moo.values import TYPE_CODES, Err, Limits, MooError, Value
+from stepwell.moo.values import TYPE_CODES, TYPE_NAMES, Err, Limits, MooError, Value
 
 ANY, NUMERIC = -1, -2
 
@@ -34,10 +34,17 @@ class Builtin(NamedTuple):
 
     def check(self, args: Sequence[Value]) -> None:
         if not self.takes(len(args)):
-            raise MooError(Err.ARGS)
-        for allowed, value in zip(self.types, args, strict=False):
+            wanted = self.least if self.least == self.most else f"{self.least}-{self.most}"
+            wanted = f"{self.least} or more" if self.most < 0 else wanted
+            raise MooError(Err.ARGS, f"Incorrect number of arguments (expected {wanted}; got {len(args)})")
+        for place, (allowed, value) in enumerate(zip(self.types, args, strict=False)):
             if allowed and type(value) not in allowed:
-                raise MooError(Err.TYPE)
+                raise self.mismatch(place, value)
+
+    def mismatch(self, place: int, given: Value) -> MooError:
+        wanted = TYPE_NAMES[self.types[place][0]] if len(self.types[place]) == 1 else "number"
+        problem = f"args[{place + 1}] of {self.name}() expected {wanted}; got {TYPE_NAMES[type(given)]}"
+        return MooError(Err.TYPE, f"Type mismatch ({problem})")
 
     def info(self) -> list[Value]:
         codes = [ANY if not kinds else NUMERIC if len(kinds) > 1 else TYPE_CODES[kinds[0]] for kinds in self.types]

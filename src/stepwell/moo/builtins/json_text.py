@@ -11,6 +11,8 @@ from stepwell.moo.values import ERRORS, MAX_INT, MIN_INT, Err, MooError, MooList
 from stepwell.moo.values.text import to_binary, to_literal
 
 SUFFIXES = {int: "int", float: "float", Obj: "obj", Err: "err"}
+MARKS = tuple(f"|{suffix}" for suffix in (*SUFFIXES.values(), "str"))
+STRING_OR_COMMENT = r'(?s)("(?:[^"\\]++|\\.)*+"?)|/\*.*?\*/|//[^\n]*'
 SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\b": "\\b", "\f": "\\f", "\n": "\\n", "\r": "\\r"}
 SPECIAL = r'["\\\x00-\x1f]'
 # What a string in JSON holds as itself. Anything else becomes part of a binary string.
@@ -24,7 +26,9 @@ def generate_json(value: Value, mode: str = "common-subset", keep_tildes: Value 
 
     def string(item: Value) -> str:
         suffix = f"|{SUFFIXES[type(item)]}" if embed and type(item) in SUFFIXES else ""
-        return '"' + special.sub(_escape, item if type(item) is str else to_literal(item) + suffix) + '"'
+        if embed and type(item) is str and item.endswith(MARKS):  # else it would come back as another type
+            suffix = "|str"
+        return '"' + special.sub(_escape, (item if type(item) is str else to_literal(item)) + suffix) + '"'
 
     def write(item: Value) -> str:
         if type(item) is MooList:
@@ -38,14 +42,14 @@ def generate_json(value: Value, mode: str = "common-subset", keep_tildes: Value 
 
 @builtin
 def parse_json(text: str, mode: str = "common-subset") -> Value:
-    """Whatever follows the first value is ignored."""
+    """Comments, and whatever follows the first value, are ignored."""
     embed = _embeds_types(mode)
 
     def read(data: Any) -> Value:
         if type(data) is list:
             return MooList([read(item) for item in data])
-        if type(data) is dict:
-            return MooMap([(read(key), read(item)) for key, item in data.items()])
+        if type(data) is tuple:  # of an object's pairs, of which the first with a key counts
+            return MooMap([(read(key), read(item)) for key, item in reversed(data)])
         if type(data) is str:
             plain = re.sub(FOREIGN, lambda found: to_binary(found[0].encode(errors="replace")), data)
             return _typed(plain) if embed else plain
@@ -56,8 +60,8 @@ def parse_json(text: str, mode: str = "common-subset") -> Value:
         return Err.NONE if data is None else data
 
     try:
-        text = text.lstrip()
-        data, end = json.JSONDecoder(strict=False).raw_decode(text)
+        text = re.sub(STRING_OR_COMMENT, lambda found: found[1] or " ", text).lstrip()
+        data, end = json.JSONDecoder(strict=False, object_pairs_hook=tuple).raw_decode(text)
         if type(data) in (int, float) and text[end : end + 1] in (".", "e", "E"):  # a number that breaks off
             raise ValueError
         return read(data)

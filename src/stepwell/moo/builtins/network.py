@@ -37,13 +37,13 @@ def read(act: Activation, player: Obj | None = None, at_once: Value = 0) -> Work
 
 @builtin
 def force_input(act: Activation, player: Obj, line: str, at_front: Value = 0) -> None:
-    if (connection := _own(act, player)) is not None:
-        connection.queue(line, at_front=bool(at_front))
+    act.require(player == act.programmer)
+    act.realm.force_input(player, line, at_front=bool(at_front))
 
 
 @builtin
 def flush_input(act: Activation, player: Obj, show: Value = 0) -> None:
-    if (connection := _own(act, player)) is not None:
+    if (connection := _own(act, player) or act.realm.puppets.get(player)) is not None:
         connection.flush(show=bool(show))
 
 
@@ -63,12 +63,15 @@ def switch_player(act: Activation, old: Obj, new: Obj, silent: int = 0) -> None:
 
 @builtin
 def connected_players(act: Activation, everyone: Value = 0) -> list[Obj]:
-    return [player for player in reversed(act.realm.connections) if everyone or player >= 0]
+    players = (player for player, connection in reversed(act.realm.connections.items()) if not connection.booted)
+    return [player for player in players if everyone or player >= 0]
 
 
 @builtin
 def connected_seconds(act: Activation, player: Obj) -> Work[int]:
     since = _connection(act, player).connected_at
+    if player < 0:  # it has not logged in
+        raise MooError(Err.INVARG)
     return int((yield from Now()).seconds - since)
 
 
@@ -88,7 +91,7 @@ def connection_name(act: Activation, player: Obj, form: int | None = None) -> st
 
 @builtin
 def connection_info(act: Activation, player: Obj) -> dict[str, Value]:
-    ends = _own_connection(act, player).link.ends
+    ends = _inspected(act, player).link.ends
     info: dict[str, Value] = {"protocol": "IPv6" if ":" in ends.remote_host else "IPv4", "outbound": 0}
     for side, host, port in (("source", *ends[:2]), ("destination", *ends[2:])):
         info |= {f"{side}_address": host, f"{side}_ip": host, f"{side}_port": port}
@@ -97,7 +100,7 @@ def connection_info(act: Activation, player: Obj) -> dict[str, Value]:
 
 @builtin
 def connection_options(act: Activation, player: Obj, name: str | None = None) -> Value:
-    options = _own_connection(act, player).options
+    options = _inspected(act, player).options
     if name is None:
         return [list(pair) for pair in options.items()]
     if fold(name) not in options:
@@ -118,7 +121,7 @@ def output_delimiters(act: Activation, player: Obj) -> list[str]:
 
 @builtin
 def buffered_output_length(act: Activation, player: Obj | None = None) -> int:
-    return MAX_UNSENT_BYTES if player is None else _own_connection(act, player).link.unsent()
+    return MAX_UNSENT_BYTES if player is None else _inspected(act, player).link.unsent()
 
 
 @builtin
@@ -128,14 +131,20 @@ def listeners(act: Activation, wanted: Value = None) -> list[dict[str, Value]]:
 
 
 def _connection(act: Activation, player: Obj) -> "Connection":
-    if player not in act.realm.connections:
+    if (connection := act.realm.connection(player)) is None:
         raise MooError(Err.INVARG)
-    return act.realm.connections[player]
+    return connection
+
+
+def _inspected(act: Activation, player: Obj) -> "Connection":
+    """Some builtins say that there is none before they say that it is another's."""
+    _connection(act, player)
+    return _own_connection(act, player)
 
 
 def _own(act: Activation, player: Obj) -> "Connection | None":
     act.require(player == act.programmer)
-    return act.realm.connections.get(player)
+    return act.realm.connection(player)
 
 
 def _own_connection(act: Activation, player: Obj) -> "Connection":

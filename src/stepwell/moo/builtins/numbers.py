@@ -7,7 +7,7 @@ from stepwell.moo.builtins.declare import Builtin, builtin
 from stepwell.moo.values import Err, MooError, MooList, Value, wrap
 from stepwell.moo.values.operators import finite
 
-MAX_DIGITS = 19
+MAX_DIGITS = 21
 
 
 def _of_a_float(name: str, function: Callable[[float], float], poles: tuple[float, ...] = ()) -> Builtin:

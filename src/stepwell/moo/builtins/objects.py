@@ -19,6 +19,8 @@ def create(
     by_type = {type(extra): extra for extra in extras}
     if len(by_type) < len(extras) or not by_type.keys() <= {int, MooList}:
         raise MooError(Err.TYPE)
+    if owner != NOTHING and owner not in act.world.objects:
+        raise MooError(Err.INVARG)
     numbers = _chosen(act, parents, numbers)
     if by_type.get(int):
         raise MooError(Err.INVARG, "Anonymous objects are not supported")
@@ -29,7 +31,7 @@ def create(
 def recreate(act: Activation, number: Obj, parent: Obj, owner: Obj | None = None) -> Work[Obj]:
     if not 0 < number <= act.world.max_object or number in act.world.objects:
         raise MooError(Err.INVARG)
-    owner = act.programmer if owner is None else owner
+    owner = owner if owner is not None and owner in act.world.objects else act.programmer
     return (yield from _bring_forth(act, "recreate", _chosen(act, parent, [parent]), owner, number, []))
 
 
@@ -38,7 +40,8 @@ def recycle(act: Activation, subject: Value) -> Work[None]:
     world, thing = act.world, act.world[subject]
     act.require(thing.owner == act.programmer)
     try:
-        yield from call_hook(act, "recycle", subject, "recycle")
+        if act.depth < act.task.max_depth:
+            yield from call_hook(act, "recycle", subject, "recycle")
         while world.objects.get(subject) is thing and (thing.contents or thing.location != NOTHING):
             leaving = world[thing.contents[0]] if thing.contents else thing
             place = leaving.location
@@ -47,6 +50,8 @@ def recycle(act: Activation, subject: Value) -> Work[None]:
     except Raised:  # a faulty verb does not save the object
         _destroy(act, thing)
         raise
+    if world.objects.get(subject) is not thing:  # one of those verbs recycled it
+        raise MooError(Err.INVARG)
     _destroy(act, thing)
 
 
@@ -56,8 +61,10 @@ def move(act: Activation, what: Obj, where: Obj, position: int = 0) -> Work[None
     if position < 0 or (where != NOTHING and where not in world.objects):
         raise MooError(Err.INVARG)
     act.require(thing.owner == act.programmer)
-    if where != NOTHING and not (yield from call_hook(act, "move", where, "accept", what)) and not act.is_wizard:
-        raise MooError(Err.NACC)
+    if where not in (NOTHING, thing.location):
+        act.require(not position or world[where].owner == act.programmer)
+        if not (yield from call_hook(act, "move", where, "accept", what)) and not act.is_wizard:
+            raise MooError(Err.NACC)
     now, source = (yield from Now()), thing.location
     gone = world.objects.get(what) is not thing or (where != NOTHING and where not in world.objects)
     if gone or (source == where and not position):
@@ -233,8 +240,6 @@ def _reparent(act: Activation, subject: Value, given: Value) -> None:
 def _bring_forth(
     act: Activation, via: str, parents: list[Obj], owner: Obj, number: Obj | None, arguments: list[Value]
 ) -> Work[Obj]:
-    if owner != NOTHING and owner not in act.world.objects:
-        raise MooError(Err.INVARG)
     act.require(owner == act.programmer)
     quota = act.world.look_up(owner, "ownership_quota")
     if type(quota) is int and quota <= 0:

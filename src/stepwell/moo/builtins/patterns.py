@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from stepwell.moo.builtins.declare import builtin
+from stepwell.moo.runtime.activation import Activation
 from stepwell.moo.values import Err, Limits, MooError, MooList, Value
 
 GROUPS = 9
@@ -54,17 +55,19 @@ def substitute(limits: Limits, template: str, found: MooList) -> str:
 
 
 @builtin
-def pcre_match(subject: str, pattern: str, case_matters: int = 0, find_all: int = 1) -> list[Value]:
+def pcre_match(act: Activation, subject: str, pattern: str, case_matters: int = 0, find_all: int = 1) -> list[Value]:
+    """Each search starts where the last match ended, so an empty match repeats until the limit is met."""
     if not pattern:
         raise MooError(Err.INVARG)
     compiled = _compiled(_from_perl, pattern, bool(case_matters))
     names = {number: name for name, number in compiled.groupindex.items()}
     results: list[Value] = []
-    for found in compiled.finditer(subject):
-        if found.start() == len(subject) and (results or not subject):
-            break
-        last = max(number for number in range(compiled.groups + 1) if found[number] is not None)
-        groups = (number for number in range(compiled.groups + 1) if number <= last or number in names)
+    start, most = 0, act.realm.option("pcre_match_max_iterations")
+    while start < len(subject) and (found := compiled.search(subject, start)):
+        if len(results) + 1 >= most:
+            raise MooError(Err.MAXREC, f"Too many iterations of matching loop: {most}")
+        start = found.end()
+        groups = (number for number in range(compiled.groups + 1) if found[number] is not None or number in names)
         results.append({names.get(n, str(n)): {"match": found[n] or "", "position": _span(found, n)} for n in groups})
         if not find_all:
             break
@@ -91,7 +94,7 @@ def pcre_replace(limits: Limits, subject: str, command: str) -> str:
 
         return re.sub(r"(?s)\$(\d{1,2})|\$\{(\d{1,2})\}|\$&|\\?([^$\\]+|.)", fill, replacement)
 
-    return compiled.sub(replace, subject, count=0 if "g" in flags else 1)
+    return re.sub(r"[\0-\x1f\x7f\xff]", " ", compiled.sub(replace, subject, count=0 if "g" in flags else 1))
 
 
 @lru_cache(maxsize=128)

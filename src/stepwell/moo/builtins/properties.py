@@ -77,6 +77,7 @@ def ownership(act: Activation, info: MooList, alphabet: str, lengths: tuple[int,
         raise MooError(Err.TYPE)
     if info[0] not in act.world.objects or not set(fold(info[1])) <= set(alphabet):
         raise MooError(Err.INVARG)
+    act.world.owners.add(info[0])
     return info[0], sum(1 << alphabet.index(letter) for letter in set(fold(info[1])))
 
 

@@ -3,9 +3,10 @@
 import shlex
 from datetime import datetime, timedelta
 
+from stepwell.engine.effects.people import Recover
 from stepwell.engine.effects.system import Now, ProcessResult, RandomBits, ReadEnvironment, RunProcess
 from stepwell.engine.entries import Work
-from stepwell.engine.signals import Failure
+from stepwell.engine.signals import Abort, Failure
 from stepwell.moo.builtins.declare import builtin, wizard_builtin
 from stepwell.moo.runtime.activation import Activation
 from stepwell.moo.values import MAX_INT, Err, MooError, MooList, Value
@@ -14,6 +15,8 @@ from stepwell.moo.values.text import from_binary, to_binary
 
 EXEC_FOLDER = "executables/"
 EXEC_PATH = "/bin:/usr/bin"
+CALENDAR_CYCLE = 146_097 * 86_400  # seconds in the 400 years after which dates and weekdays repeat
+LAST_MOMENT = (2**31 - 1) * 365 * 86_400
 # That of the dialect, which is what a database wants to know.
 VERSION = {"major": 2, "minor": 7, "release": 0, "ext": "+stepwell", "string": "2.7.0+stepwell"}
 
@@ -31,11 +34,12 @@ def ftime(act: Activation, clock: int = 0) -> Work[float]:
 @builtin
 def ctime(act: Activation, seconds: int | None = None) -> Work[str]:
     now = yield from Now()
-    try:
-        local = datetime(1970, 1, 1) + timedelta(seconds=(now.seconds if seconds is None else seconds) + now.utc_offset)
-    except OverflowError:
-        raise MooError(Err.INVARG) from None
-    return f"{local.ctime()} {now.zone}"
+    moment = min(int(now.seconds) if seconds is None else seconds, LAST_MOMENT) + now.utc_offset
+    cycles, rest = divmod(moment, CALENDAR_CYCLE)  # Python's years end at 9999
+    local = datetime(1970, 1, 1) + timedelta(seconds=rest)
+    if (year := local.year + 400 * cycles) < -(2**31):
+        raise MooError(Err.INVARG)
+    return f"{local.ctime()[:-4]}{year} {now.zone}"
 
 
 @builtin
@@ -112,9 +116,17 @@ def shutdown(act: Activation, message: str = "", panic: Value = 0) -> None:
 
 def _run(act: Activation, process: RunProcess, words: str) -> Work[ProcessResult]:
     yield from act.task.services.permit("change", f"run {words}")
-    try:
-        return (yield from process)
-    except Failure as failure:
-        if failure.interrupted or failure.may_have_run:
-            raise
-        raise MooError(Err.INVARG if failure.kind == "system" else Err.EXEC, failure.message) from None
+    while True:
+        try:
+            return (yield from process)
+        except Failure as failure:
+            if not failure.cut_off:
+                if failure.interrupted or failure.may_have_run:
+                    raise
+                raise MooError(Err.INVARG if failure.kind == "system" else Err.EXEC, failure.message) from None
+            # The choice is about this one command: to retry the whole program would repeat those that finished.
+            choice = yield from Recover(failure, act.task.engine.place)
+            if choice.action == "abort":
+                raise Abort(failure) from None
+            if choice.action != "retry":
+                return ProcessResult(0, choice.text, "")

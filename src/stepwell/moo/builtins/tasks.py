@@ -1,15 +1,22 @@
 """The running task, and the others."""
 
+import math
+
 from stepwell.engine.effects.system import Now
 from stepwell.engine.entries import Work
 from stepwell.moo.builtins.declare import builtin, wizard_builtin
 from stepwell.moo.runtime.activation import Activation
 from stepwell.moo.runtime.errors import stack_list
 from stepwell.moo.runtime.tasks import MooTask
-from stepwell.moo.values import MAX_INT, NOTHING, Err, MooError, MooMap, Obj, Value, size_of
+from stepwell.moo.values import MAX_INT, NOTHING, SYSTEM, Err, MooError, MooMap, Obj, Value, size_of
 from stepwell.moo.values.text import to_str
 
 OLD_CLOCK = (0, 30_000)  # two fields of a task's entry that no longer mean anything
+QUIET_QUEUE = {"handler": SYSTEM, **dict.fromkeys(("last_input_task_id", "reading_task_id", "total_input_length"), 0)}
+QUIET_QUEUE |= {
+    "usage": 0,
+    **dict.fromkeys(("disable_oob", "hold_input", "input_suspended", "parsing", "reading"), False),
+}
 
 
 @builtin
@@ -19,7 +26,6 @@ def raise_(code: Value, message: str | None = None, value: Value = 0) -> None:
 
 @builtin
 def suspend(act: Activation, seconds: int | float | None = None) -> Work[Value]:
-    act.realm.check_task_quota(act.programmer)
     return (yield from act.task.suspend(act, seconds))
 
 
@@ -107,24 +113,24 @@ def task_stack(act: Activation, number: int, lines: Value = 0, with_variables: V
 
 
 @builtin
-def queued_tasks(act: Activation, with_variables: int = 0, count_only: int = 0) -> Work[Value]:
+def queued_tasks(act: Activation, with_variables: int = 0, count_only: int | None = None) -> Work[Value]:
     now = (yield from Now()).seconds
     tasks = act.realm.waiting(None if act.is_wizard else act.programmer)
     if count_only:
         return len(tasks)
     tasks.sort(key=lambda task: _turn(task, now))
-    return [_entry(task, now, bool(with_variables)) for task in tasks]
+    return [_entry(task, now, bool(with_variables) and count_only is None) for task in tasks]
 
 
 @builtin
 def queue_info(act: Activation, player: Obj | None = None) -> Value:
     realm = act.realm
     if player is None:
-        return list(dict.fromkeys([*realm.connections, *(task.top.programmer for task in realm.waiting())]))
+        return list(dict.fromkeys([*realm.connections, *(task.owner for task in realm.waiting())]))
     count, connection = len(realm.waiting(player)), realm.connections.get(player)
     if not act.is_wizard or not (count or connection):
         return count
-    info = {"player": player, "connected": int(connection is not None), "num_bg_tasks": count}
+    info = QUIET_QUEUE | {"player": player, "connected": connection is not None, "num_bg_tasks": count}
     return info | (connection.queue_info() if connection else {})
 
 
@@ -132,20 +138,18 @@ def _other(act: Activation, number: int, *states: str) -> MooTask:
     task = act.realm.tasks.get(number)
     if task is None or task.state not in states:
         raise MooError(Err.INVARG)
-    act.require(task.top.programmer == act.programmer)
+    act.require(act.programmer in (task.owner, task.top.programmer))
     return task
 
 
-def _turn(task: MooTask, now: float) -> tuple[int, float]:
-    """Readers come first, then the ready, the timed in order, those with no time, and those that wait for a program."""
-    if task.state == "reading" or isinstance(task.until, str):
-        return (0 if task.state == "reading" else 3), 0
-    return (2, 0) if task.until == -1 else (1, task.until or now)
+def _turn(task: MooTask, now: float) -> float:
+    """In the order of their times, a reader's being -1. Those that wait for a program come last."""
+    return math.inf if isinstance(task.until, str) else task.until or now
 
 
 def _entry(task: MooTask, now: float, with_variables: bool) -> list[Value]:
     top, variables = task.top, task.variables()
     start = task.until if isinstance(task.until, str) else min(round(task.until or int(now)), MAX_INT)
     size = sum(map(size_of, variables.values()))
-    entry = [task.id, start, *OLD_CLOCK, top.programmer, top.verb.definer, top.verb.names, top.line, top.this, size]
+    entry = [task.id, start, *OLD_CLOCK, task.owner, top.verb.definer, top.verb.names, top.line, top.this, size]
     return [*entry, variables[top]] if with_variables else entry

@@ -48,6 +48,7 @@ def verb_info(act: Activation, subject: Value, which: Value) -> list[Value]:
 
 @builtin
 def set_verb_info(act: Activation, subject: Value, which: Value, info: MooList) -> None:
+    _check_description(which)
     thing, (owner, permissions, names) = act.world[subject], _info(act, info)
     verb = _described(act, subject, which, WRITE)
     act.require(owner == verb.owner)
@@ -63,6 +64,7 @@ def verb_args(act: Activation, subject: Value, which: Value) -> list[str]:
 
 @builtin
 def set_verb_args(act: Activation, subject: Value, which: Value, arguments: MooList) -> None:
+    _check_description(which)
     thing, specifiers = act.world[subject], _specifiers(arguments)
     _described(act, thing.id, which, WRITE).arguments = specifiers
 
@@ -94,8 +96,8 @@ def respond_to(act: Activation, subject: Value, name: str) -> Value:
 
 @builtin
 def eval_(act: Activation, first: str, *others: Value) -> Work[MooList]:
-    source = _joined([first, *others])
     _need_programmer(act)
+    source = _joined([first, *others])
     verb = objects.eval_verb(act.programmer)
     try:
         verb.run = act.realm.compile(parse(source, act.realm.builtins), verb)
@@ -112,7 +114,7 @@ def pass_(act: Activation, *args: Value) -> Work[Value]:
     for parent in definer.parents:
         if (verb := act.world.find_verb(parent, act.name)) is not None:
             return (yield from activate(act, verb, act.this, act.name, MooList(args)))
-    raise verb_not_found(definer.id, act.name)
+    raise verb_not_found(act.this, act.name)
 
 
 @builtin
@@ -155,6 +157,8 @@ def _check_description(which: Value) -> None:
 
 def _described(act: Activation, subject: Value, which: Value, permission: int = 0) -> Verb:
     """One of the object's own verbs, by name or by place."""
+    if type(subject) is not Obj:
+        raise MooError(Err.TYPE)
     _check_description(which)
     if (verb := act.world[subject].own_verb(which)) is None:
         raise MooError(Err.VERBNF)

@@ -261,7 +261,8 @@ class Expressions(Emitter):
         }
         codes = self.operands(arguments, atoms=bool(doubts))
         for place, allowed in doubts.items():
-            self.emit("if type(A) not in TYPES: raise MooError(Err.TYPE)", A=codes[place], TYPES=self.constant(allowed))
+            parts = {"A": codes[place], "TYPES": self.constant(allowed), "MISMATCH": self.constant(builtin.mismatch)}
+            self.emit("if type(A) not in TYPES: raise MISMATCH(PLACE, A)", PLACE=place, **parts)
         template = "F(limits, ARGUMENTS)" if builtin.context else "F(ARGUMENTS)"
         call = self.code(template, F=self.constant(builtin.function), ARGUMENTS=codes)
         finish = {int: "A", float: "A", Obj: "A", bool: "1 if A else 0"}.get(builtin.result, "limits.checked(adopt(A))")

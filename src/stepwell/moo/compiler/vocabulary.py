@@ -24,7 +24,7 @@ def map_of(*values_and_keys: Value) -> MooMap:
 
 NAMED: tuple[Any, ...] = (
     *(KeyError, Leave, float, getrefcount, int, len, locals, map_of, str, type),
-    *(values.Err, values.MooError, values.MooList, MooMap, values.Obj, values.TooBig),
+    *(values.Err, values.MooList, MooMap, values.Obj, values.TooBig),
     *(values.adopt, values.equal, values.wrap),
     *(operators.add, operators.subtract, operators.multiply, operators.divide, operators.modulo, operators.power),
     *(operators.bit_and, operators.bit_or, operators.bit_xor, operators.shift_left, operators.shift_right),

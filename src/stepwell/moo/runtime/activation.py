@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.engine.entries import Work
-from stepwell.moo.values import NOTHING, Err, MooError, MooList, Obj, Value
+from stepwell.moo.syntax.printer import SPELLINGS
+from stepwell.moo.values import NOTHING, TYPE_VARIABLES, Err, MooError, MooList, Obj, Value
 from stepwell.moo.world.objects import Verb
 from stepwell.moo.world.world import World
 
@@ -14,9 +15,8 @@ if TYPE_CHECKING:
 
 CODE_FILE = "<moo>"  # marks the Python frames that are MOO's
 PREFIX = "v_"  # marks their variables
-TYPES = {"NUM": 0, "INT": 0, "OBJ": 1, "STR": 2, "ERR": 3, "LIST": 4, "FLOAT": 9, "MAP": 10}
-TYPES |= {"ANON": 12, "WAIF": 13, "BOOL": 14}
-CONSTANTS: Mapping[str, Value] = {name.lower(): code for name, code in TYPES.items()} | {"true": True, "false": False}
+CONSTANTS: dict[str, Value] = {name.lower(): code for name, code in TYPE_VARIABLES.items()}
+CONSTANTS |= {"true": True, "false": False}
 
 # Compiled code. It takes an activation and, if it was compiled for that, variables to start with.
 Runner = Callable[..., Work[Value]]
@@ -112,7 +112,7 @@ class Activation:
         """These, and the preset ones that the code does not mention."""
         presets = self.context._asdict() | {"caller": self.called_by, "this": self.this, "verb": self.name}
         presets |= {"player": self.player, "args": self.args, **CONSTANTS, **own}
-        return {name.upper() if name.upper() in TYPES else name: value for name, value in presets.items()}
+        return {SPELLINGS.get(name, name): value for name, value in presets.items()}
 
 
 class BuiltinActivation(Activation):

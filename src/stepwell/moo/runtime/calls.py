@@ -3,6 +3,7 @@
 from stepwell.engine.entries import Work
 from stepwell.moo.runtime.activation import Activation, BuiltinActivation, Context
 from stepwell.moo.values import SYSTEM, Err, Limits, MooError, MooList, MooMap, Obj, Value, adopt
+from stepwell.moo.values.text import to_literal
 from stepwell.moo.world.objects import Verb
 
 # A verb called on a value of another type is looked for on the object that this property of #0 names.
@@ -59,8 +60,8 @@ def call_builtin(act: Activation, name: str, args: MooList) -> Work[Value]:
     return int(result) if builtin.result is bool else realm.limits.checked(adopt(result))
 
 
-def verb_not_found(this: Obj, name: str) -> MooError:
-    return MooError(Err.VERBNF, f"Verb not found: {this}:{name}()", MooList((this, name)))
+def verb_not_found(this: Value, name: str) -> MooError:
+    return MooError(Err.VERBNF, f"Verb not found: {to_literal(this)}:{name}()", MooList((this, name)))
 
 
 def _find(act: Activation, this: Value, name: Value) -> Verb:
@@ -72,5 +73,5 @@ def _find(act: Activation, this: Value, name: Value) -> Verb:
         if type(receiver) is not Obj or receiver not in world.objects:
             raise MooError(Err.INVIND if type(this) is Obj else Err.TYPE)
     if (verb := world.find_verb(receiver, name)) is None:
-        raise verb_not_found(receiver, name)
+        raise verb_not_found(this, name)
     return verb

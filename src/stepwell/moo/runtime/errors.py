@@ -3,7 +3,7 @@
 import re
 
 from stepwell.moo.runtime.activation import CODE_FILE, PREFIX, Activation, Level
-from stepwell.moo.values import Err, MooError, MooList, Raised, TooBig, Value, adopt, equal
+from stepwell.moo.values import NOTHING, Err, MooError, MooList, Raised, TooBig, Value, adopt, equal
 from stepwell.moo.values.operators import position
 from stepwell.moo.values.text import to_literal
 
@@ -80,7 +80,7 @@ def _translated(act: Activation, error: Exception) -> Raised:
         case Raised():
             return error
         case NameError() if name := UNSET.search(str(error)):
-            return MooError(Err.VARNF, f"Variable not found: {name[1]}", name[1])
+            return MooError(Err.VARNF, f"Variable not found: {name[1]}", MooList((NOTHING, name[1])))
         case RecursionError():
             return MooError(Err.MAXREC)
         case MemoryError():

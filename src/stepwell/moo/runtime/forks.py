@@ -9,7 +9,7 @@ from stepwell.engine.signals import Signal
 from stepwell.moo.runtime.activation import Activation, Runner, variables_in
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.syntax import tree
-from stepwell.moo.values import Err, MooError, Value
+from stepwell.moo.values import Err, MooError, Value, mismatch
 
 if TYPE_CHECKING:
     from stepwell.engine.services import Services
@@ -38,8 +38,8 @@ class Forked(Entry):
     def run(self, services: "Services") -> Work[None]:
         task = self.act.task
         with task.alive(services):
-            if task.fork is not None and self.delay > 0:
-                yield Sleep(self.delay)
+            if task.fork is not None and self.delay > 0 and not isinstance(task.until, str):
+                yield Sleep(self.delay, task.until)
             task.fork = None
             yield from task.realm.attempt(task, self.body.run(self.act, self.variables))
 
@@ -50,7 +50,7 @@ class Forked(Entry):
 
 def fork(act: Activation, body: ForkBody, delay: Value, python_locals: Mapping[str, Any]) -> Work[int]:
     if type(delay) is not int and type(delay) is not float:
-        raise MooError(Err.TYPE)
+        raise mismatch(delay, int, float)
     if delay < 0:
         raise MooError(Err.INVARG)
     realm = act.task.realm

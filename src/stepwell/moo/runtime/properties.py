@@ -1,7 +1,7 @@
 """Reading and setting `object.name`."""
 
 from stepwell.moo.runtime.activation import Activation
-from stepwell.moo.values import Err, MooError, MooList, MooMap, Obj, Value, fold
+from stepwell.moo.values import Err, MooError, MooList, MooMap, Obj, Value, fold, mismatch
 from stepwell.moo.world import objects
 from stepwell.moo.world.objects import MooObject, Slot
 
@@ -37,12 +37,15 @@ def set_property(act: Activation, subject: Value, name: Value, value: Value) -> 
     owns = thing.owner == act.programmer and key not in act.realm.protected
     if key in FLAGS:
         act.require(owns and key not in ("programmer", "wizard"))
+        if key == "wizard" and bool(value) != bool(thing.flags & objects.WIZARD):
+            act.task.services.output.remark(f"{'' if value else 'DE'}WIZARDED: {thing.id} by {act.programmer}")
         thing.flags = thing.flags | FLAGS[key] if value else thing.flags & ~FLAGS[key]
     elif key in ("name", "owner"):
         if type(value) is not (str if key == "name" else Obj):
             raise MooError(Err.TYPE)
         act.require(owns and key == "name" and not thing.flags & objects.PLAYER)
         setattr(thing, key, value)
+        act.world.owners.add(thing.owner)
     else:
         raise MooError(Err.PERM)
 
@@ -53,7 +56,7 @@ def permit(act: Activation, item: Slot | objects.Verb, permission: int) -> None:
 
 def _holder(act: Activation, subject: Value, name: Value) -> MooObject:
     if type(subject) is not Obj or type(name) is not str:
-        raise MooError(Err.TYPE)
+        raise mismatch(subject, Obj) if type(name) is str else mismatch(name, str)
     if (thing := act.world.objects.get(subject)) is None:
         raise MooError(Err.INVIND)
     return thing

@@ -22,7 +22,7 @@ from stepwell.moo.world.world import World
 if TYPE_CHECKING:
     from stepwell.moo.server.connections import Connection
 
-# For each of these server options, its default and the least that it may be set to.
+# For each of these server options, its default and the least that it counts as.
 OPTIONS = {
     "fg_ticks": (60_000, 100),
     "bg_ticks": (30_000, 100),
@@ -31,6 +31,7 @@ OPTIONS = {
     "max_stack_depth": (50, 50),
     "connect_timeout": (300, 0),
     "dump_interval": (3600, 60),
+    "pcre_match_max_iterations": (1000, 100),
 }
 SIZE_OPTIONS = {"string": "max_string_concat", "list": "max_list_value_bytes", "map": "max_map_value_bytes"}
 SMALLEST_SIZE_LIMIT = 1021
@@ -47,6 +48,7 @@ class Realm(ABC):
         self.protected: frozenset[str] = frozenset()  # builtins and built-in properties that are for wizards only
         self.tasks: dict[int, MooTask] = {}
         self.connections: dict[Obj, Connection] = {}
+        self.puppets: dict[Obj, Connection] = {}  # hold the input that was forced on objects with no connection
         self.running: MooTask | None = None
         self.stints = 0
         self.dice: Random | None = None
@@ -68,6 +70,13 @@ class Realm(ABC):
 
     @abstractmethod
     def request_shutdown(self, message: str) -> None: ...
+
+    def connection(self, player: Obj) -> "Connection | None":
+        connection = self.connections.get(player)
+        return None if connection is None or connection.booted else connection
+
+    @abstractmethod
+    def force_input(self, player: Obj, line: str, *, at_front: bool) -> None: ...
 
     def listeners(self) -> list[dict[str, Value]]:
         return []
@@ -113,11 +122,11 @@ class Realm(ABC):
 
     def waiting(self, programmer: Obj | None = None) -> list[MooTask]:
         tasks = (task for task in self.tasks.values() if task.state != "running")
-        return [task for task in tasks if programmer is None or task.top.programmer == programmer]
+        return [task for task in tasks if programmer is None or task.owner == programmer]
 
     def option(self, name: str) -> int:
         value, (default, least) = self.world.option(name), OPTIONS[name]
-        return value if type(value) is int and value >= least else default
+        return max(value, least) if type(value) is int else default
 
     def allowance(self, foreground: bool) -> tuple[int, int, int]:
         """Ticks, seconds and depth for a stint."""

@@ -14,7 +14,7 @@ from stepwell.engine.tasks import Task
 from stepwell.engine.traps import BREATHE, GiveWay, Suspend
 from stepwell.moo.runtime.activation import CODE_FILE, Activation, variables_in
 from stepwell.moo.runtime.errors import OutOfTime
-from stepwell.moo.values import NOTHING, Err, MooError, MooMap, Value
+from stepwell.moo.values import MAX_INT, NOTHING, Err, MooError, MooMap, Obj, Value
 
 if TYPE_CHECKING:
     from stepwell.engine.services import Services
@@ -37,6 +37,7 @@ class MooTask:
         "objects",
         "on_pause",
         "player",
+        "reads_from",
         "realm",
         "reserve",
         "seconds",
@@ -59,6 +60,7 @@ class MooTask:
         self.has_waited = False
         self.until: float | str | None = None  # when it is due, or the program that it waits for; None is now
         self.fork: Forked | None = None  # until it starts
+        self.reads_from: Obj | None = None
         self.local: Value = None
         self.on_pause: Callable[[], None] | None = None  # called once, when the stint ends
         self.fuel = 0  # ticks until the next breath, which compiled code counts down
@@ -66,6 +68,11 @@ class MooTask:
         self.seconds = 0
         self.spent = 0.0  # a server's watchdog keeps this; a recorded run has no limit on seconds
         self.max_depth = 0
+
+    @property
+    def owner(self) -> Obj:
+        """Who may see and end it while it waits."""
+        return self.top.programmer if self.reads_from is None else self.reads_from
 
     @property
     def ticks_left(self) -> int:
@@ -130,13 +137,20 @@ class MooTask:
         return result
 
     def suspend(self, act: Activation, seconds: float | None) -> Work[Value]:
-        """With no seconds, until another task resumes it."""
-        if seconds is None:
-            return (yield from self.wait(act, "suspended", -1, asking(Suspend())))
-        if seconds < 0:
+        """With no seconds, until another task resumes it. An error that it is resumed with is raised."""
+        if seconds is not None and seconds < 0:
             raise MooError(Err.INVARG)
-        until = (yield from Now()).seconds + seconds if seconds else None
-        return (yield from self.wait(act, "suspended", until, asking(Sleep(seconds) if seconds else GiveWay())))
+        self.realm.check_task_quota(act.programmer)
+        if seconds is None:
+            value = yield from self.wait(act, "suspended", MAX_INT, asking(Suspend()))
+        elif seconds:
+            until = (yield from Now()).seconds + seconds
+            value = yield from self.wait(act, "suspended", until, asking(Sleep(seconds, until)))
+        else:
+            value = yield from self.wait(act, "suspended", None, asking(GiveWay()))
+        if type(value) is Err:
+            raise MooError(value)
+        return value
 
     def variables(self) -> dict[Activation, MooMap]:
         """Of each activation, while the task waits."""

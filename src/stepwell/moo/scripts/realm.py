@@ -74,6 +74,9 @@ class ScriptRealm(Realm):
         task.services.output.print(text + "\n" * newline)
         return True
 
+    def force_input(self, player: Obj, line: str, *, at_front: bool) -> NoReturn:
+        raise MooError(Err.INVARG, "Only a server takes commands")
+
     def request_dump(self) -> NoReturn:
         raise MooError(Err.INVARG, "Only a server has a database to dump")
 

@@ -57,6 +57,24 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
+class Nowhere:
+    """The link of an object that is made to type, though no client is connected as it."""
+
+    ends = Ends("", 0, "", 0)
+
+    def send(self, data: bytes, *, flush: bool = True) -> bool:
+        return True
+
+    def unsent(self) -> int:
+        return 0
+
+    def listen(self, wanted: bool) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
 class Connection:
     def __init__(self, server: "ServerRealm", link: Link, player: Obj, now: float) -> None:
         self.server = server
@@ -64,17 +82,19 @@ class Connection:
         self.player = player  # negative until someone logs in
         self.connected_at = self.active_at = now
         self.prefix = self.suffix = ""
+        flush = server.world.option("default_flush_command")
         self.options: dict[str, Value] = {
             "binary": 0,
             "client-echo": 1,
             "disable-oob": 0,
-            "flush-command": ".flush",
+            "flush-command": ".flush" if flush is None else flush if type(flush) is str else "",
             "hold-input": 0,
             "intrinsic-commands": MooList(INTRINSIC_COMMANDS),
             "keep-alive": 0,
         }
         self.last_task: MooTask | None = None  # the one that its latest line went to
         self.programming: tuple[Verb, StringIO] | None = None
+        self.booted = False  # builtins act as if it were closed already
         self.closed = False
         self._decoder = telnet.LineReader()
         self._lines: deque[str] = deque()
@@ -116,14 +136,13 @@ class Connection:
 
     def boot(self, task: MooTask, option: str = "boot_msg") -> None:
         """Close it as soon as this task's stint is over."""
-        player, earlier = self.player, task.on_pause
+        self.booted, earlier = True, task.on_pause
 
         def close() -> None:
+            self.announce(option)
+            self.server.disconnect(self, "user_disconnected")
             if earlier is not None:
                 earlier()
-            if self.player == player:
-                self.announce(option)
-                self.server.disconnect(self, "user_disconnected")
 
         task.on_pause = close
 
@@ -170,9 +189,11 @@ class Connection:
         if self._reader is not None:
             raise MooError(Err.INVARG)
         self._reader = task = act.task
+        task.reads_from = self.player
         try:
             return (yield from task.wait(act, "reading", -1, self._next_line()))
         finally:
+            task.reads_from = None
             if self._reader is task:
                 self._reader = None
 
@@ -206,8 +227,9 @@ class Connection:
     def queue_info(self) -> dict[str, Value]:
         reader = self._reader
         info = {"total_input_length": self._waiting, "last_input_task_id": self.last_task.id if self.last_task else 0}
-        info |= {"reading": int(reader is not None), "reading_task_id": reader.id if reader else 0}
-        return info | {"hold_input": self.options["hold-input"], "disable_oob": self.options["disable-oob"]}
+        info |= {"reading": reader is not None, "reading_task_id": reader.id if reader else 0}
+        info |= {"hold_input": bool(self.options["hold-input"]), "disable_oob": bool(self.options["disable-oob"])}
+        return info | {"input_suspended": self._waiting > MAX_WAITING_BYTES}
 
     def _next_line(self) -> Work[Value]:
         self._advance()

@@ -54,7 +54,8 @@ class TypedLine(Entry):
         connection, world = self.connection, self.server.world
         connection.last_task, newest = task, world.max_object
         player = yield from self._offer(task, "do_login_command", line)
-        if type(player) is Obj and world.has_flag(player, PLAYER) and connection.player < 0 and not connection.closed:
+        waits = connection.player < 0 and self.server.connection(connection.player) is connection
+        if waits and type(player) is Obj and world.has_flag(player, PLAYER):
             self.server.log_in(connection, player, created=player > newest)
 
     def _command(self, task: MooTask, line: str) -> Work[None]:
@@ -100,9 +101,11 @@ class TypedLine(Entry):
 
     def _start_programming(self, args: list[str]) -> str:
         world, player = self.server.world, self.connection.player
-        name, _, verb_name = args[0].partition(":") if len(args) == 1 else ("", "", "")
-        if not verb_name:
+        if len(args) != 1:
             return "Usage:  .program object:verb"
+        name, _, verb_name = args[0].partition(":")
+        if not verb_name:
+            return "You must specify a verb; use the format object:verb."
         number = world.look_up(SYSTEM, fold(name[1:])) if name[:1] == "$" else match_object(world, player, name)
         if type(number) is not Obj or number not in world.objects:
             return f'I don\'t know which "{name}" you mean.' if number == AMBIGUOUS else f'I don\'t see "{name}" here.'

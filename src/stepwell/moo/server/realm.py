@@ -16,7 +16,7 @@ from stepwell.moo.runtime.errors import OutOfTime, stack_list, traceback_lines
 from stepwell.moo.runtime.realm import Realm
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.server import saving
-from stepwell.moo.server.connections import Connection, Link
+from stepwell.moo.server.connections import Connection, Link, Nowhere
 from stepwell.moo.server.input import TypedLine
 from stepwell.moo.values import NOTHING, SYSTEM, MooError, MooList, Obj, Raised, Value, adopt
 from stepwell.moo.world.objects import Verb
@@ -99,9 +99,8 @@ class ServerRealm(Realm):
             self.disconnect(former, None)
         del self.connections[before]
         self.connections[player], connection.player = connection, player
-        if before < 0:
-            connection.connected_at = connection.active_at
-        else:
+        connection.connected_at = connection.active_at
+        if before >= 0:
             self.tell_database("user_disconnected", before, before)
         self.log(f"CONNECTED: {self.world[player].name} ({player}) on {before}")
         if not silent:
@@ -111,7 +110,9 @@ class ServerRealm(Realm):
         )
 
     def disconnect(self, connection: Connection, hook: str | None) -> None:
-        if not connection.closed:
+        if self.puppets.get(connection.player) is connection:
+            del self.puppets[connection.player]
+        elif self.connections.get(connection.player) is connection:
             del self.connections[connection.player]
             connection.close()
             self.log(f"DISCONNECTED: {connection.player}")
@@ -127,8 +128,16 @@ class ServerRealm(Realm):
                 self.disconnect(connection, "user_disconnected")
 
     def notify(self, task: MooTask, player: Obj, text: str, *, flush: bool, newline: bool) -> bool:
-        connection = self.connections.get(player)
+        connection = self.connection(player)
         return connection is None or connection.notify(text, flush=flush, newline=newline)
+
+    def force_input(self, player: Obj, line: str, *, at_front: bool) -> None:
+        if (connection := self.connections.get(player) or self.puppets.get(player)) is not None:
+            connection.queue(line, at_front=at_front)
+            return
+        self.puppets[player] = puppet = Connection(self, Nowhere(), player, 0)
+        puppet.queue(line)
+        puppet.ended()
 
     def listeners(self) -> list[dict[str, Value]]:
         common = {"object": SYSTEM, "print-messages": 1}

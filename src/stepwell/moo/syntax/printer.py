@@ -5,15 +5,18 @@ import re
 from stepwell.moo.syntax import room_to_recurse, tree
 from stepwell.moo.syntax.lexer import KEYWORDS
 from stepwell.moo.syntax.tree import ASSIGNMENT, CHOICE, POSTFIX, POWER, PRECEDENCE, UNARY, Block, Expression, Items
-from stepwell.moo.values import ERRORS, SYSTEM, Obj, Value
+from stepwell.moo.values import ERRORS, SYSTEM, TYPE_VARIABLES, Obj, Value
 from stepwell.moo.values.text import to_literal
 
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+PRESETS = "player this caller verb args argstr dobj dobjstr prepstr iobj iobjstr true false"
+#: The preset variables are printed so, however they were written.
+SPELLINGS = {name.lower(): name for name in (*PRESETS.split(), *TYPE_VARIABLES)}
 
 
 def listing(program: tree.Program, *, parenthesize: bool = True, indent: bool = False) -> list[str]:
     """By default in the form that a textdump holds."""
-    printer = Printer(program.variables, parenthesize, "  " if indent else "")
+    printer = Printer(program.variables | SPELLINGS, parenthesize, "  " if indent else "")
     with room_to_recurse():
         printer.block(program.body, "")
     return printer.lines

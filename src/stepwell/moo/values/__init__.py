@@ -150,6 +150,11 @@ class MooMap:
 
 
 TYPE_CODES: dict[type, int] = {int: 0, Obj: 1, str: 2, Err: 3, MooList: 4, float: 9, MooMap: 10, bool: 14}
+TYPE_NAMES: dict[type, str] = {int: "integer", Obj: "object", str: "string", Err: "error", MooList: "list"}
+TYPE_NAMES |= {float: "float", MooMap: "map", bool: "bool"}
+#: The variables that name the types' codes.
+TYPE_VARIABLES = {"NUM": 0, "INT": 0, "OBJ": 1, "STR": 2, "ERR": 3, "LIST": 4, "FLOAT": 9, "MAP": 10}
+TYPE_VARIABLES |= {"ANON": 12, "WAIF": 13, "BOOL": 14}
 FIXED_SIZE = frozenset((int, Obj, Err, bool))
 
 
@@ -174,6 +179,13 @@ class Limits:
         elif (kind is MooList and size_of(value) > self.list) or (kind is MooMap and size_of(value) > self.map):
             raise TooBig
         return value
+
+
+def mismatch(given: Value, *wanted: type) -> MooError:
+    *others, last = (TYPE_NAMES[kind] for kind in wanted)
+    names = f"{', '.join(others)} or {last}" if others else last
+    value = MooList((MooList(TYPE_CODES[kind] for kind in wanted), TYPE_CODES[type(given)]))
+    return MooError(Err.TYPE, f"Type mismatch (expected {names}; got {TYPE_NAMES[type(given)]})", value)
 
 
 def fold(text: str) -> str:

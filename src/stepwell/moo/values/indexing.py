@@ -22,6 +22,7 @@ from stepwell.moo.values import (
     Value,
     key_rank,
     map_key,
+    mismatch,
     size_of,
     total_size,
 )
@@ -42,7 +43,7 @@ SOLE, SOLE_ARGUMENT = _sole_counts()
 
 def as_list(value: Value) -> MooList:
     if type(value) is not MooList:
-        raise MooError(Err.TYPE)
+        raise mismatch(value, MooList)
     return value
 
 
@@ -100,7 +101,7 @@ def edge(container: Value, last: bool) -> Value:
     if kind is MooMap:
         return container.spelled(container.order()[-1 if last else 0]) if container else 0
     if kind is not MooList and kind is not str:
-        raise MooError(Err.TYPE)
+        raise mismatch(container, str, MooList, MooMap)
     return len(container) if last else min(len(container), 1)
 
 
@@ -119,7 +120,7 @@ def index_range(container: Value, first: Value, last: Value) -> Value:
 
 def with_range(container: Value, first: Value, last: Value, new: Value, limits: Limits) -> Value:
     if type(new) is not type(container):
-        raise MooError(Err.TYPE)
+        raise mismatch(new, type(container))
     if type(container) is MooMap:
         map_key(last)  # a bad type is reported ahead of a missing key
         pairs = container.items()
@@ -140,6 +141,8 @@ def with_item(container: Value, keys: tuple[Value, ...], value: Value, limits: L
 
 def _updated(container: Value, keys: tuple[Value, ...], value: Value, mine: bool, room: int) -> Value:
     key, kind, size = keys[0], type(container), size_of(container)
+    if kind is str:
+        return _with_character(container, keys, value)
     if len(keys) > 1:
         old = index(container, key)
         # The container holds it, and so does `old`.
@@ -150,8 +153,6 @@ def _updated(container: Value, keys: tuple[Value, ...], value: Value, mine: bool
         before = -SLOT - size_of(key)
     else:
         before = size_of(index(container, key))
-    if kind is str:
-        return _with_character(container, key, value)
     growth = size_of(value) - before
     if growth > room:
         raise TooBig
@@ -165,9 +166,10 @@ def _updated(container: Value, keys: tuple[Value, ...], value: Value, mine: bool
     return container
 
 
-def _with_character(text: str, place: int, character: Value) -> str:
-    if type(character) is not str:
+def _with_character(text: str, keys: tuple[Value, ...], character: Value) -> str:
+    if len(keys) > 1 or type(character) is not str:
         raise MooError(Err.TYPE)
+    index(text, place := keys[0])
     if len(character) != 1:
         raise MooError(Err.INVARG)
     return text[: place - 1] + character + text[place:]
@@ -199,7 +201,9 @@ def each(container: Value) -> Iterable[Value]:
     kind = type(container)
     if kind is MooMap:
         return [value for _, value in container.items()]
-    items: Iterable[Value] = container if kind is str else as_list(container)
+    if kind is not MooList and kind is not str:
+        raise mismatch(container, str, MooList, MooMap)
+    items: Iterable[Value] = container
     return items
 
 
@@ -210,7 +214,7 @@ def each_keyed(container: Value) -> Iterable[tuple[Value, Value]]:
 def each_between(first: Value, last: Value) -> Iterable[Any]:
     kind = type(first)
     if kind is not type(last) or (kind is not int and kind is not Obj):
-        raise MooError(Err.TYPE)
+        raise mismatch(first if type(last) in (int, Obj) else last, int, Obj)
     numbers = range(first, last + 1)
     return numbers if kind is int else map(Obj, numbers)
 
@@ -221,5 +225,7 @@ def _place(mapping: MooMap, key: Value) -> int:
 
 
 def _need_sequence(container: Value, first: Value, last: Value) -> None:
-    if type(container) not in (MooList, str) or type(first) is not int or type(last) is not int:
-        raise MooError(Err.TYPE)
+    if type(container) not in (MooList, str):
+        raise mismatch(container, MooList, MooMap, str)
+    if type(first) is not int or type(last) is not int:
+        raise mismatch(first if type(last) is int else last, int)

@@ -2,7 +2,7 @@
 
 import math
 
-from stepwell.moo.values import MAX_INT, Err, Limits, MooError, MooList, MooMap, Obj, Value, equal, fold, wrap
+from stepwell.moo.values import MAX_INT, Err, Limits, MooError, MooList, MooMap, Obj, Value, equal, fold, mismatch, wrap
 from stepwell.moo.values.indexing import spliced
 
 
@@ -15,14 +15,18 @@ def finite(number: float) -> float:
 def are_floats(left: Value, right: Value) -> bool:
     """False for two integers. Any other pair is an error."""
     kind = type(left)
-    if kind is not type(right) or (kind is not int and kind is not float):
-        raise MooError(Err.TYPE)
+    if kind is not int and kind is not float:
+        raise mismatch(left, int, float)
+    if kind is not type(right):
+        raise mismatch(right, kind)
     return kind is float
 
 
 def add(left: Value, right: Value, limits: Limits) -> Value:
     kind = type(left)
-    if kind is str and type(right) is str:
+    if kind is str:
+        if type(right) is not str:
+            raise mismatch(right, str)
         limits.allow_string(len(left) + len(right))
         return left + right
     if kind is MooList:
@@ -106,8 +110,10 @@ def shift_right(value: Value, count: Value) -> int:
 
 def compare(left: Value, right: Value) -> int:
     kind = type(left)
-    if kind is not type(right) or kind is MooList or kind is MooMap:
+    if kind is MooList or kind is MooMap:
         raise MooError(Err.TYPE)
+    if kind is not type(right):
+        raise mismatch(right, kind)
     if kind is bool:  # they have no order
         return 0
     if kind is str:
@@ -123,7 +129,7 @@ def position(value: Value, within: Value, case_matters: bool = False) -> int:
     if kind is MooMap:
         within = [item for _, item in within.items()]
     elif kind is not MooList:
-        raise MooError(Err.TYPE)
+        raise mismatch(within, MooList, MooMap)
     if type(value) in (int, Obj):
         return _number_position(value, within)
     for place, item in enumerate(within, 1):
@@ -146,7 +152,7 @@ def _number_position(value: Value, items: list[Value]) -> int:
 
 def _need_integers(left: Value, right: Value) -> None:
     if type(left) is not int or type(right) is not int:
-        raise MooError(Err.TYPE)
+        raise mismatch(right if type(left) is int else left, int)
 
 
 def _need_shift(value: Value, count: Value) -> None:

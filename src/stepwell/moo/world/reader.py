@@ -235,6 +235,7 @@ class Reader(Lines):
             self._follow_chains()
         self._check_links()
         self._place_properties()
+        self._world.owners = {item.owner for item in self._world.possessions()}
 
     def _object(self, number: Obj) -> None:
         line, name = self.at, self.line()

@@ -12,6 +12,7 @@ class World:
     def __init__(self) -> None:
         self.objects: dict[Obj, MooObject] = {}
         self.max_object = NOTHING
+        self.owners: set[Obj] = set()  # all that may own something, so that recycling any other needs no search
 
     def __getitem__(self, number: Value) -> MooObject:
         """The object that a builtin's argument names."""
@@ -92,6 +93,7 @@ class World:
         thing = MooObject(number, number if owner == NOTHING else owner)
         self._check_names([thing], parents)
         self.objects[number] = thing
+        self.owners.add(thing.owner)
         self.max_object = max(self.max_object, number)
         self._link(thing, parents)
         return thing
@@ -112,7 +114,7 @@ class World:
             contents.insert(position - 1 if position else len(contents), thing.id)
 
     def destroy(self, thing: MooObject) -> None:
-        """Its children take its parents in its place."""
+        """Its children take its parents in its place. What it owned must not pass to the next holder of its number."""
         for content in thing.contents:
             self.objects[content].location = NOTHING
         self.move(thing, NOTHING)
@@ -122,6 +124,7 @@ class World:
             self._link(child, [*child.parents[:place], *adopted, *child.parents[place + 1 :]])
         self._link(thing, [])
         del self.objects[thing.id]
+        self._hand_over(thing.id, NOTHING)
 
     def renumber(self, thing: MooObject, new: Obj) -> None:
         old, thing.id = thing.id, new
@@ -134,15 +137,21 @@ class World:
                     numbers[numbers.index(old)] = new
             if other.location == old:
                 other.location = new
-            owned: list[MooObject | Verb | Slot] = [other, *other.verbs, *other.slots.values()]
-            for item in owned:
-                # What a former holder of the new number owned must not pass to this object.
-                item.owner = new if item.owner == old else NOTHING if item.owner == new else item.owner
+        self._hand_over(new, NOTHING)
+        self._hand_over(old, new)
+
+    def possessions(self) -> Iterator[MooObject | Verb | Slot]:
+        """All that has an owner."""
+        for thing in self.objects.values():
+            yield thing
+            yield from thing.verbs
+            yield from thing.slots.values()
 
     def define(self, thing: MooObject, name: str, value: Value, owner: Obj, permissions: int) -> None:
         key, family = fold(name), self.family(thing)
         if any(key in heir.slots for heir in family):
             raise MooError(Err.INVARG)
+        self.owners.add(owner)
         thing.defined[key] = name
         thing.slots[key] = slot = Slot(value, owner, permissions, thing)
         for heir in family[1:]:
@@ -160,6 +169,13 @@ class World:
         thing.defined = dict((new, name) if key == old else (key, text) for key, text in thing.defined.items())
         for heir in family:
             heir.slots[new] = heir.slots.pop(old)
+
+    def _hand_over(self, owner: Obj, heir: Obj) -> None:
+        if owner in self.owners:
+            self.owners = self.owners - {owner} | {heir}
+            for item in self.possessions():
+                if item.owner == owner:
+                    item.owner = heir
 
     def _reach(self, starts: list[Obj], links: Callable[[MooObject], list[Obj]]) -> list[MooObject]:
         found: dict[Obj, MooObject] = {}
