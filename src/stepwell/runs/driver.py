@@ -6,7 +6,7 @@ asyncio loop, with any number of others, and all its methods must be called ther
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any
 
@@ -48,12 +48,17 @@ class Witness:
     def secure(self) -> None:
         """Make all this durable: something is about to touch the world."""
 
+    async def synced(self) -> None:
+        """Until the disk has what was secured, if `secure` did not wait for that."""
+
 
 class Driver:
     def __init__(self, machine: Machine, performer: Performer, witness: Witness) -> None:
         self.machine = machine
         self.paused = False  # outcomes are still taken in, and asides still run
         self.watch: Watch | None = None  # when it says stop, the driver pauses
+        # Awaited between slices, with the number that were taken since the run last waited for anything.
+        self.give_way: Callable[[int], Awaitable[None]] = lambda slices: asyncio.sleep(0)
         self._performer = performer
         self._witness = witness
         self._stirred = asyncio.Event()
@@ -65,6 +70,7 @@ class Driver:
 
     async def run(self) -> None:
         """Until the machine has finished, or `stop` is called. With no main task, it never finishes."""
+        slices = 0
         try:
             while not self._over():
                 self._stirred.clear()
@@ -72,8 +78,9 @@ class Driver:
                 if self._instant:
                     await self._perform(self._instant.pop(0))
                 if more or self._stirred.is_set():
-                    await asyncio.sleep(0)
+                    await self.give_way(slices := slices + 1)
                 elif not self._over():
+                    slices = 0
                     await self._stirred.wait()
             if self._error is not None:
                 raise self._error
@@ -177,6 +184,8 @@ class Driver:
         return job
 
     async def _perform(self, request: Request) -> None:
+        if request.effect.touches_world:
+            await self._witness.synced()
         if request.id not in self.machine.requests:
             return
         errand = Errand(request.task, partial(self._witness.wrote, request), partial(self._witness.started, request))

@@ -60,6 +60,12 @@ class Closed(NamedTuple):
     message: str = ""
 
 
+class Steered(NamedTuple):
+    """Someone moved or stopped a run that several people can drive. That is no input, so nothing else says who."""
+
+    command: str
+
+
 class Running(NamedTuple):
     """The session or process that does a task's work from now on."""
 

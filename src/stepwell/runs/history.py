@@ -10,7 +10,7 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.frames import as_text
 from stepwell.engine.notices import StepEnded
 from stepwell.engine.signals import Failure
-from stepwell.runs.events import Closed, Opened, Record, Settled
+from stepwell.runs.events import Closed, Opened, Record, Settled, Steered
 
 ACTIONS = {
     inputs.Start: "program_start",
@@ -19,6 +19,7 @@ ACTIONS = {
     inputs.Redirect: "redirected",
     inputs.Interrupt: "interrupted",
     inputs.Kill: "task_killed",
+    Steered: "steered",
 }
 KINDS = (*ACTIONS, StepEnded, Settled, Opened, Closed)
 LONGEST_TEXT = 300
@@ -65,6 +66,8 @@ def moment(record: Record) -> dict[str, Any]:
         case inputs.Redirect(source=source):
             jump = source.options.get("jump")
             entry |= {"action": "jumped" if jump else "reloaded", "text": jump or source.file}
+        case Steered(command):
+            entry["text"] = command
         case Opened():
             entry["action"] = "resumed"
         case Closed(status, _, message):

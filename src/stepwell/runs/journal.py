@@ -113,6 +113,9 @@ class Journal(Witness):
             raise
         self._rows = []
 
+    async def synced(self) -> None:
+        await self._store.database.synced()
+
     def _pack(self) -> None:
         if notices := self._notices:
             self._rows.append((self._info.number, *notices[-1][:4], codec.PACK, codec.pack(notices)))

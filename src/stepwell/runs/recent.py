@@ -7,7 +7,7 @@ from typing import Any
 from stepwell.engine.effects.people import Question
 from stepwell.engine.notices import Cancel, Printed, Request, StepBegan, StepEnded, TaskEnded
 from stepwell.runs.events import Record, Running, Settled, Wrote
-from stepwell.runs.history import describe_effect, is_moment
+from stepwell.runs.history import describe_effect, is_moment, moment
 from stepwell.runs.outputs import collected
 
 MOMENTS = 50
@@ -38,6 +38,7 @@ class Recent:
         self.outputs: dict[int, ToolOutput] = {}  # by request; what a step prints itself, by minus its seq
         self.processes: dict[int, Any] = {}  # by task
         self._steps: dict[int, Record] = {}  # the StepBegan of each task
+        self._worded: dict[int, dict[str, Any]] = {}  # moments by seq: every step of a debugger shows them all again
 
     def __call__(self, record: Record) -> None:
         event = record.event
@@ -71,6 +72,10 @@ class Recent:
                 self._steps.pop(event.task, None)
             case _ if is_moment(record):
                 self.moments.append(record)
+
+    def history(self) -> list[dict[str, Any]]:
+        self._worded = {record.seq: self._worded.get(record.seq) or moment(record) for record in self.moments}
+        return [dict(entry) for entry in self._worded.values()]
 
     def last_output(self, task: int) -> str:
         """The end of what the task's current step has printed."""

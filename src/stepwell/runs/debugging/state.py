@@ -9,7 +9,7 @@ from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort, Failure
 from stepwell.engine.tasks import Task
-from stepwell.runs.history import moment, timestamp
+from stepwell.runs.history import timestamp
 from stepwell.runs.past import View
 from stepwell.runs.recent import ToolOutput
 from stepwell.runs.run import Run
@@ -56,7 +56,7 @@ def view(debugger: "Debugger") -> dict[str, Any]:
             "persistent_vars": {name: variable_view(each)["value"] for name, each in run.machine.memory.items()},
             "token_usage": run.usage.view(),
         },
-        "execution_history": [moment(record) for record in run.recent.moments],
+        "execution_history": run.recent.history(),
         "breakpoints": list(debugger.breakpoints),
         "breakpoint_details": [each._asdict() for each in debugger.breakpoints.values()],
         "error_state": _error_state(run, asking if failing else None),

@@ -12,7 +12,7 @@ from stepwell.engine.frames import as_text
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import visible
 from stepwell.runs.advice import read_explanation, read_judgement
-from stepwell.runs.events import Closed, Opened, Record
+from stepwell.runs.events import Closed, Opened, Record, Steered
 from stepwell.runs.history import duration
 from stepwell.runs.options import Options
 from stepwell.runs.report.entries import Action, Choice, Event, Step
@@ -106,6 +106,8 @@ def event(record: Record) -> Event | None:
             action, text = "interrupted", f"interrupted task {task}" if record.actor else failure.message
         case inputs.Kill(task):
             action, text = "killed", f"killed task {task}"
+        case Steered(command):
+            action, text = "steered", f"chose {command.replace('_', ' ')}"
         case Closed(status, exit_status, message):
             action, text = status, f"{status.capitalize()}, exit status {exit_status}" + f": {message}" * bool(message)
         case _:

@@ -74,6 +74,9 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    async def synced(self) -> None:
+        """Until all that was written is on the disk. Here it already is; see `syncing`."""
+
     @contextmanager
     def faults(self) -> Iterator[None]:
         try:
