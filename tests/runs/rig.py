@@ -33,6 +33,11 @@ def run(*steps, flags=(), **options):
     return stepwell("run", book(*steps), *NEVER, *flags, **options)
 
 
+def give_moo_a_shell():
+    Path("executables").mkdir()
+    Path(write("executables/sh", '#!/bin/sh\neval "$1"\n')).chmod(0o755)
+
+
 def log():
     return Path("log").read_text().splitlines() if Path("log").exists() else []
 

@@ -8,7 +8,21 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs.rig import HELD, NEVER, book, converse, crash, held, latest, log, open_gate, run, until, write
+from tests.runs.rig import (
+    HELD,
+    NEVER,
+    book,
+    converse,
+    crash,
+    give_moo_a_shell,
+    held,
+    latest,
+    log,
+    open_gate,
+    run,
+    until,
+    write,
+)
 from tests.support import stepwell
 
 FIRST, LAST = "echo first >>log", "echo last >>log"
@@ -27,8 +41,7 @@ def forked():
 
 
 def moo(middle=f'exec({{"sh", "{HELD}"}});'):
-    Path("executables").mkdir()
-    Path(write("executables/sh", '#!/bin/sh\neval "$1"\n')).chmod(0o755)
+    give_moo_a_shell()
     return write("a.moo", f'exec({{"sh", "{FIRST}"}});\n{middle}\nexec({{"sh", "{LAST}"}});')
 
 

@@ -1,0 +1,120 @@
+"""SIGKILL at seeded points of a real run, and of its resumes. Each command logs a word of its own."""
+
+import random
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from tests.runs.rig import NEVER, give_moo_a_shell, latest, log, timeline, until, write
+from tests.support import stepwell
+
+KILLS = 12
+ROUNDS = 20
+FLAGS = (*NEVER, "--var", f"rounds={ROUNDS}")
+
+RUNBOOK = f"""
+    # Sums
+
+    ```bash
+    mkdir -p inner; cd inner; total=0; seen=()
+    note() {{ echo "$1" >>../log; }}
+    ```
+
+    1. Start [Beside](#beside) in the background as **beside**.
+    2. For each **n** in `{list(range(ROUNDS))}`:
+       - Follow [Round](#round) and save as **square**.
+       - Add `square` to **squares**.
+       - Run `note main-c$n && false`.
+       - If that fails, set **caught** to `n`.
+    3. Wait for **beside**.
+
+    ## Round
+
+    ```bash
+    note main-a$n && total=$((total + n))
+    seen+=("$n $total")
+    ```
+
+    Run `note main-b$n && echo $((n * n))` and save as **result**.
+
+    Return `result`.
+
+    ## Beside
+
+    For each **n** in `{list(range(ROUNDS))}`:
+
+    - Run `note beside-$n && sleep 0.002`.
+"""
+NEURO = r"""
+    \set[n=0, more=1]
+    \fork[name=beside] \while[condition=${more}] \round.neuro[who=beside]
+    \while[condition=${more}] \round.neuro[who=main]
+    \wait beside
+"""
+ROUND = r"""
+    \bash echo ${who}-a${n} >>log; echo $((${n} + 1))
+    \set[n=${_output}, trail=${trail}.${n}]
+    \try \bash echo ${who}-b${n} >>log; test ${n} -lt ${rounds}
+    \if[condition=${_status}] \set[more=0]
+"""
+MOO = f"""
+    trail = {{}};
+    for n in [1..{ROUNDS * 3}]
+      trail = {{@trail, exec({{"sh", tostr("echo main-", n, " >>log; echo $((", n, " * 2))")}})[2]}};
+    endfor
+"""
+
+
+def commands(entries):
+    for entry in entries:
+        yield from commands(entry.get("parts", ()))
+        if entry["type"] == "action":
+            yield entry
+
+
+def by_task(words):
+    """In order, each once."""
+    return {task: [word for word in dict.fromkeys(words) if word.startswith(task)] for task in ("main", "beside")}
+
+
+def kill_soon(process, dice):
+    """A few commands on, or while it is still starting up. False if it ended first."""
+    if log() and dice.random() < 0.15:
+        time.sleep(dice.uniform(0, 0.3))
+    else:
+        goal = len(log()) + dice.randint(1, 8)
+        until(lambda: len(log()) >= goal or process.poll() is not None, pause=0.0005)
+        time.sleep(dice.uniform(0, 0.004))
+    process.kill()
+    assert process.wait() in (0, -9), process.stderr.read()
+    return latest().status != "completed"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.md", RUNBOOK), ("a.neuro", NEURO), ("a.moo", MOO)], ids=["runbook", "neuro", "moo"]
+)
+def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, text, start):
+    give_moo_a_shell()
+    write("round.neuro", ROUND)
+    assert stepwell("run", write(name, text), *FLAGS).returncode == 0
+    undisturbed, variables = log(), timeline()["variables"]
+    assert len(set(undisturbed)) == len(undisturbed) >= ROUNDS * 3
+    assert len(variables.get("squares") or variables["trail"]) >= ROUNDS
+
+    dice, kills = random.Random(name), 0
+    while kills < KILLS:
+        Path("log").unlink()
+        arguments, under_way = ("run", name, *FLAGS), Counter()
+        while kill_soon(start(*arguments, stdout=subprocess.DEVNULL), dice):
+            arguments, kills = ("resume", "--interrupted", "retry"), kills + 1
+            # All but a task's latest command had finished, or the next would not have begun.
+            under_way.update(words[-1] for words in by_task(log()).values() if words)
+        repeats, report = Counter(log()) - Counter(undisturbed), timeline()
+        assert by_task(log()) == by_task(undisturbed)
+        assert report["variables"] == variables
+        results = Counter(command["result"] for command in commands(report["timeline"]))
+        assert repeats.total() <= results["may have run"]
+        assert repeats <= under_way
