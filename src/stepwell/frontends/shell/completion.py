@@ -27,7 +27,7 @@ class LineCompleter(Completer):
         commands = {found.name: found for found in self._registry.all()}
         if reference := OPEN_REFERENCE.search(text):
             closing = "" if document.current_char == "}" else "}"
-            return _among(self._variables(), reference[1], closing)
+            return among(self._variables(), reference[1], closing)
         while (parsed := parse(text)).name in commands and commands[parsed.name].wraps and parsed.rest:
             text = text[text.rindex(parsed.rest) :]
         if word := COMMAND_WORD.fullmatch(text):
@@ -36,31 +36,31 @@ class LineCompleter(Completer):
             return self._option(commands.get(option["command"]), option["key"], option["value"])
         word_so_far = re.split(r"[\s\]]", text)[-1]
         if parsed.name == "help":
-            return _among(commands, word_so_far.removeprefix("\\"))
+            return among(commands, word_so_far.removeprefix("\\"))
         if parsed.name in NAMES_A_VARIABLE and parsed.rest == word_so_far:
-            return _among(self._variables(), word_so_far)
-        return _paths(word_so_far)
+            return among(self._variables(), word_so_far)
+        return paths(word_so_far)
 
     def _commands(self, commands: Mapping[str, Command], start: str) -> Iterator[Completion]:
         for name, found in commands.items():
             if name.startswith(start):
                 yield Completion(name, -len(start), display_meta=found.summary)
         if start:
-            yield from _paths(start, lambda path: path.endswith(".neuro"))
+            yield from paths(start, lambda path: path.endswith(".neuro"))
 
     def _option(self, command: Command | None, key: str, value: str | None) -> Iterator[Completion]:
         if value is not None:
-            return _paths(value) if key in PATH_OPTIONS else _among(self._variables() if key == "to" else (), value)
+            return paths(value) if key in PATH_OPTIONS else among(self._variables() if key == "to" else (), value)
         if command is not None and command.name in NAMES_A_VARIABLE:
-            return _among(self._variables(), key)
-        return _among(command.options if command else (), key, "=")
+            return among(self._variables(), key)
+        return among(command.options if command else (), key, "=")
 
 
-def _among(names: Iterable[str], start: str, suffix: str = "") -> Iterator[Completion]:
+def among(names: Iterable[str], start: str, suffix: str = "") -> Iterator[Completion]:
     return (Completion(name + suffix, -len(start), name) for name in sorted(names) if name.startswith(start))
 
 
-def _paths(start: str, wanted: Callable[[str], bool] = lambda path: True) -> Iterator[Completion]:
+def paths(start: str, wanted: Callable[[str], bool] = lambda path: True) -> Iterator[Completion]:
     for found in PathCompleter().get_completions(Document(start), CompleteEvent()):
         folder = found.display_text.endswith("/")
         if folder or wanted(found.display_text):

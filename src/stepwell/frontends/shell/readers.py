@@ -8,18 +8,25 @@ from collections.abc import Callable
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import Completer
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import FileHistory
+from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.output import create_output
 
 from stepwell.commands import LineLanguage
-from stepwell.commands.scope import COMPUTED, SETTINGS
-from stepwell.frontends.shell.completion import LineCompleter
+from stepwell.commands.registry import Registry
 from stepwell.frontends.shell.highlighting import LineLexer
 from stepwell.frontends.terminal.keyboard import STDIN
 from stepwell.runs.run import Run
 
 CONTINUATION = re.compile(r"[^\S\n]*\.\.\.[^\S\n]*(?:\n[^\S\n]*|\Z)")
+
+
+def registry_of(run: Run) -> Registry:
+    language = run.machine.languages("neuro")
+    assert isinstance(language, LineLanguage)
+    return language.registry
 
 
 def continues(text: str) -> bool:
@@ -40,19 +47,16 @@ class MaskedHistory(FileHistory):
 
 
 class Editor:
-    def __init__(self, run: Run) -> None:
-        language = run.machine.languages("neuro")
-        assert isinstance(language, LineLanguage)
-        self._run = run
+    def __init__(self, history: MaskedHistory, completer: Completer, registry: Registry) -> None:
         output = create_output(sys.stderr)
         output.enable_cpr = False  # type: ignore[attr-defined]
         self.session: PromptSession[str] = PromptSession(
             output=output,
-            history=MaskedHistory(run.store.home / "shell-history", run.vault.hide),
-            completer=LineCompleter(language.registry, self._variables),
+            history=history,
+            completer=completer,
             complete_while_typing=False,
             reserve_space_for_menu=6,
-            lexer=LineLexer(language.registry),
+            lexer=LineLexer(registry),
             multiline=Condition(lambda: continues(self.session.default_buffer.text)),
             prompt_continuation=lambda width, number, wrapped: "" if wrapped else "... ".rjust(width),
         )
@@ -64,9 +68,9 @@ class Editor:
         except KeyboardInterrupt:
             return ""
 
-    def _variables(self) -> set[str]:
-        main = self._run.machine.main
-        return {*COMPUTED, *SETTINGS, *(main.frame.visible() if main else ())}
+    def discard_typed(self) -> None:
+        """Keys that came in one read with the last line's are kept for the next."""
+        clear_typeahead(self.session.input)
 
 
 class Pipe:
@@ -91,6 +95,8 @@ class Pipe:
 
 async def _read_some() -> bytes:
     """Without blocking the run's other tasks."""
+    if sys.stdin is None:  # it was closed, and its descriptor is now something else's
+        return b""
     loop, ready = asyncio.get_running_loop(), asyncio.Event()
     try:
         loop.add_reader(STDIN, ready.set)

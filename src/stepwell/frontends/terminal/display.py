@@ -8,9 +8,9 @@ from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.inputs import Start
 from stepwell.engine.notices import Cancel, Printed, Remarked, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.places import Place, Source
-from stepwell.frontends.terminal.screen import Screen, duration
+from stepwell.frontends.terminal.screen import Screen
 from stepwell.runs.events import Record, Settled, Wrote
-from stepwell.runs.history import shown
+from stepwell.runs.history import duration, shown
 
 MAIN = 1
 LONGEST_PROSE = 12  # lines
@@ -25,6 +25,7 @@ class Display:
         self.hosts: dict[str, tuple[str, str]] = {}  # the result and error of each
         self.busy_since: float | None = None  # when the main task's command began
         self.last_words = ""  # a failure, if nothing has begun since it was shown
+        self.announced: tuple[str, int] | None = None  # the file and line of a step that a debugger has just shown
         self._names: dict[int, str] = {}
         self._section: tuple[str, str] | None = None
         self._began: dict[tuple[int, str], float] = {}
@@ -107,6 +108,10 @@ class Display:
         if task != MAIN:
             if count:
                 self._say(task, f"{count}  {screen.style(sentence or place.location, dim=not sentence)}")
+            return
+        announced, self.announced = self.announced, None
+        if announced == (place.file, place.line):
+            self._section = (place.file, place.procedure)
             return
         if self._section != (place.file, place.procedure):
             self._section = (place.file, place.procedure)

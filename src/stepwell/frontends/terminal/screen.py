@@ -55,7 +55,7 @@ class Screen:
 
     def command(self, text: str, indent: str = "  ") -> str:
         """Shell text with nothing hidden in it, not even by being pushed off the screen."""
-        text = PADDING.sub(lambda found: f" [{len(found[0])} blanks] ", visible(text))
+        text = unpadded(visible(text))
         if self.colour and len(text) < 20_000:
             from pygments import highlight
             from pygments.formatters.terminal import TerminalFormatter
@@ -70,11 +70,8 @@ class Screen:
             _write(2, "\r\x1b[K")
 
 
-def duration(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+def unpadded(text: str) -> str:
+    return PADDING.sub(lambda found: f" [{len(found[0])} blanks] ", text)
 
 
 def _write(descriptor: int, text: str) -> None:

@@ -4,17 +4,27 @@ import asyncio
 import signal
 import sys
 import time
+from collections.abc import Callable
 
 from stepwell.engine.notices import TaskBegan, TaskEnded
 from stepwell.frontends.terminal import keyboard
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.prompts import TerminalPerson
-from stepwell.frontends.terminal.screen import Screen, duration
+from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
+from stepwell.runs.history import duration
 from stepwell.runs.run import Attendance, Run
 
 LONG_STEP = 2.0  # seconds
 PLAIN_REMINDER = 30  # seconds between "still running" lines, where a line cannot be rewritten
+
+
+def handle_signals(interrupt: Callable[[], None], leave: Callable[[str], None]) -> None:
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGINT, interrupt)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # nohup
+            loop.add_signal_handler(number, leave, f"stopped by {number.name}")
 
 
 class Session:
@@ -44,11 +54,8 @@ class Session:
 
     async def attend(self, run: Run) -> int:
         """Returns the exit status."""
-        loop, began = asyncio.get_running_loop(), time.monotonic()
-        loop.add_signal_handler(signal.SIGINT, self._interrupt, run)
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN:  # nohup
-                loop.add_signal_handler(number, run.leave, f"stopped by {number.name}")
+        began = time.monotonic()
+        handle_signals(lambda: self._interrupt(run), run.leave)
         clock = asyncio.create_task(self.show_elapsed())
         try:
             closed = await run.execute()

@@ -1,8 +1,8 @@
 """The closing words of a run."""
 
 from stepwell.frontends.terminal.display import Display
-from stepwell.frontends.terminal.screen import duration
 from stepwell.runs.events import Closed
+from stepwell.runs.history import duration
 from stepwell.runs.usage import Tally
 
 COLOURS = {"completed": "green", "success": "green", "failed": "red"}

@@ -1,0 +1,1 @@
+"""`stepwell debug`: the debugger at a prompt, with the commands of pdb."""

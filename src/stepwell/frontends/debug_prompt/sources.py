@@ -1,0 +1,62 @@
+"""The text around a step. A person consents to what is listed, so a file that has changed since is never shown."""
+
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+from stepwell.commands import stdlib
+from stepwell.engine.text import BadInput
+from stepwell.runbook.analysis import steps_of
+from stepwell.runbook.program import CodeStep, CommandStep, Program
+from stepwell.runs.debugging.breakpoints import BUNDLED
+from stepwell.runs.loading import load_text
+from stepwell.runs.run import Run
+
+Lines = dict[int, str]  # by number, and with gaps where the text is not known
+
+
+class Sources:
+    def __init__(self, run: Run, resumed: bool) -> None:
+        launch = run.launch
+        self._directory, self._started = launch.directory, run.info.started
+        if launch.program is None:
+            own = numbered(launch.source.text)
+        else:
+            own = self._read(Path(launch.path), just_loaded=not resumed) or _outline(launch.program)
+        self._known = {launch.source.file: own}
+
+    def lines(self, file: str) -> Lines:
+        if file not in self._known:
+            bundled = files(stdlib) / file.removeprefix(BUNDLED)
+            ours = file.startswith(BUNDLED) and bundled.is_file()
+            self._known[file] = numbered(bundled.read_text("utf-8")) if ours else self._read(self._directory / file)
+        return self._known[file]
+
+    def forget_called(self, run: Run) -> None:
+        """A fresh run keeps its program, and loads anew what that calls."""
+        own = run.launch.source.file
+        self._known, self._started = {own: self._known[own]}, run.info.started
+
+    def _read(self, path: Path, just_loaded: bool = False) -> Lines:
+        with suppress(OSError, BadInput):
+            unchanged = just_loaded or path.stat().st_mtime <= self._started
+            if unchanged and path.is_file() and path.suffix.lower() != ".json":
+                return numbered(load_text(path))
+        return {}
+
+
+def numbered(text: str, first: int = 1) -> Lines:
+    return dict(enumerate(text.rstrip("\n").split("\n"), first))
+
+
+def _outline(program: Program) -> Lines:
+    """The titles and steps alone."""
+    lines = {each.line: f"# {each.title}" for each in program.procedures}
+    for _, step in steps_of(program):
+        if isinstance(step, CommandStep) and not step.text:
+            for command in step.commands:
+                lines |= numbered(command.text, command.line)
+        else:
+            text = step.code if isinstance(step, CodeStep) else " ".join(step.text.split("\n"))
+            lines |= numbered(text, step.line) if text else {}
+    return lines
