@@ -1,0 +1,117 @@
+// Picking a runbook to start, or a run to go back to.
+
+import { api } from "../model/api.js";
+import { baseName, count, dayAndClock } from "../model/wording.js";
+import { Complaint, Header, Status } from "../parts/frame.js";
+import { arrowsAmong, go, link, submitting, useFocus, useLoaded, useStored } from "../parts/hooks.js";
+import { Icon } from "../parts/icons.js";
+import { plain } from "../parts/text.js";
+import { html, useEffect, useState } from "../view.js";
+
+const MOST_FILES = 200;
+const RUNS_AT_ONCE = 50;
+const REFRESH_MS = 3000;
+const STATUSES = { error: ["step failed", "failed"], interrupted: ["stopped", "interrupted"] };
+
+export const Home = ({ server }) =>
+  html`<${Header} server=${server}><span class="crumb">${plain(server.folder)}</span><//>
+    <main class="home">
+      <div><${Runbooks} /><${Paste} /></div>
+      <${Runs} user=${server.user} />
+    </main>`;
+
+function Runbooks() {
+  const { value, error } = useLoaded(() => api.get("runbooks"), []);
+  const [filter, setFilter] = useStored("filter", "");
+  const words = filter.toLowerCase().split(/\s+/);
+  const files = value?.files.filter((file) => words.every((word) => file.toLowerCase().includes(word))) ?? [];
+  const none = filter ? "No name matches." : "The folder has no .md, .neuro or .moo file.";
+  return html`<section class="card" onKeyDown=${arrowsAmong("input, a")}>
+    <h1>Runbooks</h1>
+    <form onSubmit=${submitting(() => files.length && go({ file: files[0] }))}>
+      <input
+        ref=${useFocus()}
+        type="search"
+        aria-label="Find a runbook"
+        placeholder="Find a runbook"
+        value=${filter}
+        onInput=${(event) => setFilter(event.target.value)}
+      />
+    </form>
+    <${Complaint} text=${error?.message} />
+    <ul class="files">
+      ${files.slice(0, MOST_FILES).map(
+        (file) => html`<li key=${file}>
+          <a href=${link({ file })}>
+            <${Icon} name="file" />
+            <span><span class="faint">${plain(file.slice(0, -baseName(file).length))}</span>${plain(baseName(file))}</span>
+          </a>
+        </li>`,
+      )}
+    </ul>
+    ${files.length > MOST_FILES && html`<p class="empty">Type to find among ${count(files.length, "file")}.</p>`}
+    ${value && !files.length && html`<p class="empty">${none}</p>`}
+  </section>`;
+}
+
+function Paste() {
+  const [markdown, setMarkdown] = useStored("pasted", "");
+  const [complaint, complain] = useState();
+  const start = () =>
+    api.post("execute/start", { markdown }).then(
+      (reply) => go({ run: reply.execution_id }),
+      (error) => complain(error.message),
+    );
+  return html`<details class="card" open=${markdown !== "" || undefined}>
+    <summary>Paste a runbook</summary>
+    <form onSubmit=${submitting(start)}>
+      <textarea
+        aria-label="Markdown"
+        rows="8"
+        required
+        spellcheck=${false}
+        value=${markdown}
+        onInput=${(event) => setMarkdown(event.target.value)}
+      />
+      <${Complaint} text=${complaint} />
+      <button class="primary">Start paused</button>
+    </form>
+  </details>`;
+}
+
+function Runs({ user }) {
+  const [tick, setTick] = useState(0);
+  const [cursors, setCursors] = useState([]);
+  const query = { limit: RUNS_AT_ONCE, ...cursors.at(-1) };
+  const { value, previous, error } = useLoaded(() => api.get("runs", query), [tick, cursors]);
+  const page = value ?? previous;
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setTick(Date.now()), REFRESH_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return html`<section class="card" onKeyDown=${arrowsAmong("a")}>
+    <h1>Runs</h1>
+    <${Complaint} text=${error?.message} />
+    ${page?.runs.length === 0 && html`<p class="empty">None yet. Pick a runbook: nothing runs until you step.</p>`}
+    <ul class="runs">
+      ${page?.runs.map((run) => html`<${RunLine} key=${run.id} run=${run} user=${user} />`)}
+    </ul>
+    <div class="line">
+      ${cursors.length > 0 && html`<button onClick=${() => setCursors(cursors.slice(0, -1))}>Newer</button>`}
+      ${page?.next && html`<button onClick=${() => setCursors([...cursors, { before: page.next }])}>Older</button>`}
+    </div>
+  </section>`;
+}
+
+function RunLine({ run, user }) {
+  const [word, tone] = run.successor ? ["reset", "interrupted"] : (STATUSES[run.status] ?? [run.status, run.status]);
+  const facts = [`#${run.number}`, baseName(run.file), run.status !== "completed" && run.step];
+  return html`<li>
+    <a href=${link({ run: run.id })}>
+      <span class="name">${plain(run.name)}</span>
+      <${Status} tone=${tone}>${word}<//>
+      <small>${plain([...facts, run.owner !== user && `by ${run.owner}`].filter(Boolean).join(" · "))}</small>
+      <time class="faint" datetime=${run.updated}>${dayAndClock(run.updated)}</time>
+    </a>
+  </li>`;
+}

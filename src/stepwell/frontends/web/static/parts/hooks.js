@@ -1,0 +1,86 @@
+import { drafts } from "../model/storage.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "../view.js";
+
+/** The address holds what is shown, so that a reload or a copied link shows the same. */
+export const link = (parts) => `#${new URLSearchParams(parts)}`;
+
+export const go = (parts) => location.assign(link(parts));
+
+export function useAddress() {
+  const [, redraw] = useState();
+  useListener("hashchange", redraw);
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+export function useListener(name, listener) {
+  useLayoutEffect(() => {
+    addEventListener(name, listener);
+    return () => removeEventListener(name, listener);
+  });
+}
+
+/** `{value}` or `{error}`, or while it loads `{previous}`. */
+export function useLoaded(load, keys) {
+  const [result, setResult] = useState({});
+  useEffect(() => {
+    let wanted = true;
+    Promise.resolve(load()).then(
+      (value) => wanted && setResult({ keys, value }),
+      (error) => wanted && setResult({ keys, error }),
+    );
+    return () => (wanted = false);
+  }, keys);
+  return result.keys?.every((key, index) => key === keys[index]) ? result : { previous: result.value };
+}
+
+/** State that outlives a reload. With no key, as for a secret, it is not stored. Setting null forgets it. */
+export function useStored(key, initial, shelf = drafts) {
+  const [value, setValue] = useState(() => (key ? shelf.get(key, initial) : initial));
+  const store = (next) => {
+    if (key) shelf.set(key, next);
+    setValue(next ?? initial);
+  };
+  return [value, store];
+}
+
+/** Props for a box that follows its end as it grows, unless the reader has scrolled away. */
+export function useTail() {
+  const ref = useRef();
+  const following = useRef(true);
+  const top = useRef(0);
+  const follow = () => following.current && ref.current?.scrollTo(0, ref.current.scrollHeight);
+  useLayoutEffect(() => void follow());
+  useEffect(() => {
+    const observer = new ResizeObserver(follow);
+    observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  const onScroll = ({ currentTarget: box }) => {
+    if (box.scrollHeight - box.scrollTop - box.clientHeight < 24) following.current = true;
+    else if (box.scrollTop < top.current) following.current = false;
+    top.current = box.scrollTop;
+  };
+  return { ref, onScroll };
+}
+
+/** A ref for what takes the focus when it appears. */
+export function useFocus(wanted = true) {
+  const ref = useRef();
+  useLayoutEffect(() => void (wanted && ref.current?.focus({ preventScroll: true })), []);
+  return ref;
+}
+
+export const submitting = (action) => (event) => {
+  event.preventDefault();
+  action();
+};
+
+/** Arrow keys move among a list's buttons, so that the whole list is one stop for Tab. */
+export const arrowsAmong = (selector) => (event) => {
+  const all = [...event.currentTarget.querySelectorAll(selector)];
+  const at = all.indexOf(event.target);
+  const next = all[{ ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: all.length - 1 }[event.key]];
+  if (at < 0 || !next) return;
+  event.preventDefault();
+  next.focus();
+};

@@ -1,0 +1,113 @@
+// What is asked before acting, or is too rarely needed for a panel.
+
+import { Complaint, Dialog } from "../parts/frame.js";
+import { go, submitting } from "../parts/hooks.js";
+import { useInputs } from "../parts/inputs.js";
+import { plain } from "../parts/text.js";
+import { html, useEffect, useState } from "../view.js";
+
+const KEYS = {
+  F5: "Continue. To reload the page, press Ctrl+R",
+  F10: "Step over",
+  F11: "Step into",
+  "Shift+F11": "Step out",
+  F6: "Pause",
+  F9: "Set or remove a breakpoint",
+  "↑ ↓": "Move among line numbers, timeline entries or earlier console lines",
+  "Shift+Enter": "On a line number: a condition, or a jump",
+  Esc: "Return from the past, or close what is open",
+};
+
+/** It closes once `action` has succeeded, and otherwise shows why not. */
+function Asking({ session, title, verb, look = "primary", action, onClose, children, more }) {
+  const [busy, setBusy] = useState(false);
+  useEffect(() => () => session.dismiss(), []);
+  const act = async (chosen) => {
+    setBusy(true);
+    if (await chosen()) onClose();
+    setBusy(false);
+  };
+  return html`<${Dialog} title=${title} onClose=${onClose}>
+    <form onSubmit=${submitting(() => act(action))}>
+      ${children}
+      <${Complaint} text=${session.complaint} />
+      <div class="line">
+        <button type="button" onClick=${onClose}>Cancel</button>
+        <span class="spring" />
+        ${more && html`<button type="button" disabled=${busy} onClick=${() => act(more.action)}>${more.verb}</button>`}
+        <button class=${look} disabled=${busy}>${verb}</button>
+      </div>
+    </form>
+  <//>`;
+}
+
+export function Reset(props) {
+  const { session } = props;
+  const action = async () => {
+    const reply = await session.order("reset");
+    if (reply) go({ run: reply.execution_id });
+    return reply;
+  };
+  const more = session.run.live && { verb: "Only stop it", action: () => session.order("close") };
+  return html`<${Asking} ...${props} title="Start again?" verb="Reset" look="danger" action=${action} more=${more}>
+    <p>A fresh run starts paused, with the same breakpoints and memory.</p>
+    <p>Nothing that this run did is undone${session.over ? "." : ", its commands are stopped, and its clean-ups do not run."}</p>
+  <//>`;
+}
+
+export function Kill({ task, ...props }) {
+  const action = () => props.session.send("kill", { task: task.id });
+  return html`<${Asking} ...${props} title=${`Kill ${task.name || `task ${task.id}`}?`} verb="Kill" look="danger" action=${action}>
+    <p>Its command is stopped now. Its clean-ups run when the run goes on.</p>
+  <//>`;
+}
+
+export function Resume(props) {
+  const { inputs, fields } = useInputs(props.main.inputs.filter((each) => each.secret));
+  const action = () => props.session.send("resume", { inputs });
+  return html`<${Asking} ...${props} title="Resume this run" verb="Resume paused" action=${action}>
+    <p>It is taken up where it stopped, and nothing runs yet. Secrets are not stored: give those that it had again.</p>
+    ${fields}
+  <//>`;
+}
+
+export function AtLine({ row, place, own, found, ...props }) {
+  const { session, view } = props;
+  const [existing] = found();
+  const [condition, setCondition] = useState(existing?.condition ?? "");
+  const action = () => session.send("breakpoint", { step_id: existing?.id ?? place, action: "set", condition });
+  const jumps = own && session.still && !view.past;
+  const more = jumps && { verb: "Jump here", action: () => session.send("jump", { step_id: place }) };
+  return html`<${Asking} ...${props} title=${row.line ? `Line ${row.line}` : place} verb="Set breakpoint" action=${action} more=${more}>
+    <label class="field">
+      <span>Stop here only if</span>
+      <input placeholder="used > 90" spellcheck=${false} value=${condition} onInput=${(event) => setCondition(event.target.value)} />
+    </label>
+    ${jumps && html`<p class="faint">A jump moves the pointer here, and runs none of the steps in between.</p>`}
+  <//>`;
+}
+
+export function Share({ session, server, onClose }) {
+  const others = server.users.filter((user) => user !== server.user);
+  const share = (user, access) => session.send("share", { user, access });
+  return html`<${Dialog} title="Share this run" onClose=${onClose}>
+    ${others.length
+      ? html`<p>Choose who may see it, and send them this page's address.</p>`
+      : html`<p>Give a teammate a token first, with <code>stepwell user add NAME</code>.</p>`}
+    ${others.map(
+      (user) => html`<label class="line">
+        <span class="spring">${plain(user)}</span>
+        <select value=${session.run.shares[user] ?? "none"} onChange=${(event) => share(user, event.target.value)}>
+          <option value="none">No access</option>
+          <option value="watch">May watch</option>
+          <option value="drive">May drive</option>
+        </select>
+      </label>`,
+    )}
+  <//>`;
+}
+
+export const Keys = ({ onClose }) =>
+  html`<${Dialog} title="Keys" onClose=${onClose}>
+    <dl class="keys">${Object.entries(KEYS).map(([key, words]) => html`<dt><kbd>${key}</kbd></dt><dd>${words}</dd>`)}</dl>
+  <//>`;

@@ -1,0 +1,109 @@
+// Tool outputs as they arrive, and the console under them.
+
+import { api } from "../model/api.js";
+import { duration, size } from "../model/wording.js";
+import { Complaint, Dialog } from "../parts/frame.js";
+import { submitting, useLoaded, useStored, useTail } from "../parts/hooks.js";
+import { Where } from "../parts/listing.js";
+import { exact, plain, printed } from "../parts/text.js";
+import { classes, html, memo, useMemo, useRef, useState } from "../view.js";
+
+const PAGE = 256 * 1024;
+
+export function Outputs({ session, view, open }) {
+  const { transcript, state } = session;
+  const items = transcript.all();
+  const showAll = useMemo(() => (item) => open(WholeOutput, { item }), []);
+  return html`<section class="heap-view">
+    <h3>Tool Outputs</h3>
+    <div class="scroller" tabindex="0" ...${useTail()}>
+      ${!transcript.whole && html`<p class="empty">For earlier output: <code>stepwell report ${session.id}</code></p>`}
+      ${transcript.whole && !items.length && html`<p class="empty">What the steps print appears here.</p>`}
+      ${items.map(
+        (item, index) => html`<${Item}
+          key=${item.kind === "typed" ? `typed ${index}` : (item.id ?? item.seq)}
+          item=${item}
+          showAll=${showAll}
+          running=${!state.ended && state.heap.tool_outputs[item.id]?.execution_time === null}
+          later=${view.past !== null && item.seq > view.past}
+        />`,
+      )}
+    </div>
+    <${Console} session=${session} view=${view} />
+  </section>`;
+}
+
+const Item = memo(({ item, running, later, showAll }) => {
+  const text = (item.spilled ? item.tail : null) ?? item.text ?? item.value;
+  return html`<div class=${classes("output", item.kind, item.level, later && "later")}>
+    ${item.command &&
+    html`<div class="head">
+      <code title=${item.step}>${exact(item.command)}</code>
+      ${item.where && html`<${Where} where=${item.where} />`}
+      <${Outcome} item=${item} running=${running} />
+    </div>`}
+    ${item.cut && html`<button class="quiet more" onClick=${() => showAll(item)}>This is its end. Show all</button>`}
+    ${text && html`<pre>${printed(text)}</pre>`}
+    ${item.error && html`<pre class="error">${plain(item.error)}</pre>`}
+  </div>`;
+});
+
+function Outcome({ item: { exit_code: code, took }, running }) {
+  if (running) return html`<span class="status running">running</span>`;
+  if (took == null) return null;
+  return html`${code !== 0 && html`<span class="tag kind risk-destroy">${code == null ? "stopped" : `exit ${code}`}</span>`}
+    <span class="faint">${duration(took)}</span>`;
+}
+
+function WholeOutput({ session, item, onClose }) {
+  const [offsets, setOffsets] = useState([0]);
+  const offset = offsets.at(-1);
+  const { value, error } = useLoaded(() => api.get(`runs/${session.id}/output/${item.id}`, { offset, limit: PAGE }), [offset]);
+  return html`<${Dialog} title="Output" onClose=${onClose}>
+    <${Complaint} text=${error?.message} />
+    <pre key=${offset} class="whole" tabindex="0">${value && printed(value.output)}</pre>
+    <div class="line">
+      <button disabled=${!offset} onClick=${() => setOffsets(offsets.slice(0, -1))}>Previous</button>
+      <button disabled=${!value?.next} onClick=${() => setOffsets([...offsets, value.next])}>Next</button>
+      ${value && html`<span class="faint">${size(offset)} to ${size(value.next ?? value.size)} of ${size(value.size)}</span>`}
+    </div>
+  <//>`;
+}
+
+function Console({ session, view }) {
+  const [text, setText] = useStored(`console:${session.id}`, "");
+  const { current: recall } = useRef({ lines: session.transcript.typed.map((item) => item.command), back: 0 });
+  const onlyExpressions = session.over || view.past;
+  const usable = session.mayDrive && !view.at;
+  const ready = usable && !session.evaluating && session.state.status !== "running";
+  const enter = async () => {
+    const line = text.trim();
+    if (!line || !ready) return;
+    Object.assign(recall, { lines: [...recall.lines, line], back: 0 });
+    setText(null);
+    await session.evaluate(line, view.frame.id);
+  };
+  const onKeyDown = (event) => {
+    const back = recall.back + { ArrowUp: 1, ArrowDown: -1 }[event.key];
+    if (!(back >= 0 && back <= recall.lines.length)) return;
+    event.preventDefault();
+    recall.back = back;
+    setText(back ? recall.lines.at(-back) : null);
+  };
+  const hint = onlyExpressions ? "An expression" : "An expression, !shell command, \\command or ;MOO code";
+  return html`<form class="console" onSubmit=${submitting(enter)}>
+    <input
+      aria-label="Console"
+      autocomplete="off"
+      autocapitalize="off"
+      spellcheck=${false}
+      disabled=${!usable}
+      placeholder=${!usable ? "" : ready ? hint : session.evaluating ? "Running…" : "Pause the run to type into it"}
+      value=${text}
+      onInput=${(event) => setText(event.target.value)}
+      onKeyDown=${onKeyDown}
+    />
+    ${session.state.shell.where && html`<${Where} where=${session.state.shell.where} />`}
+    <span class="faint">${plain(view.frame.procedure)}</span>
+  </form>`;
+}
