@@ -1,0 +1,88 @@
+"""The debug console: what the run shows there, and the answers that are typed there."""
+
+from collections import Counter
+
+from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.engine.notices import Cancel
+from stepwell.engine.text import BadInput
+from stepwell.frontends.dap.client import Client
+from stepwell.frontends.terminal.display import Display
+from stepwell.frontends.terminal.questions import show_consent, show_failure, show_where
+from stepwell.frontends.terminal.screen import Screen
+from stepwell.runs.events import Record, Settled, Wrote
+from stepwell.runs.questions import Prompt
+
+MOST_OUTPUT = 2**20  # characters of one command's: an editor keeps all that it is sent
+WITH_TEXT = {"answer": "VALUE", "edit": "COMMAND", "manual": "RESULT"}
+
+
+class Console(Screen):
+    """It shows what a terminal would, in plain text."""
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self.live = self.colour = False
+        self.display = Display(self)
+        self._client = client
+        self._sizes: Counter[int] = Counter()  # by request
+
+    def output(self, text: str) -> None:
+        if text:
+            self._mid_line = not text.endswith("\n")
+            self._client.event("output", category="stdout", output=text)
+
+    def say(self, text: str = "", end: str = "\n") -> None:
+        self._client.event("output", category="console", output="\n" * self._mid_line + text + end)
+        self._mid_line = False
+
+    def hear(self, record: Record) -> None:
+        event = record.event
+        if isinstance(event, Settled | Cancel):
+            self._sizes.pop(event.request if isinstance(event, Settled) else event.id, None)
+        if not isinstance(event, Wrote):
+            self.display(record)
+        elif (room := MOST_OUTPUT - self._sizes[event.request]) >= 0:
+            self._sizes[event.request] += len(event.text)
+            self.display(record._replace(event=event._replace(text=event.text[:room])))
+            if len(event.text) > room:
+                self.say("  The rest of this command's output is not shown here; the run keeps it.")
+
+    def put(self, prompt: Prompt) -> str:
+        """Show a question, and sum it up in a line."""
+        match question := prompt.question:
+            case Recover():
+                show_failure(self, prompt._replace(output=""), question)  # the output is just above
+                self.say(f"  {choices(prompt.actions)}")
+                return self.style(question.failure.message)
+            case Consent():
+                lead = show_consent(self, prompt, question)
+            case AskWhere():
+                show_where(self, question)
+                lead = "Give a command that opens a shell there, such as ssh db1."
+            case _:
+                assert isinstance(question, AskText)
+                lead = self.style(question.prompt + ("" if question.default is None else f" [{question.default}]"))
+                if question.secret:
+                    self.say("  The editor shows and keeps what is typed here. A secret is safer in the environment.")
+        self.say(f"  {lead}\n  {choices(prompt.actions)}")
+        return lead
+
+
+def choices(actions: tuple[str, ...]) -> str:
+    words = (f"{action} {WITH_TEXT[action]}" if action in WITH_TEXT else action for action in actions)
+    return f"Type in the debug console: {', '.join(words)}."
+
+
+def answer_in(line: str, prompt: Prompt) -> tuple[str, str] | None:
+    """The action and its text, if the line is an answer. Only a whole word is: `y` and `n` may be variables."""
+    word, text = [*line.split(maxsplit=1), "", ""][:2]
+    action = "skip" if word.lower() == "no" else word.lower()
+    if action not in prompt.actions or (text and action not in WITH_TEXT):
+        return None
+    if text or action not in ("answer", "edit"):
+        return action, "" if text == '""' and action != "edit" else text
+    if (default := getattr(prompt.question, "default", None)) is not None:
+        return action, default
+    if action == "edit":
+        raise BadInput(f"give the new text, as in: edit {getattr(prompt.question, 'editable', '')}")
+    raise BadInput('give the value, as in: answer db1, or answer "" for an empty one')

@@ -1,0 +1,201 @@
+"""One launched run: requests become calls of its debugger, and its stops become events."""
+
+import time
+from collections.abc import Awaitable
+
+from stepwell.engine.notices import StepBegan, TaskBegan, TaskEnded
+from stepwell.engine.places import Place
+from stepwell.engine.text import BadInput
+from stepwell.frontends.dap.arguments import Arguments
+from stepwell.frontends.dap.client import Body, Client
+from stepwell.frontends.dap.configuration import Configuration
+from stepwell.frontends.dap.console import Console, answer_in, choices
+from stepwell.frontends.dap.inspection import Inspection
+from stepwell.frontends.dap.marks import Marks
+from stepwell.frontends.dap.sources import Sources
+from stepwell.frontends.terminal.summary import summarize
+from stepwell.runs.debugging import Debugger, Refused, breakpoints, evaluating, rewinding, state
+from stepwell.runs.debugging.stepping import Motion
+from stepwell.runs.events import Record
+from stepwell.runs.run import Attendance
+from stepwell.runs.store import Store
+
+NO_RESULT = {"result": "", "variablesReference": 0}
+
+
+class Session:
+    def __init__(self, client: Client, sources: Sources, marks: Marks, store: Store, wanted: Configuration) -> None:
+        self.restarting = False  # the editor must then not hear that the run has ended
+        self._client = client
+        self._sources = sources
+        self._marks = marks
+        self._stop_on_entry = wanted.stop_on_entry
+        self._console = Console(client)
+        self._began = time.monotonic()
+        self._threads: dict[int, Place | None] = {}  # with the step that started each
+        self._latest_step: Place | None = None
+        self._arriving = ""  # the reason to give for the next plain stop
+        self.debugger = Debugger.start(store, wanted.launch, wanted.options, Attendance())
+        self.inspection = Inspection(self.debugger, sources, self._threads)
+        self.debugger.run.journal.listeners += self._console.hear, self._track_tasks
+        self.debugger.on_stop.append(self._stopped)
+        sources.folder = wanted.launch.directory
+        marks.attach(self.debugger, wanted.debugging)
+
+    def begin(self) -> None:
+        run, console = self.debugger.run, self._console
+        console.display.expect_hosts(run.launch.source)
+        console.say(console.style(f"{run.info.name}  run {run.info.id}"))
+        for problem in run.launch.program.problems if run.launch.program else ():
+            console.say(console.style(f"{run.launch.source.file}:{problem.line}: {problem.message}"))
+        self._thread_began(self.debugger.task.id)
+        self.debugger.step("step_into" if self._stop_on_entry else "continue")
+        self._arriving = "entry" if self._stop_on_entry else ""
+
+    def move(self, motion: Motion, arguments: Arguments) -> Body:
+        in_the_past = self.debugger.viewing is not None
+        # Every task goes on, and the one that the editor names may have ended.
+        self.debugger.step(motion, None if motion == "continue" else arguments.number("threadId"))
+        if in_the_past:
+            self._moved_in_time()
+        return {"allThreadsContinued": True} if motion == "continue" else {}
+
+    def step_back(self, arguments: Arguments) -> None:
+        self._go_back(to_breakpoint=False)
+
+    def reverse_continue(self, arguments: Arguments) -> None:
+        self._go_back(to_breakpoint=True)
+
+    def pause(self, arguments: Arguments) -> None:
+        self.debugger.pause()
+
+    def goto_targets(self, arguments: Arguments) -> Body:
+        """A target's id is its line."""
+        launch, line = self.debugger.run.launch, self._sources.line_in(arguments.need("line", int))
+        if str(self._sources.file_of(arguments.within("source"))) != launch.path:
+            raise BadInput("a jump goes only to a line of the launched file")
+        found = breakpoints.parse(launch, str(max(line, 0))).line
+        return {"targets": [{"id": found, "label": f"line {found}", "line": self._sources.line_out(found)}]}
+
+    def goto(self, arguments: Arguments) -> None:
+        self.debugger.jump(f"{self.debugger.run.launch.source.file}:{arguments.need('targetId', int)}")
+        self._arriving = "goto"
+
+    def terminate_threads(self, arguments: Arguments) -> None:
+        for task in arguments.items("threadIds", int):
+            self.debugger.kill(task)
+
+    def exception_info(self, arguments: Arguments) -> Body:
+        failure = self.debugger.state()["error_state"]
+        if not failure or not self.debugger.asking:
+            raise Refused("the run has not stopped at a failure")
+        text = f"{self._console.style(failure['message'])}\n{choices(self.debugger.asking.prompt.actions)}"
+        return {"exceptionId": f"{failure['kind']} failure", "description": text, "breakMode": "unhandled"}
+
+    def evaluate(self, arguments: Arguments) -> Body | Awaitable[Body]:
+        text, frame = arguments.need("expression", str).strip(), arguments.number("frameId")
+        context, asking = arguments.get("context", "repl"), self.debugger.asking
+        if context != "repl":
+            return self.inspection.result(self._look_at(text, frame), whole=context == "clipboard")
+        if asking is not None and (answer := answer_in(text, asking.prompt)):
+            self.debugger.answer(*answer, asking.id)
+            return self._went_on()
+        if text == "interrupt":
+            self.debugger.interrupt()
+            return self._went_on()
+        if asking is not None and getattr(asking.prompt.question, "secret", False):  # it may be the bare secret
+            raise Refused(choices(asking.prompt.actions))
+        return self._run(text, frame) if text else NO_RESULT
+
+    async def _run(self, text: str, frame: int | None) -> Body:
+        """What code prints, its result included, has gone to the console as it came."""
+        value, _, error = await self.debugger.evaluate(text, frame)
+        if error and (asking := self.debugger.asking):
+            error += f"\n{choices(asking.prompt.actions)}"
+        if error:
+            raise BadInput(self._console.style(error))
+        return NO_RESULT if text.startswith(evaluating.CODE_MARKS) else self.inspection.result(value)
+
+    def _look_at(self, text: str, frame: int | None) -> object:
+        """The editor repeats watches and hovers as it likes, so they run nothing and are not journaled."""
+        if text.startswith(evaluating.CODE_MARKS):
+            raise Refused("commands run only from the debug console")
+        known = self.debugger.variables(frame)
+        for name in (text, text.lstrip("$").strip("{}"), f"<{text}>"):
+            if name in known:
+                return known[name]
+        value, _, error = evaluating.compute(self.debugger.run, text, known)
+        if error:
+            raise BadInput(error)
+        return value
+
+    def _went_on(self) -> Body:
+        if self.debugger.status == "running":
+            self._client.event("continued", threadId=self.debugger.task.id, allThreadsContinued=True)
+        return NO_RESULT
+
+    def _go_back(self, to_breakpoint: bool) -> None:
+        from_the_present = self.debugger.viewing is None
+        self.debugger.step_back()
+        at_breakpoint = to_breakpoint and rewinding.rewind(self.debugger)
+        if from_the_present:
+            self._console.say(state.NOT_UNDONE)
+        self._moved_in_time("breakpoint" if at_breakpoint else "entry" if to_breakpoint else "step")
+
+    def _moved_in_time(self, reason: str = "step") -> None:
+        if self.debugger.viewing is not None:
+            self._announce(reason, self.debugger.viewing.task, description="Paused in the past")
+            return
+        self._console.say("Back in the present.")
+        if self.debugger.asking is not None:
+            self._stopped()
+        else:
+            self._announce(reason, self.debugger.task.id)
+
+    def _stopped(self) -> None:
+        debugger, arriving, self._arriving = self.debugger, self._arriving, ""
+        task = debugger.task
+        if debugger.run.closed is not None:
+            self._ended()
+        elif debugger.asking is not None:
+            reason, description = ("exception", "Failed") if debugger.status == "error" else ("question", "Asking")
+            text = self._console.put(debugger.asking.prompt)
+            self._announce(reason, task.id, description=f"{description}: answer in the debug console", text=text)
+        elif debugger.reason == "breakpoint" and not arriving and task.upcoming is not None:
+            hit = self._marks.at(task.upcoming, {frame.procedure for frame in task.frame.chain()})
+            reason = "breakpoint" if any(mark.file for mark in hit) else "function breakpoint"
+            self._announce(reason, task.id, hitBreakpointIds=[mark.id for mark in hit])
+        else:
+            self._announce(arriving or debugger.reason, task.id)
+
+    def _announce(self, reason: str, task: int, **more: object) -> None:
+        self.inspection.forget()
+        self._client.event("stopped", reason=reason, threadId=task, allThreadsStopped=True, **more)
+
+    def _ended(self) -> None:
+        run = self.debugger.run
+        assert run.closed is not None
+        seconds, runbook = time.monotonic() - self._began, run.launch.program is not None
+        summarize(self._console.display, run.closed, run.info.id, seconds, run.usage, runbook)
+        for task in sorted(self._threads):
+            self._thread_ended(task)
+        if not self.restarting:
+            self._client.event("exited", exitCode=run.closed.exit_status)
+            self._client.event("terminated")
+
+    def _track_tasks(self, record: Record) -> None:
+        aside = self.debugger.run.machine.scheduler.aside
+        if isinstance(event := record.event, StepBegan):
+            self._latest_step = event.place
+        elif isinstance(event, TaskBegan) and (aside is None or aside.id != event.task):
+            self._thread_began(event.task)
+        elif isinstance(event, TaskEnded) and event.task in self._threads:
+            self._thread_ended(event.task)
+
+    def _thread_began(self, task: int) -> None:
+        self._threads[task] = self._latest_step
+        self._client.event("thread", reason="started", threadId=task)
+
+    def _thread_ended(self, task: int) -> None:
+        del self._threads[task]
+        self._client.event("thread", reason="exited", threadId=task)
