@@ -193,3 +193,17 @@ def test_a_called_section_gives_up_its_turn_only_among_other_forms():
 
 def test_sections_that_only_call_each_other_still_run():
     assert turns(KNOWN + "## A\n\nFollow [B](#b).\n\n## B\n\nFollow [A](#a).") == {"a": True, "b": False}
+
+
+@pytest.mark.parametrize(
+    ("item", "expected"),
+    [
+        ("If `1 > 2`, set **dir** to `1`.", ["if", ["set"], "command"]),
+        ("If `1 > 2`:\n   1. Run `ls`.", ["if", ["command"], "command"]),
+        ("Always: run `ls`.", ["always", ["command"], "command"]),
+        ("If `1 > 2`, restart it.", ["if", ["command"]]),
+        ("If `1 > 2`:", ["if", ["command"]]),
+    ],
+)
+def test_an_unindented_fence_joins_only_an_item_that_lacks_its_command(item, expected):
+    assert outline(block("sh", "touch x", f"1. {item}")) == expected

@@ -45,6 +45,7 @@ FORMS = {
 }
 GOVERNING = frozenset({"handler", "if", "otherwise", "for_each", "always", "on"})
 MODIFYING = frozenset({"save", "limit", "every"})
+MAX_CHAIN = 100  # of governing clauses in one sentence
 CLAUSE = rf"(?i)(?:,? (?:and then|and|then)|[,;]) (?=(?:{'|'.join(FORMS)})\b)| (?=for at most |every |set_memo:)"
 LABEL = (
     r"(?i)(?:then|next|now|first|finally),? "
@@ -109,6 +110,16 @@ def parse(sentence: Sentence) -> list[Directive]:
         code = sentence.token(memo[0]).text
         shape = code if code.startswith("set_memo:") else shape
     return _clauses(shape, sentence) or _clauses(_unlabelled(shape), sentence)
+
+
+def is_complete(sentence: Sentence) -> bool:
+    """Whether it is understood to its end, and announces nothing. "If `x`, restart it." still needs its command."""
+    clauses = parse(sentence)
+    for _ in range(MAX_CHAIN):
+        if not clauses or clauses[0].kind not in GOVERNING:
+            break
+        clauses = parse(rest) if (rest := clauses[0].rest) else []
+    return bool(clauses) and clauses[0].kind not in MODIFYING and not sentence.shape.endswith(":")
 
 
 def _unlabelled(shape: str) -> str:

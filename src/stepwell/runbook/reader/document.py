@@ -13,6 +13,7 @@ from markdown_it.token import Token
 
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import Problem
+from stepwell.runbook.reader.directives import is_complete
 from stepwell.runbook.reader.prose import Sentence, plain_text, sentences
 
 MAX_NESTING = 30  # of lists and quotations
@@ -166,11 +167,11 @@ class Document:
         self._code(Code(token.content, line + 1, token.info.strip(), flaw))
 
     def _code(self, code: Code) -> None:
-        """A fence that was not indented under its list item still belongs to it."""
+        """A fence that was not indented under its list item still belongs to it, unless the item wants no more."""
         blocks = self._blocks
         while blocks and isinstance(listing := blocks[-1], Listing) and (last := listing.items[-1].blocks):
             introduces = isinstance(last[-1], Paragraph) and last[-1].source.rstrip("*_").endswith(":")
-            if not introduces and (not listing.numbered or any(isinstance(each, Code) for each in last)):
+            if not introduces and (not listing.numbered or _is_finished(last)):
                 break
             blocks = last
         blocks.append(code)
@@ -184,6 +185,15 @@ class Document:
             _, closed, after = source.partition("-->")
             rows = source.count("\n", 0, len(source) - len(after)) if closed else 0
             self._paragraph(after.strip() if closed else source.strip(), line + rows)
+
+
+def _is_finished(item: list[Block]) -> bool:
+    """Whether it has its code already, or ends in a sentence that says exactly what to do."""
+    last = item[-1]
+    while isinstance(last, Listing) and last.items[-1].blocks:
+        last = last.items[-1].blocks[-1]
+    has_code = any(isinstance(each, Code) for each in item)
+    return has_code or (isinstance(last, Paragraph) and is_complete(last.sentences[-1]))
 
 
 def _anchors(source: str) -> list[str]:
