@@ -83,6 +83,8 @@ TAKES_TURNS = 'if [ -e "$0" ]; then rm "$0"; else touch "$0"; exit 1; fi'
         (["--ref", "nowhere", "false"], 2, "unknown ref 'nowhere'"),
         (["--ref=--all", "false"], 2, "unknown ref '--all'"),
         (["no-such-program"], 2, "command not found: no-such-program"),
+        (["--dry-run", "no-such-program"], 2, "command not found: no-such-program"),
+        (["make test"], 2, "use sh -c"),
         (["./check.py"], 2, "cannot be run: ./check.py"),
         (["true"], 0, "already passes"),
         (["sh", "-c", "echo broken; exit 3"], 1, "fails with status 3 at HEAD too"),

@@ -19,6 +19,7 @@ def test_only_what_is_needed_comes_back(tmp_path):
     assert "# Why we double.\ndef needed" in library and "def helper" in library
     assert "dead" not in library and "math" not in library and not project.has("unused.py")
     assert {item.label for item in account.still_deleted} == {"import math", "function dead", "file"}
+    assert "variable RATE: used by function helper" in account.text()
 
 
 def test_fast_follows_references_in_one_try(tmp_path):
@@ -75,6 +76,20 @@ def test_a_hang_is_timed_out_and_repaired(tmp_path):
     assert restored(project.repair("sh", "wait.sh", timeout=3, fast=True)) == {"flag: file"}
 
 
+def test_a_slow_command_that_already_passes_is_told_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("stepwell.boil.lab._FIRST_PATIENCE", 0.01)
+    project = python_project(tmp_path)
+    project.delete("lib.py")
+    assert project.repair("sleep", "0.2").outcome is Outcome.PASSING
+    assert not project.has(".boil")
+
+
+def test_a_changed_binary_file_counts_as_an_edit(tmp_path):
+    project = Project(tmp_path, {"data": b"\0one\n\0two\n"})
+    project.write({"data": b"\0one\n"})
+    assert "changes to data count as your edits" in project.repair("grep", "two", "data").text()
+
+
 def test_a_command_that_reads_its_own_source_is_not_upset_by_tracing(tmp_path):
     project = python_project(tmp_path)
     project.delete("lib.py")
@@ -122,7 +137,7 @@ def test_an_editable_install_is_repaired_in_place(tmp_path):
     )
     project.delete("src/lib.py")
     account = project.repair(*CHECK, environment={"PYTHONPATH": str(project.root / "src")})
-    assert "in the tree itself" in account.text()
+    assert "in the tree itself" in account.text() and "--budget" not in account.text()
     assert project.read("src/lib.py") == "def a():\n    pass\n"
 
 

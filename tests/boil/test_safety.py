@@ -124,6 +124,24 @@ def test_abort_undoes_two_repairs_of_one_file(project):
     assert project.files() == before
 
 
+@pytest.mark.parametrize("whole", [False, True])
+def test_abort_leaves_a_repair_that_has_been_committed(project, whole):
+    if whole:
+        project.delete("lib.py", "unused.py")
+    project.repair(*CHECK, fast=True)
+    project.commit()
+    assert "committed in lib.py" in boil.abort(project.root)
+    assert not project.git("status", "--short")
+
+
+def test_abort_still_works_after_a_commit_of_other_files(project):
+    before = project.read("lib.py")
+    project.repair(*CHECK, fast=True)
+    project.git("commit", "--allow-empty", "-qm", "other work")
+    boil.abort(project.root)
+    assert project.read("lib.py") == before
+
+
 def test_an_edit_made_during_the_repair_is_not_overwritten(project):
     def edit_meanwhile(progress):
         if progress.is_iteration:

@@ -85,7 +85,7 @@ def abort(folder: Path) -> str:
         undone, kept = session.abort()
     if not session.existed:
         return _NO_SESSION
-    notes = [f"Kept what you have since edited in {path}." for path in kept]
+    notes = [f"Kept what you have since edited or committed in {path}." for path in kept]
     return printable("\n".join([f"Undid boil's changes to {count(len(undone), 'file')}.", *notes]))
 
 

@@ -51,11 +51,14 @@ class Repository:
                 raise BoilError(f"{folder} is not in a git repository, so there is nothing to restore from") from None
             raise
 
-    def find(self, ref: str) -> str | None:
+    def _answer(self, *arguments: str) -> str | None:
         try:
-            return _git(self.root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").decode().strip()
+            return _git(self.root, *arguments).decode().strip()
         except GitFailed:
             return None
+
+    def find(self, ref: str) -> str | None:
+        return self._answer("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
 
     def commit(self, ref: str) -> str:
         if found := self.find(ref):
@@ -69,6 +72,13 @@ class Repository:
         fields = _fields(_git(self.root, "-c", "core.fileMode=true", "diff-index", "--raw", "-z", commit, "--"))
         changes = zip(fields[::2], fields[1::2], strict=True)
         return sorted({path for modes, path in changes if modes[1:7] not in (_ABSENT, _SUBMODULE)})
+
+    def has_taken_in(self, path: str, earlier_head: str) -> bool:
+        """Whether HEAD holds a new version of the file, or the very one that is on disk."""
+        if not (blob := self._answer("rev-parse", "--verify", f"HEAD:{path}")):
+            return False
+        earlier = self._answer("rev-parse", "--verify", "--end-of-options", f"{earlier_head}:{path}")
+        return blob != earlier or blob == self._answer("hash-object", "--", path)
 
     def loses_anything(self, commit: str) -> bool:
         """Whether a line, a file or a run bit of the commit is gone from the working tree."""

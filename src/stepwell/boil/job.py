@@ -127,8 +127,12 @@ class Job:
             opening.move_in_place()
         first = opening.first_run(patient=self._options.dry_run)
         if self._options.dry_run:
-            return plan_only(self._repository, damage, self._lab.subfolder, first.run.text)
+            if self._copy.is_whole:
+                opening.refuse_mistyped(first)
+            plan = plan_only(self._repository, damage, self._lab.subfolder, self._unrooted(first.run.text))
+            return plan if plan.restored else replace(plan, notes=(first.tail,))
         trace = opening.check_ref(first, self._scratch)
+        first = opening.first_run()  # runs again only if it was cut short, and may have been merely slow
         proposer = Proposer(pipeline, References(damage, sources, trace), tree)
         search = Search(self._lab, proposer, self._session, trace, resumed, self._options.iterations)
         try:
@@ -139,11 +143,12 @@ class Job:
             return self._apply(search, Outcome.STOPPED, message)
         if not search.verdict.passed:
             raise self._hopeless(search.verdict)
-        is_minimal = self._shrink(search, trace)
+        doubt = self._shrink(search, trace)
         is_plain = self._options.fast and self._lab.bench is self._copy and opening.explains(first)
         self._rule_out_luck(search.chosen, rounds=2 if search.doubtful else 0 if is_plain else 1)
-        message = f"The command passes, after {count(self._lab.runs, 'run')}. {self._minimality(is_minimal)}"
-        return replace(self._apply(search, Outcome.REPAIRED, message), minimal=is_minimal)
+        minimality = f"may not be minimal: {doubt}" if doubt else "is minimal: no single piece of it can go"
+        message = f"The command passes, after {count(self._lab.runs, 'run')}. The repair {minimality}."
+        return replace(self._apply(search, Outcome.REPAIRED, message), minimal=not doubt)
 
     def _hopeless(self, verdict: Verdict) -> Ended:
         ref, edited = self._session.state.ref, ", ".join(self._damage.edited)
@@ -152,19 +157,22 @@ class Job:
         message = f"The command passes at {ref}, but not with your edits to {edited}, which boil never undoes."
         return Ended(Outcome.FAILED, f"{message} Nothing was changed.", verdict.tail)
 
-    def _shrink(self, search: Search, trace: Trace) -> bool:
-        """Returns whether the result is minimal."""
+    def _shrink(self, search: Search, trace: Trace) -> str:
+        """Returns why the result may not be minimal, or nothing if it is."""
         options = self._options
-        with suppress(Exhausted):
-            if options.fast:
-                search.allow(_FAST_BUDGET)
+        if options.fast:
+            search.allow(_FAST_BUDGET)
+            with suppress(Exhausted):
                 search.bisect(search.doubtful, tolerance=_FAST_TOLERANCE)
-                return False
-            search.allow(DEFAULT_BUDGET if options.budget is None else Budget(options.budget))
-            # In the user's tree, old build products can hide the loss of a whole file.
-            read = frozenset(piece for piece in search.chosen if piece.kind == FILE and piece.path in trace.opened)
-            return search.trim(protected=frozenset() if self._lab.bench is self._copy else read)
-        return False
+            return "--fast skips trimming"
+        search.allow(DEFAULT_BUDGET if options.budget is None else Budget(options.budget))
+        read = frozenset(piece for piece in search.chosen if piece.kind == FILE and piece.path in trace.opened)
+        try:
+            if search.trim(protected=frozenset() if self._lab.bench is self._copy else read):
+                return ""
+        except Exhausted:
+            return "trimming stopped early. Run it again with a larger --budget"
+        return "each file that the command reads was kept, since old build products could hide its loss"
 
     def _rule_out_luck(self, chosen: Selection, rounds: int) -> None:
         """Two passes in a row and then a failure, which a command that passes by chance or by turns cannot keep up."""
@@ -175,15 +183,9 @@ class Job:
                 if again.passed != earlier.passed:
                     raise _flaky(f"on the same files it {earlier.note} in one run and {again.note} in another")
 
-    def _minimality(self, is_minimal: bool) -> str:
-        if is_minimal:
-            return "The repair is minimal: no single piece of it can go."
-        if self._options.fast:
-            return "The repair may not be minimal: --fast skips trimming."
-        return "The repair may not be minimal: trimming stopped early. Run it again with a larger --budget."
-
     def _apply(self, search: Search, outcome: Outcome, message: str) -> Account:
-        restored, deleted = itemize(self._damage, search.chosen, search.reasons)
+        reasons = {piece: self._unrooted(reason) for piece, reason in search.final_reasons().items()}
+        restored, deleted = itemize(self._damage, search.chosen, reasons)
         self._ask(Account(Outcome.PLANNED, f"With this repair the command {search.verdict.note}.", restored).text())
         self._in_place.write(self._damage.render(search.chosen))
         self._session.state.outcome = outcome.value
@@ -193,6 +195,10 @@ class Job:
         if self._lab.bench is self._in_place:
             notes.insert(0, "The command fails in a copy of the tree, so it was tried in the tree itself.")
         return Account(outcome, message, restored, deleted, notes=tuple(notes))
+
+    def _unrooted(self, text: str) -> str:
+        """The scratch copy's path means nothing to the reader."""
+        return text.replace(f"{self._copy.root}/", "")
 
     def _ask(self, question: str) -> None:
         if self._options.confirm and not self._options.confirm(question):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from stepwell.boil.account import count
 from stepwell.boil.damage import Damage
 from stepwell.boil.pieces import Selection, size
 from stepwell.boil.runner import Attempt, Run, Runner
@@ -82,7 +83,7 @@ class Lab:
         return self.verdicts[selection]
 
     def retest(self, selection: Selection, purpose: str, *, patient: bool = True) -> Verdict:
-        purpose += f" ({size(selection)} lines restored)" if selection else ""
+        purpose += f" ({count(size(selection), 'line')} restored)" if selection else ""
         return self.run(self.damage.render(selection), purpose, patient=patient)
 
     def run(
@@ -112,6 +113,6 @@ class Lab:
     def _judge(self, run: Run) -> Verdict:
         if run.status != 0:
             return Verdict(False, "times out" if run.status is None else f"fails with status {run.status}", run)
-        if (count := passed_tests(run.text)) < self._tests_due:
-            return Verdict(False, f"passes only {count} of {self._tests_due} tests", run)
+        if (passed := passed_tests(run.text)) < self._tests_due:
+            return Verdict(False, f"passes only {passed} of {self._tests_due} tests", run)
         return Verdict(True, "passes", run)

@@ -43,6 +43,10 @@ class Opening:
         state = GitState(self.lab.damage, subfolder=self.lab.subfolder)
         return bool(self.pipeline.plan(self.pipeline.detect(failure.run.text), state))
 
+    def refuse_mistyped(self, failure: Verdict) -> None:
+        if not self.explains(failure):
+            _refuse_unrunnable(failure)
+
     def check_ref(self, first: Verdict, scratch: Path) -> Trace:
         """Runs the command with everything restored, and traces it. Ends the job unless restoring can help."""
         if not self.lab.damage.everything:
@@ -62,7 +66,10 @@ class Opening:
             first = self.first_run()
         _refuse_unrunnable(first)
         message = f"The command {first.note}, but nothing is deleted since {self.ref}. Nothing was changed."
-        return Ended(Outcome.FAILED, message, first.tail, "", "If the deletion is committed, use --ref.")
+        advice = ["If the deletion is committed, use --ref."]
+        if edited := ", ".join(self.lab.damage.edited):
+            advice.append(f"The changes to {edited} count as your edits, which boil never undoes.")
+        return Ended(Outcome.FAILED, message, first.tail, "", *advice)
 
     def _run_probed(self, first: Verdict, scratch: Path) -> tuple[Verdict, Trace]:
         files = self.lab.damage.render(self.lab.damage.everything)

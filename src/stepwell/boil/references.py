@@ -12,6 +12,8 @@ from stepwell.boil.trace import Trace
 
 Reasons = dict[Piece, str]
 
+_CALLED = "the command calls it"
+
 
 class References:
     """`uses[piece]` is what the piece refers to; `uses[None]` is what the surviving code refers to."""
@@ -37,7 +39,7 @@ class References:
         """What the passing run points to directly."""
         reasons = dict.fromkeys(self._unnamed_parts(None), "part of a file that the command reads")
         reasons |= {piece: "the command reads it" for piece in self._pieces if piece.kind == FILE}
-        reasons |= dict.fromkeys(in_order(self.executed), "the command calls it")
+        reasons |= dict.fromkeys(in_order(self.executed), _CALLED)
         return reasons | self.uses[None]
 
     def follow(self, start: Reasons, present: Selection, *, whole_files: bool) -> Reasons:
@@ -59,6 +61,14 @@ class References:
             queue += [*waiting[piece].items(), *self.uses[piece].items()]
             queue += [(part, f"part of the {piece.label}") for part in parts or self._unnamed_parts(piece)]
         return needed
+
+    def explain(self, chosen: Selection) -> Reasons:
+        """Why each definition in `chosen` is wanted, as far as the trace and the rest of `chosen` tell."""
+        reasons: Reasons = {}
+        for user in [*in_order(chosen), None]:
+            reasons |= self.uses[user]
+        reasons |= dict.fromkeys(self.executed, _CALLED)
+        return {piece: reason for piece, reason in reasons.items() if piece.definition and piece in chosen}
 
     def with_callers(self, pieces: Iterable[Piece], among: Selection) -> set[Piece] | None:
         """The pieces, and all in `among` that lead to them. None if code that survived does."""

@@ -66,7 +66,8 @@ class CommandRunner:
             )
         except OSError as error:
             status = NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_RUNNABLE
-            return Run(status, f"{self.argv[0]}: {error.strerror}\n")
+            hint = " (for shell syntax, use sh -c '...')" if re.search(r"[ =]", self.argv[0]) else ""
+            return Run(status, f"{self.argv[0]}: {error.strerror}{hint}\n")
         deadline = time.monotonic() + min(self.timeout, attempt.timeout or self.timeout)
         with child:
             try:

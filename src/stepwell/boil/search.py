@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from stepwell.boil.account import count
 from stepwell.boil.draft import GitState
 from stepwell.boil.lab import Lab, Verdict
 from stepwell.boil.pieces import FILE, Piece, Selection, in_order, size
@@ -47,6 +48,10 @@ class Search:
     @property
     def verdict(self) -> Verdict:
         return self._lab.test(self.chosen, "running the command")
+
+    def final_reasons(self) -> Reasons:
+        """A definition may have come back with its file, or for a caller that has since been trimmed."""
+        return self.reasons | self._references.explain(self.chosen)
 
     def grow(self) -> None:
         """Follow the trace and the clues. When they run out, restore ever more."""
@@ -193,4 +198,4 @@ def _describe(pieces: Selection) -> str:
         piece = outermost[0]
         return piece.path if piece.kind == FILE else f"{piece.label} in {piece.path}"
     paths = {piece.path for piece in pieces}
-    return f"{size(pieces)} lines in {f'{len(paths)} files' if len(paths) > 1 else min(paths)}"
+    return f"{count(size(pieces), 'line')} in {f'{len(paths)} files' if len(paths) > 1 else min(paths)}"

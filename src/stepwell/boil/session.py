@@ -38,6 +38,7 @@ class Change:
     before: Saved
     written: list[Saved]  # the last two versions: a kill may leave either in place
     folders: list[str]  # made for it
+    head: str  # the commit that was checked out
     settled: bool = False  # later repairs build on it, and do not trim it
 
 
@@ -80,6 +81,7 @@ class Session:
         stored = self._tree.read(_STATE)
         self.existed = stored is not None
         self.state = _parse(stored.data) if stored else State()
+        self._head = repository.find("HEAD") or ""
         self._damage = Damage({})
         self._on_disk: dict[str, Content | None] = {}
         self._logged: Mapping[str, Content | None] | None = None
@@ -98,7 +100,7 @@ class Session:
         """Each file that boil changed and nobody has since, as it was before."""
         for change in self.state.changes:
             if not change.settled:
-                change.settled = not self._is_untouched(change)
+                change.settled = not self._is_untouched(change) or self._is_committed(change)
         return {change.path: self._load(change.before) for change in self.state.changes if not change.settled}
 
     def _is_untouched(self, change: Change) -> bool:
@@ -106,6 +108,10 @@ class Session:
             return self._tree.read(change.path) in map(self._load, change.written)
         except Unsafe:
             return False
+
+    def _is_committed(self, change: Change) -> bool:
+        """Once committed, a repair is the user's, even if they never ran --finish."""
+        return change.head != self._head and self._repository.has_taken_in(change.path, change.head)
 
     def begin(self, damage: Damage) -> dict[str, Content | None]:
         """Returns the damaged files as they are now."""
@@ -140,7 +146,8 @@ class Session:
         for change in self.state.changes:
             if change.path == path and not change.settled:
                 return change
-        self.state.changes.append(Change(path, self._store(self._on_disk[path]), [], self._tree.missing_folders(path)))
+        before, folders = self._store(self._on_disk[path]), self._tree.missing_folders(path)
+        self.state.changes.append(Change(path, before, [], folders, self._head))
         return self.state.changes[-1]
 
     def _prune(self, changes: list[Change]) -> None:
@@ -178,7 +185,7 @@ class Session:
         self._put(_STATE, _json({"format": _FORMAT, **asdict(self.state)}), durable=True)
 
     def abort(self) -> tuple[list[str], list[str]]:
-        """Undo every change. Returns the files put back, and those where the user's later edits are in the way."""
+        """Undo every change. Returns the files put back, and those that the user has since made their own."""
         undone: set[str] = set()
         kept: set[str] = set()
         while self.state.changes:
@@ -198,6 +205,8 @@ class Session:
         written = [content for content in map(self._load, change.written) if content]
         if now is None or now == before or not written:
             return True
+        if self._is_committed(change):
+            return False
         restored, is_complete = (before, True) if now in written else undo(change.path, before, written[-1], now)
         if restored and not only_adds(restored, now):
             return False

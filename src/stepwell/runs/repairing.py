@@ -47,9 +47,8 @@ async def _repair(effect: Repair, folder: Path, surroundings: Surroundings, erra
         if news.is_iteration:
             loop.call_soon_threadsafe(errand.write, f"{boil.printable(news.message)}\n".encode())
 
-    work = asyncio.ensure_future(
-        asyncio.to_thread(boil.repair, folder, runner, boil.Options(), progress, cancelled.is_set)
-    )
+    options = boil.Options(command="(a step of a run)")  # not its text, which may hold secrets
+    work = asyncio.ensure_future(asyncio.to_thread(boil.repair, folder, runner, options, progress, cancelled.is_set))
     try:
         return await asyncio.shield(work)
     except asyncio.CancelledError:
