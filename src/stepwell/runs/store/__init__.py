@@ -146,6 +146,9 @@ class Store:
                 for record in _records(run, row, names, after):
                     if record.seq > until:
                         return
+                    if not kinds and record.seq != after + 1:  # as in a store that was salvaged
+                        raise StoreError(f"run {run.id} is damaged: its event {after + 1} is missing")
+                    after = record.seq
                     yield record
             after = rows[-1][0]
 
@@ -221,8 +224,10 @@ def _records(run: RunInfo, row: Sequence[Any], names: Collection[str], after: in
     try:
         if kind == codec.PACK:
             return list(codec.unpack(seq, at, body, names, after))
-        return [Record(seq, fuel, at, actor, codec.load(body))]
-    except (ValueError, KeyError, TypeError) as error:
+        if type(event := codec.load(body)).__name__ != kind:
+            raise TypeError(f"not a {kind}")
+        return [Record(seq, fuel, at, actor, event)]
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
 
 

@@ -1,0 +1,167 @@
+"""The store's faults, and many runs at once."""
+
+import asyncio
+import resource
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from stepwell.runs import launching
+from stepwell.runs.options import Options
+from stepwell.runs.run import Attendance, Run
+from stepwell.runs.store import Store, StoreError, database, migrations
+from tests.runs.rig import HELD, NEVER, book, latest, log, open_gate, run, timeline
+from tests.support import stepwell
+
+COUNTING = [f"echo {number} >>log" for number in range(40)]
+NUMBERS = [str(number) for number in range(40)]
+
+
+def connect(home):
+    return closing(sqlite3.connect(home / "stepwell.db", isolation_level=None))
+
+
+def files(home):
+    return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
+
+
+def room_for(size):
+    """Writes beyond this size fail, as on a disk that is full."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+def execute(name, meanwhile):
+    async def main():
+        with closing(Store()) as store:
+            run = Run.start(store, launching.from_file(Path(name)), Options(confirm="never"), Attendance())
+            executing = asyncio.create_task(run.execute())
+            while "held" not in log() and not executing.done():
+                await asyncio.sleep(0.01)
+            meanwhile(store)
+            open_gate()
+            return await executing
+
+    return asyncio.run(main())
+
+
+def test_it_is_private_and_in_wal_mode(own_home):
+    run("seq 20000")
+    assert [path.stat().st_mode & 0o777 for path in (own_home, own_home / "stepwell.db")] == [0o700, 0o600]
+    with connect(own_home) as connection:
+        assert connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        assert connection.execute("PRAGMA user_version").fetchone() == (len(migrations.MIGRATIONS),)
+
+
+def test_a_newer_store_is_refused_untouched(own_home):
+    run("false")
+    with connect(own_home) as connection:
+        connection.execute("PRAGMA user_version = 999")
+    before = files(own_home)
+    for arguments in (("run", book("echo ran >>log"), *NEVER), ("resume",), ("runs", "prune"), ("report",)):
+        refused = stepwell(*arguments)
+        assert (refused.returncode, "written by a newer stepwell (format 999" in refused.stderr) == (2, True)
+    assert (files(own_home), log()) == (before, [])
+
+
+def test_migrations_apply_in_order_once_and_wholly_or_not_at_all(own_home, monkeypatch):
+    run("true")
+    later = (("CREATE TABLE notes (text)",), ("INSERT INTO notes SELECT name FROM runs",))
+    monkeypatch.setattr(database, "MIGRATIONS", (*migrations.MIGRATIONS, *later, ("no statement",)))
+    with pytest.raises(StoreError):
+        Store()
+    monkeypatch.setattr(database, "MIGRATIONS", (*migrations.MIGRATIONS, *later))
+    for _ in range(2):
+        with closing(Store()) as store:
+            assert store.database.rows("SELECT * FROM notes") == [("Book",)]
+
+
+def test_a_full_disk_stops_the_run_and_it_goes_on_once_there_is_room():
+    run("echo earlier")
+    earlier = latest().id
+    stopped = run(*COUNTING, **room_for(200_000))
+    assert (stopped.returncode, "Traceback" in stopped.stderr) == (1, False)
+    assert all(part in stopped.stderr for part in ("the disk may be full", "No further command was started"))
+    assert 0 < len(log()) < len(COUNTING)
+    assert "earlier" in stepwell("report", earlier, **room_for(0)).stdout
+    # The last command's outcome could not be stored, so it counts as one that may have run.
+    assert (stepwell("resume", "--interrupted", "skip").returncode, log()) == (0, NUMBERS)
+
+
+def test_with_no_room_at_all_nothing_runs_and_earlier_runs_are_listed():
+    run("true")
+    refused = run("echo ran >>log", **room_for(0))
+    assert (refused.returncode, log(), "full" in refused.stderr) == (2, [], True)
+    assert "completed" in stepwell("runs", **room_for(0)).stdout
+
+
+def test_no_room_for_long_output_lets_that_command_finish_and_starts_no_other():
+    stopped = run("seq 200000; echo finished >>log", "echo next >>log", **room_for(500_000))
+    assert (stopped.returncode, stopped.stdout.endswith("200000\n"), "next" in log()) == (1, True, False)
+    assert stepwell("resume").returncode == 0
+    assert log() == ["finished", "next"]
+
+
+def test_sqlite_running_out_of_pages_is_called_a_full_disk():
+    closed = execute(book(HELD, *COUNTING), lambda store: store.database.rows("PRAGMA max_page_count = 1"))
+    assert "the disk is full; free some space" in closed.message
+    assert len(log()) < len(COUNTING)
+
+
+def test_a_locked_store_stops_the_run_before_the_next_command(own_home, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_PATIENCE", 0.05)
+    Store().close()
+    with connect(own_home) as other:
+        closed = execute(book(HELD, "echo next >>log"), lambda store: other.execute("BEGIN EXCLUSIVE"))
+        assert (closed.exit_status, log()) == (1, ["held"])
+        assert "another program holds it locked" in closed.message
+        assert "Book" in stepwell("runs").stdout
+    assert (stepwell("resume", "--interrupted", "skip").returncode, log()) == (0, ["held", "next"])
+
+
+@pytest.mark.parametrize("damage", [lambda raw: b"not a database" * 99, lambda raw: raw[:200]], ids=["other", "cut"])
+def test_a_corrupt_store_runs_nothing_and_is_left_as_it_is(damage, own_home):
+    Store().close()
+    (own_home / "stepwell.db").write_bytes(broken := damage((own_home / "stepwell.db").read_bytes()))
+    for refused in (run("echo ran >>log"), stepwell("runs")):
+        assert (refused.returncode, "it is damaged" in refused.stderr, log()) == (2, True, [])
+    assert (own_home / "stepwell.db").read_bytes() == broken
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE events SET body = substr(body, 1, 9) WHERE run = 2 AND kind = 'Settled'",
+        "UPDATE events SET body = '[1]' WHERE run = 2 AND kind = 'Settled'",
+        "DELETE FROM events WHERE run = 2 AND kind = 'Notices' AND seq < 12",
+    ],
+    ids=["cut", "other", "missing"],
+)
+def test_one_damaged_run_leaves_the_others_readable(damage, own_home):
+    run("echo earlier")
+    earlier = latest().id
+    run("true", "echo ran >>log; false")
+    with connect(own_home) as connection:
+        connection.execute(damage)
+    for command in ("resume", "report", "replay"):
+        refused = stepwell(command)
+        assert (refused.returncode, "is damaged" in refused.stderr, log()) == (2, True, ["ran"]), refused.stderr
+    assert timeline(earlier)["run"]["status"] == "completed"
+
+
+def test_twenty_runs_at_once_on_a_new_store_all_finish_and_lose_no_memory(start):
+    steps = [
+        "Set **mine** to `int(n)`.",
+        "Remember **mine**.",
+        "echo $n >>log; until [ $(wc -l <log) = 20 ]; do sleep 0.3; done",
+    ]
+    steps += [f"If `mine == {n}`:\n\n- Set **slot{n}** to `mine`.\n- Remember **slot{n}**." for n in range(20)]
+    name = book(*steps, *["true"] * 5)
+    processes = [start("run", name, *NEVER, "--var", f"n={n}") for n in range(20)]
+    assert [process.wait() for process in processes] == [0] * 20
+    with closing(Store()) as store:
+        assert [run.status for run in store.runs(30)] == ["completed"] * 20
+        memory = store.recall(name)
+    assert memory.pop("mine") in range(20)
+    assert memory == {f"slot{n}": n for n in range(20)}
