@@ -95,7 +95,7 @@ def stack(top: Frame, place: Place | None, shell: ShellState) -> list[dict[str, 
     """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
     frames = []
     for frame in top.chain():
-        variables = dict(frame.variables)
+        variables, origin = dict(frame.variables), _call_site(frame)
         if frame.caller is None:
             own = shell.variables
             variables = {name: Variable(each.value, type="shell") for name, each in own.items() if each} | variables
@@ -104,13 +104,22 @@ def stack(top: Frame, place: Place | None, shell: ShellState) -> list[dict[str, 
                 "id": frame.id,
                 "procedure": frame.procedure,
                 "variables": {name: variable_view(each) for name, each in variables.items()},
-                "return_address": frame.return_address,
+                "return_address": origin.address if origin else frame.return_address,
                 "file": place.file if place else "",
                 "line": place.line if place else 0,
             }
         )
-        place = frame.origin
+        place = origin
     return frames[::-1]
+
+
+def _call_site(frame: Frame) -> Place | None:
+    """A section that comes up in its turn has none: the step before it was another section's."""
+    origin, caller = frame.origin, frame.caller
+    if origin is None or caller is None:
+        return None
+    in_turn = origin.step and origin.procedure != caller.procedure and frame.depth == caller.depth
+    return None if in_turn else origin
 
 
 def variable_view(variable: Variable) -> dict[str, Any]:
