@@ -36,6 +36,13 @@ def decisions(text):
         ("sh", "Oct 18 19:39:36 host chronyd[1]: stepped", None),
         ("sh", "SELECT * FROM users;", None),
         ("sh", "port = 80", None),
+        ("sh", 'pod "web" deleted', None),
+        ("sh", "node_load1 > 4", None),
+        ("sh", "nameserver 10.0.0.1", None),
+        ("sh", "ip route 0.0.0.0/0 10.0.0.1", None),
+        ("sh", "mytool {start|stop}", "ask"),
+        ("sh", "mytool2 # this is for the cache", "run"),
+        ("", "appctl status", "ask"),
         ("sh", "root@pod:/$", None),
         ("", "make sure the pod is up", None),
         ("", "mysql> drop table x;", None),
@@ -65,6 +72,7 @@ def test_blocks(tag, code, decision):
         ("me@laptop:~/src$ ls\nit's output", "ls"),
         ("$> ls", "ls"),
         ("% ls", "ls"),
+        ("➜  src git:(main) ls -l", "ls -l"),
     ],
 )
 @pytest.mark.parametrize("tag", ["", "console", "bash"])
@@ -89,6 +97,7 @@ def test_a_block_that_loses_a_line_between_commands_is_a_question():
 
 def test_roots_prompt_is_a_question():
     assert decisions(block("console", "# lsof -n\nCOMMAND  PID")) == [("ask", "lsof -n")]
+    assert decisions(block("", "# ps ax\nPID   COMMAND\nnginx -g x")) == [("ask", "ps ax")]
     assert decisions(block("console", "$ sudo -i\n# lsof -n")) == [("ask", "sudo -i\nlsof -n")]
 
 
@@ -97,6 +106,10 @@ def test_roots_prompt_is_a_question():
     [
         ("Example output:", "active", None),
         ("Example output:", "$ rm x", "ask"),
+        ("Example output (when run as root):", "Member added\nNAME=a", None),
+        ("## Expected output", "kill 1", "ask"),
+        ("The cron job runs the following:", "find /tmp -delete", "ask"),
+        ("Example `ifcfg` file:", "MODE=auto", "ask"),
         ("You should see:", "active", "ask"),
         ("Add the following to `~/.bashrc`:", "export A=1", "ask"),
         ("Do not run this:", "rm -rf /", "ask"),
@@ -118,6 +131,12 @@ def test_the_sentence_before_a_block_counts(lead, code, decision):
         ("Check the events via `kubectl -n $NS describe pod $POD`.", "run"),
         ("Restart it: `sudo service app restart`", "run"),
         ("Restart it by running `sudo service app restart`.", "run"),
+        ("Remove them all, running or not: `docker rm -f a b`", "run"),
+        ("Check it with `/opt/prom/promtool check config`.", "run"),
+        ("You can also run `apt-get clean`.", "ask"),
+        ("You can restart it with `sudo service app restart`.", "ask"),
+        ("It is public, as if you had run `npm access public`.", "ask"),
+        ("Once there (be sure) run the script `/root/recover.sh`", "ask"),
         ("Can you see it in `ps aux | grep app`?", "ask"),
         ("The job will run `rm -rf /tmp/cache` nightly.", "ask"),
         ("Example: `knife node delete -y web1`", "ask"),

@@ -23,6 +23,23 @@ def places(*parts):
         ("Check the disk on the affected host:", "the affected host"),
         ("(`ncn-m001#`) Check the disk:", "ncn-m001"),
         ("## On the primary", "the primary"),
+        ("Log in to the mail.example.com, and look:", "mail.example.com"),
+        ("SSH to 10.0.0.5 and run:", "10.0.0.5"),
+        ("ssh into example.org and run:", "example.org"),
+        ("Connect to `db1` and run:", "db1"),
+        ("Look at the disk on web01:", "web01"),
+        ("On the NAS, run:", "the nas"),
+        ("As the postgres user on db1:", "db1"),
+        ("In the standby host (be sure of it) run:", "the standby host"),
+        ("Go to one of the API servers and look:", "one of the api servers"),
+        ("For each node, run:", "each node"),
+        ("## cache.example.com", "cache.example.com"),
+        ("## Steps (on db1)", "db1"),
+        ("Log in to quay.io:", False),
+        ("Check the errors on eth0:", False),
+        ("Check that it is listening on 10.0.0.5:", False),
+        ("On RHEL8, run:", False),
+        ("On the next page, run:", False),
         ("Log in to the cluster.", False),
         ("Check the disk on this machine:", False),
         ("On your laptop, run:", False),
@@ -38,7 +55,7 @@ def test_prose_names_a_machine(lead, machine):
 
 @pytest.mark.parametrize(
     ("prompt", "machine"),
-    [("root@db1:~#", "db1"), ("[me@db1 ~]$", "db1"), ("ncn-w001:~ #", "ncn-w001"), ("me@localhost:~$", False)],
+    [("root@db1:~#", "db1"), ("[me@db1 ~]$", "db1"), ("db1:~ #", "db1"), ("db1 #", "db1"), ("me@localhost:~$", False)],
 )
 def test_a_prompt_names_a_machine(prompt, machine):
     assert places(f"$ {prompt} df -h") == [machine]
@@ -69,6 +86,11 @@ def test_an_opener_does_not_explain_another_machine_or_many():
     assert places("$ ssh db1", "On the web server, run:", "$ df") == [False, "the web server"]
     assert places("$ oc rsh pod", "Run this in all pods:", "$ df") == [False, "all pods"]
     assert places("$ sudo -i", "On the server, run:", "$ df") == [False, "the server"]
+
+
+def test_a_second_machine_is_not_taken_for_the_first():
+    found = places("On the bastion, run:", "$ df", "Wipe it on the broken replica:", "$ rm -r data", "Then:", "$ df")
+    assert found == ["the bastion", "the broken replica", "the bastion"]
 
 
 def test_a_command_that_reaches_the_machine_itself_runs_here():

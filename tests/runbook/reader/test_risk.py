@@ -28,6 +28,13 @@ echo rm -rf /
 for f in *; do [ -f "$f" ] && wc -l "$f"; done
 """
 CHANGE = r"""
+ceph health mute OSD_DOWN
+ethtool -r eth0
+kubectx -
+gh pr merge status
+helm template chart --output-dir out
+curl -s localhost:9090/-/quit
+curl --etag-save tag https://example.com
 mytool status
 ./ls
 $cmd
@@ -63,6 +70,13 @@ ssh db1
 bash script.sh
 """
 DESTROY = r"""
+ip l s eth0 down
+gcloud compute instances delete status
+kubectl scale deploy web --replicas 0
+mdadm --zero-superblock /dev/sdb
+mytool power transition off
+echo "" > app.log
+cp /dev/null app.log
 rm x
 \rm x
 "r"m x

@@ -9,7 +9,7 @@ from stepwell.runbook.program import Problem
 from stepwell.runbook.reader import cues
 from stepwell.runbook.reader.attributes import Fence
 from stepwell.runbook.reader.document import Code
-from stepwell.runbook.reader.looks import has_shell_features, is_synopsis
+from stepwell.runbook.reader.looks import has_shell_features, is_synopsis, look
 from stepwell.runbook.reader.prose import Sentence
 from stepwell.runbook.reader.transcript import Piece, Transcript
 from stepwell.runbook.shell.words import UnterminatedHeredoc
@@ -70,7 +70,7 @@ def _script(text: str, line: int, fence: Fence, interpreter: str, setting: Setti
 def _shell(text: str, line: int, language: str, annotated: bool, setting: Setting) -> Verdict | None:
     tagged = language in SHELL_TAGS
     transcript = Transcript(text, setting.functions)
-    if not transcript.pieces and transcript.comments and (transcript.left_out or not tagged):
+    if _has_root_prompts(transcript, tagged):
         transcript = Transcript(text, root_prompts=True)
     if not transcript.pieces or not _may_be_commands(transcript, language, setting):
         return None
@@ -88,6 +88,15 @@ def _shell(text: str, line: int, language: str, annotated: bool, setting: Settin
     return Verdict("ask" if doubt else "run", doubt or reason, transcript.pieces, line, comments, problem=problem)
 
 
+def _has_root_prompts(transcript: Transcript, tagged: bool) -> bool:
+    """Whether `# ls` is no comment, since output follows it or nothing else could be the command."""
+    if not transcript.comments:
+        return False
+    if not transcript.pieces:
+        return bool(transcript.left_out) or not tagged
+    return transcript.left_out[:1] == [1] and look(transcript.rows[0].lstrip("# ")) == "command"
+
+
 def _may_be_commands(transcript: Transcript, language: str, setting: Setting) -> bool:
     first, lead = transcript.pieces[0], setting.lead
     if any(piece.prompt for piece in transcript.pieces):
@@ -98,7 +107,8 @@ def _may_be_commands(transcript: Transcript, language: str, setting: Setting) ->
         return first.look == "command" and first.row == 0
     sure = sum(piece.look == "command" for piece in transcript.pieces)
     if transcript.left_out and transcript.left_out[0] < first.row:
-        return sure >= len(transcript.left_out) and language not in PLAIN_TAGS - {""}
+        is_output = language in PLAIN_TAGS - {""} or (lead and cues.labels_output(lead))
+        return sure >= len(transcript.left_out) and not is_output
     if lead and first.look != "command" and (cues.labels_output(lead) or cues.names_console(lead)):
         return False
     if first.look == "wordy" and (language not in SHELL_TAGS or not lead or not cues.introduces_command(lead)):
@@ -110,7 +120,9 @@ def _may_be_commands(transcript: Transcript, language: str, setting: Setting) ->
     announced = lead is not None and cues.introduces_command(lead) and not cues.suggests_output(lead)
     if language in PLAIN_TAGS - {""}:
         return first.look == "command" and (announced or has_shell_features(first.text))
-    return bool(first.look == "command" or has_shell_features(first.text) or (announced and not setting.other_programs))
+    if setting.other_programs:  # their commands have placeholders too
+        return first.look == "command" or has_shell_features(first.text.replace("<", ""))
+    return first.look == "command" or has_shell_features(first.text) or announced
 
 
 def _flaw(transcript: Transcript) -> str:
@@ -157,6 +169,8 @@ def _introduced_otherwise(lead: Sentence, transcript: Transcript) -> str:
         return "introduced as output"
     if cues.warns_off(lead):
         return "the text warns against it"
+    if cues.describes(lead):
+        return "introduced as what something else runs or prints"
     if transcript.prompted:
         return ""
     if cues.names_console(lead):

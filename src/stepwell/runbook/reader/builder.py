@@ -51,6 +51,8 @@ class Builder:
         self.commands.console_opened = False
         self.commands.whereabouts.enter_section(section.title, section.level)
         self.example_title = section.title if re.match(r"(?i)\W*(?:an? |usage )?examples?\b", section.title) else ""
+        if cues.names_output(section.title):
+            self.lead = Sentence(section.title, [], section.line, section.line, section.title, section.title)
         self._blocks(section.blocks)
         return tuple(self.steps)
 

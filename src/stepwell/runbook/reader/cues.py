@@ -72,13 +72,15 @@ def gives_example(sentence: Sentence) -> bool:
     pattern = (
         r"\bexamples?\b(?![./-])|\be\.g\b(?![^(]*\))|\bfor instance\b|\bsomething like\b|\bsuch as:?$"
         r"|\b(?:this|following|here's the|here is (?:a|the)|as a) (?:[\w-]+ )?(?:template|sample)\b"
-        r"|^(?:template|sample)\b"
+        r"|^(?:template|sample)\b|^\W*(?:the )?(?:\w+ )?(?:syntax|usage|general form)(?: is)?(?: as follows)?:$"
     )
     return bool(re.search(pattern, _words(sentence)))
 
 
 def forbids(clause: str) -> bool:
-    return bool(re.search(r"\b(?:never|avoid|not|no need|instead of|rather than|without)\b|n['’]t\b", clause))
+    return bool(
+        re.search(r"\b(?:never|avoid|(?<!and )(?<!or )not|no need|instead of|rather than|without)\b|n['’]t\b", clause)
+    )
 
 
 def warns_off(sentence: Sentence) -> bool:
@@ -89,12 +91,25 @@ def warns_off(sentence: Sentence) -> bool:
 def labels_output(sentence: Sentence) -> bool:
     """It leaves no doubt that output follows."""
     words = _words(sentence)
+    if names_output(words):
+        return True
     label = r"\W*(?:(?:an?|the|example|sample|expected|possible|potential|typical|truncated|partial|command|of) )*"
     if re.match(
         rf"{label}(?:output|result|response|return value|error message|log)s?(?: example)?\b[^:]{{0,60}}:?$", words
     ):
         return not re.search(r"\b(?:run|running|by|with|using|in|into|on|to|out|can)\b(?<!similar to)", words)
     return bool(re.search(r"\b(?:output|response)\b.{0,40}\b(?:like|similar|resembl)", words)) and not _says_run(words)
+
+
+def names_output(text: str) -> bool:
+    return bool(re.match(r"(?i)\W*(?:example|sample|expected) (?:output|result|response)s?\b", text))
+
+
+def describes(sentence: Sentence) -> bool:
+    """It tells what something else runs or prints: "The cron job runs:"."""
+    acts = r"(?:runs|executes|invokes|calls|prints|will (?:run|execute|print)|is equivalent to)"
+    found = re.search(rf"(?<!you )(?<!we )\b{acts}(?: the following| this| these)?(?: commands?)?:$", _words(sentence))
+    return bool(found) and not is_imperative(_words(sentence))
 
 
 def suggests_output(sentence: Sentence) -> bool:
@@ -124,6 +139,7 @@ def introduces_file(sentence: Sentence) -> bool:
         rf"|{FILE}.{{0,80}}\b"
         r"(?:contain(?:s|ing)?:|looks? (?:\w+ )?like|(?:add|append|insert) (?:the following|this|these))"
         r"|\b(?:following|these|this) (?:lines?|entry|entries|settings?|snippet|stanza):?$"
+        r"|^\W*(?:an? )?(?:example|sample) (?:\S+ ){0,3}(?:file|config|configuration|entry):?$"
     )
     return bool(re.search(pattern, words)) and not _says_run(words)
 

@@ -13,7 +13,7 @@ from stepwell.runbook.reader.transcript import Piece, Transcript
 
 SAYS_RUN = (
     r"\b(?:(?:re-?)?run|execute|issue|invoke|by (?:running|executing|issuing)|issuing)"
-    r"(?: (?:the|this|a))?(?: following)?(?: command)?:? $"
+    r"(?: (?:the|this|a))?(?: following)?(?: command| script)?:? $"
 )
 SAYS_HOW = r"(?:\b(?:with|via|using|use|try|type|command|do)|:) $"
 # With nothing after them, these are the name of a command and not a use of it.
@@ -82,26 +82,27 @@ def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> L
         and "|" not in before
         and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
     )
-    if says_run and (look(code) == "command" or has_shell_features(code) or direct or before.startswith("if ")):
+    is_urged = direct or before.startswith("if ")
+    if says_run and (look(code) == "command" or has_shell_features(code) or is_urged):
         sure = direct and look(code) == "command" and not re.match(r",? or\b| command\b", after)
-        return (
-            "run"
-            if sure and _is_addressed(clause)
-            else "ask"
-            if " " in code or direct or before.startswith("if ")
-            else None
-        )
+        if sure and _is_addressed(clause):
+            return "run"
+        return "ask" if is_urged or " " in code or "/" in code else None
     offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
     if not _is_whole(code, offered and not after.strip(" :")):
         return None
-    return "run" if direct and offered and not after.strip(" :") and look(code) == "command" else "ask"
+    told = direct and offered and not after.strip(" :") and not _is_optional(clause)
+    return "run" if told and look(code) == "command" else "ask"
 
 
 def _is_addressed(clause: str) -> bool:
     """In "cron will run" and "when you run", nobody is told to."""
-    return not re.search(
-        r"\b(?:will|would|may|might|could|can|that|which|it|they|you|we|when|to) (?:\w+ly )?\S+ $", clause
-    )
+    subject = r"\b(?:will|would|may|might|could|can|had|has|have|that|which|it|they|you|we|when|to) (?:\w+ly )?\S+ $"
+    return not _is_optional(clause) and not re.search(subject, clause)
+
+
+def _is_optional(clause: str) -> bool:
+    return bool(re.search(r"\b(?:you|we) (?:can|could|may|might)\b", clause))
 
 
 def _is_whole(code: str, offered: bool) -> bool:

@@ -8,47 +8,10 @@ from stepwell.runbook.shell.behaviour import known_programs
 
 Look = Literal["command", "maybe", "wordy", "other"]  # wordy: it starts like a command and goes on like a sentence
 
-ENGLISH = frozenset(
-    [
-        "the",
-        "an",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "has",
-        "have",
-        "had",
-        "not",
-        "will",
-        "should",
-        "must",
-        "can",
-        "cannot",
-        "to",
-        "of",
-        "for",
-        "that",
-        "this",
-        "these",
-        "your",
-        "you",
-        "it",
-        "and",
-        "or",
-        "sure",
-        "with",
-        "from",
-        "which",
-        "if",
-        "then",
-        "when",
-        "failed",
-        "successfully",
-    ]
-)
+ENGLISH = """
+the an is are was were be been has have had not will should must can cannot to of for that this these your you it and or
+sure with from which if then when failed successfully
+"""
 # How statements start in SQL, in a switch's configuration language and in programming languages.
 FOREIGN = (
     r"(?i:select\s.*\bfrom\b|select\s+[*\w]+\s*[(;,]|insert\s+into|update\s+\S+\s+set|delete\s+from|explain\s|vacuum\b"
@@ -56,12 +19,17 @@ FOREIGN = (
     r"|(?:configure(?: t\w*)?|conf t|end|enable|write mem\w*)$|(?:interface|vlan|router|switchport|no|snmp-server|do) "
     r"|copy run|\\[a-z]+\+?(?: \w|$)(?<!\\rm \w)|(?:import|def|class|require|puts|const|var|func|package) "
     r"|[\w.:@$\[\]\"'-]+ +[-+|:]?= |[A-Z]\w*(?:::|\.)[A-Za-z]|[\w.:]+\((?!\s*\))|\w+\{\w+ ?[=!]"
+    r"|\w+_\w+ *[<>!=]=? *[\d.]+$|nameserver |(?:server|pool) \S+ iburst|total \d+\w?$|[a-z.]+ \"[^\"]+\" [a-z]+ed$"
 )
+# A switch has an `ip` command too.
+SWITCH_IP = r"ip (?:ssh|dns|domain\S*|name-server|access-\S+|helper\S*|ospf|igmp|pim|dhcp|routing|(?:route|address) \d)"
 SCRIPT = r"\.{1,2}/\S|\S*\b(?:s?bin|scripts?|hack)/[^\s/]+$|\S*[\w>]\.(?:sh|bash|py|rb|pl)$"
 
 
 def is_known(word: str) -> bool:
-    return program_name(word) in known_programs() or word.startswith("mkfs.")
+    name = program_name(word)
+    is_tool = name.endswith(("ctl", "-cli", "-rake", "-rails", "-psql")) and name.replace("-", "").isalpha()
+    return name in known_programs() or name.startswith("mkfs.") or (is_tool and name.islower())
 
 
 def is_foreign(line: str) -> bool:
@@ -78,7 +46,9 @@ def look(line: str) -> Look:
     first, *rest = line.split() or [""]
     if first in ("[", ".", ":") and not re.match(r"\[ .*[-$=].* \]|\. \S|:($| [>\"$#])", line):
         return "other"
-    if "/" not in first and is_known(first):
+    if first == "ip" and re.match(SWITCH_IP, line):
+        return "other"
+    if ("/" not in first or (rest and first.startswith(("/opt/", "/usr/")))) and is_known(first):
         if first in ("echo", "printf", "logger") or (len(rest) < 3 and rest[:1] != ["="] and not _is_wordy(line)):
             return "command"
         return "other" if _is_tabular(line, rest) else "wordy" if _is_wordy(line) else "command"
@@ -95,7 +65,13 @@ def look(line: str) -> Look:
 def _look_unknown(line: str, first: str, rest: list[str]) -> Look:
     if "/" not in first and (glued := re.match(r"(\w[\w.-]*)[;)|&<>]", first)) and is_known(glued[1]):
         return "command"
-    if is_foreign(line) or _is_tabular(line, rest) or first in ENGLISH or first.endswith((":", ",")) or "://" in first:
+    if (
+        is_foreign(line)
+        or _is_tabular(line, rest)
+        or first in ENGLISH.split()
+        or first.endswith((":", ","))
+        or "://" in first
+    ):
         return "other"
     if re.match(SCRIPT, first) or re.match(r"\\[a-z]{2,}$", first):
         return "wordy" if _is_wordy(line) else "command"
@@ -123,13 +99,12 @@ def _is_tabular(line: str, rest: list[str]) -> bool:
 def _is_wordy(line: str) -> bool:
     if has_shell_features(line) or re.search(r"[;|]", bare := _bare(line)):
         return False
-    common = [word in ENGLISH for word in bare.split()[1:]]
+    common = [word in ENGLISH.split() for word in bare.split()[1:]]
     return sum(common) >= 2 or (len(common) > 1 and common[0] and not line.startswith("grep"))
 
 
 def is_synopsis(command: str) -> bool:
     """Whether it has parts that the reader is to fill in or leave out, which are no placeholders."""
     bare = re.sub(r"\"[^\"]*\"|'[^']*'|\s#.*", "_", command.partition("<<")[0])
-    return bool(
-        re.search(r"\s\[(?:--?[A-Za-z]|<|[A-Za-z][A-Za-z_ |]{3,}(?:\.\.\.)?\](?!\S))|\s(?:\.\.\.|…)(?!\S)", bare)
-    )
+    optional = r"\[(?:--?[A-Za-z]|<|[A-Za-z][A-Za-z_ |]{3,}(?:\.\.\.)?\](?!\S))"
+    return bool(re.search(rf"\s(?:{optional}|\{{[\w-]+ ?\| ?[\w |-]+\}}|(?:\.\.\.|…)(?!\S))", bare))

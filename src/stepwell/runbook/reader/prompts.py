@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from stepwell.runbook.reader.looks import look
+from stepwell.runbook.reader.looks import is_known, look
 
 UNNAMED = "the shell that its prompt shows"  # bash's default prompt, as containers have it
 OWN_MACHINE = r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev)$"
@@ -14,7 +14,7 @@ SHELL = (
     r"|\[(?:[\w.-]+@)?(?P<bracketed>[\w.<>-]+)(?:[ :][^\]]*)?\] ?[$#]"
     r"|(?P<unnamed>(?:ba)?sh-\d[\d.]*[$#]|/[\w/.-]* [$#](?= \S))"
     r"|(?P<named>[A-Za-z][\w.-]*)(?::[~/][^\s$#]* ?)?[$#]"
-    r"|(?:~[\w/.-]* ?)?\$>?|[❯➜]|%(?= [a-z.])"
+    r"|(?:~[\w/.-]* ?)?\$>?|➜  \S+(?: git:\(\S+\)(?: ✗)?)?(?= +[^-\s])|[❯➜]|%(?= [a-z.])"
     r")(?:[ \t]+|$)"
 )
 OTHER = (
@@ -46,6 +46,11 @@ def prompt(line: str) -> Prompt | None:
         return Prompt(
             found.end(), machine, doubtful=bool(found["named"]) and look(line[found.end() :]) in ("other", "wordy")
         )
+    # To bash, `db1 # reboot` is a program and a comment.
+    if (found := re.compile(r"([a-z][\w.-]*) # +").match(line, indent)) and not is_known(found[1]):
+        typed, numbered = look(line[found.end() :]), found[1][-1].isdigit()
+        if typed == "command" or (numbered and typed == "maybe"):
+            return Prompt(found.end(), found[1], doubtful=not numbered)
     # `> kubectl get pods` and `$kubectl get pods` are valid shell, but not what was meant.
     if (found := re.compile(r"> +|\$(?=[a-z]+ )").match(line, indent)) and look(line[found.end() :]) == "command":
         return Prompt(found.end(), doubtful=True) if " " in line[found.end() :].strip() else None

@@ -42,6 +42,7 @@ class Whereabouts:
         self.fresh = False  # no command has come since it was named
         self.direct = False  # it was named by the prose that introduces this command
         self.own = False  # that prose says to use the reader's own machine
+        self.beside = ""  # another machine that it mentions, while the named one still holds
         self.section_level = 0
         self.heard = ""
 
@@ -70,7 +71,7 @@ class Whereabouts:
 
     def next_passage(self) -> None:
         self.direct = self.own = False
-        self.heard = ""
+        self.heard = self.beside = ""
 
     def hear(self, plain: str, introduces: bool) -> None:
         self.heard = f"{self.heard[-300:]} {plain.lower()}"
@@ -84,9 +85,11 @@ class Whereabouts:
             self.named = None
         elif found.how != "passing" or not self.named or self.named.how == "passing" or self.distant:
             self._name(found)
+        elif not found.distinguishing_words <= self.named.distinguishing_words:
+            self.beside = found.name
 
     def _name(self, found: Mention) -> None:
-        self.named, self.level = found, self.section_level
+        self.named, self.level, self.beside = found, self.section_level, ""
         self.distant, self.fresh, self.direct = False, True, True
 
     def _explains(self, found: Mention) -> bool:
@@ -145,6 +148,8 @@ class Whereabouts:
         else:
             is_the_way_in = named.how == "entered" and self.direct and not re.search(r"\b(?:and|then) \w+", self.heard)
             holds = named.how == "marked" or not (is_client and (is_the_way_in or named.is_container))
+        if holds and self.beside and not is_client:  # an answer for one machine must not be taken for another
+            return self.beside
         if holds and named.name in self.occupied:
             return f"{named.name}, outside the shell of line {self.occupied[named.name]}"
         return named.name if holds else ""

@@ -185,5 +185,6 @@ def _redirect_risk(redirect: Redirect, call: Call) -> Risk:
         return "read"
     if re.match(r"/dev/(sd|vd|xvd|hd|nvme|md|mapper/|disk)|/proc/sysrq-trigger", target):
         return "destroy"
-    prints_nothing = " ".join(word.text for word in call.words) in ("", ":", "true", "cat /dev/null", "echo -n")
+    typed = " ".join(word.text for word in call.words).strip()
+    prints_nothing = typed in ("", ":", "true", "cat /dev/null", "echo", "echo -n")
     return "destroy" if prints_nothing and redirect.operator in (">", ">|") else "change"

@@ -67,7 +67,8 @@ def code_risk(code: str) -> Risk:
 
 
 def _names_destruction(text: str) -> bool:
-    return not set(re.findall(r"[a-z]+", text.lower())).isdisjoint(table.DESTROYING_WORDS.split())
+    words = set(re.findall(r"[a-z]+", text.lower()))
+    return {"power", "off"} <= words or not words.isdisjoint(table.DESTROYING_WORDS.split())
 
 
 def _curl(arguments: Sequence[str]) -> Risk:
@@ -81,7 +82,8 @@ def _curl(arguments: Sequence[str]) -> Risk:
     alarming = _names_destruction(" ".join(re.findall(r"://[^/ ]*(/\S*)", line)))
     if sends or methods - {"GET", "HEAD"}:
         return "destroy" if alarming else "change"
-    return "change" if writes or alarming or has_option(rest, "-K", "--config", "--trace*", "--stderr") else "read"
+    keeps = has_option(rest, "-K", "--config", "--trace*", "--stderr", "--libcurl", "--etag-save", "--hsts")
+    return "change" if writes or keeps or alarming or "%output{" in line else "read"
 
 
 def _sed(arguments: Sequence[str]) -> Risk:

@@ -21,6 +21,7 @@ fdisk|sfdisk|parted|crontab|unzip|gzip|ipvsadm|ssh-add|ssh-keygen|dpkg -l|--list
 dpkg -L|-s|-S|--get-selections|--print-architecture
 rpm -q|--query
 tar -t|--list
+tar tf|tvf|tzf|tzvf|ztf|ztvf
 gzip|gunzip -c|--stdout
 swapon -s|--show
 iptables -L|-S|-nL|-nvL|-vnL|--list
@@ -29,12 +30,16 @@ nginx -t|-T|-v|-V
 smartctl -a|-i|-H|-x
 nft|ufw list|status
 ip a|addr|address|l|link|r|route|n|neigh|neighbor|rule|netns $
-ip * show|list|ls|get|s
+ip * show|list|ls|get
+ip a|addr|address|r|route s
 chronyc tracking|sources|sourcestats|activity
 ntpq -p|-np
 openssl x509|s_client|verify|version|dgst|rand|base64|crl
 systemctl status|show|cat|is-*|list-*|get-default
 service * status
+service --status-all
+mdadm -D|-E|--detail|--examine
+conntrack -L|-C|-S
 sv|supervisorctl|launchctl|monit status|list|summary
 apt|yum|dnf|zypper|apk|brew|snap|pip|npm|gem list|search|show|info|outdated|freeze|ls|repolist
 git status|log|show|diff|blame|grep|shortlog|describe|rev-parse|rev-list|ls-files|ls-tree|ls-remote|cat-file|fsck
@@ -71,6 +76,9 @@ gcloud logging read
 gsutil ls|cat|du|stat
 aws * describe-*|list-*|ls|get-caller-identity|head-*
 knife search
+patronictl list|history|show-config
+nodetool status|info|ring|tpstats
+rabbitmqctl status|cluster_status|list_*
 consul members|info|version
 vault status|list|read
 redis-cli ping|info|get|ttl|type|llen|scard|zcard|dbsize|role|exists|scan|hgetall|INFO|PING|GET|ROLE
@@ -87,12 +95,34 @@ git * -c|--exec-path|--upload-pack
 kubectl apply|create|label|annotate|edit|cp|config|port-forward|exec|run|debug|rsh
 kubectl cluster-info dump --output-directory
 az|gcloud|gh|openstack|doctl|knife|argocd|flux|velero ... create|update|set|add|start|edit|run|run-*|deploy|sync|ssh|api
+az|gcloud|gh|openstack|doctl|knife|argocd|flux|velero ... patch|merge|close|enable|disable|suspend|resume|reconcile
+az|gcloud|gh|openstack|doctl|knife|argocd|flux|velero ... rollback|resize|scale|upgrade|rename|import|upload|set-*|add-*
+kubectl kustomize -o|--output
+kubectx|kubens -|-u|--unset
+helm template --output-dir|--post-renderer
+docker|docker-compose ... config -o|--output
+terraform providers lock|mirror
+ceph health mute|unmute
 find -fprint*|-fls
 sort|tree|base64|sar|less -o|--output
 sort --compress-program
 rg --pre
-yq -i|--inplace|-s|--split-exp
+yq -i|--inplace|--in-place|-s|--split-exp
 file -C
+tar -c|-x|-r|-u|-I|--to-command|--use-compress-program|--checkpoint-action
+dpkg -i|--install|--configure
+rpm -U|--rebuilddb|--pipe
+apt-cache gencaches
+ethtool -A|-C|-E|-G|-K|-L|-N|-U|-X|-f|-p|-r|-s|-t|--reset|--change|--negotiate|--set-*
+kill -0 -9|-KILL|-TERM
+ssh-keygen -t|-R|-p
+man -P|--pager|-H
+lastlog -C|-S|--clear|--set
+sensors -s|--set
+blkid -g
+atop -w
+lshw -dump
+dmidecode --dump-bin
 date -s|--set $
 date * -s|--set
 hostname -F|--file|-b
@@ -100,8 +130,8 @@ mount -a|--all
 history -c|-w|-d|-a
 arp -f
 dmesg -n|-D|-E
-journalctl --rotate|--flush|--sync|--setup-keys|--relinquish-var
-openssl * -out|-keyout|-CAcreateserial
+journalctl --rotate|--flush|--sync|--setup-keys|--relinquish-var|--update-catalog|--cursor-file
+openssl * -out|-keyout|-CAcreateserial|-writerand|-sess_out|-keylogfile
 iptables -A|-I|-R|-Z|-N|-P
 nginx -s
 smartctl -t|-s|-o|-S
@@ -122,6 +152,11 @@ crontab -r
 iptables -F|-X|-D|--flush|--delete
 arp|ssh-add -d|-D
 modprobe -r
+cp /dev/null
+mdadm -f|-r|-S|-C|--fail|--remove|--stop|--create|--zero-superblock
+conntrack -F|-D
+zfs rollback
+sv d|t|k|term|force-*
 rsync --delete*|--del|--remove-source-files
 tar --remove-files|--delete
 dpkg -r|-P
@@ -141,6 +176,8 @@ git reflog expire
 git gc --prune
 kubectl replace|apply --force|--prune
 kubectl scale --replicas=0*
+kubectl scale * 0 --replicas
+kubectl scale * * 0 --replicas
 kubectl taint ... *:NoExecute
 kubectl rollout undo
 kubectl config delete-*
@@ -149,8 +186,11 @@ helm rollback|del
 terraform apply|taint
 etcdctl del|compact|compaction
 ceph osd out
+ceph mgr|mds fail
+consul leave|force-leave
+aws s3 rb
 ipmitool ... power off|cycle|soft
-az ... deallocate
+az|gcloud|gh|openstack|doctl|knife|argocd|flux|velero ... delete|remove|stop|reset|restart|reboot|deallocate|uninstall
 """
 
 # In the name or subcommands of a program that is not in the table, one of these means that it destroys.
@@ -158,6 +198,7 @@ DESTROYING_WORDS = """
 delete del remove rm destroy purge prune erase wipe drop truncate flush flushall flushdb format mkfs zap nuke
 kill terminate stop halt shutdown poweroff reboot restart down drain cordon evict failover switchover reset
 uninstall deprovision decommission teardown cleanup clean clear unregister deregister revoke undefine reinit rebuild
+quit
 """
 
 TRAITS = {
@@ -225,17 +266,19 @@ HOST_TOOLS = """
 sudo su systemctl service sv journalctl dmesg df du free top htop iostat vmstat iotop ps pgrep pkill kill killall lsof
 ss netstat ip ifconfig ethtool iptables nft tcpdump sysctl mount umount lsblk fdisk reboot shutdown chroot crictl uptime
 dpkg apt apt-get yum dnf rpm zypper chronyc ntpq timedatectl lvs vgs pvs mdadm smartctl conntrack rm chown ionice
+fsck e2fsck xfs_repair xfs_growfs resize2fs growpart lvextend lvcreate vgcreate vgextend pvcreate cryptsetup losetup
+useradd usermod groupadd adduser setenforce firewall-cmd nmcli supervisorctl monit logrotate ncdu pg_ctl chef-client
 """
 # Only for telling commands from other text.
 OTHER_PROGRAMS = """
 curl sed awk perl ruby python node deno bun npx yarn pnpm go cargo rustup rustc java mvn gradle make cmake gcc php
 composer bundle rake rails poetry uv pipx pytest tox virtualenv dotnet pwsh direnv asdf open xdg-open code jmap jstack
 minikube kind k3s kubeadm kubelet skopeo buildah ctr cilium calicoctl linkerd promtool amtool logcli grpcurl nomad
-packer puppet chef-client salt salt-call mysqldump mysqladmin pg_dump pg_restore pg_ctl pg_basebackup createdb sqlite3
+packer puppet salt salt-call mysqldump mysqladmin pg_dump pg_restore pg_basebackup createdb sqlite3
 mongodump mongorestore patronictl pgbouncer rabbitmqctl nodetool gpg ssh-copy-id ssh-keyscan ssh-agent keytool certbot
-useradd usermod groupadd adduser chpasswd chattr setfacl restorecon setenforce semanage firewall-cmd nmcli nmap socat
-fsck e2fsck xfs_repair xfs_growfs resize2fs growpart lvextend lvcreate vgcreate pvcreate cryptsetup losetup sync
-logrotate logger perf ltrace renice patch split xz zstd bzip2 iconv uuidgen update-alternatives update-ca-certificates
+chpasswd chattr setfacl restorecon semanage nmap socat sync
+logger perf ltrace renice patch split xz zstd bzip2 iconv uuidgen update-alternatives update-ca-certificates
 apt-key add-apt-repository ldconfig ldd ifup arping iperf3 tc brctl ovs-vsctl ovs-appctl cephadm radosgw-admin disown
 s3cmd rclone restic sops xmllint dos2unix fallocate stress stress-ng ab efibootmgr sinfo squeue scontrol srun sbatch
+fab cap crm pcs mailq postqueue postsuper ntpdate ntpstat haproxy sshd wal-g pgbackrest bpftrace tshark
 """
