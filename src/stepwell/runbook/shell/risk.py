@@ -79,7 +79,7 @@ def _curl(arguments: Sequence[str]) -> Risk:
     rest = re.sub(r"(?:o|--output|D|--dump-header) ?(?:/dev/null|-)(?!\S)", "", line).split()
     sends = has_option(rest, "-d", "--data*", "--json", "-F", "--form*", "-T", "--upload-file", "-Q", "--quote")
     writes = has_option(rest, "-o", "-O", "--output*", "--remote-name*", "-c", "--cookie-jar", "-D", "--dump-header")
-    alarming = _names_destruction(" ".join(re.findall(r"://[^/ ]*(/\S*)", line)))
+    alarming = _names_destruction(" ".join(re.findall(r"(?<!\S)(?:\w+://)?[\w$][^/ ]*(/\S*)", line)))
     if sends or methods - {"GET", "HEAD"}:
         return "destroy" if alarming else "change"
     keeps = has_option(rest, "-K", "--config", "--trace*", "--stderr", "--libcurl", "--etag-save", "--hsts")
