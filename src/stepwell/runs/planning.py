@@ -15,10 +15,13 @@ CODE_CHECKS: Mapping[str, Callable[[CodeStep], Iterable[Problem]]] = {}
 
 
 def plan_file(path: Path) -> Program:
+    language = BY_SUFFIX.get(path.suffix)
+    return plan_code(path, language, load_text(path)) if language else load_runbook(path)
+
+
+def plan_code(path: Path, language: str, text: str) -> Program:
     """A script is shown as a Program of one step."""
-    if not (language := BY_SUFFIX.get(path.suffix)):
-        return load_runbook(path)
-    code = load_text(path).rstrip("\n")
+    code = text.rstrip("\n")
     lines = code.count("\n") + 1
     step = CodeStep(id="step_1", line=1, end_line=lines, language=language, code=code, reason=f"a {language} script")
     return Program(path.stem, (Procedure("main", path.stem, 1, (step,)),), file=str(path))

@@ -122,9 +122,10 @@ class DebugSession(PromptedSession):
     async def _settle(self) -> None:
         clock = asyncio.create_task(self.show_elapsed())
         try:
-            while self._busy:
+            while self._evaluation and not self._evaluation[1].done() and not self.debugger.evaluation_asks:
                 self._news.clear()
                 await self._news.wait()
+            await self.debugger.stopped()
         finally:
             clock.cancel()
         if self._evaluation is not None and self._evaluation[1].done():
@@ -134,14 +135,6 @@ class DebugSession(PromptedSession):
                 self._complain(error)
             elif not text.startswith(CODE_MARKS):
                 self.show_value(value)
-
-    @property
-    def _busy(self) -> bool:
-        debugger, machine = self.debugger, self.debugger.run.machine
-        if self._evaluation is not None and not self._evaluation[1].done():
-            aside, asking = machine.scheduler.aside, debugger.asking
-            return not (aside and asking and asking.prompt.task == aside.id)
-        return debugger.status == "running" or (machine.finished and debugger.run.closed is None)
 
     def _show_news(self) -> Asking | None:
         """Returns a new question that is to be answered by typing a text."""

@@ -102,6 +102,12 @@ class Debugger:
         others = (task for task in machine.tasks.values() if task is not machine.scheduler.aside)
         return next(others, machine.main) if self._task.done else self._task
 
+    @property
+    def evaluation_asks(self) -> bool:
+        """The open question is that of code which was typed in, and `evaluate` waits for its answer."""
+        aside = self.run.machine.scheduler.aside
+        return aside is not None and self.asking is not None and self.asking.prompt.task == aside.id
+
     def state(self) -> dict[str, Any]:
         return state.view(self)
 
@@ -109,6 +115,8 @@ class Debugger:
         """Until the run is paused, asks something, or has ended."""
         while not self._still.is_set():  # another caller may have let it go again
             await self._still.wait()
+        if self.run.machine.finished:  # a kill or typed code ended it during a pause, and it has yet to close
+            await asyncio.shield(self._execution)
 
     def step(self, motion: Motion, task: int | None = None, actor: str = "") -> None:
         """In a view of the past, this moves the view towards the present, and runs nothing."""

@@ -1,0 +1,20 @@
+"""The one exception that callers see."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stepwell.engine.text import BadInput
+from stepwell.runs.debugging import Refused
+from stepwell.runs.store import StoreError
+
+
+class Error(Exception):
+    """A file, a setting or a request cannot be used. A step that fails is no Error: it is part of the run's state."""
+
+
+@contextmanager
+def public_errors() -> Iterator[None]:
+    try:
+        yield
+    except (BadInput, Refused, StoreError) as error:
+        raise Error(str(error)) from None
