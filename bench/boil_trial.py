@@ -10,21 +10,28 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 # flags, slack, the most runs at the median
 MODES = (("", 1.25, 45), ("--fast", 2.5, 8))
 
 
-def run_trial(trial: Path, flags: str, slack: float, word: str) -> dict[str, tuple[str, int]]:
-    """Each scenario's verdict and runs."""
+class Row(NamedTuple):
+    solved: bool
+    runs: int
+    slack: float  # lines restored, over those of the smallest repair known
+
+
+def run_trial(trial: Path, flags: str, slack: float, word: str) -> dict[str, Row]:
     tool = f"{shlex.quote(sys.executable)} -m stepwell boil {flags} {{cmd}}"
     command = [sys.executable, str(trial), "--tool", tool, "--slack", str(slack), "-k", word]
     rows = {}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
         for line in child.stdout or ():
             print(line, end="", flush=True)
-            if row := re.match(r"(\S+/\S+) +(\S+) +(\d+|-) ", line):
-                rows[row[1]] = (row[2], int(row[3].replace("-", "0")))
+            if re.match(r"\S+/\S+ ", line):
+                name, verdict, runs, restored, _, _, known = ("0" if cell == "-" else cell for cell in line.split())
+                rows[name] = Row(verdict == "ok", int(runs), int(restored) / max(int(known), 1))
     if not rows:
         sys.exit("the trial ran no scenario")
     return rows
@@ -36,12 +43,12 @@ def boilers_runs(readme: Path) -> dict[str, int]:
     return {name: min(map(int, re.findall(r"\*\*ok\*\* (\d+)", cells))) for name, cells in rows}
 
 
-def compare_with_boiler(rows: dict[str, tuple[str, int]], boiler: dict[str, int]) -> bool:
+def compare_with_boiler(rows: dict[str, Row], boiler: dict[str, int]) -> bool:
     """boiler never checks that the ref passes, so that one run is allowed on top, and reported."""
-    extra = {name: rows[name][1] - runs for name, runs in boiler.items() if name in rows}
+    extra = {name: rows[name].runs - runs for name, runs in boiler.items() if name in rows}
     for name, more in extra.items():
         note = "MISS" if more > 1 else "one more, to check the ref" if more == 1 else "no more"
-        print(f"  {name}: {rows[name][1]} runs, boiler {boiler[name]}: {note}")
+        print(f"  {name}: {rows[name].runs} runs, boiler {boiler[name]}: {note}")
     return all(more <= 1 for more in extra.values())
 
 
@@ -53,9 +60,11 @@ def main() -> int:
     folder, met = arguments.shared / "boil", []
     for flags, slack, bar in MODES:
         rows = run_trial(folder / "trial", flags, slack, arguments.k)
-        solved = sum(verdict == "ok" for verdict, _ in rows.values())
-        median = statistics.median(runs for _, runs in rows.values())
+        solved = sum(row.solved for row in rows.values())
+        median = statistics.median(row.runs for row in rows.values())
+        worst = max(rows, key=lambda name: rows[name].slack)
         print(f"boil {flags or 'with trimming'}: {solved} of {len(rows)} at slack {slack}", end="; ")
+        print(f"worst slack {rows[worst].slack:.2f} ({worst})", end="; ")
         print(f"median {median:g} runs, {median / bar:.2f} of the bar of {bar}")
         met += [solved == len(rows), median <= bar]
         if flags:

@@ -30,6 +30,15 @@ def test_fast_follows_references_in_one_try(tmp_path):
     assert restored(account) == {"lib.py: function needed", "lib.py: function helper", "lib.py: variable RATE"}
 
 
+def test_fast_follows_names_that_are_put_together(tmp_path):
+    methods = "".join(f"    def on_{name}(self):\n        pass\n" for name in ("open", "shut", "dead"))
+    table = "class Door:\n    def table(self):\n        return [getattr(self, 'on_' + x) for x in ('open', 'shut')]\n"
+    project = Project(tmp_path, {"lib.py": table + methods, "check.py": "import lib\nlib.Door().table()\n"})
+    project.edit("lib.py", methods)
+    account = project.repair(*CHECK, fast=True)
+    assert (account.runs, restored(account)) == (3, {"lib.py: method Door.on_open", "lib.py: method Door.on_shut"})
+
+
 def test_a_budget_stops_trimming_and_a_larger_one_takes_it_up(tmp_path):
     project = python_project(tmp_path)
     project.delete("lib.py")

@@ -1,5 +1,6 @@
 """Which pieces need which, judged by names and, where there is one, by the trace of a passing run."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
@@ -12,6 +13,7 @@ from stepwell.boil.trace import Trace
 
 Reasons = dict[Piece, str]
 
+_PREFIX = re.compile(r"\w*[^\W_]_")  # as in getattr(self, "parse_" + rule)
 _CALLED = "the command calls it"
 
 
@@ -122,12 +124,15 @@ class References:
         mentions = {path: list(self._live_mentions(path, source)) for path, source in self._sources.items()}
         stars = {path: {one.name for one in found if one.reach is Reach.STAR} for path, found in mentions.items()}
         starred = set().union(*stars.values())
+        quoted = {one.name for found in mentions.values() for one in found if one.quoted}
+        prefixes = sorted(filter(_PREFIX.fullmatch, quoted))
         for path, found in mentions.items():
             for mention in found:
                 if mention.reach is Reach.EXPORT and starred.isdisjoint((module_name(path), "*")):
                     continue
                 user = self._sources[path].owner(mention.row)
-                for target in self._named.get(mention.name, ()):
+                names = [mention.name, *(prefix + mention.name for prefix in prefixes if mention.quoted)]
+                for target in (piece for name in names for piece in self._named.get(name, ())):
                     if target is not user and self._may_mean(mention, path, target, bool(stars[path])):
                         by = user.label if user and user.definition else path
                         self.uses[user].setdefault(target, f"used by {by}")

@@ -27,6 +27,7 @@ class Mention:
     offset: int
     called: bool = False
     qualifier: str = ""  # the `a` of `a.b`, or of `from a import b`
+    quoted: bool = False  # it is a string, which may be only half of a name
 
     @classmethod
     def at(cls, node: Node, reach: Reach, name: str = "", *, called: bool = False, qualifier: str = "") -> "Mention":

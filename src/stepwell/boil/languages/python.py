@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 import tree_sitter_python
 from tree_sitter import Node
@@ -47,7 +48,8 @@ class Python(Language):
             elif _is_export_list(node):
                 yield from (Mention.at(part, Reach.EXPORT) for part in walk(node) if part.type == "string_content")
             elif node.type == "string_content" and _DOTTED_NAME.fullmatch(text(node)):  # for getattr and mock.patch
-                yield from (Mention.at(node, Reach.MEMBER, part) for part in re.split("[.:]", text(node)))
+                parts = re.split("[.:]", text(node))
+                yield from (replace(Mention.at(node, Reach.MEMBER, part), quoted=True) for part in parts)
             elif node.type == "identifier":
                 yield from _named(node)
 
