@@ -14,8 +14,9 @@ from stepwell.runs.debugging import Debugger, Refused
 from stepwell.runs.inspecting import Inspection
 from stepwell.runs.launching import Launch
 from stepwell.runs.options import Options
+from stepwell.runs.pacing import Pacer
 from stepwell.runs.run import Attendance
-from stepwell.runs.store import RunInfo, Store
+from stepwell.runs.store import RunInfo, Store, StoreError
 from stepwell.runs.store.accounts import Accounts
 
 # Runs that are not live are kept for a moment, since reading one replays its journal.
@@ -31,6 +32,7 @@ class Registry:
     def __init__(self, store: Store, most_per_user: int) -> None:
         self.live: dict[str, Debugger] = {}
         self.closing = False
+        self.pacer = Pacer()
         self._store = store
         self._accounts = Accounts(store)
         self._most_per_user = most_per_user
@@ -42,6 +44,21 @@ class Registry:
         debugger = Debugger.start(self._store, launch, options, Attendance(actor=user))
         self._admit(debugger)
         return debugger
+
+    def find(self, run_id: str) -> RunInfo | None:
+        """By its whole id: a prefix would let ids be felt for."""
+        if run_id in self.live:
+            return self.live[run_id].run.info._replace(status="running")
+        with suppress(BadInput):
+            if (info := self._store.find(run_id)).id == run_id:
+                return info
+        return None
+
+    def latest(self, run_id: str) -> str:
+        """The id of the run that resets have put in this one's place, or else its own."""
+        while run_id not in self.live and (info := self.find(run_id)) and (successor := self._accounts.successor(info)):
+            run_id = successor
+        return run_id
 
     def at_hand(self, info: RunInfo) -> Debugger | None:
         """The run's debugger, if it can be had without reading the journal."""
@@ -105,6 +122,8 @@ class Registry:
         """Let every run go as it stands."""
         self.closing = True
         await asyncio.gather(*(debugger.close() for debugger in self.live.values()))
+        with suppress(StoreError):  # the runs are then taken for crashed, which is safe
+            await self._store.database.synced()
 
     def _turn(self, info: RunInfo) -> asyncio.Lock:
         return self._turns.setdefault(info.id, asyncio.Lock())
@@ -125,6 +144,7 @@ class Registry:
 
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
+        run.driver.give_way = self.pacer.give_way
         debugger.on_stop.append(release)
         release()  # taking it up may have been all that it needed to end
         run.journal.secure()

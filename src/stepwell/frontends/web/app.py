@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from stepwell.frontends.web import bodies, executing, reading
+from stepwell.frontends.web import executing, reading, shapes
 from stepwell.frontends.web.guard import Guard
 from stepwell.frontends.web.replies import EXPECTED, refusal
 from stepwell.frontends.web.site import Site
@@ -24,11 +24,10 @@ def create_app(site: Site, hosts: Collection[str]) -> ASGIApp:
         version=version("stepwell"),
         docs_url=None,  # both of its viewers load from other sites
         redoc_url=None,
-        responses={"4XX": {"model": bodies.Problem, "description": "Refused"}},
+        responses={"4XX": {"model": shapes.Problem, "description": "Refused"}},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(EXPECTED, _refuse),
     )
-    app.state.site = site
     app.include_router(executing.router)
     app.include_router(reading.router)
     app.add_api_route("/", _page, include_in_schema=False)

@@ -1,9 +1,11 @@
-"""The shapes of requests, which are checked, and of replies, which only describe the API."""
+"""The shapes of requests."""
 
 import json
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from stepwell.runbook.expressions import parse
 
 DEEPEST_VALUE = 50
 
@@ -15,8 +17,23 @@ def _storable(value: Any) -> Any:
         level = [item for holder in holders for item in holder]
     if level:
         raise ValueError(f"it is nested more than {DEEPEST_VALUE} deep")
-    json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:
+        raise ValueError("it holds half a character, or a number that is not finite") from None
     return value
+
+
+def _trimmed(name: str) -> str:
+    if name != name.strip():
+        raise ValueError("it starts or ends with a space")
+    return name
+
+
+def _expression(text: str) -> str:
+    if text:
+        parse(text)
+    return text
 
 
 Value = Annotated[Any, AfterValidator(_storable)]
@@ -67,7 +84,7 @@ class Answer(Answering):
 class Breakpoint(Addressed):
     step_id: Name = Field(description="A procedure, `procedure:step_1`, a line, or `file:line`.")
     action: Literal["set", "remove"]
-    condition: Text = Field("", max_length=10_000)
+    condition: Annotated[Text, AfterValidator(_expression)] = ""
 
 
 class Jump(Addressed):
@@ -75,7 +92,7 @@ class Jump(Addressed):
 
 
 class Variable(Addressed):
-    name: Name
+    name: Annotated[Name, AfterValidator(_trimmed)]
     value: Value
     frame: int | None = Field(None, description="A frame's `id`. Default: the one that has the name, else the top.")
 
@@ -98,38 +115,3 @@ class Resume(Addressed):
 class Share(Addressed):
     user: Name
     access: Literal["watch", "drive", "none"]
-
-
-class State(BaseModel, extra="allow"):
-    status: Literal["paused", "running", "completed", "error"]
-    current_step: dict[str, Any]
-    stack: list[dict[str, Any]]
-    heap: dict[str, Any]
-    memory: dict[str, Any]
-    execution_history: list[dict[str, Any]] = Field(description="The latest entries. The history route has all.")
-    breakpoints: list[str]
-    error_state: dict[str, Any] | None
-    question: dict[str, Any] | None
-    tasks: list[dict[str, Any]]
-
-
-class Standing(BaseModel):
-    execution_id: str
-    state: State
-    run: dict[str, Any] = Field(description="As the list of runs has it.")
-
-
-class Breakpoints(BaseModel):
-    breakpoints: list[str]
-    breakpoint_details: list[dict[str, Any]]
-
-
-class Evaluated(Standing):
-    value: Any
-    output: str
-    error: str
-
-
-class Problem(BaseModel):
-    detail: str
-    field: str | None = Field(description="The field or header at fault.")

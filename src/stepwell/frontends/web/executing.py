@@ -5,17 +5,18 @@ from typing import Any, get_args
 
 from fastapi import APIRouter, Response
 
-from stepwell.frontends.web import bodies
+from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.replies import Rejected, blaming, reply
 from stepwell.frontends.web.site import Visit, Visitor
 from stepwell.runs.debugging import Debugger, Refused
+from stepwell.runs.driver import Halt
 from stepwell.runs.options import Options
 from stepwell.runs.store import RunInfo
 
 router = APIRouter(prefix="/api/execute", tags=["Driving a run"])
 
 
-@router.post("/start", response_model=bodies.Standing)
+@router.post("/start", response_model=shapes.Standing)
 async def start(body: bodies.Start, visit: Visitor) -> Response:
     """A new run, paused at `main:start`."""
     folder = visit.site.folder
@@ -31,7 +32,7 @@ async def start(body: bodies.Start, visit: Visitor) -> Response:
     return reply(visit.standing(debugger))
 
 
-@router.post("/step", response_model=bodies.Standing)
+@router.post("/step", response_model=shapes.Standing)
 async def step(body: bodies.Step, visit: Visitor) -> Response:
     """Move the run, stop it, or recover from a failure."""
     registry, info = visit.site.registry, visit.execution(body.execution_id, "drive")
@@ -44,36 +45,32 @@ async def step(body: bodies.Step, visit: Visitor) -> Response:
     registry.require_ours(info)
     debugger = await registry.look(info)
     match body.command:
-        case "pause":
+        case "pause" if debugger.status == "running":
+            visit.sign(debugger, "pause")
             debugger.pause()
         case "step_back":
             debugger.step_back()
         case "interrupt":
             debugger.interrupt(visit.user)
         case "close" if info.id in registry.live:
+            visit.sign(debugger, "close")
             await debugger.close()
     return await _arrival(visit, debugger, body.wait)
 
 
-@router.post("/answer", response_model=bodies.Standing)
+@router.post("/answer", response_model=shapes.Standing)
 async def answer(body: bodies.Answer, visit: Visitor) -> Response:
     """Answer the open `question`, or choose one of the options of `error_state`."""
     return await _answer(visit, visit.execution(body.execution_id, "drive"), body.action, body, "action")
 
 
-@router.post("/breakpoint", response_model=bodies.Breakpoints)
+@router.post("/breakpoint", response_model=shapes.Breakpoints)
 async def breakpoints(body: bodies.Breakpoint, visit: Visitor) -> Response:
     """Set or remove a breakpoint."""
     registry, info = visit.site.registry, visit.execution(body.execution_id, "drive")
     registry.require_ours(info)
     debugger = await registry.look(info)
-    if body.condition:
-        from stepwell.runbook.expressions import parse
-
-        try:
-            parse(body.condition)
-        except ValueError as error:
-            raise Rejected(422, str(error), "condition") from None
+    visit.site.folder.check_place(debugger.run.launch, body.step_id)
     with blaming("step_id"):
         if body.action == "set":
             debugger.set_breakpoint(body.step_id, body.condition)
@@ -81,34 +78,35 @@ async def breakpoints(body: bodies.Breakpoint, visit: Visitor) -> Response:
             debugger.remove_breakpoint(body.step_id)
     registry.keep_breakpoints(debugger)
     state = debugger.state()
-    return reply({name: state[name] for name in bodies.Breakpoints.model_fields})
+    return reply({name: state[name] for name in shapes.Breakpoints.model_fields})
 
 
-@router.get("/state/{execution_id}", response_model=bodies.Standing)
+@router.get("/state/{execution_id}", response_model=shapes.Standing)
 async def state(execution_id: str, visit: Visitor) -> Response:
     """Where the run stands. Reading a stored run does not take it up."""
     return reply(visit.standing(await visit.site.registry.look(visit.execution(execution_id))))
 
 
-@router.post("/jump", response_model=bodies.Standing)
+@router.post("/jump", response_model=shapes.Standing)
 async def jump(body: bodies.Jump, visit: Visitor) -> Response:
     """Stop before another step, without running those in between."""
     debugger = await _driven(visit, visit.execution(body.execution_id, "drive"))
+    visit.site.folder.check_place(debugger.run.launch, body.step_id)
     with blaming("step_id"):
         debugger.jump(body.step_id, visit.user)
     return await _arrival(visit, debugger, wait=True)
 
 
-@router.post("/variable", response_model=bodies.Standing)
+@router.post("/variable", response_model=shapes.Standing)
 async def variable(body: bodies.Variable, visit: Visitor) -> Response:
     """Set a variable in the paused run."""
     debugger = await _driven(visit, visit.execution(body.execution_id, "drive"))
-    with blaming("name" if body.name != body.name.strip() else "frame"):
+    with blaming("frame"):
         debugger.set_variable(body.name, body.value, body.frame, visit.user)
     return reply(visit.standing(debugger))
 
 
-@router.post("/evaluate", response_model=bodies.Evaluated)
+@router.post("/evaluate", response_model=shapes.Evaluated)
 async def evaluate(body: bodies.Evaluate, visit: Visitor) -> Response:
     """Evaluate an expression, or run a command, in the paused run."""
     debugger = await _driven(visit, visit.execution(body.execution_id, "drive"))
@@ -117,7 +115,7 @@ async def evaluate(body: bodies.Evaluate, visit: Visitor) -> Response:
     return reply(outcome._asdict() | visit.standing(debugger))
 
 
-@router.post("/kill", response_model=bodies.Standing)
+@router.post("/kill", response_model=shapes.Standing)
 async def kill(body: bodies.Kill, visit: Visitor) -> Response:
     """Kill a task. Its clean-ups run when the run goes on."""
     debugger = await _driven(visit, visit.execution(body.execution_id, "drive"))
@@ -126,14 +124,14 @@ async def kill(body: bodies.Kill, visit: Visitor) -> Response:
     return reply(visit.standing(debugger))
 
 
-@router.post("/resume", response_model=bodies.Standing)
+@router.post("/resume", response_model=shapes.Standing)
 async def resume(body: bodies.Resume, visit: Visitor) -> Response:
     """Take up a stored run, paused. Only an aborted one, or one that needs its secrets again, has to be asked."""
     info = visit.execution(body.execution_id, "drive")
-    return reply(visit.standing(await visit.site.registry.take_up(info, visit.user, body.inputs)))
+    return reply(visit.standing(await _take_up(visit, info, body.inputs)))
 
 
-@router.post("/share")
+@router.post("/share", response_model=shapes.Shares)
 async def share(body: bodies.Share, visit: Visitor) -> Response:
     """Let a teammate watch or drive your run, or with `none` no longer."""
     site, info = visit.site, visit.execution(body.execution_id, "own")
@@ -150,7 +148,15 @@ async def _driven(visit: Visit, info: RunInfo) -> Debugger:
         return registry.live[info.id]
     if info.status in ("completed", "failed"):
         raise Refused(f"the run has {info.status}; {'resume or ' * (info.status == 'failed')}reset it")
-    return await registry.take_up(info, visit.user)
+    return await _take_up(visit, info, {})
+
+
+async def _take_up(visit: Visit, info: RunInfo, inputs: dict[str, Any]) -> Debugger:
+    try:
+        return await visit.site.registry.take_up(info, visit.user, inputs)
+    except Halt as halt:  # the rest of its message is advice for the command line
+        needed = str(halt).partition(". ")[0]
+        raise Rejected(409, f"{needed}. Resume it with them as inputs", "inputs") from None
 
 
 async def _move(visit: Visit, info: RunInfo, body: bodies.Step) -> Response:
@@ -166,6 +172,8 @@ async def _move(visit: Visit, info: RunInfo, body: bodies.Step) -> Response:
     motion: Any = body.command
     with blaming("task"):
         debugger.step(motion, body.task, visit.user)
+    if debugger.status == "running":  # and not only its view of the past
+        visit.sign(debugger, motion)
     return await _arrival(visit, debugger, body.wait)
 
 
@@ -179,7 +187,4 @@ async def _answer(visit: Visit, info: RunInfo, action: str, body: bodies.Answeri
 async def _arrival(visit: Visit, debugger: Debugger, wait: bool) -> Response:
     if wait:
         await debugger.stopped()
-        while debugger.status == "running":  # another client set it going again before this one woke
-            await asyncio.sleep(0)
-            await debugger.stopped()
     return reply(visit.standing(debugger))

@@ -64,14 +64,29 @@ class Folder:
         return self._launch_sent(read(text, "", user_risks()), text)
 
     def launch_program(self, data: Any) -> Launch:
-        return self._launch_sent(serial.from_json(data), "")
+        """If it was planned from a file here, it has that file's links, `cwd` and memory."""
+        program = serial.from_json(data)
+        path = self._inside(program.file)
+        return self._launch_sent(program, "", path if path and os.path.isfile(path) else None)  # noqa: PTH113
 
-    def _launch_sent(self, program: Program, text: str) -> Launch:
-        if self._inside(os.path.expanduser(program.cwd)) is None:  # noqa: PTH111 - Path's raises for an unknown user
+    def check_place(self, launch: Launch, place: str) -> None:
+        """The file in `other.md:12` is read, from beside the program or else from the run's directory."""
+        file = place.strip().rpartition(":")[0]
+        if Path(file).name == Path(launch.source.file).name:
+            return
+        beside = Path(launch.path).parent / file
+        meant = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110
+        if Path(file).suffix and self._inside(str(meant)) is None:
+            raise Rejected(403, "it is outside the served folder", "step_id")
+
+    def _launch_sent(self, program: Program, text: str, path: Path | None = None) -> Launch:
+        home = path.parent if path else self.root
+        cwd = os.path.expanduser(program.cwd)  # noqa: PTH111 - Path's raises for an unknown user
+        if self._inside(str(home / cwd)) is None:
             raise BadInput("its cwd is outside the served folder")
-        if program.cwd.startswith("~") and program.cwd == os.path.expanduser(program.cwd):  # noqa: PTH111
+        if cwd.startswith("~"):
             raise BadInput("its cwd starts in the home of a user who does not exist")
-        return self._checked(launching.from_program(program, self.root), text)
+        return self._checked(launching.from_program(program, None if path and cwd else self.root, path=path), text)
 
     def _checked(self, launch: Launch, text: str) -> Launch:
         """The run keeps its Markdown, so that the page shows what runs and not what the file has since become."""

@@ -1,6 +1,7 @@
 """What every request must pass before a route sees it. The server runs shell commands, so the default is no."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
@@ -8,10 +9,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepwell.frontends.web.replies import Rejected, refusal
-from stepwell.frontends.web.site import Site
+from stepwell.frontends.web.site import Site, Visit
 from stepwell.runs.store import StoreError
 
 LARGEST_BODY = 4 * 2**20
+MOST_DROPPED = 128 * 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -34,8 +36,15 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_marked(message: Message) -> None:
             if message["type"] == "http.response.start":
+                self._site.registry.pacer.note_request()
                 message["headers"] = [*message["headers"], *HEADERS]
             await send(message)
+
+        async def send_synced(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                with suppress(StoreError):  # what was asked has been done; the run's next command will not start
+                    await self._site.store.database.synced()
+            await send_marked(message)
 
         try:
             receive = await self._admit(scope, receive)
@@ -44,7 +53,7 @@ class Guard:
         except ClientDisconnect:
             pass
         else:
-            await self._app(scope, receive, send_marked)
+            await self._app(scope, receive, send_synced if scope["method"] == "POST" else send_marked)
 
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:
         headers = Headers(scope=scope)
@@ -52,7 +61,9 @@ class Guard:
         if not scope["path"].startswith("/api/"):
             return receive
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        scope["user"] = self._site.holder(token.strip() if scheme.lower() == "bearer" else "")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        scope["user"] = Visit(self._site, self._site.holder(token), token)
+        self._site.registry.pacer.note_request()
         if scope["method"] != "POST":
             return receive
         # No form can carry the token, so the body's declared type guards nothing, and `curl -d` declares it wrongly.
@@ -80,12 +91,14 @@ class Guard:
 
 
 async def _body(request: Request) -> bytes:
-    too_large = Rejected(413, f"it is over the limit of {LARGEST_BODY // 2**20} MB", "body")
-    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > LARGEST_BODY:
-            raise too_large
-    return bytes(body)
+    """One that is too large is read on and dropped, since a client that is cut off while it sends sees no reply."""
+    chunks, size, declared = [], 0, int(request.headers.get("content-length", 0))
+    if declared <= (LARGEST_BODY if "expect" in request.headers else MOST_DROPPED):
+        async for chunk in request.stream():
+            if (size := size + len(chunk)) <= LARGEST_BODY:
+                chunks.append(chunk)
+            elif size > MOST_DROPPED:
+                break
+    if max(size, declared) > LARGEST_BODY:
+        raise Rejected(413, f"it is over the limit of {LARGEST_BODY // 2**20} MB", "body")
+    return b"".join(chunks)

@@ -1,17 +1,18 @@
 """The routes that only read: runbooks, and runs by their own id, which a reset does not pass on."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Header, Query, Response
 from fastapi import Path as Segment
 from fastapi.responses import StreamingResponse
 
 from stepwell.engine.text import BadInput
-from stepwell.frontends.web import bodies, listing
+from stepwell.frontends.web import listing, shapes
 from stepwell.frontends.web.folder import Folder
 from stepwell.frontends.web.replies import Rejected, blaming, reply
 from stepwell.frontends.web.site import Visit, Visitor
@@ -23,32 +24,38 @@ from stepwell.runs.store import RunInfo, Store
 
 router = APIRouter(prefix="/api", tags=["Reading"])
 
+T = TypeVar("T")
+
 LAST = 2**62
 Position = Annotated[int, Query(ge=0, le=LAST)]
 Count = Annotated[int, Query(ge=1, le=500)]
 
 
-@router.get("/server")
+class _Events(StreamingResponse):
+    media_type = "text/event-stream"
+
+
+@router.get("/server", response_model=shapes.Server)
 async def server(visit: Visitor) -> Response:
     """Who you are, whom you can share with, and the folder's name."""
     site = visit.site
     return reply({"user": visit.user, "users": site.names(), "account": site.account, "folder": site.folder.root.name})
 
 
-@router.get("/runbooks")
+@router.get("/runbooks", response_model=shapes.Runbooks)
 async def runbooks(visit: Visitor) -> Response:
     """The runbooks and scripts in the served folder."""
     return reply({"files": await asyncio.to_thread(visit.site.folder.names)})
 
 
-@router.get("/runbook")
+@router.get("/runbook", response_model=shapes.Listing)
 async def runbook(file: str, visit: Visitor) -> Response:
     """One of them as it is now: its inputs, its problems, and its lines as the page shows them."""
     with blaming("file"):
         return reply(await asyncio.to_thread(_present_listing, visit.site.folder, file))
 
 
-@router.get("/runs")
+@router.get("/runs", response_model=shapes.Runs)
 async def runs(visit: Visitor, before: Position = LAST, limit: Count = 50) -> Response:
     """Yours and those shared with you, newest first. Pass `next` as `before` for older ones."""
     found = visit.site.accounts.runs(visit.user, limit + 1, before)
@@ -56,20 +63,20 @@ async def runs(visit: Visitor, before: Position = LAST, limit: Count = 50) -> Re
     return reply({"runs": [visit.summary(info) for info in found[:limit]], "next": following})
 
 
-@router.get("/runs/{run_id}/state", response_model=bodies.Standing)
+@router.get("/runs/{run_id}/state", response_model=shapes.Standing)
 async def run_state(run_id: str, visit: Visitor, at: Annotated[int | None, Query(ge=1, le=LAST)] = None) -> Response:
     """With `at`, the `seq` of a history entry: the step and the variables as they were then."""
     info = visit.run(run_id)
     standing = visit.standing(await visit.site.registry.look(info))
     if at is not None:
-        view = await asyncio.to_thread(_view_at, visit.site.store.home, info, at)
+        view = await _slowly(visit, lambda store: past.view_at(store, info, at))
         if view is None:
             raise Rejected(404, "no step had begun by then", "at")
         standing["state"] |= past_view(view)
     return reply(standing)
 
 
-@router.get("/runs/{run_id}/history")
+@router.get("/runs/{run_id}/history", response_model=shapes.History)
 async def run_history(run_id: str, visit: Visitor, after: Position = 0, limit: Count = 100) -> Response:
     """Oldest first. Pass `next` as `after` for later entries."""
     records = visit.site.store.records(_secured(visit, run_id), after, history.KINDS, limit + 1)
@@ -78,7 +85,7 @@ async def run_history(run_id: str, visit: Visitor, after: Position = 0, limit: C
     return reply({"history": [history.moment(record) for record in found[:limit]], "next": following})
 
 
-@router.get("/runs/{run_id}/output/{output_id}")
+@router.get("/runs/{run_id}/output/{output_id}", response_model=shapes.Output)
 async def run_output(
     run_id: str,
     output_id: Annotated[str, Segment(pattern=r"^(cmd|out)_[0-9]{1,15}$", description="A key of `tool_outputs`.")],
@@ -89,11 +96,12 @@ async def run_output(
     """A page of one command's output, counted in bytes. Pass `next` as `offset` for more."""
     kind, _, number = output_id.partition("_")
     request = int(number) if kind == "cmd" else -int(number)
-    text, end, size = outputs.read_output(visit.site.store, _secured(visit, run_id), request, offset, limit)
+    info = _secured(visit, run_id)
+    text, end, size = await _slowly(visit, lambda store: outputs.read_output(store, info, request, offset, limit))
     return reply({"output": text, "next": end if end < size else None, "size": size})
 
 
-@router.get("/runs/{run_id}/source")
+@router.get("/runs/{run_id}/source", response_model=shapes.Listing)
 async def run_source(run_id: str, visit: Visitor, file: str | None = None) -> Response:
     """The program as the page shows it. With `file`, one that it calls, as that is now."""
     site, info = visit.site, visit.run(run_id)
@@ -105,7 +113,7 @@ async def run_source(run_id: str, visit: Visitor, file: str | None = None) -> Re
         return reply(await asyncio.to_thread(_stored_listing, site.folder, launch))
 
 
-@router.get("/runs/{run_id}/events", response_class=StreamingResponse)
+@router.get("/runs/{run_id}/events", response_class=_Events)
 async def run_events(
     run_id: str,
     visit: Visitor,
@@ -114,7 +122,7 @@ async def run_events(
 ) -> Response:
     """Server-sent events, from the first whose `seq` is over `after` or `Last-Event-ID`, until the run ends."""
     events = stream(visit, visit.run(run_id).id, after if last_event_id is None else last_event_id)
-    return StreamingResponse(events, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    return _Events(events, headers={"X-Accel-Buffering": "no"})
 
 
 def _secured(visit: Visit, run_id: str) -> RunInfo:
@@ -124,10 +132,14 @@ def _secured(visit: Visit, run_id: str) -> RunInfo:
     return info
 
 
-def _view_at(home: Path, info: RunInfo, seq: int) -> past.View | None:
-    """It reads the run from its start, so it has a thread, and for that a connection of its own."""
-    with closing(Store(home)) as store:
-        return past.view_at(store, info, seq)
+async def _slowly(visit: Visit, read: Callable[[Store], T]) -> T:
+    """What reads a run from its start has a thread, and for that a connection of its own."""
+
+    def read_apart() -> T:
+        with closing(Store(visit.site.store.home)) as store:
+            return read(store)
+
+    return await asyncio.to_thread(read_apart)
 
 
 def _present_listing(folder: Folder, file: str) -> dict[str, Any]:

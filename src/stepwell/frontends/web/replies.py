@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
+from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
 from stepwell.engine.signals import Failure
@@ -24,13 +25,19 @@ STATUSES: dict[type[Exception], int] = {
     TooManyRuns: 429,
     StoreError: 503,
 }
-
-_dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False, default=str).encode
+WORDINGS = {
+    "extra_forbidden": "there is no such field",
+    "missing": "this is missing",
+    "model_attributes_type": "this must be an object",
+}
+LONGEST_FIELD = 100
 
 
 class Rejected(Exception):
     def __init__(self, status: int, message: str, field: str | None = None) -> None:
-        super().__init__(message if not field or message.startswith(field) else f"{field}: {message}")
+        super().__init__(
+            message if not field or message.startswith((f"{field}:", f"{field}.")) else f"{field}: {message}"
+        )
         self.status = status
         self.field = field
 
@@ -46,12 +53,12 @@ def blaming(field: str) -> Iterator[None]:
         raise Rejected(422, str(error), field) from None
 
 
-def encode(value: Any) -> str:
-    """In ASCII, since output may hold bytes that are not UTF-8."""
+def encode(value: Any) -> bytes:
+    """An expression can yield infinity, for which JSON has no number."""
     try:
-        return _dumps(value)
-    except ValueError:  # an expression can yield infinity, for which JSON has no number
-        return _dumps(json.loads(json.dumps(value, default=str), parse_constant=str))
+        return to_json(value, inf_nan_mode="strings", fallback=str, ensure_ascii=True)
+    except ValueError:  # output held bytes that are not UTF-8, which only the slower encoder can escape
+        return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=str)).encode()
 
 
 def reply(value: Any, status: int = 200) -> Response:
@@ -62,6 +69,8 @@ def refusal(error: Exception) -> Response:
     match error:
         case RequestValidationError():
             error = _invalid(error.errors()[0])
+        case HTTPException(status_code=400):
+            error = Rejected(400, "it is not UTF-8, is nested too deeply, or holds too long a number", "body")
         case HTTPException():
             error = Rejected(error.status_code, error.detail)
     if not isinstance(error, Rejected):
@@ -76,5 +85,5 @@ def _invalid(fault: dict[str, Any]) -> Rejected:
     """Without the value, which may be a secret."""
     if fault["type"] == "json_invalid":
         return Rejected(400, f"not valid JSON: {fault['ctx']['error']}", "body")
-    message = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
-    return Rejected(422, message, ".".join(map(str, fault["loc"][1:3])) or "body")
+    message = WORDINGS.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
+    return Rejected(422, message, ".".join(map(str, fault["loc"][1:3]))[:LONGEST_FIELD] or "body")

@@ -3,8 +3,11 @@
 import asyncio
 import gc
 import resource
+import signal
 import socket
+import sys
 from collections.abc import Callable, Collection
+from importlib import import_module
 from ipaddress import ip_address
 
 import uvicorn
@@ -15,6 +18,8 @@ from stepwell.frontends.web.site import Site
 
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
 LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
+TURN = 0.0002  # seconds for which a thread that reads a long file may keep the loop waiting, at each system call
+NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,11 +44,14 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(site: Site, listener: socket.socket, hosts: Collection[str], on_ready: Callable[[], None]) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Until Ctrl-C, SIGTERM or SIGHUP."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
     app = create_app(site, hosts if is_private(listener) else [*hosts, socket.gethostname()])
     config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False)
+    sys.setswitchinterval(TURN)
+    for module in NEEDED_BY_STEPS:
+        import_module(f"stepwell.{module}")
     gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
     asyncio.run(_Server(config, site, on_ready).serve([listener]))
 
@@ -56,6 +64,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, lambda _, frame: self.handle_exit(signal.SIGTERM, frame))
         self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

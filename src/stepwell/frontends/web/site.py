@@ -1,17 +1,17 @@
 """What the routes share, and what one user may see and do with it."""
 
 import hmac
-from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
-from fastapi import Depends, Request, Security
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import Request, Security
+from fastapi.security import HTTPBearer
 
-from stepwell.engine.text import BadInput, visible
+from stepwell.engine.text import visible
 from stepwell.frontends.web.folder import Folder
 from stepwell.frontends.web.replies import Rejected
 from stepwell.runs import context
 from stepwell.runs.debugging import Debugger
+from stepwell.runs.events import Steered
 from stepwell.runs.history import timestamp
 from stepwell.runs.registry import Registry
 from stepwell.runs.secrets import map_text
@@ -48,7 +48,7 @@ class Visit(NamedTuple):
 
     def run(self, run_id: str, needs: Access = "watch") -> RunInfo:
         """To someone who may not see it, a run is as if it did not exist."""
-        info = self._find(run_id)
+        info = self.site.registry.find(run_id)
         access = info and self.site.accounts.access(info, self.user)
         if info is None or access is None:
             raise Rejected(404, "there is no such run", "execution_id")
@@ -58,10 +58,7 @@ class Visit(NamedTuple):
 
     def execution(self, execution_id: str, needs: Access = "watch") -> RunInfo:
         """An execution's id stays good through resets: it names the latest run that came of it."""
-        info = self._find(execution_id)
-        while info is not None and (successor := self.site.accounts.successor(info)):
-            info = self._find(execution_id := successor)
-        return self.run(execution_id, needs)
+        return self.run(self.site.registry.latest(execution_id), needs)
 
     def summary(self, info: RunInfo) -> dict[str, Any]:
         accounts, debugger = self.site.accounts, self.site.registry.live.get(info.id)
@@ -75,21 +72,20 @@ class Visit(NamedTuple):
             "live": debugger is not None,
             "access": "watch" if debugger is None and info.status == "running" else access,
             "shares": accounts.shares(info) if access == "own" else {},
-            "successor": accounts.successor(info) or None,
+            "successor": None if debugger else accounts.successor(info) or None,
         }
 
     def standing(self, debugger: Debugger) -> dict[str, Any]:
-        """The usual reply. Whatever it tells of is on disk before it is sent."""
+        """The usual reply. Whatever it tells of is in the store before it is sent."""
         run = debugger.run
         run.journal.secure()
         summary = self.summary(self.site.store.find(run.info.id))
         return {"execution_id": run.info.id, "state": _legible(debugger.state()), "run": summary}
 
-    def _find(self, run_id: str) -> RunInfo | None:
-        with suppress(BadInput):
-            if (info := self.site.store.find(run_id)).id == run_id:  # a prefix would let ids be felt for
-                return info
-        return None
+    def sign(self, debugger: Debugger, command: str) -> None:
+        """Where it need not be the owner who moves a run, the journal says who did."""
+        if self.site.accounts.shares(debugger.run.info):
+            debugger.run.journal.record(Steered(command), self.user)
 
 
 def _legible(state: dict[str, Any]) -> dict[str, Any]:
@@ -101,8 +97,11 @@ def _legible(state: dict[str, Any]) -> dict[str, Any]:
     return state
 
 
-async def _visit(request: Request, bearer: Annotated[HTTPAuthorizationCredentials, Security(HTTPBearer())]) -> Visit:
-    return Visit(request.app.state.site, request.user, bearer.credentials)
+class _Admitted(HTTPBearer):
+    """The guard has checked the token. This hands on its finding, and puts the scheme in the OpenAPI description."""
+
+    async def __call__(self, request: Request) -> Any:  # type: ignore[override]
+        return request.user
 
 
-Visitor = Annotated[Visit, Depends(_visit)]
+Visitor = Annotated[Visit, Security(_Admitted(scheme_name="token"))]

@@ -6,7 +6,7 @@ taken, so a slow client or a flood of output costs no memory, and a run of anoth
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator
 from itertools import islice
 from typing import Any
 
@@ -15,8 +15,8 @@ from stepwell.engine.notices import Printed, Remarked, Request
 from stepwell.frontends.web.replies import EXPECTED, encode
 from stepwell.frontends.web.site import Visit
 from stepwell.runs import history
-from stepwell.runs.debugging import Debugger
 from stepwell.runs.events import Record, Spilled, Wrote
+from stepwell.runs.store import RunInfo
 
 KINDS = (*history.KINDS, Request, Wrote, Printed, Spilled, Remarked)
 PAGE = 50
@@ -37,9 +37,10 @@ async def stream(visit: Visit, run_id: str, after: int) -> AsyncIterator[str]:
             behind = len(records) == PAGE
             text = "".join(map(_told, records))
             if not behind or time.monotonic() - looked > TICK:
-                debugger, looked = await site.registry.look(info), time.monotonic()
-                if shown != (shown := (_fingerprint(debugger), visit.summary(info))) and debugger.run.info.id == run_id:
-                    text += _event("state", visit.standing(debugger))
+                looked = time.monotonic()
+                if shown != (shown := _fingerprint(visit, info)):
+                    debugger = await site.registry.look(info)
+                    text += _event("state", visit.standing(debugger)) if debugger.run.info.id == run_id else ""
         except EXPECTED as error:
             yield _event("error", {"detail": str(error)})
             return
@@ -53,10 +54,14 @@ async def stream(visit: Visit, run_id: str, after: int) -> AsyncIterator[str]:
         await asyncio.sleep(0 if behind else TICK)
 
 
-def _fingerprint(debugger: Debugger) -> Hashable:
+def _fingerprint(visit: Visit, info: RunInfo) -> object:
     """Changes whenever the state view would, and is far cheaper."""
+    site, summary = visit.site, visit.summary(info)
+    if (debugger := site.registry.live.get(info.id)) is None:
+        return summary, site.store.end(info), site.accounts.breakpoints(info)
     run = debugger.run
     return (
+        summary,
         *(run.journal.seq, debugger.status, debugger.reason, tuple(debugger.breakpoints.values())),
         debugger.asking and debugger.asking.id,
         debugger.viewing and debugger.viewing.seq,
@@ -86,4 +91,4 @@ def _told(record: Record) -> str:
 
 
 def _event(name: str, data: Any) -> str:
-    return f"event: {name}\ndata: {encode(data)}\n\n"
+    return f"event: {name}\ndata: {encode(data).decode()}\n\n"

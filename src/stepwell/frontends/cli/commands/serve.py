@@ -27,8 +27,8 @@ def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max
     from stepwell.frontends.web import serving
     from stepwell.frontends.web.folder import Folder
     from stepwell.frontends.web.site import Site
-    from stepwell.runs.store import Store
     from stepwell.runs.store.accounts import new_token
+    from stepwell.runs.store.syncing import BusyStore
 
     def announce() -> None:
         click.echo(f"Serving {visible(str(site.folder.root))}. Commands run as {site.account}. Ctrl-C stops.", err=True)
@@ -42,6 +42,6 @@ def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max
         if not (given.isascii() and given.isprintable()):
             raise BadInput("STEPWELL_TOKEN travels in a header, so it may hold only printable ASCII")
         token = given or new_token()
-        site = Site(Store(), Folder(folder), token, max_runs)
+        site = Site(BusyStore(), Folder(folder), token, max_runs)
         listener = serving.listen(host, port)
         serving.serve(site, listener, [host, *allow_host], announce)

@@ -1,0 +1,194 @@
+"""The server under load: how long a step or state request takes, and what a paused run costs. Linux only.
+
+Clients never rest between requests, and each step runs a real `echo`, whose own time is not taken off.
+"""
+
+import asyncio
+import json
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+RUNS = 200
+CLIENTS = 20
+REQUESTS = 100  # of each client, in one round
+ROUNDS = 3
+HISTORY = 100_000
+FULL_STATE = 60  # steps, after which a reply has stopped growing
+TOKEN = "bench"
+
+ECHOES = "1. For each **a** in `range(100)`:\n   1. For each **b** in `range(100)`:\n      1. Run `echo $a $b`.\n"
+COUNTING = """\
+1. For each **i** in `range({outer})`:
+   1. For each **j** in `range(1000)`:
+      1. Set **n** to `i + j`.
+"""
+SPINNERS = {
+    "a runbook": "# Spin\n\n" + COUNTING.format(outer=10_000),
+    "MOO code": "# Spin\n\n1. For each **i** in `range(10000)`:\n\n   ```moo\n   for n in [1..100000]\n   endfor\n   ```\n",
+}
+BARE = """
+import socket, sys, fastapi, uvicorn
+
+app = fastapi.FastAPI()
+
+@app.get("/")
+async def bare():
+    return {"status": "paused"}
+
+uvicorn.Server(uvicorn.Config(app, log_level="error")).run([socket.socket(fileno=int(sys.argv[1]))])
+"""
+
+
+class Client:
+    """Only as much HTTP as it takes, since the clients share the machine with the server."""
+
+    def __init__(self, reader, writer):
+        self._reader, self._writer = reader, writer
+
+    @classmethod
+    async def to(cls, port):
+        return cls(*await asyncio.open_connection("127.0.0.1", port))
+
+    async def send(self, path, **fields):
+        body = json.dumps(fields) if fields else ""
+        head = f"Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {len(body)}"
+        self._writer.write(f"{'POST' if fields else 'GET'} {path} HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+        headers = await self._reader.readuntil(b"\r\n\r\n")
+        reply = await self._reader.readexactly(int(headers.partition(b"content-length:")[2].split()[0]))
+        assert headers.startswith(b"HTTP/1.1 200"), reply
+        return reply
+
+    async def start(self, markdown):
+        return json.loads(await self.send("/api/execute/start", markdown=markdown))["execution_id"]
+
+    async def step(self, run, command="step_into", **more):
+        return await self.send("/api/execute/step", execution_id=run, command=command, **more)
+
+    async def state(self, run):
+        return await self.send(f"/api/execute/state/{run}")
+
+    async def paused_run(self, preamble=""):
+        """One with a shell, and with as much history and output in its state as that ever holds."""
+        run = await self.start(f"# Bench\n\n## Before\n\n{preamble}\n## Echoes\n\n{ECHOES}")
+        place = {"execution_id": run, "step_id": "echoes:step_3"}
+        await self.send("/api/execute/breakpoint", **place, action="set")
+        await self.step(run, "continue")
+        for _ in range(FULL_STATE):
+            await self.step(run)
+        return run
+
+
+async def seconds(request):
+    began = time.perf_counter()
+    await request
+    return time.perf_counter() - began
+
+
+async def crowd(port, shares, requests):
+    """Each client takes its share of the runs in turn. The times of each kind of request."""
+
+    async def work(client, runs):
+        turns = range(REQUESTS // len(requests))
+        return [[await seconds(each(client, runs[turn % len(runs)])) for each in requests] for turn in turns]
+
+    clients = [await Client.to(port) for _ in shares]
+    return [row for rows in await asyncio.gather(*map(work, clients, shares)) for row in rows]
+
+
+def p99(rows):
+    """In milliseconds, of the slowest kind."""
+    return max(statistics.quantiles(times, n=100)[-1] for times in zip(*rows, strict=True)) * 1000
+
+
+def resident_megabytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def report(name, figure, bar, detail):
+    print(f"{name}: {figure:.2f} (at most {bar}) {'ok' if figure <= bar else 'MISSED'}; {detail}", flush=True)
+    return figure <= bar
+
+
+async def paused_runs(port, count):
+    async def some():
+        client = await Client.to(port)
+        return [await client.paused_run() for _ in range(count // CLIENTS)]
+
+    return await asyncio.gather(*(some() for _ in range(CLIENTS)))
+
+
+async def under_load(port, bare_port, shares):
+    rows = {name: [] for name in ("bare", "calm", *SPINNERS)}
+    both = Client.step, Client.state
+    spinners = {name: await (await Client.to(port)).start(text) for name, text in SPINNERS.items()}
+    for _ in range(ROUNDS):
+        rows["bare"] += await crowd(bare_port, shares, [lambda client, _: client.send("/")])
+        rows["calm"] += await crowd(port, shares, both)
+        for name, run in spinners.items():
+            await (await Client.to(port)).step(run, "continue", wait=False)
+            rows[name] += await crowd(port, shares, both)
+            client = await Client.to(port)
+            assert json.loads(await client.state(run))["state"]["status"] == "running", f"{name} did not spin"
+            await client.step(run, "pause")
+    calm, bare = p99(rows["calm"]), p99(rows["bare"])
+    detail = f"{calm / bare:.1f} times a bare FastAPI route's {bare:.1f} ms"
+    met = [report(f"p99 in ms, {RUNS} live runs and {CLIENTS} clients", calm, 100, detail)]
+    for name in SPINNERS:
+        busy = p99(rows[name])
+        met.append(report(f"p99 in ms while {name} spins", busy, 100, f"{busy / calm:.2f} times that without"))
+        ratio = statistics.median(map(sum, rows[name])) / statistics.median(map(sum, rows["calm"]))
+        met.append(report(f"median while {name} spins / without", ratio, 1.25, "a step and a state request"))
+    return met
+
+
+async def after_history(port):
+    client = await Client.to(port)
+    runs = await client.paused_run(COUNTING.format(outer=HISTORY // 1000)), await client.paused_run()
+    assert json.loads(await client.state(runs[0]))["state"]["seq"] > 2 * HISTORY
+    rounds = [
+        [await seconds(client.step(run)) + await seconds(client.state(run)) for run in runs] for _ in range(5 * REQUESTS)
+    ]
+    old, young = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
+    detail = f"{old:.2f} and {young:.2f} ms for a step and a state request"
+    return report(f"median after {HISTORY:,} steps / after {FULL_STATE}", old / young, 1.25, detail)
+
+
+async def measure(server, port, bare_port):
+    await (await Client.to(port)).paused_run()  # what is loaded once is no run's cost
+    before = resident_megabytes(server.pid)
+    shares = await paused_runs(port, RUNS)
+    each = (resident_megabytes(server.pid) - before) / RUNS
+    met = [report("megabytes of a paused run", each, 2, f"in the server, which began with {before:.0f}")]
+    return all([*met, *await under_load(port, bare_port, shares), await after_history(port)])
+
+
+@contextmanager
+def running(*arguments, **options):
+    with subprocess.Popen([sys.executable, *arguments], text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def main(folder):
+    os.environ.update(STEPWELL_HOME=f"{folder}/home", STEPWELL_TOKEN=TOKEN)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        running("-c", BARE, str(listener.fileno()), pass_fds=[listener.fileno()]),
+        running("-m", "stepwell", "serve", folder, "--port", "0", stdout=subprocess.PIPE) as server,
+    ):
+        port = int(server.stdout.readline().rpartition(":")[2].strip("/\n"))
+        return asyncio.run(measure(server, port, listener.getsockname()[1]))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(not main(scratch))

@@ -1,0 +1,190 @@
+"""The shapes of replies, for the OpenAPI description. Replies are not built from them; the tests compare the two."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+Status = Literal["paused", "running", "completed", "error"]
+Access = Literal["own", "drive", "watch"]
+
+
+class Shape(BaseModel, extra="allow"):
+    """A later release may add fields."""
+
+
+class CurrentStep(Shape):
+    procedure_id: str
+    step_id: str
+    step_index: int = Field(description="Within its procedure, from 0.")
+    instruction_pointer: int = Field(description="Its line.")
+    file: str
+    text: str
+
+
+class VariableView(Shape):
+    type: str
+    value: Any
+    size: int = Field(description="In characters, uncut.")
+    truncated: bool
+    created_at: str | None
+
+
+class Frame(Shape):
+    id: int
+    procedure: str
+    variables: dict[str, VariableView]
+    return_address: str | None
+
+
+class ToolOutput(Shape):
+    command: str
+    output: str = Field(description="Its end. The output route has all.")
+    size: int
+    truncated: bool
+    timestamp: str
+    exit_code: int | None
+    execution_time: int | None = Field(description="In milliseconds.")
+
+
+class Heap(Shape):
+    tool_outputs: dict[str, ToolOutput] = Field(description="The latest.")
+    temp_objects: dict[str, Any] = Field(description="The state of each loop that the run is in.")
+
+
+class TokenUsage(Shape):
+    total_tokens: int
+    input_tokens: int
+    output_tokens: int
+    cost_estimate: str
+
+
+class Memory(Shape):
+    persistent_vars: dict[str, Any]
+    token_usage: TokenUsage
+
+
+class Moment(Shape):
+    seq: int
+    step: str
+    timestamp: str
+    action: str
+    result: str | None = None
+    actor: str | None = Field(None, description="Who did it, if a person did.")
+
+
+class Choice(Shape):
+    action: str
+    description: str
+
+
+class ErrorState(Shape):
+    kind: Literal["tool", "variable", "logic", "system"]
+    message: str
+    step: str | None
+    may_have_run: bool
+    options: list[Choice] = Field(description="Empty once the run has been aborted.")
+    id: int | None = None
+
+
+class Question(Shape):
+    id: int
+    kind: str
+    text: str
+    options: list[str]
+
+
+class Task(Shape):
+    id: int
+    name: str
+    status: str
+    current_step: CurrentStep
+    stack: list[Frame]
+
+
+class Breakpoints(Shape):
+    breakpoints: list[str]
+    breakpoint_details: list[dict[str, Any]]
+
+
+class State(Breakpoints):
+    status: Status
+    seq: int = Field(description="Of the run's latest event. Follow the stream from here.")
+    current_step: CurrentStep
+    stack: list[Frame] = Field(description="Outermost first.")
+    heap: Heap
+    memory: Memory
+    execution_history: list[Moment] = Field(description="The latest entries. The history route has all.")
+    error_state: ErrorState | None
+    question: Question | None
+    tasks: list[Task]
+    viewing: dict[str, Any] | None = Field(description="Set while this is a view of an earlier state.")
+
+
+class Shares(Shape):
+    shares: dict[str, Access]
+
+
+class RunSummary(Shares):
+    id: str
+    number: int
+    name: str
+    file: str
+    owner: str
+    started: str
+    updated: str
+    status: Literal[Status, "failed", "waiting", "interrupted", "crashed"]
+    live: bool = Field(description="Whether this server holds it. If so, `status` is that of its state.")
+    access: Access
+    successor: str | None = Field(description="The run that a reset put in its place.")
+
+
+class Standing(Shape):
+    execution_id: str
+    state: State
+    run: RunSummary
+
+
+class Evaluated(Standing):
+    value: Any
+    output: str
+    error: str
+
+
+class Server(Shape):
+    user: str
+    users: list[str]
+    account: str = Field(description="That which all commands run as.")
+    folder: str
+
+
+class Runbooks(Shape):
+    files: list[str]
+
+
+class Listing(Shape):
+    file: str
+    name: str
+    inputs: list[dict[str, Any]]
+    problems: list[dict[str, Any]]
+    rows: list[dict[str, Any]] = Field(description="For the page. Their shape may change.")
+
+
+class Runs(Shape):
+    runs: list[RunSummary]
+    next: int | None
+
+
+class History(Shape):
+    history: list[Moment]
+    next: int | None
+
+
+class Output(Shape):
+    output: str
+    size: int
+    next: int | None
+
+
+class Problem(Shape):
+    detail: str
+    field: str | None = Field(description="The field or header at fault.")
