@@ -55,7 +55,7 @@ class Client:
 
     def __init__(self, moo):
         self.moo, self.output, self.open, self.listening = moo, b"", True, True
-        self.connection = moo.realm.connect(self, moo.now)
+        self.connection = moo.realm.connect(self, moo.now, moo.most_connections)
 
     def send(self, data, *, flush=True):
         self.output += data
@@ -91,6 +91,7 @@ class Moo:
         self.machine = Machine({}.__getitem__)
         self.realm = ServerRealm(database, self.machine, lambda: None, self.log.append, first_id=0)
         self.realm.start(database, now)
+        self.most_connections = 100
         self._due = {}
 
     def connect(self, login="#2"):

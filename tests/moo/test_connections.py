@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stepwell.moo.server.telnet import MAX_LINE_BYTES, LineReader
 from stepwell.moo.world.starter import starter_world
 from stepwell.moo.world.textdump import Database
-from tests.moo.rig import Moo, define, dumped, loaded
+from tests.moo.rig import Client, Moo, define, dumped, loaded
 
 STREAM = b"\xff\xfd\x01lo\xff\xfa\x18\x00xterm\n\xff\xff\xff\xf0ok\r\0a\xc3\xa9b\x1b\r\n\nnx\x7fo\ttab\n\xff\xf4"
 
@@ -75,6 +75,26 @@ def test_one_who_never_logs_in_is_dropped(moo, wizard):
     assert stranger.open
     moo.realm.drop_idlers(moo.now + 301)
     assert (stranger.heard(), stranger.open, wizard.open) == (["*** Timed-out waiting for login. ***"], False, True)
+
+
+def test_a_full_server_turns_the_next_client_away(moo, wizard):
+    moo.most_connections = 2
+    last, extra = Client(moo), Client(moo)
+    assert (last.open, extra.open, extra.heard()) == (True, False, ["*** The server is full; try again later. ***"])
+    assert wizard.eval("return connected_players(1);") == f"{{{last.connection.player}, #2}}"
+
+
+def test_an_object_with_no_connection_can_be_made_to_type(moo, wizard):
+    wizard.eval(define("add", "this.name = this.name + argstr;", arguments='{"any", "none", "none"}'))
+    code = 'o = create($root); for x in ({"a", "b"}) force_input(o, "add " + x); endfor force_input(o, "add c", 1);'
+    assert wizard.eval(code + "return o in connected_players(1);") == "0"
+    assert wizard.eval("return #4.name;") == '"cab"'
+    assert not moo.realm.puppets
+
+
+def test_the_database_chooses_the_flush_command(moo, wizard, programmer):
+    wizard.eval('add_property($server_options, "default_flush_command", "oops", {player, "r"});')
+    assert moo.connect(str(programmer.connection.player)).type("oops") == [">> No pending input to flush..."]
 
 
 @pytest.fixture

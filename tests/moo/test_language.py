@@ -90,6 +90,7 @@ def test_printing_gives_back_a_canonical_program(source):
         ('x = 1;\ny = "abc;\n', "Line 2:  Missing quote"),
         ("x = 1;\nopen(x);", "Line 2:  Unknown built-in function: open"),
         ("while (1) fork (0) break; endfork endwhile", "Line 1:  No enclosing loop for `break' statement"),
+        ("x = 1; // the rest would be lost; x = 2;", "Line 1:  syntax error"),
         ("1 = 2;", "Line 1:  Illegal expression on left side of assignment."),
     ],
 )
@@ -97,6 +98,11 @@ def test_a_syntax_error_gives_its_line(source, message):
     with pytest.raises(BadSyntax) as error:
         parse(source, ())
     assert str(error.value) == message
+
+
+def test_printing_drops_comments_and_spells_preset_variables_one_way():
+    source = 'Total = typeof(PLAYER) == obj; // why\nreturn total + "//"; /* because */ // of that'
+    assert listing(parse(source)) == ["Total = typeof(player) == OBJ;", 'return Total + "//";']
 
 
 @pytest.mark.parametrize("name", ["__builtins__", "act", "task", "objects", "t1", "k1", "len", "None", "locals"])
@@ -169,7 +175,7 @@ def test_a_value_that_doubles_meets_the_limit_at_once(wizard):
 
 
 NUMBERS = st.sampled_from(["0", "1", "-1", "7", "1073741824", "9223372036854775807", "-9223372036854775808"])
-LEAVES = NUMBERS | st.sampled_from(["a", "b", "i", "i", "2.5", '"s"', "{1}", "#1", "true"])
+LEAVES = NUMBERS | st.sampled_from(["a", "b", "i", "i", "2.5", "1e308", '"s"', '"S"', "{1}", "#1", "true"])
 OPERATORS = st.sampled_from(["+", "-", "*", "/", "%", "^", "&.", ">>", "<", "==", "!=", "&&", "||"])
 FORMULAS = st.recursive(LEAVES, lambda inner: st.builds("({} {} {})".format, inner, OPERATORS, inner), max_leaves=6)
 

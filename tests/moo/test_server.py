@@ -15,12 +15,12 @@ PROGRAMS = {
     "sleep": 'echo $$ > pid; exec sleep "$1"',
     "show": 'cat; printf "%s|" "$@" "$PATH" "$HOME" "$EXTRA" >&2; exit 3',
 }
-START = 'fork go (0) exec({"sleep", "5"}); endfork suspend(0);'
+START = 'fork go (0) exec({"sleep", "600"}); endfork suspend(0);'
 TASKS_ALIKE = {
     f"task_id = 0; {START} result = kill_task(go); return result;": "0",
     f"task_id = 0; {START} kill_task(go); return kill_task(go);": "raised E_INVARG",
     f"task_id = 0; {START} return resume(go);": "raised E_INVARG",
-    f"""task_id1 = 0; task_id2 = 0; fork go1 (0) suspend(5); endfork {START.replace("go", "go2")}
+    f"""task_id1 = 0; task_id2 = 0; fork go1 (0) suspend(600); endfork {START.replace("go", "go2")}
     stack1 = task_stack(go1); stack2 = task_stack(go2); return stack1 == stack2;""": "1",
 }
 
@@ -43,6 +43,17 @@ def test_tasks_behave_alike_in_an_eval_and_in_a_verb(server):
         assert wizard.eval(define(f"case{number}", code) + f"return $root:case{number}();") == expected
     server.process.terminate()  # which ends the programs that are left
     assert server.process.wait(30) == 0
+
+
+def test_a_fork_goes_before_its_parent_who_then_waits_as_long(server):
+    code = 'fork (0.05) $root.name = "child"; endfork suspend(0.05); return $root.name;'
+    assert server.connect().eval(code) == '"child"'
+
+
+def test_sigusr2_asks_for_a_dump(server):
+    server.connect()
+    server.process.send_signal(signal.SIGUSR2)
+    until(server.out.exists)
 
 
 def test_exec_passes_text_as_text_and_no_environment(server):

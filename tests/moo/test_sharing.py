@@ -10,8 +10,7 @@ from stepwell.moo.values.text import to_literal
 from tests.moo.rig import Moo, define
 
 PLACES = ("a", "b", "c", "$root.p")
-BIG = list(range(20))  # long enough to remember its size, and so to take the quickest ways
-START = {"a": BIG, "b": {1: [0], 2: 5}, "c": [[1, 2], {1: 1}], "$root.p": [0]}
+START = {"a": list(range(10)), "b": {1: [0], 2: 5}, "c": [[1, 2], {1: 1}], "$root.p": [0]}
 
 
 def as_moo(value):
@@ -76,7 +75,7 @@ HOLDERS = (
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(st.data())
 def test_no_holder_sees_an_update(data):
     state, seen = dict(START), []

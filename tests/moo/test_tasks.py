@@ -1,3 +1,7 @@
+import pytest
+
+from stepwell.moo.runtime.realm import MAX_DEPTH
+from stepwell.moo.syntax import room_to_recurse
 from tests.moo.rig import define
 
 TELL = "notify(player, tostr(%s));"
@@ -23,6 +27,43 @@ def test_timed_tasks_run_in_the_order_of_their_times(moo, wizard):
 def test_resume_gives_a_value_and_only_queues_the_task(wizard):
     code = f'fork t (0) {TELL % "suspend()"} endfork suspend(0); resume(t, "woken"); return 1;'
     assert wizard.eval(code) == "1\nwoken"
+
+
+def test_an_error_that_a_task_is_resumed_with_is_raised_in_it(wizard):
+    code = f"fork t (0) try suspend(); except e (ANY) {TELL % 'e[2]'} endtry endfork suspend(0); resume(t, E_PERM);"
+    assert wizard.eval(code) == "0\nPermission denied"
+
+
+def test_a_task_with_no_time_is_listed_last_and_with_the_latest(wizard):
+    code = "fork (0) suspend(); endfork fork (5) endfork suspend(0); return slice(queued_tasks(), 2);"
+    assert wizard.eval(code) == "{1000005, 9223372036854775807}"
+
+
+def test_a_reading_task_belongs_to_the_player_that_it_reads_from(wizard, programmer):
+    wizard.eval("read(#4);")
+    assert programmer.connection.queue_info()["reading"] is True
+    assert (
+        wizard.eval("set_task_perms(#4); {t} = queued_tasks(); return {t[2], t[5], kill_task(t[1])};") == "{-1, #4, 0}"
+    )
+
+
+def test_too_few_ticks_count_as_the_least(wizard):
+    wizard.eval("$server_options.bg_ticks = 1;")
+    assert 90 < int(wizard.eval("suspend(0); return ticks_left();")) <= 100
+
+
+@pytest.mark.parametrize(("allowed", "depth"), [(10, 50), (300, 300), (MAX_DEPTH + 1, MAX_DEPTH)])
+def test_the_stack_may_be_made_deeper_up_to_a_point(wizard, allowed, depth):
+    wizard.eval(f"$server_options.max_stack_depth = {allowed};")
+    wizard.eval(define("dive", "return `this:dive() + 1 ! E_MAXREC => 3';"))
+    with room_to_recurse():
+        assert wizard.eval("return $root:dive();") == str(depth)
+
+
+def test_the_number_of_tasks_is_limited(wizard, monkeypatch):
+    monkeypatch.setattr("stepwell.moo.runtime.realm.MAX_TASKS", 10)
+    code = "n = 1; try while (1) fork (9) endfork n = n + 1; endwhile except (E_QUOTA) return n; endtry"
+    assert wizard.eval(code) == "10"
 
 
 def test_a_fork_that_has_not_started_can_be_killed_but_not_resumed(moo, wizard):

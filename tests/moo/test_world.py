@@ -1,7 +1,8 @@
 import pytest
 
 from stepwell.moo.builtins.catalog import BUILTINS
-from tests.moo.rig import define
+from stepwell.moo.world.textdump import Database
+from tests.moo.rig import Moo, define, dumped, loaded
 
 ANSWERS = {
     'strsub("aXbx", "x", "--")': '"a--b--"',
@@ -22,6 +23,26 @@ ANSWERS = {
     "length(1, 2)": "raised E_ARGS",
     "sqrt(4)": "raised E_TYPE",
     "create($root, 1)": "raised E_INVARG",
+    "ctime(253402300800)": '"Sat Jan  1 00:00:00 10000 UTC"',
+    "ctime(-(2 ^ 62))": "raised E_INVARG",
+    'mapkeys(pcre_match("b", "(a)?(b)")[1])': '{"0", "2"}',
+    'pcre_match("abc", "x*")': "raised E_MAXREC",
+    'parse_json(generate_json({"1|int"}, "embedded-types"), "embedded-types")': '{"1|int"}',
+    r'parse_json("/* a */ {\"k\": \"//\", \"k\": 2}")': '["k" -> "//"]',
+    "verb_info(1, 0)": "raised E_TYPE",
+    "set_verb_args(1, 0, {})": "raised E_INVARG",
+    "connected_seconds(#99)": "raised E_INVARG",
+}
+COMPLAINTS = {
+    '1 + "a"': '{"Type mismatch (expected integer; got string)", {{0}, 2}}',
+    "1 in 2.0": '{"Type mismatch (expected list or map; got float)", {{4, 10}, 9}}',
+    "for x in (#1) endfor": '{"Type mismatch (expected string, list or map; got object)", {{2, 4, 10}, 1}}',
+    'index("a", 1)': '{"Type mismatch (args[2] of index() expected string; got integer)", 0}',
+    "notify(player, {})": '{"Type mismatch (args[2] of notify() expected string; got list)", 0}',
+    "index()": '{"Incorrect number of arguments (expected 2-4; got 0)", 0}',
+    "unset": '{"Variable not found: unset", {#-1, "unset"}}',
+    "player.Size": '{"Property not found: #2.Size", {#2, "Size"}}',
+    "player:fly()": '{"Verb not found: #2:fly()", {#2, "fly"}}',
 }
 FORBIDDEN = (
     "player.wizard = 1",
@@ -45,6 +66,38 @@ FORBIDDEN = (
 @pytest.mark.parametrize("call", ANSWERS)
 def test_builtin(wizard, call):
     assert wizard.eval(f"return {call};") == ANSWERS[call]
+
+
+@pytest.mark.parametrize("code", COMPLAINTS)
+def test_an_error_says_what_was_wrong(wizard, code):
+    assert wizard.eval(f"try {code}; except error (ANY) return error[2..3]; endtry") == COMPLAINTS[code]
+
+
+@pytest.mark.parametrize(("count", "answer"), [(999, "999"), (1000, "raised E_MAXREC")])
+def test_the_limit_on_matches(wizard, count, answer):
+    assert wizard.eval(f'return length(pcre_match("{"a" * count}", "a"));') == answer
+
+
+def test_what_a_recycled_object_owned_does_not_pass_to_the_next_with_its_number(moo, wizard):
+    wizard.eval("""for i in [4..7] create($root); endfor o = create($root, #4); o = create($root); o.owner = #5;
+        add_property(o, "p", 0, {#6, ""}); add_verb(o, {#7, "", "v"}, {"any", "any", "any"});""")
+    code = """for o in [#4..#7] recycle(o); recreate(o, $root); endfor
+        return {#8.owner, #9.owner, property_info(#9, "p")[1], verb_info(#9, "v")[1]};"""
+    reloaded = Moo(loaded(dumped(Database(moo.realm.world, [], [])))).connect()
+    assert wizard.eval(code) == reloaded.eval(code) == "{#-1, #-1, #-1, #-1}"
+
+
+def test_a_builtin_is_protected_from_a_task_that_was_already_waiting(moo, wizard, programmer):
+    programmer.eval("suspend(1); return valid(#0);")
+    wizard.eval('add_property($server_options, "protect_valid", 1, {player, "r"}); load_server_options();')
+    moo.wait(1)
+    assert programmer.heard() == ["raised E_PERM"]
+
+
+def test_a_place_among_contents_is_for_their_holders_owner_to_give(wizard, programmer):
+    wizard.eval(define("accept", "return 1;"))
+    code = "o = create(#-1); return {`move(o, #2, 1) ! ANY', move(o, #2), move(o, #2, 1), move(o, player, 1)};"
+    assert programmer.eval(code) == "{E_PERM, 0, 0, 0}"
 
 
 @pytest.mark.parametrize("code", FORBIDDEN)

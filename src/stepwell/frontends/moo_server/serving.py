@@ -3,11 +3,13 @@
 import asyncio
 import gc
 import os
+import resource
 import signal
 import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,10 +28,12 @@ from stepwell.moo import MooLanguage
 from stepwell.moo.builtins.system import EXEC_FOLDER
 from stepwell.moo.server.realm import SaveDatabase, ServerRealm
 from stepwell.moo.world.textdump import Database
-from stepwell.runs.driver import Driver, Halt, Witness
+from stepwell.runs.driver import Driver, Witness
 
 RECURSION_LIMIT = 10_000  # room for the deepest stack of verbs that a database may ask for
 BACKLOG = 1024
+SPARE_FILES = 64  # that connections may not take, so that a dump can always be opened
+ALLOCATIONS_PER_COLLECTION = 20_000  # at Python's 700, a burst of forks is gone over again and again
 
 
 class Settings(NamedTuple):
@@ -42,6 +46,10 @@ class Settings(NamedTuple):
     drop_suspended: bool
 
 
+class ShutDown(Exception):
+    """The last dump is written. Unlike a halt, this does not wait for the programs that `exec` started: it ends them."""
+
+
 def serve(settings: Settings) -> None:
     """Until the server is shut down. Raises BadInput if it cannot start."""
     files.check_writable(settings.out)
@@ -49,6 +57,7 @@ def serve(settings: Settings) -> None:
     sys.setrecursionlimit(RECURSION_LIMIT)
     database = files.load(settings.database, log, drop_suspended=settings.drop_suspended)
     gc.freeze()  # so that collecting garbage takes no longer in a large world
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     log(f"LOADED: {settings.database}, {len(database.world.objects)} objects, {len(database.forks)} forked tasks")
     asyncio.run(_serve(settings, database))
 
@@ -86,7 +95,7 @@ class ServerHost(Host):
             return False
         log(f"CHECKPOINTING on {out} finished")
         if effect.last:
-            raise Halt("shut down", 0)
+            raise ShutDown
         return True
 
     def _confined(self, effect: RunProcess) -> RunProcess:
@@ -116,8 +125,9 @@ async def _serve(settings: Settings, database: Database) -> None:
             loop.add_signal_handler(number, stop, number)
     loop.add_signal_handler(signal.SIGUSR2, realm.request_dump)
     loop.add_signal_handler(signal.SIGUSR1, log, "SIGUSR1 ignored: there is no log file to reopen")
+    client = partial(Client, realm, resource.getrlimit(resource.RLIMIT_NOFILE)[0] - SPARE_FILES)
     try:
-        listener = await loop.create_server(lambda: Client(realm), settings.host, settings.port, backlog=BACKLOG)
+        listener = await loop.create_server(client, settings.host, settings.port, backlog=BACKLOG)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         raise BadInput(f"cannot listen on {settings.host}, port {settings.port}: {reason}") from None
@@ -126,7 +136,7 @@ async def _serve(settings: Settings, database: Database) -> None:
         log(f"LISTENING on {host}, port {port}")
     housekeeping = asyncio.create_task(_keep_house(realm, settings.checkpoint))
     try:
-        with watchdog.watching(), suppress(Halt):
+        with watchdog.watching(), suppress(ShutDown):
             await driver.run()
     finally:
         housekeeping.cancel()

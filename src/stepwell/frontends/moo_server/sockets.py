@@ -18,8 +18,9 @@ class Client(asyncio.BufferedProtocol):
     connection: Connection
     ends: Ends
 
-    def __init__(self, server: ServerRealm) -> None:
+    def __init__(self, server: ServerRealm, most_connections: int) -> None:
         self._server = server
+        self._most_connections = most_connections
         self._buffer = bytearray(READ_BYTES)
         self._output: deque[bytes] = deque()
         self._size = 0
@@ -31,7 +32,7 @@ class Client(asyncio.BufferedProtocol):
         self.transport = transport
         here, there = (transport.get_extra_info(name) or ("", 0) for name in ("sockname", "peername"))
         self.ends = Ends(*here[:2], *there[:2])
-        self.connection = self._server.connect(self, time.time())
+        self.connection = self._server.connect(self, time.time(), self._most_connections)
 
     def get_buffer(self, sizehint: int) -> bytearray:
         return self._buffer

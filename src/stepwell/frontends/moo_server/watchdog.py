@@ -1,7 +1,7 @@
 """Holds the running task to its seconds.
 
 It works by a timer's signal, since the event loop gets no turn while one long operation runs, such as a pattern that
-backtracks without end. The timer counts processor time, so an idle server is never woken.
+backtracks without end. It counts processor time, so an idle server is never woken, and a busy machine ends no task.
 """
 
 import signal
@@ -48,8 +48,8 @@ class Watchdog:
         if (task := self._realm.running) is None:
             return
         if self._stint != self._realm.stints:
-            self._stint, self._since = self._realm.stints, time.monotonic()
-        task.spent, task.seconds = time.monotonic() - self._since, int(min(task.seconds, self.most))
+            self._stint, self._since = self._realm.stints, time.process_time()
+        task.spent, task.seconds = time.process_time() - self._since, int(min(task.seconds, self.most))
         if task.spent >= task.seconds:
             task.cut_short()
         if task.spent >= task.seconds + GRACE and _can_be_broken_off(frame):

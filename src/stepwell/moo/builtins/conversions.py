@@ -19,7 +19,7 @@ def typeof(value: Value) -> int:
 
 @builtin
 def tostr(limits: Limits, *parts: Value) -> str:
-    texts = [part if type(part) is str else to_str(part) for part in parts]
+    texts = [part if type(part) is str else str(part) if type(part) is int else to_str(part) for part in parts]
     limits.allow_string(sum(map(len, texts)))
     return "".join(texts)
 

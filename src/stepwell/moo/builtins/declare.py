@@ -27,7 +27,7 @@ class Builtin(NamedTuple):
 
     @property
     def is_pure(self) -> bool:
-        return self.context is not Activation and not self.for_wizards
+        return self.context is not Activation
 
     def takes(self, count: int) -> bool:
         return self.least <= count and (count <= self.most or self.most < 0)

@@ -1,4 +1,4 @@
-"""Binary operators: integers and strings are handled in line, and the rest by `values.operators`."""
+"""Binary operators: the commonest cases are handled in line, and the rest by `values.operators`."""
 
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,8 @@ def calculate(c: "Expressions", node: tree.Binary) -> Code:
         result = c.stored(c.code("A + B", A=left, B=right))
         c.emit("if len(RESULT) > limits.string: raise TooBig", RESULT=result)
         return result
+    if operator in "+-*" and float in (kinds := {fact.kind for fact in facts}) and kinds <= {float, None}:
+        return _of_floats(c, node, _type_checks(float, *facts))
     if quick is None or any(fact.kind not in (int, None) for fact in facts):
         left, right = c.operands([node.left, node.right])
         return c.code(general, A=left, B=right)
@@ -63,14 +65,26 @@ def comparison(c: "Expressions", node: tree.Binary) -> Code:
     operator, facts = node.operator, (c.facts.of(node.left), c.facts.of(node.right))
     kinds = {fact.kind for fact in facts} - {None} or {int}
     general = {"==": "equal(A, B)", "!=": "not equal(A, B)"}.get(operator, f"compare(A, B) {operator} 0")
-    if len(kinds) > 1 or (kind := kinds.pop()) not in (int, float, Obj, Err):
+    if operator in ("==", "!=") and kinds == {str}:
+        same_length = " and ".join([*_type_checks(str, *facts), "len(A) == len(B)"])
+        template = f"{'not ' * (operator == '!=')}({same_length} and (A == B or equal(A, B)))"
+    elif len(kinds) > 1 or (kind := kinds.pop()) not in (int, float, Obj, Err):
         template = general
     elif needs := _type_checks(kind, *facts):
         template = f"A {operator} B if {' and '.join(needs)} else {general}"
     else:
         template = f"A {operator} B"
-    left, right = c.operands([node.left, node.right], atoms=" if " in template)
+    left, right = c.operands([node.left, node.right], atoms=template.count("A") > 1)
     return c.code(template, A=left, B=right)
+
+
+def _of_floats(c: "Expressions", node: tree.Binary, needs: list[str]) -> Code:
+    """Only a number that has overflowed gives something true when it is taken from itself."""
+    quick, general = OPERATORS[node.operator]
+    left, right = c.operands([node.left, node.right], atoms=True)
+    suitable, result = " and ".join([*needs, f"not (R := {quick}) - R"]), c.temporary()
+    c.emit(f"if not ({suitable}): R = {general}", A=left, B=right, R=result)
+    return result
 
 
 def _type_checks(kind: type | None, left: Fact, right: Fact) -> list[str]:

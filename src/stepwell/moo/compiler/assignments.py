@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 
 # The commonest updates of a collection that no one else holds. An integer for an integer leaves its size as it was.
 APPEND = f"""
-if SUITABLE and getrefcount(ITEMS) == {SOLE} and (size := ITEMS.size + {SLOT}) <= limits.list:
+try: size = ITEMS.size + {SLOT}
+except AttributeError: size = limits.list + 1
+if SUITABLE and size <= limits.list and getrefcount(ITEMS) == {SOLE}:
     ITEMS.append(VALUE)
     ITEMS.size = size
 else:
-    ITEMS = extended(ITEMS, MooList((VALUE,)), limits)
+    ITEMS = appended(ITEMS, VALUE, limits)
 """
 REPLACE = {
     MooList: ("0 < KEY <= len(BASE) and type(BASE[KEY - 1]) is int", "BASE[KEY - 1] = VALUE"),
@@ -79,7 +81,8 @@ def scatter(c: "Expressions", node: tree.Scatter) -> Code:
 def _append(c: "Expressions", name: str, more: tree.Items) -> Code:
     items = c.variable(name)
     c.tick()
-    c.emit("if type(ITEMS) is not MooList: as_list(ITEMS)", ITEMS=items)
+    known = c.facts.of_variable(name).kind is MooList
+    c.emit("ITEMS" if known else "if type(ITEMS) is not MooList: as_list(ITEMS)", ITEMS=items)
     if len(more) == 1 and not isinstance(more[0], tree.Splice):
         value = c.atom(c.value(more[0]))
         suitable = c.all_of(c.integer_checks([(more[0], value)]))
@@ -148,9 +151,10 @@ def _assign_part(c: "Expressions", node: tree.Assign) -> Code:
 def _replace_integer(
     c: "Expressions", root: tree.Variable, key: Code, value: Code, checks: list[Code], general: list[ast.stmt]
 ) -> list[ast.stmt]:
+    known = c.facts.of(root).kind
     for kind, (suitable, update) in REPLACE.items():
-        if c.facts.of(root).kind in (kind, None) and root.name not in Context._fields:
-            sole = f"type(BASE) is {kind.__name__} and getrefcount(BASE) == {SOLE}"
+        if known in (kind, None) and root.name not in Context._fields:
+            sole = f"type(BASE) is {kind.__name__} and " * (known is None) + f"getrefcount(BASE) == {SOLE}"
             with c.captured() as lines:
                 c.emit(
                     f"if CHECKS and {sole} and {suitable}: {update}\nelse: GENERAL",

@@ -9,15 +9,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from stepwell.moo.builtins.declare import Builtin
-from stepwell.moo.compiler import arithmetic, assignments
+from stepwell.moo.compiler import arithmetic, assignments, builtin_calls
 from stepwell.moo.compiler.emitter import Code, Emitter, Lines, Unit
 from stepwell.moo.compiler.facts import COMPARISONS
 from stepwell.moo.runtime.activation import PREFIX
 from stepwell.moo.runtime.properties import BUILT_IN
 from stepwell.moo.syntax import tree
 from stepwell.moo.syntax.tree import Expression, Items
-from stepwell.moo.values import MooList, MooMap, Obj, fold
+from stepwell.moo.values import MooList, Obj, fold
 from stepwell.moo.world.objects import READ
 
 FIND_SLOT = """
@@ -38,13 +37,6 @@ except catchable as error:
 if ERROR is not None: FALLBACK
 """
 SHRUG = "try: ATTEMPT\nexcept catchable as error: RESULT = shrugged(act, error)"
-# Builtins that Python has too, by the type of their one argument.
-INTRINSICS = {
-    ("length", str): "len(A)",
-    ("length", MooList): "len(A)",
-    ("length", MooMap): "len(A)",
-    ("tostr", int): "str(A)",
-}
 
 
 class Expressions(Emitter):
@@ -106,13 +98,13 @@ class Expressions(Emitter):
     def integer_checks(self, operands: list[tuple[Expression, Code]]) -> list[Code]:
         return [self.code("type(A) is int", A=code) for node, code in operands if self.facts.of(node).kind is not int]
 
-    def list_of(self, items: Items, codes: list[Code] | None = None) -> Code:
-        """A list, whose size is checked only if it has splices."""
+    def list_of(self, items: Items, codes: list[Code] | None = None, *, checked: bool = False) -> Code:
+        """The size of one with splices is always checked."""
         codes = self.operands(items) if codes is None else codes
         if items:
             self.tick()
         if not any(isinstance(item, tree.Splice) for item in items):
-            return self.code("MooList((ITEMS,))", ITEMS=codes)
+            return self.code("listed((ITEMS,), limits)" if checked else "MooList((ITEMS,))", ITEMS=codes)
         parts = [c if isinstance(i, tree.Splice) else self.code("[A]", A=c) for i, c in zip(items, codes, strict=True)]
         return self.code("joined((PARTS,), limits)", PARTS=parts)
 
@@ -156,8 +148,7 @@ class Expressions(Emitter):
             case tree.Edge(last):
                 return self.code("edge(SUBJECT, LAST)", SUBJECT=self._subjects[-1], LAST=last)
             case tree.ListDisplay(items):
-                made = self.list_of(items)
-                return self.code("limits.checked(A)", A=made) if items else made
+                return self.list_of(items, checked=bool(items))
         self.tick()
         method: Any = {
             tree.MapDisplay: Expressions._map,
@@ -240,7 +231,9 @@ class Expressions(Emitter):
         builtin = self.unit.direct.get(node.name)
         plain = [item for item in node.arguments if not isinstance(item, tree.Splice)]
         if builtin is not None and len(plain) == len(node.arguments) and builtin.takes(len(plain)):
-            return self._direct_call(builtin, plain)
+            if plain:
+                self.tick()
+            return (builtin_calls.pure if builtin.is_pure else builtin_calls.worldly)(self, builtin, plain)
         arguments = self.list_of(node.arguments)
         return self._call("call_builtin(act, NAME, ARGUMENTS)", NAME=node.name, ARGUMENTS=arguments)
 
@@ -249,24 +242,6 @@ class Expressions(Emitter):
         self.emit("act.line = LINE\nRESULT = yield from CALL", LINE=self.line, RESULT=result, CALL=call)
         self.meter = None  # the task may have been given new ticks
         return result
-
-    def _direct_call(self, builtin: Builtin, arguments: list[Expression]) -> Code:
-        kinds = [self.facts.of(argument).kind for argument in arguments]
-        if arguments:
-            self.tick()
-        if len(kinds) == 1 and (intrinsic := INTRINSICS.get((builtin.name, kinds[0]))):  # type: ignore[arg-type]
-            return self.code(intrinsic, A=self.value(arguments[0]))
-        doubts = {
-            n: allowed for n, allowed in enumerate(builtin.types[: len(kinds)]) if allowed and kinds[n] not in allowed
-        }
-        codes = self.operands(arguments, atoms=bool(doubts))
-        for place, allowed in doubts.items():
-            parts = {"A": codes[place], "TYPES": self.constant(allowed), "MISMATCH": self.constant(builtin.mismatch)}
-            self.emit("if type(A) not in TYPES: raise MISMATCH(PLACE, A)", PLACE=place, **parts)
-        template = "F(limits, ARGUMENTS)" if builtin.context else "F(ARGUMENTS)"
-        call = self.code(template, F=self.constant(builtin.function), ARGUMENTS=codes)
-        finish = {int: "A", float: "A", Obj: "A", bool: "1 if A else 0"}.get(builtin.result, "limits.checked(adopt(A))")
-        return self.code(finish, A=call)
 
     def _catch(self, node: tree.Catch) -> Code:
         codes, result, error = self.codes(node.codes), self.temporary(), self.temporary()

@@ -63,6 +63,9 @@ class Facts:
         fact = self._of(node)
         return UNKNOWN if fact == NEVER else fact
 
+    def of_variable(self, name: str) -> Fact:
+        return self._variables.get(name, UNKNOWN)
+
     def _widen(self, sources: list[tuple[str, Any]], gently: bool) -> bool:
         """Take in every assignment once. Bounds that keep moving are given up, or a counter would never settle."""
         self._known, changed = {}, False
@@ -87,7 +90,7 @@ class Facts:
             case tree.Literal(value):
                 return Fact(int, value, value) if type(value) is int else Fact(type(value))
             case tree.Variable(name):
-                return self._variables.get(name, UNKNOWN)
+                return self.of_variable(name)
             case tree.Binary(operator, left, right):
                 return _binary(operator, self._of(left), self._of(right))
             case tree.Unary(operator, operand):

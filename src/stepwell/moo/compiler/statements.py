@@ -6,6 +6,7 @@ get through one, or out of several loops, travels as a `Leave` exception.
 """
 
 import ast
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -96,6 +97,8 @@ def compile_program(
 
 
 def _result(builtin: Builtin) -> Fact:
+    if not builtin.is_pure:  # a verb may come to stand in for it
+        return Fact()
     if builtin.result is bool or builtin.name == "length":
         return TRUTH if builtin.result is bool else COUNT
     return Fact(builtin.result if builtin.result in (int, float, str, Obj) else None)
@@ -129,7 +132,8 @@ class Statements(Expressions):
                 self.emit("NAME = None", NAME=self.name(name))
         self.emit(FUNCTION, DECLARE=declarations, PRESETS=self._presets(), BODY=whole)
         made: dict[str, Runner] = {}
-        exec(compile(ast.Module(self.lines, []), CODE_FILE, "exec", dont_inherit=True), self.unit.namespace, made)
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):  # of `5[1]`, which is never reached
+            exec(compile(ast.Module(self.lines, []), CODE_FILE, "exec", dont_inherit=True), self.unit.namespace, made)
         return made["run"]
 
     def _presets(self) -> Lines:

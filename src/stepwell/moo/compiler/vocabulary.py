@@ -23,13 +23,14 @@ def map_of(*values_and_keys: Value) -> MooMap:
 
 
 NAMED: tuple[Any, ...] = (
-    *(KeyError, Leave, float, getrefcount, int, len, locals, map_of, str, type),
+    *(AttributeError, KeyError, Leave, float, getrefcount, int, len, locals, map_of, str, type),
     *(values.Err, values.MooList, MooMap, values.Obj, values.TooBig),
     *(values.adopt, values.equal, values.wrap),
     *(operators.add, operators.subtract, operators.multiply, operators.divide, operators.modulo, operators.power),
     *(operators.bit_and, operators.bit_or, operators.bit_xor, operators.shift_left, operators.shift_right),
     *(operators.negate, operators.complement, operators.compare, operators.position),
-    *(indexing.as_list, indexing.joined, indexing.extended, indexing.scatter, indexing.edge),
+    *(indexing.as_list, indexing.listed, indexing.joined, indexing.appended, indexing.extended),
+    *(indexing.scatter, indexing.edge),
     *(indexing.index, indexing.index_range, indexing.with_item, indexing.with_range),
     *(indexing.each, indexing.each_keyed, indexing.each_between),
     *(calls.call_verb, calls.call_builtin, forks.fork, properties.get_property, properties.set_property),
@@ -37,11 +38,13 @@ NAMED: tuple[Any, ...] = (
 )
 
 
-def vocabulary(world: World, limits: Limits) -> dict[str, Any]:
+def vocabulary(world: World, limits: Limits, protected: set[str]) -> dict[str, Any]:
     return {thing.__name__: thing for thing in NAMED} | {
         "__builtins__": {},
         "objects": world.objects,
         "limits": limits,
+        "protected": protected,
+        "type_codes": values.TYPE_CODES,
         "clear": CLEAR,
         "no_slot": Slot(CLEAR, None, 0, None),  # type: ignore[arg-type]  # nobody may use it, so the slow way is taken
         "catchable": errors.CATCHABLE,

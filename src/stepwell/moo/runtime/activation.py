@@ -92,7 +92,7 @@ class Activation:
 
     def require(self, allowed: object) -> None:
         """Wizards are always allowed."""
-        if not allowed and not self.is_wizard:
+        if not allowed and not self.task.realm.world.is_wizard(self.programmer):
             raise MooError(Err.PERM)
 
     def hand_on(self, name: str, value: Value) -> None:

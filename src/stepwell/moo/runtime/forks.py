@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from stepwell.engine.effects.system import Now, Sleep
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.signals import Signal
-from stepwell.moo.runtime.activation import Activation, Runner, variables_in
+from stepwell.moo.runtime.activation import Activation, Context, Runner, variables_in
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.syntax import tree
 from stepwell.moo.values import Err, MooError, Value, mismatch
@@ -58,7 +58,7 @@ def fork(act: Activation, body: ForkBody, delay: Value, python_locals: Mapping[s
     child = MooTask(realm)
     if delay:
         child.until = (yield from Now()).seconds + delay
-    context = act.context if act.caller is None else act.context._replace(caller=act.caller.this)
+    context = act.context if act.caller is None else Context(*act.context[:-1], act.caller.this)
     first = Activation(child, None, act.verb, act.this, act.name, act.args, context)
     first.programmer, first.player = act.programmer, act.player
     entry = Forked(first, body, variables_in(python_locals), delay)

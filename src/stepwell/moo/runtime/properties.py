@@ -17,11 +17,13 @@ BUILT_IN = frozenset((*FLAGS, "name", "owner", "location", "contents", "last_mov
 
 
 def get_property(act: Activation, subject: Value, name: Value) -> Value:
-    thing, key = _holder(act, subject, name), fold(name)
+    thing, realm = _holder(act, subject, name), act.task.realm
+    key = name if name in BUILT_IN or name in thing.slots else fold(name)
     if key not in BUILT_IN:
-        _slot(act, thing, name, objects.READ)
-        return act.world.value(thing, key)
-    act.require(key not in act.realm.protected)
+        _slot(act, thing, key, name, objects.READ)
+        return realm.world.value(thing, key)
+    if key in realm.protected:
+        act.require(False)
     if key in FLAGS:
         return int(thing.flags & FLAGS[key] != 0)
     if key == "contents":
@@ -32,7 +34,7 @@ def get_property(act: Activation, subject: Value, name: Value) -> Value:
 def set_property(act: Activation, subject: Value, name: Value, value: Value) -> None:
     thing, key = _holder(act, subject, name), fold(name)
     if key not in BUILT_IN:
-        _slot(act, thing, name, objects.WRITE).value = value
+        _slot(act, thing, key, name, objects.WRITE).value = value
         return
     owns = thing.owner == act.programmer and key not in act.realm.protected
     if key in FLAGS:
@@ -51,19 +53,20 @@ def set_property(act: Activation, subject: Value, name: Value, value: Value) -> 
 
 
 def permit(act: Activation, item: Slot | objects.Verb, permission: int) -> None:
-    act.require(item.permissions & permission or item.owner == act.programmer)
+    if not item.permissions & permission:
+        act.require(item.owner == act.programmer)
 
 
 def _holder(act: Activation, subject: Value, name: Value) -> MooObject:
     if type(subject) is not Obj or type(name) is not str:
         raise mismatch(subject, Obj) if type(name) is str else mismatch(name, str)
-    if (thing := act.world.objects.get(subject)) is None:
+    if (thing := act.task.objects.get(subject)) is None:
         raise MooError(Err.INVIND)
     return thing
 
 
-def _slot(act: Activation, thing: MooObject, name: str, permission: int) -> Slot:
-    if (slot := thing.slots.get(fold(name))) is None:
+def _slot(act: Activation, thing: MooObject, key: str, name: str, permission: int) -> Slot:
+    if (slot := thing.slots.get(key)) is None:
         raise MooError(Err.PROPNF, f"Property not found: {thing.id}.{name}", MooList((thing.id, name)))
     permit(act, slot, permission)
     return slot

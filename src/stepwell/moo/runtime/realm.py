@@ -16,7 +16,7 @@ from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.syntax import BadSyntax, tree
 from stepwell.moo.syntax.parser import parse
 from stepwell.moo.values import MAX_INT, Err, Limits, MooError, Obj, Raised, Value
-from stepwell.moo.world.objects import DEBUG, Verb
+from stepwell.moo.world.objects import DEBUG, MooObject, Verb
 from stepwell.moo.world.world import World
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ SIZE_OPTIONS = {"string": "max_string_concat", "list": "max_list_value_bytes", "
 SMALLEST_SIZE_LIMIT = 1021
 MAX_DEPTH = 2000
 MAX_TASKS = 100_000
+DIRECT = {name: builtin for name, builtin in BUILTINS.items() if not builtin.waits and not builtin.for_wizards}
 
 
 class Realm(ABC):
@@ -45,7 +46,7 @@ class Realm(ABC):
     def __init__(self, world: World, first_id: int = 0) -> None:
         self.world = world
         self.limits = Limits()
-        self.protected: frozenset[str] = frozenset()  # builtins and built-in properties that are for wizards only
+        self.protected: set[str] = set()  # builtins and built-in properties that are for wizards only
         self.tasks: dict[int, MooTask] = {}
         self.connections: dict[Obj, Connection] = {}
         self.puppets: dict[Obj, Connection] = {}  # hold the input that was forced on objects with no connection
@@ -53,8 +54,8 @@ class Realm(ABC):
         self.stints = 0
         self.dice: Random | None = None
         self._first_id = first_id
-        self._vocabulary = vocabulary(world, self.limits)
-        self._direct = {name: builtin for name, builtin in BUILTINS.items() if builtin.is_pure}
+        self._vocabulary = vocabulary(world, self.limits, self.protected)
+        self._direct = DIRECT
         self.load_options()
 
     @abstractmethod
@@ -125,13 +126,17 @@ class Realm(ABC):
         return [task for task in tasks if programmer is None or task.owner == programmer]
 
     def option(self, name: str) -> int:
-        value, (default, least) = self.world.option(name), OPTIONS[name]
-        return max(value, least) if type(value) is int else default
+        return self._setting(self.world.options(), name)
 
     def allowance(self, foreground: bool) -> tuple[int, int, int]:
         """Ticks, seconds and depth for a stint."""
         ticks, seconds = ("fg_ticks", "fg_seconds") if foreground else ("bg_ticks", "bg_seconds")
-        return self.option(ticks), self.option(seconds), min(self.option("max_stack_depth"), MAX_DEPTH)
+        options = self.world.options()
+        return (
+            self._setting(options, ticks),
+            self._setting(options, seconds),
+            min(self._setting(options, "max_stack_depth"), MAX_DEPTH),
+        )
 
     def load_options(self) -> None:
         """Those that are consulted too often to be looked up each time."""
@@ -140,10 +145,11 @@ class Realm(ABC):
             size = Limits.DEFAULT if type(size) is not int else MAX_INT if size <= 0 else max(size, SMALLEST_SIZE_LIMIT)
             setattr(self.limits, kind, size)
         self.limits.catchable = bool(self.world.option("max_concat_catchable"))
-        protected = frozenset(name for name in (*BUILTINS, *BUILT_IN) if self.world.option(f"protect_{name}"))
+        protected = {name for name in (*BUILTINS, *BUILT_IN) if self.world.option(f"protect_{name}")}
         if protected != self.protected:
-            self.protected = protected
-            self._direct = {name: found for name, found in BUILTINS.items() if found.is_pure and name not in protected}
+            self.protected.clear()  # compiled code holds this very set
+            self.protected |= protected
+            self._direct = {name: found for name, found in DIRECT.items() if name not in protected}
             for thing in self.world.objects.values():
                 for verb in thing.verbs:
                     verb.run = None
@@ -152,3 +158,8 @@ class Realm(ABC):
         if self.dice is None:
             self.dice = Random((yield from RandomBits(62)))
         return self.dice
+
+    def _setting(self, options: MooObject | None, name: str) -> int:
+        default, least = OPTIONS[name]
+        value = self.world.value(options, name) if options is not None and name in options.slots else None
+        return max(value, least) if type(value) is int else default

@@ -30,6 +30,7 @@ MESSAGES = {
     "recycle_msg": "*** Recycled ***",
     "redirect_from_msg": "*** Redirecting connection to new port ***",
     "redirect_to_msg": "*** Redirecting old connection to this port ***",
+    "server_full_msg": "*** The server is full; try again later. ***",
     "timeout_msg": "*** Timed-out waiting for login. ***",
 }
 

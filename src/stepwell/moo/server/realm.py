@@ -80,12 +80,16 @@ class ServerRealm(Realm):
         self.machine.wake(task.engine, line)
         self._stir()
 
-    def connect(self, link: Link, now: float) -> Connection:
+    def connect(self, link: Link, now: float, most: int) -> Connection:
         connection = Connection(self, link, Obj(self._next_connection), now)
         self._next_connection -= 1
         self.connections[connection.player] = connection
         self.log(f"ACCEPT: {connection.player} from {link.ends.remote_host}, port {link.ends.remote_port}")
-        connection.queue("")
+        if len(self.connections) > most:
+            connection.announce("server_full_msg")
+            self.disconnect(connection, None)
+        else:
+            connection.queue("")
         return connection
 
     def take_input(self, connection: Connection) -> None:

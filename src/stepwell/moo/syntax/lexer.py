@@ -17,7 +17,7 @@ TOKEN = re.compile(
     | (?P<integer>\d+)
     | (?P<object>\#-?\d+)
     | (?P<string>"(?:[^"\\\n]++|\\.)*+")
-    | (?P<gap>\n|/\*(?s:.*?)\*/|\Z)
+    | (?P<gap>\n|/\*(?s:.*?)\*/|//[^\n]*|\Z)
     | (?P<mark>\.\.|->|=>|[=!<>]=|&&|\|\||<<|>>|[&|^]\.(?!\.)|/\*|.)
     )""",
     re.VERBOSE | re.ASCII,
@@ -38,6 +38,9 @@ def tokens(source: str) -> list[Token]:
         group = match.lastgroup or ""
         text = match[group]
         if group == "gap":
+            # In code that was joined into one line, this kind of comment would swallow the rest unnoticed.
+            if text.startswith("//") and "\n" not in source:
+                raise BadSyntax(line)
             line += text.count("\n")
         elif group == "name":
             found.append(_word(text, line))

@@ -5,16 +5,15 @@ and `Err` all descend from `int`, a type is always told by `type(value) is`, and
 """
 
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, TypeAlias
 
 Value: TypeAlias = Any
 
 MIN_INT, MAX_INT = -(2**63), 2**63 - 1
-UNMEASURED = 2**64  # over every limit, so that a fast path never trusts it
+UNMEASURED = -1
 SLOT = 16  # bytes that any value takes in a list
-WORTH_CACHING = 256
 LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MESSAGES = (
     "No error",
@@ -91,7 +90,8 @@ class TooBig(MooError):
 class MooList(list[Value]):
     """Changed in place only by `indexing`, and only while no one else holds it."""
 
-    size = UNMEASURED
+    __slots__ = ("size",)
+    size: int  # unset until it is measured, so that making a list runs no Python
 
 
 class MooMap:
@@ -203,7 +203,7 @@ def map_key(key: Value) -> Any:
     if kind is int:
         return key
     if kind is str:
-        return fold(key)
+        return key.lower() if key.isascii() else fold(key)
     if kind is MooList or kind is MooMap:
         raise MooError(Err.TYPE)
     return TYPE_CODES[kind], key
@@ -216,30 +216,29 @@ def key_rank(plain: Any) -> Any:
 
 
 def size_of(value: Value) -> int:
-    """Bytes, nested values included. Big collections remember theirs, so `x = {x, x}` costs little however it grows."""
+    """Bytes, nested values included. Collections remember theirs, so `x = {x, x}` costs little however it grows."""
     kind = type(value)
     if kind is str:
         return SLOT + len(value) + 1
-    if kind is not MooList and kind is not MooMap:
+    if kind is MooList:
+        if not hasattr(value, "size"):
+            value.size = 2 * SLOT + total_size(value)
+    elif kind is not MooMap:
         return SLOT + 8 if kind is float else SLOT
+    elif value.size == UNMEASURED:
+        keys = [value.spelled(plain) for plain in value.values]
+        value.size = 2 * SLOT + SLOT * len(keys) + total_size(keys) + total_size(list(value.values.values()))
     size: int = value.size
-    if size == UNMEASURED:
-        if kind is MooList:
-            size = 2 * SLOT + total_size(value)
-        else:
-            keys = [value.spelled(plain) for plain in value.values]
-            size = 2 * SLOT + SLOT * len(keys) + total_size(keys) + total_size(list(value.values.values()))
-        if size >= WORTH_CACHING:
-            value.size = size
     return size
 
 
-def total_size(values: list[Value]) -> int:
+def total_size(values: Sequence[Value]) -> int:
     if len(values) > 8 and FIXED_SIZE.issuperset(map(type, values)):
         return SLOT * len(values)
     size = 0
     for value in values:
-        size += SLOT if type(value) is int else size_of(value)
+        kind = type(value)
+        size += SLOT + len(value) + 1 if kind is str else SLOT if kind in FIXED_SIZE else size_of(value)
     return size
 
 
@@ -250,7 +249,7 @@ def equal(left: Value, right: Value, case_matters: bool = False) -> bool:
     if kind is not type(right):
         return left == right and {kind, type(right)} == {int, bool}
     if kind is str:
-        return left == right or (not case_matters and len(left) == len(right) and fold(left) == fold(right))
+        return left == right or (len(left) == len(right) and not case_matters and fold(left) == fold(right))
     if kind is MooMap:
         if left.values.keys() != right.values.keys() or (case_matters and left.spellings != right.spellings):
             return False

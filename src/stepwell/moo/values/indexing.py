@@ -47,6 +47,15 @@ def as_list(value: Value) -> MooList:
     return value
 
 
+def listed(items: tuple[Value, ...], limits: Limits) -> MooList:
+    """The list that a display with no splices makes."""
+    result = MooList(items)
+    result.size = size = 2 * SLOT + total_size(items)
+    if size > limits.list:
+        raise TooBig
+    return result
+
+
 def joined(parts: Sequence[list[Value]], limits: Limits) -> MooList:
     """The list that a display with splices makes."""
     size = 2 * SLOT
@@ -69,6 +78,17 @@ def extended(items: Value, more: MooList, limits: Limits) -> MooList:
         raise TooBig
     result: MooList = items if mine else MooList(items)
     result += more
+    result.size = size
+    return result
+
+
+def appended(items: MooList, value: Value, limits: Limits) -> MooList:
+    """For `items = {@items, value}`."""
+    size = size_of(items) + size_of(value)
+    if size > limits.list:
+        raise TooBig
+    result = items if getrefcount(items) == SOLE_ARGUMENT else MooList(items)
+    result.append(value)
     result.size = size
     return result
 
@@ -135,8 +155,20 @@ def with_range(container: Value, first: Value, last: Value, new: Value, limits: 
 def with_item(container: Value, keys: tuple[Value, ...], value: Value, limits: Limits) -> Value:
     """For `container[a][b]... = value`. If this raises, nothing has changed."""
     mine = getrefcount(container) == SOLE_ARGUMENT
+    if mine and len(keys) == 1 and type(container) is MooMap:
+        return _with_entry(container, keys[0], value, limits)
     room = (limits.map if type(container) is MooMap else limits.list) - size_of(container)
     return _updated(container, keys, value, mine, room)
+
+
+def _with_entry(mapping: MooMap, key: Value, value: Value, limits: Limits) -> MooMap:
+    old = mapping.values.get(map_key(key))
+    size = size_of(mapping) + size_of(value) - (-SLOT - size_of(key) if old is None else size_of(old))
+    if size > limits.map:
+        raise TooBig
+    mapping.put(key, value)
+    mapping.size = size
+    return mapping
 
 
 def _updated(container: Value, keys: tuple[Value, ...], value: Value, mine: bool, room: int) -> Value:

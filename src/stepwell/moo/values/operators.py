@@ -132,6 +132,8 @@ def position(value: Value, within: Value, case_matters: bool = False) -> int:
         raise mismatch(within, MooList, MooMap)
     if type(value) in (int, Obj):
         return _number_position(value, within)
+    if type(value) is str:
+        return _text_position(value, within, case_matters)
     for place, item in enumerate(within, 1):
         if equal(value, item, case_matters):
             return place
@@ -148,6 +150,14 @@ def _number_position(value: Value, items: list[Value]) -> int:
                 return place
     except ValueError:
         return 0
+
+
+def _text_position(text: str, items: list[Value], case_matters: bool) -> int:
+    length = len(text)
+    for place, item in enumerate(items, 1):
+        if type(item) is str and len(item) == length and (item == text or equal(text, item, case_matters)):
+            return place
+    return 0
 
 
 def _need_integers(left: Value, right: Value) -> None:

@@ -27,7 +27,8 @@ class World:
         return thing is not None and thing.flags & flag != 0
 
     def is_wizard(self, number: Obj) -> bool:
-        return self.has_flag(number, WIZARD)
+        thing = self.objects.get(number)
+        return thing is not None and thing.flags & WIZARD != 0
 
     def players(self) -> list[Obj]:
         return sorted(number for number, thing in self.objects.items() if thing.flags & PLAYER)
@@ -55,7 +56,9 @@ class World:
     def value(self, thing: MooObject, key: str) -> Value:
         """Of a property that the object has."""
         while (value := thing.slots[key].value) is CLEAR:
-            thing = next(parent for number in thing.parents if key in (parent := self.objects[number]).slots)
+            for number in thing.parents:
+                if key in (thing := self.objects[number]).slots:
+                    break
         return value
 
     def look_up(self, number: Value, key: str) -> Value | None:
@@ -63,8 +66,13 @@ class World:
         thing = self.objects.get(number) if type(number) is Obj else None
         return self.value(thing, key) if thing is not None and key in thing.slots else None
 
+    def options(self) -> MooObject | None:
+        number = self.look_up(SYSTEM, "server_options")
+        return self.objects.get(number) if type(number) is Obj else None
+
     def option(self, key: str) -> Value | None:
-        return self.look_up(self.look_up(SYSTEM, "server_options"), key)
+        options = self.options()
+        return self.value(options, key) if options is not None and key in options.slots else None
 
     def find_verb(self, number: Obj, name: str) -> Verb | None:
         """The verb that a call on this object reaches."""
