@@ -8,7 +8,7 @@ from stepwell.runbook import program as model
 from stepwell.runbook.program import Command, Procedure, Step, walk
 
 # Set by bash or by any login, so never asked for.
-PROVIDED = re.compile(
+PROVIDED = (
     r"_|BASH\w*|COMP_\w+|HIST\w+|LC_\w+|XDG_\w+|SSH_(AUTH_SOCK|TTY|CLIENT|CONNECTION)|PS\d|EPOCH(REALTIME|SECONDS)|S?RANDOM"
     r"|HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|EDITOR|PAGER|PWD|OLDPWD|HOSTNAME|HOSTTYPE|OSTYPE|MACHTYPE|E?UID"
     r"|GROUPS|PPID|SECONDS|LINENO|IFS|REPLY|OPTARG|OPTIND|PIPESTATUS|FUNCNAME|DIRSTACK|SHLVL|SHELLOPTS|COLUMNS|LINES"
@@ -51,7 +51,7 @@ def needs(step: Step) -> Iterator[Need]:
     for command in commands_of(step):
         yield from (Need(slot.name, command.line, "placeholder") for slot in command.slots)
         for name in command.reads:
-            if name not in own and not PROVIDED.fullmatch(name):
+            if name not in own and not re.fullmatch(PROVIDED, name):
                 yield Need(name, command.line, "variable")
         own.update(command.sets)
     for expression in expressions_of(step):
@@ -60,7 +60,7 @@ def needs(step: Step) -> Iterator[Need]:
         named = step.about if isinstance(step, model.ModelStep) else (step.name,)
         yield from (Need(name, step.line, "expression") for name in named)
     for name in re.findall(r"(?<![\\$])\$\{?([A-Za-z_]\w*)", getattr(step, "message", "")):
-        if not PROVIDED.fullmatch(name):
+        if not re.fullmatch(PROVIDED, name):
             yield Need(name, step.line, "message")
 
 
@@ -68,7 +68,7 @@ def expression_names(expression: str) -> frozenset[str]:
     from stepwell.runbook import expressions
 
     try:
-        return frozenset(name for name in expressions.names(expression) if not PROVIDED.fullmatch(name))
+        return frozenset(name for name in expressions.names(expression) if not re.fullmatch(PROVIDED, name))
     except ValueError:
         return frozenset()  # it is reported where it is read
 

@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from textwrap import dedent
 from typing import Any, NamedTuple
 
@@ -33,27 +32,27 @@ class Code(NamedTuple):
     flaw: str = ""  # why it may not be what its author meant
 
 
-@dataclass
 class Item:
-    blocks: list["Block"] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
 
 
-@dataclass
 class Listing:
-    numbered: bool
-    items: list[Item] = field(default_factory=list)
+    def __init__(self, numbered: bool) -> None:
+        self.numbered = numbered
+        self.items: list[Item] = []
 
 
 Block = Paragraph | Code | Listing
 
 
-@dataclass
 class Section:
-    title: str
-    line: int
-    level: int
-    blocks: list[Block] = field(default_factory=list)
-    anchors: list[str] = field(default_factory=list)  # given by its author
+    def __init__(self, title: str, line: int, level: int, anchors: Sequence[str] = ()) -> None:
+        self.title = title
+        self.line = line
+        self.level = level
+        self.anchors = anchors  # given by its author
+        self.blocks: list[Block] = []
 
 
 def paragraphs(blocks: list[Block]) -> Iterator[Paragraph]:

@@ -12,7 +12,7 @@ INLINE = (
     r"|\[(?P<reference>[^\[\]]{0,200})\])|(?<!\w)[\"“](?P<quote>(?:\\.|[^\"”\\]){0,2000}+)[\"”]"
     r"|</?(?:br|p|b|i|em|strong|kbd|details|summary|a|div|span)\b[^<>]{0,300}>|[<\n]"
 )
-MARK = re.compile(r"<(code|link|quote|line|skip)(\d*)>")
+MARK = r"<(code|link|quote|line|skip)(\d*)>"
 SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?][*_)]{0,3}(?= |$)"
 SPEECH = r"(?i)\b(?:say|ask|model|fail)[*_:]* $"
 
@@ -60,6 +60,8 @@ def sentences(source: str, line: int, references: Mapping[str, str]) -> list[Sen
 
 
 def plain_text(source: str) -> str:
+    if source.replace(" ", "").isalnum():  # as most headings are, which spares start-up the pattern
+        return " ".join(source.split())
     tokens: list[Token] = []
     written = " ".join(re.sub(r"<line\d+>", "", _marked(source, 0, {}, tokens)).split())
     return _plain(_shape(written), tokens)
@@ -126,7 +128,7 @@ def _shape(written: str) -> str:
 
 
 def _written(marked: str, tokens: list[Token]) -> str:
-    return MARK.sub(lambda mark: tokens[int(mark[2])].source, marked).replace("‹", "<")
+    return re.sub(MARK, lambda mark: tokens[int(mark[2])].source, marked).replace("‹", "<")
 
 
 def _plain(shape: str, tokens: list[Token]) -> str:
@@ -134,4 +136,4 @@ def _plain(shape: str, tokens: list[Token]) -> str:
         token = tokens[int(mark[2])]
         return {"code": f"`{token.text}`", "quote": f'"{token.text}"'}.get(token.kind, token.text)
 
-    return MARK.sub(spelled, shape.replace("**", "")).replace("‹", "<")
+    return re.sub(MARK, spelled, shape.replace("**", "")).replace("‹", "<")

@@ -12,6 +12,7 @@ from stepwell.runbook.shell import Analyser
 
 # People write these without ever having heard of stepwell.
 EVERYDAY = frozenset({"run", "call", "if", "otherwise", "handler", "on", "stop", "return", "stop_task", "wait_task"})
+SWITCHES = r"\b(?:the|an?|each|all|both) (?:[\w-]+ )?switch(?:es)?\b"
 
 
 class Survey:
@@ -22,9 +23,8 @@ class Survey:
         self.has_logic = any(clause.kind not in EVERYDAY or "arguments" in clause.parts for clause in clauses)
         self.has_run = any(clause.kind == "run" for clause in clauses)
         self.has_forms = any(clause.kind not in ("stop", "return") for clause in clauses)
-        self.has_switches = bool(
-            re.search(r"(?i)\b(?:the|an?|each|all|both) (?:[\w-]+ )?switch(?:es)?\b|\(config", text)
-        )
+        lower = text.lower()
+        self.has_switches = "(config" in lower or ("switch" in lower and bool(re.search(SWITCHES, lower)))
 
     def understood(self, sentence: Sentence) -> list[Directive]:
         clauses = directives.parse(sentence)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_DEPTH = 40
@@ -12,10 +11,10 @@ BLANK = "\ufdd0"  # stands for each character of a placeholder, which bash would
 SPACE = re.compile(r"(?:[ \t]|\\\n)*")
 PLAIN = re.compile(r"[^ \t\n|&;()<>'\"\\$`]+")
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-PARAMETER = re.compile(r"[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?", re.ASCII)
-ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+PARAMETER = r"(?a)[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?"
+ANSI_QUOTED = r"(?s)\$'((?:[^'\\]|\\.)*+)'"
 SPECIAL = re.compile(r"[\\$`\"'(){}]")
-COUNTED = re.compile(r"\b([A-Za-z_]\w*+)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)", re.ASCII)
+COUNTED = r"(?a)\b([A-Za-z_]\w*+)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)"
 
 
 class ShellError(Exception):
@@ -35,41 +34,41 @@ class Word(NamedTuple):
     end: int
 
 
-@dataclass(slots=True)
 class Redirect:
-    operator: str
-    target: Word
-    body: Word | None = None  # of a here-document
+    def __init__(self, operator: str, target: Word) -> None:
+        self.operator = operator
+        self.target = target
+        self.body: Word | None = None  # of a here-document
 
 
-@dataclass(slots=True)
 class Call:
     """A simple command."""
 
-    words: list[Word] = field(default_factory=list)
-    assigned: list[str] = field(default_factory=list)
-    redirects: list[Redirect] = field(default_factory=list)
-    top: bool = False  # not inside a loop, a group or a substitution
-    fed: bool = False  # by a pipe
-    background: bool = False
+    def __init__(self, top: bool = False) -> None:
+        self.words: list[Word] = []
+        self.assigned: list[str] = []
+        self.redirects: list[Redirect] = []
+        self.top = top  # not inside a loop, a group or a substitution
+        self.fed = False  # by a pipe
+        self.background = False
 
 
-@dataclass(slots=True)
 class Line:
     """A logical line, flattened to what analysis needs. Dicts serve as ordered sets."""
 
-    start: int
-    end: int = 0
-    calls: list[Call] = field(default_factory=list)  # at any depth
-    stages: list[Call | None] = field(default_factory=list)  # of its last pipeline; None for a compound command
-    reads: dict[str, None] = field(default_factory=dict)
-    sets: dict[str, None] = field(default_factory=dict)
-    bound: set[str] = field(default_factory=set)  # also those set only in a subshell or a function, or tested for
-    functions: list[str] = field(default_factory=list)
-    quoted: list[tuple[int, int]] = field(default_factory=list)
-    comments: list[tuple[int, int]] = field(default_factory=list)
-    compound: bool = False
-    opaque: bool = False  # part of it is only parsed when it runs
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.end = 0
+        self.calls: list[Call] = []  # at any depth
+        self.stages: list[Call | None] = []  # of its last pipeline; None for a compound command
+        self.reads: dict[str, None] = {}
+        self.sets: dict[str, None] = {}
+        self.bound: set[str] = set()  # also those set only in a subshell or a function, or tested for
+        self.functions: list[str] = []
+        self.quoted: list[tuple[int, int]] = []
+        self.comments: list[tuple[int, int]] = []
+        self.compound = False
+        self.opaque = False  # part of it is only parsed when it runs
 
 
 class Scanner:
@@ -142,7 +141,7 @@ class Scanner:
             case '"':
                 return self._double_quoted()
             case "$" if self.at("$'"):
-                if not (found := self.take(ANSI_QUOTED)):
+                if not (found := self.take(re.compile(ANSI_QUOTED))):
                     raise ShellError("a $' is never closed", start, unfinished=True)
                 self.line.quoted.append(found.span())
                 self.line.opaque |= bool(re.search(r"\\[^tnr'\\]", found[1]))
@@ -199,7 +198,7 @@ class Scanner:
             self._substitution()
         elif self.at("${"):
             self.position += 2
-            if found := PARAMETER.match(self.text, self.position, self.end):
+            if found := re.compile(PARAMETER).match(self.text, self.position, self.end):
                 self._parameter(found[1], found[2] or "")
             self._until("}")
         else:
@@ -250,7 +249,7 @@ class Scanner:
                 return False
             with self.deeper(), self.within(start, bracket.start()):
                 self.expansions()
-            for name in COUNTED.findall(self.text, start, bracket.start()):
+            for name in re.compile(COUNTED).findall(self.text, start, bracket.start()):
                 self.assign(name)
             self.position = bracket.end() + 1
             return True
