@@ -140,6 +140,21 @@ def test_ctrl_c_pauses_beside_a_command_which_then_gets_the_terminal_back(termin
     assert not (tmp_path / "after").exists()
 
 
+def test_a_command_that_ends_in_a_pause_says_so_and_starts_no_other(terminal, tmp_path):
+    person = terminal(SLOW.replace("read -p in-$((1+1)) x", "x=it"))
+    person.send("c")
+    person.sees("began-2")
+    person.child.sendintr()
+    person.prompt()
+    (tmp_path / "go").touch()
+    person.sees("got-it")
+    person.sees("The command has ended")
+    person.child.ptyproc.fileobj.close()  # the terminal hangs up
+    person.child.wait()
+    assert (person.child.exitstatus, (tmp_path / "after").exists()) == (130, False)
+    assert (stepwell("resume", "--yes").stdout, (tmp_path / "after").exists()) == ("", True)
+
+
 def test_interrupt_stops_the_command_and_ctrl_c_stops_typed_code(terminal):
     person = terminal(SLOW)
     person.send("!echo typed-$((1+1)); sleep 600")

@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.engine.notices import Remarked
 from stepwell.engine.text import BadInput
 from stepwell.frontends.debug_prompt import commands, views
 from stepwell.frontends.debug_prompt.completion import DebugCompleter
@@ -13,7 +14,7 @@ from stepwell.frontends.debug_prompt.focus import Focus
 from stepwell.frontends.debug_prompt.sources import Sources
 from stepwell.frontends.shell.prompted import PromptedSession
 from stepwell.frontends.shell.readers import Editor, MaskedHistory, registry_of
-from stepwell.frontends.terminal.display import Display
+from stepwell.frontends.terminal.display import MAIN, Display
 from stepwell.frontends.terminal.session import handle_signals
 from stepwell.frontends.terminal.summary import summarize
 from stepwell.runs.debugging import Debugger, Refused
@@ -21,10 +22,12 @@ from stepwell.runs.debugging.debugger import Asking
 from stepwell.runs.debugging.evaluating import CODE_MARKS, Evaluation
 from stepwell.runs.debugging.state import NOT_UNDONE
 from stepwell.runs.driver import Halt
+from stepwell.runs.events import Record, Settled
 
 PROMPT = "(stepwell) "
 GREETING = "Nothing has run yet. n goes to the first step, c runs on, and help lists the commands."
 UNDER_WAY = "Its command is still running: n or c waits for it, and 'interrupt' stops it."
+DOUBLE_TAP = 1.0  # seconds, within which a second Ctrl-C does not stop the command
 WIDEST_LINE = 100  # of a value, before it is spread over several
 
 
@@ -35,7 +38,8 @@ class DebugSession(PromptedSession):
     def __init__(self) -> None:
         super().__init__()
         self.shown_question: Asking | None = None  # an answer goes to this one or to none
-        self._began = time.monotonic()
+        self._began = self._paused_at = time.monotonic()
+        self._awaited: int | None = None  # the request of a command that has outlasted a pause
         self._news = asyncio.Event()
         self._stops = 0
         self._shown: tuple[int, int, int] | None = None  # which stop, view of the past and question
@@ -143,7 +147,7 @@ class DebugSession(PromptedSession):
         if before == self._shown:
             return None
         self.focus.follow()
-        self.shown_question = None if past else asking
+        self.shown_question, self._awaited = None if past else asking, None
         if past is not None:
             self.focus.show_place("earlier")
             self.screen.say(self.screen.style(f"{NOT_UNDONE}\nn goes forward, and c returns.", fg="yellow"))
@@ -156,7 +160,7 @@ class DebugSession(PromptedSession):
         elif asking is None:
             self._show_stop()
         else:
-            return self._show_question(asking)
+            return self._show_question(asking, watched=before is not None and not before[1])
         return None
 
     def _show_stop(self) -> None:
@@ -165,13 +169,15 @@ class DebugSession(PromptedSession):
         if (place := task.upcoming) is not None:
             self.display.announced = place.file, place.line
         elif getattr(task.waiting_for, "touches_world", False):
+            self._awaited = task.request
             self.screen.say(self.screen.style(UNDER_WAY, fg="yellow"))
         elif not debugger.run.machine.fuel:
             self.screen.say(self.screen.style(GREETING, dim=True))
 
-    def _show_question(self, asking: Asking) -> Asking | None:
+    def _show_question(self, asking: Asking, watched: bool) -> Asking | None:
+        """A person who has `watched` the main task get there has just seen its step."""
         question = asking.prompt.question
-        if self._evaluation is None and (isinstance(question, Recover) or asking.prompt.task != 1):
+        if self._evaluation is None and (isinstance(question, Recover) or asking.prompt.task != MAIN or not watched):
             self.focus.show_place()
         if self.keyboard is not None and isinstance(question, AskText | AskWhere):
             return asking
@@ -201,6 +207,15 @@ class DebugSession(PromptedSession):
         vault.learn_assignments(line)
         return vault.hide(line)
 
+    def _show(self, record: Record) -> None:
+        super()._show(record)
+        if (
+            isinstance(event := record.event, Settled)
+            and event.request == self._awaited
+            and self.debugger.status == "paused"
+        ):
+            super()._show(record._replace(event=Remarked(event.task, "The command has ended. The run stays paused.")))
+
     def _discard_typed(self) -> None:
         if self.keyboard is not None and isinstance(self.reader, Editor):
             self.keyboard.discard_typed()
@@ -226,8 +241,10 @@ class DebugSession(PromptedSession):
         elif self._text_prompt is not None:
             self._text_prompt.cancel()
         elif self.debugger.status == "running":
+            self._paused_at = time.monotonic()
             self.debugger.pause()
-        else:  # typed code is under way, or a command that asks for a password will not give up the terminal
+        elif self._evaluation or time.monotonic() - self._paused_at > DOUBLE_TAP:
+            # Typed code is under way, or a command that asks for a password will not give up the terminal.
             with suppress(Refused):
                 self.debugger.interrupt()
 

@@ -103,6 +103,11 @@ class Debugger:
         return next(others, machine.main) if self._task.done else self._task
 
     @property
+    def frame_left(self) -> Frame | None:
+        """That of MOO code which has failed. It is shown on top of the task's own, and no code runs in it."""
+        return self._stepper.frame_left(self.task) if self.asking and not self.run.closed else None
+
+    @property
     def evaluation_asks(self) -> bool:
         """The open question is that of code which was typed in, and `evaluate` waits for its answer."""
         aside = self.run.machine.scheduler.aside
@@ -237,6 +242,8 @@ class Debugger:
             chosen = next((each for each in chosen.scopes() if name in each.variables), chosen)
         masked = self.run.vault.consider(name, self.run.vault.reveal(value), "input")
         self.run.driver.submit(inputs.Edit(task.id, chosen.id, name, masked), actor or self.run.actor)
+        if left := self._left(frame):  # a retry starts with the new value, so the old one must not hide it
+            left.variables.pop(name, None)
 
     async def evaluate(self, text: str, frame: int | None = None, actor: str = "") -> Evaluation:
         """An expression; or after `!` a shell command, after a backslash a .neuro command, after `;` MOO code.
@@ -244,7 +251,7 @@ class Debugger:
         In a view of the past and in a run that has ended there are only expressions, which are not journaled.
         """
         text = text.strip()
-        if (self.viewing or self.run.closed) and not text.startswith(evaluating.CODE_MARKS):
+        if (self.viewing or self.run.closed or self._left(frame)) and not text.startswith(evaluating.CODE_MARKS):
             return evaluating.compute(self.run, text, self.variables(frame))
         self._require_present()
         return await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
@@ -253,7 +260,8 @@ class Debugger:
         """All that an expression could name in this frame, uncut. The default is the top frame."""
         if self.viewing is None:
             task, chosen = self._frame(frame)
-            return evaluating.readable(self.run, chosen, task.shell.state)
+            left = self._left(frame)
+            return evaluating.readable(self.run, chosen, task.shell.state) | (left.variables if left else {})
         chosen = next((each for each in self.viewing.frame.chain() if each.id == frame), self.viewing.frame)
         return evaluating.readable(self.run, chosen, self.viewing.shell)
 
@@ -364,8 +372,11 @@ class Debugger:
             raise BadInput(f"there is no task {task}")
         return self.task if task is None else self.run.machine.tasks[task]
 
+    def _left(self, number: int | None) -> Frame | None:
+        return left if (left := self.frame_left) and number in (None, left.id) else None
+
     def _frame(self, number: int | None) -> tuple[Task, Frame]:
-        if number is None:
+        if number is None or self._left(number):
             return self.task, self.task.frame
         for task in (self.task, *self.run.machine.tasks.values()):
             for frame in task.frame.chain():

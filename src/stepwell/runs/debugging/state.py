@@ -46,7 +46,7 @@ def view(debugger: "Debugger") -> dict[str, Any]:
         "ended": run.closed._asdict() if run.closed else None,
         "task": task.id,
         "current_step": current_step(place, run.launch.source.file),
-        "stack": stack(task.frame, place, shell),
+        "stack": stack(debugger.frame_left or task.frame, place, shell),
         "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
         "heap": {
             "tool_outputs": {_output_id(key): _tool_output(each) for key, each in run.recent.outputs.items()},

@@ -25,6 +25,7 @@ class Stepper:
         self._start: Place | None = None
         self._leaving: set[Task] = set()  # each stands before a step at which it has stopped already
         self._retrying = False
+        self._sealed_frames: dict[int, Frame] = {}  # by task, if its latest step was in one
         # For each task, the latest frame in which it has begun a step.
         self._newest_frames = {task.id: task.frame.id for task in machine.tasks.values() if task.place}
 
@@ -45,6 +46,10 @@ class Stepper:
     def reason(self, task: Task, place: Place, breakpoints: Iterable[Breakpoint]) -> str | None:
         """Why the task should stop before this step, if it should."""
         entered = self._entered(task)
+        if task.frame.sealed:
+            self._sealed_frames[task.id] = task.frame
+        else:
+            self._sealed_frames.pop(task.id, None)
         if task in self._leaving:
             self._leaving.remove(task)
             return None
@@ -55,6 +60,13 @@ class Stepper:
         if any(each.hit(place, entered) and self._holds(each, task) for each in breakpoints):
             return "breakpoint"
         return "step" if self._arrived(task, place) else None
+
+    def frame_left(self, task: Task) -> Frame | None:
+        """MOO code has left its frames by the time that its failure is put to a person, who needs what was in them."""
+        latest = self._sealed_frames.get(task.id)
+        if latest is None or not isinstance(task.entry, Recovery):
+            return None
+        return next((frame for frame in latest.chain() if frame.sealed and frame.caller is task.frame), None)
 
     def _aim(self, motion: Motion, task: Task) -> None:
         self._task, self._frame, self._start, self._retrying = task, task.frame, task.upcoming or task.place, False
