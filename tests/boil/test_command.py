@@ -44,6 +44,7 @@ def test_n_stops_and_running_again_resumes(tmp_path):
     done = project.boil("-n", "1", "sh", "check.sh")
     assert done.returncode == 1 and "Run it again" in done.stderr
     assert project.has("a") and not project.has("b")
+    assert project.boil("--dry-run", "sh", "check.sh").stdout.endswith("Not in this plan (0 lines in 1 file):\n  c\n")
     assert project.boil("-n", "1", "sh", "check.sh").returncode == 0
     assert project.has("b") and project.has(".boil/iter2.debug.json") and not project.has("c")
 

@@ -63,7 +63,7 @@ def preview(folder: Path, output: str, ref: str = "HEAD") -> Account:
     """The plan that a failure's output suggests. Changes nothing, and runs only git."""
     with _opened(folder) as repository:
         damage = survey(repository, repository.commit(ref), {})
-        return plan_only(repository, damage, _subfolder(repository, folder), Run(1, output).text)
+        return plan_only(repository, damage, _subfolder(repository, folder), Run(1, output).text, {})
 
 
 def repair(

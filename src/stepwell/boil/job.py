@@ -19,7 +19,7 @@ from stepwell.boil.models import BoilError
 from stepwell.boil.opening import Opening
 from stepwell.boil.pieces import FILE, Selection
 from stepwell.boil.proposal import Proposer
-from stepwell.boil.references import References
+from stepwell.boil.references import Reasons, References
 from stepwell.boil.registry import Pipeline
 from stepwell.boil.runner import Runner
 from stepwell.boil.search import Budget, Exhausted, Search
@@ -44,17 +44,17 @@ class Options:
     command: str = ""  # for the record, and to tell a new repair from one that is resumed
 
 
-def plan_only(repository: Repository, damage: Damage, subfolder: str, output: str) -> Account:
-    """What the output alone suggests."""
+def plan_only(repository: Repository, damage: Damage, subfolder: str, output: str, resumed: Reasons) -> Account:
+    """What the output alone suggests, on top of what an unfinished repair has found."""
     tree = Tree(repository.root)
     proposer = Proposer(Pipeline.installed(), References(damage, gather_sources(damage, tree, ())), tree)
-    proposal = proposer.propose(GitState(damage, subfolder=subfolder), output, {})
+    proposal = proposer.propose(GitState(damage, damage.complete(resumed), subfolder), output, {})
     message = "Nothing is deleted, so there is nothing to restore."
     if proposal.selection:
         message = "The failure points to deleted code. The repair would start from this plan, then add and trim."
     elif damage.everything:
         message = "The failure names nothing deleted. The repair would search among the deletions."
-    return Account(Outcome.PLANNED, message, *itemize(damage, proposal.selection, proposal.reasons))
+    return Account(Outcome.PLANNED, message, *itemize(damage, proposal.selection, resumed | proposal.reasons))
 
 
 @contextmanager
@@ -129,7 +129,7 @@ class Job:
         if self._options.dry_run:
             if self._copy.is_whole:
                 opening.refuse_mistyped(first)
-            plan = plan_only(self._repository, damage, self._lab.subfolder, self._unrooted(first.run.text))
+            plan = plan_only(self._repository, damage, self._lab.subfolder, self._unrooted(first.run.text), resumed)
             return plan if plan.restored else replace(plan, notes=(first.tail,))
         trace = opening.check_ref(first, self._scratch)
         first = opening.first_run()  # runs again only if it was cut short, and may have been merely slow
