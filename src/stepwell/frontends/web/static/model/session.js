@@ -1,7 +1,7 @@
 // One run as the page knows it. The server holds the truth: this follows its stream, and passes requests on.
 
 import { api } from "./api.js";
-import { isStep, Timeline } from "./timeline.js";
+import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 import { addressOf, asText } from "./wording.js";
 
@@ -23,6 +23,8 @@ export class Session {
   #life = new AbortController();
   #turn = new AbortController();
   #streaming = false;
+  #drained = null; // the seq at which the stream last said that the run had ended
+  #ranOn = new Map(); // by task, where its latest command ran
   #onChange;
 
   constructor(id, onChange) {
@@ -120,8 +122,7 @@ export class Session {
       const { signal } = (this.#turn = new AbortController());
       try {
         await this.#refresh();
-        const read = this.#after && (this.over || this.run.successor) && this.#drained === this.state.seq;
-        if (!read && !document.hidden) await this.#stream(signal);
+        if (this.#drained !== this.state.seq && !document.hidden) await this.#stream(signal);
       } catch (error) {
         if ([401, 403, 404, 422].includes(error.status)) return this.#set({ failure: error });
         if (!signal.aborted) this.#set({ offline: true });
@@ -130,8 +131,6 @@ export class Session {
     }
   }
 
-  #drained = null; // the seq at which the stream last said that the run had ended
-
   async #stream(signal) {
     this.#streaming = true;
     try {
@@ -139,13 +138,22 @@ export class Session {
         this.#after = data.seq ?? this.#after;
         if (name === "state") this.#take(data);
         else if (name === "end") this.#drained = this.state.seq;
-        else if (name !== "history") this.transcript.take(name, data);
-        else this.timeline.add(isStep(data) ? { ...data, where: this.transcript.endStep(data) } : data);
+        else this.#note(name, data);
         this.#onChange();
       }
     } finally {
       this.#streaming = false;
     }
+  }
+
+  #note(name, event) {
+    if (name === "command") this.#ranOn.set(event.task, event.where);
+    if (name === "history") {
+      const ran = event.action === "command_executed" && event.result !== "skipped";
+      return this.timeline.add({ ...event, where: ran ? this.#ranOn.get(event.task) : undefined });
+    }
+    this.transcript.take(name, event);
+    if (name !== "output") this.transcript.learn(this.state.heap.tool_outputs);
   }
 
   #refresh() {
@@ -162,8 +170,7 @@ export class Session {
 
   #take({ state, run }) {
     if (!this.state) this.#begin(Math.max(state.seq - REPLAYED, 0));
-    // A crash can lose the journal's last events, so only a state from before one's own is stale.
-    else if (state.seq < this.state.seq && !this.offline) return;
+    else if (state.seq < this.state.seq && !this.offline) return; // a crash can lose the journal's last events
     this.#heard++;
     this.transcript.learn(state.heap.tool_outputs);
     this.#set({ state, run, offline: false });

@@ -1,4 +1,4 @@
-// A run's history: its latest entries, and how every step has ended.
+// A run's history: its latest entries, and how every step has ended. A fence is one entry, with a result for each line.
 
 import { api } from "./api.js";
 import { baseName } from "./wording.js";
@@ -43,7 +43,7 @@ export class Timeline {
 
   add(entry) {
     if (isStep(entry)) this.#streamed.add(entry);
-    this.entries.push(entry);
+    if (!entry.inner) this.entries.push(entry);
     if (this.entries.length > this.#kept) this.start = this.entries.shift().seq;
     this.revision++;
   }
@@ -62,7 +62,7 @@ export class Timeline {
     const end = this.start;
     const start = Math.max(end - REACH, 0);
     const found = [];
-    for await (const entry of this.#between(start, end)) found.push(entry);
+    for await (const entry of this.#between(start, end)) if (!entry.inner) found.push(entry);
     if (this.start !== end) return;
     this.entries.unshift(...found);
     this.#kept = this.entries.length + KEPT;

@@ -16,35 +16,33 @@ export class Transcript {
     this.typed = drafts.get(this.#key, []);
   }
 
-  take(name, { seq, task, timestamp, output_id: id, text, ...more }) {
-    const last = this.items.at(-1);
-    if (name === "command") this.#add({ kind: "command", seq, task, timestamp, id, text: "", ...more });
-    else if (name === "remark") this.#add({ kind: "remark", seq, text, ...more });
-    else if (name === "exit") this.#change(id, (item) => ({ ...more, took: Date.parse(timestamp) - Date.parse(item.timestamp) }));
-    else if (name === "overflow") this.#change(id, () => ({ cut: true, spilled: true }));
-    else if (name !== "output") return;
-    else if (id) this.#change(id, (item) => extended(item, text));
-    else if (last?.kind === "printed" && last.text.length < TAIL && !(this.typed.at(-1)?.seq > last.seq))
-      this.items[this.items.length - 1] = { ...last, text: last.text + text };
-    else this.#add({ kind: "printed", seq, text });
+  take(name, { output_id: id, ...event }) {
+    switch (name) {
+      case "command":
+        this.items = this.items.filter((item) => item.id !== id);
+        return this.#add({ kind: "command", id, text: "", ...event });
+      case "output":
+        return id ? this.#change(id, (item) => extended(item, event.text)) : this.#print(event);
+      case "overflow":
+        return this.#change(id, () => ({ cut: true, spilled: true }));
+      case "exit":
+        return this.#change(id, ({ timestamp }) => ({
+          exit_code: event.exit_code,
+          took: Date.parse(event.timestamp) - Date.parse(timestamp),
+        }));
+      case "remark":
+        return this.#add({ kind: "remark", ...event });
+    }
   }
 
   /** The state view knows the latest commands, the end of a flood, and one that began before the stream did. */
   learn(outputs) {
-    for (const [id, { command, where, timestamp, task, output, truncated, ...known }] of Object.entries(outputs)) {
-      const facts = { step: known.step, exit_code: known.exit_code, took: known.execution_time };
-      const seen = this.#change(id, (item) => (item.spilled || !item.text ? { ...facts, tail: output } : facts));
-      if (seen || this.whole || known.execution_time !== null) continue;
-      const item = { kind: "command", seq: 0, id, command, where, timestamp, task, text: output, cut: truncated };
-      this.items.unshift({ ...item, ...facts, spilled: true });
+    for (const [id, { command, where, timestamp, output, truncated, ...known }] of Object.entries(outputs)) {
+      const facts = { exit_code: known.exit_code, took: known.execution_time };
+      const seen = this.#change(id, (item) => (item.spilled ? { ...facts, text: output, cut: truncated } : facts));
+      if (seen || this.whole || facts.took !== null) continue;
+      this.items.unshift({ kind: "command", seq: 0, id, command, where, timestamp, text: output, spilled: true });
     }
-  }
-
-  /** Gives the step's commands its address, and returns where the last of them ran. */
-  endStep({ task, step }) {
-    const own = this.items.filter((item) => item.kind === "command" && item.task === task && !item.over);
-    own.forEach((item) => this.#change(item.id, () => ({ over: true, step: item.step || step })));
-    return own.at(-1)?.where;
   }
 
   /** The journal keeps no expression's value, so the tab does. */
@@ -55,6 +53,13 @@ export class Transcript {
 
   all() {
     return [...this.items, ...this.typed].sort((one, other) => one.seq - other.seq);
+  }
+
+  #print({ seq, text }) {
+    const last = this.items.at(-1);
+    const goesOn = last?.kind === "printed" && last.text.length < TAIL && !this.typed.some((item) => item.seq > last.seq);
+    if (goesOn) this.items[this.items.length - 1] = { ...last, text: last.text + text };
+    else this.#add({ kind: "printed", seq, text });
   }
 
   #add(item) {

@@ -4,7 +4,9 @@ import { html, useState } from "../view.js";
 import { useStored } from "./hooks.js";
 import { plain } from "./text.js";
 
-const SECRET_NAME = /pass|secret|token|key|credential|auth/i;
+const SECRET_NAME = /token|secret|passw(or)?d|api[\W_]?key/i; // the server's own rule
+
+export const isSecret = (input) => input.secret || SECRET_NAME.test(input.name);
 
 /** `inputs` has what was filled in, and `fields` draws the form. With `key`, all but secrets outlive a reload. */
 export function useInputs(declared, key) {
@@ -16,7 +18,7 @@ export function useInputs(declared, key) {
   const pick = (chosen, from) => Object.fromEntries(chosen.map((each) => [each.name, from[each.name]]));
 
   const change = (changed) => {
-    const harmless = filled(changed).filter((each) => !each.secret && !SECRET_NAME.test(each.name));
+    const harmless = filled(changed).filter((each) => !isSecret(each));
     setValues(changed);
     storeDraft({ ...draft, values: pick(harmless, changed) });
   };
@@ -29,10 +31,10 @@ export function useInputs(declared, key) {
   const fields = html`
     ${all.map(
       (each) => html`<label class="field" key=${each.name}>
-        <span><code>${plain(each.name)}</code> ${each.secret && html`<span class="tag">secret</span>`}</span>
+        <span><code>${plain(each.name)}</code> ${isSecret(each) && html`<span class="tag">secret</span>`}</span>
         ${each.description && html`<small>${plain(each.description)}</small>`}
         <input
-          type=${each.secret || (!declared.includes(each) && SECRET_NAME.test(each.name)) ? "password" : "text"}
+          type=${isSecret(each) ? "password" : "text"}
           autocomplete="off"
           spellcheck=${false}
           placeholder=${each.default ?? "Asked for when it is needed"}

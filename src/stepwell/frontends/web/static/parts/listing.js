@@ -8,7 +8,7 @@ import { exact, plain } from "./text.js";
 const KINDS = {
   procedure_call: "call",
   for_each: "loop",
-  talk: "talk",
+  remember: "memory",
   manual: "by hand",
 };
 const RESULT_CLASSES = { success: "completed-line", failed: "failed-line", killed: "failed-line", skipped: "skipped-line" };

@@ -28,12 +28,12 @@ export function CodePanel({ session, view, main, open }) {
   const actions = useActions({ session, open, file, own: file === main.file });
 
   const scroller = useRef();
-  const asking = (session.state.question ?? session.state.error_state)?.id;
   useLayoutEffect(() => {
     const line = place === step ? ".current-line" : `.calling-line[data-line="${place.line}"]`;
-    const frameRequest = requestAnimationFrame(() => reveal(scroller.current, line)); // once a prompt has its height
-    return () => cancelAnimationFrame(frameRequest);
-  }, [target, rows, asking]);
+    const observer = new ResizeObserver(() => reveal(scroller.current, line)); // at once, and when a prompt takes room
+    observer.observe(scroller.current);
+    return () => observer.disconnect();
+  }, [target, rows]);
   useListener("keydown", ({ key }) => {
     if (key !== "F9") return;
     const gutter = (selector) => scroller.current.querySelector(selector);

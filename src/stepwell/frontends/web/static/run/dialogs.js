@@ -2,7 +2,7 @@
 
 import { Complaint, Dialog } from "../parts/frame.js";
 import { go, submitting } from "../parts/hooks.js";
-import { useInputs } from "../parts/inputs.js";
+import { isSecret, useInputs } from "../parts/inputs.js";
 import { plain } from "../parts/text.js";
 import { html, useEffect, useState } from "../view.js";
 
@@ -63,7 +63,7 @@ export function Kill({ task, ...props }) {
 }
 
 export function Resume(props) {
-  const { inputs, fields } = useInputs(props.main.inputs.filter((each) => each.secret));
+  const { inputs, fields } = useInputs(props.main.inputs.filter(isSecret));
   const action = () => props.session.send("resume", { inputs });
   return html`<${Asking} ...${props} title="Resume this run" verb="Resume paused" action=${action}>
     <p>It is taken up where it stopped, and nothing runs yet. Secrets are not stored: give those that it had again.</p>

@@ -23,7 +23,7 @@ export function Tasks({ session, view, open }) {
         <button class="quiet" aria-pressed=${task.id === (view.task ?? stopped)} onClick=${() => view.pickTask(task.id)}>
           <strong>${plain(task.name || `task ${task.id}`)}</strong>
           ${task.where && html`<${Where} where=${task.where} />`}
-          <span class="faint">${doing(task)} at ${plain(addressOf(task.current_step))}</span>
+          <span class="faint">${doing(task)} ${task.current_step.line > 0 && plain(`at ${addressOf(task.current_step)}`)}</span>
         </button>
         <${IconButton}
           name="close"

@@ -34,15 +34,15 @@ export function Outputs({ session, view, open }) {
 }
 
 const Item = memo(({ item, running, later, showAll }) => {
-  const text = (item.spilled ? item.tail : null) ?? item.text ?? item.value;
+  const text = item.text ?? item.value;
   return html`<div class=${classes("output", item.kind, item.level, later && "later")}>
     ${item.command &&
     html`<div class="head">
-      <code title=${item.step}>${exact(item.command)}</code>
+      <code>${exact(item.command)}</code>
       ${item.where && html`<${Where} where=${item.where} />`}
       <${Outcome} item=${item} running=${running} />
     </div>`}
-    ${item.cut && html`<button class="quiet more" onClick=${() => showAll(item)}>This is its end. Show all</button>`}
+    ${item.cut && html`<button class="quiet more" onClick=${() => showAll(item)}>This is a part. Show all</button>`}
     ${text && html`<pre>${printed(text)}</pre>`}
     ${item.error && html`<pre class="error">${plain(item.error)}</pre>`}
   </div>`;

@@ -8,7 +8,7 @@ import { html, useLayoutEffect, useRef } from "../view.js";
 
 const LABELS = {
   yes: "Run it",
-  all: "Run all",
+  all: "Run it and later changes",
   skip: "Skip",
   edit: "Edit…",
   quit: "End the run",
@@ -76,6 +76,8 @@ function Consent({ asked, answer, draft, session }) {
   const tags = html`${asked.command && html`<span class="tag kind risk-${asked.risk}">${asked.risk}</span>`}
     ${asked.where && html`<${Where} where=${asked.where} />`}`;
   const destroys = asked.risk === "destroy";
+  // Where the question would come again whatever the consent, `all` would promise too much.
+  const actions = asked.options.filter((action) => action !== "all" || (!destroys && !asked.doubts.length));
   return html`<${Card} tone=${destroys ? "failed" : "waiting"} ...${{ title, tags, asked, session }}>
     ${asked.doubts.map((doubt) => html`<p>${plain(doubt.text)}</p>`)}
     <${Command} text=${asked.command} />
@@ -84,7 +86,7 @@ function Consent({ asked, answer, draft, session }) {
     ${typing
       ? html`<${Editor} ...${{ typing, setTyping, answer }} />`
       : html`<div class="line">
-          <${Choices} actions=${asked.options} lead=${destroys ? "danger" : "primary"} ...${{ choose, labels }} />
+          <${Choices} actions=${actions} lead=${destroys ? "danger" : "primary"} ...${{ choose, labels }} />
         </div>`}
   <//>`;
 }

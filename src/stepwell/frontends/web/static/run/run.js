@@ -99,12 +99,11 @@ function Debugger({ server, session, main, at }) {
         <div class="state-panel">
           <div class="upper">
             <div class="facts">
-              <${Stack} ...${shared} /><${Tasks} ...${shared} /><${Breakpoints} ...${shared} />
-              <${Memory} ...${shared} /><${Tokens} ...${shared} />
+              <${Stack} ...${shared} /><${Memory} ...${shared} /><${Breakpoints} ...${shared} />
             </div>
-            <${TimelineView} ...${shared} />
+            <${Tasks} ...${shared} /><${TimelineView} ...${shared} /><${Tokens} ...${shared} />
           </div>
-          <${Splitter} name="rows" label="Height of the state" initial=${54} />
+          <${Splitter} name="rows" label="Height of the state" initial=${58} />
           <${Outputs} ...${shared} />
         </div>
       </div>

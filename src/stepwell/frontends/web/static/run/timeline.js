@@ -9,17 +9,27 @@ import { plain } from "../parts/text.js";
 import { classes, html, memo, useEffect } from "../view.js";
 
 const VERBS = {
-  program_start: "started",
-  program_end: "run",
+  program_start: "started the run",
   variable_set: "set",
   task_killed: "killed a task",
   jumped: "jumped to",
 };
 
+const ENDINGS = { completed: "The run completed", failed: "The run was aborted" };
+
+function told({ action, actor, result, text }) {
+  if (action === "program_end") return [ENDINGS[result] ?? "The run stopped", text].filter(Boolean).join(": ");
+  const verb = action === "answered" && result !== "answer" ? `chose ${result}` : (VERBS[action] ?? action);
+  return [actor, verb.replaceAll("_", " "), text].filter(Boolean).join(" ");
+}
+
+/** A sentence as it reads, and not as it is written in Markdown. */
+const withoutMarks = (sentence) => sentence.replace(/`([^`]+)`|\*\*([^*]+)\*\*|\[([^\]]+)\]\([^)]*\)/g, "$1$2$3");
+
 /** Before the first step there is no state to show. */
 export const hasState = (entry) => entry.action !== "program_start";
 
-export function TimelineView({ session, view }) {
+export function TimelineView({ session, view, main }) {
   const { timeline, id } = session;
   const tail = useTail();
   const stop = view.at ?? timeline.entries.at(-1)?.seq;
@@ -34,6 +44,7 @@ export function TimelineView({ session, view }) {
           key=${entry.seq}
           entry=${entry}
           run=${id}
+          script=${main.script}
           chosen=${entry.seq === view.at}
           tabStop=${entry.seq === stop}
           later=${view.past !== null && entry.seq > view.past}
@@ -43,9 +54,10 @@ export function TimelineView({ session, view }) {
   </section>`;
 }
 
-const Entry = memo(({ entry, run, chosen, tabStop, later }) => {
-  const { seq, action, actor, result, text = "", step, error, where } = entry;
-  const words = isStep(entry) ? text || step : [actor, VERBS[action] ?? action, result, text].filter(Boolean).join(" ");
+const Entry = memo(({ entry, run, script, chosen, tabStop, later }) => {
+  const { seq, action, result, text = "", step, error, where } = entry;
+  const words = isStep(entry) ? text || step : told(entry);
+  const code = action === "command_executed" || (isStep(entry) && script);
   return html`<a
     class=${classes("entry", isStep(entry) ? result : "event", later && "later")}
     href=${hasState(entry) ? link({ run, at: seq }) : undefined}
@@ -55,7 +67,9 @@ const Entry = memo(({ entry, run, chosen, tabStop, later }) => {
   >
     <time class="faint" datetime=${entry.timestamp}>${clock(entry.timestamp)}</time>
     <${Icon} name=${isStep(entry) ? result : "dot"} />
-    <span class="words">${plain(words)}</span>
+    ${code
+      ? html`<code class="words">${plain(words.trim().replaceAll("\n", " ↵ "))}</code>`
+      : html`<span class="words">${plain(isStep(entry) ? withoutMarks(words) : words)}</span>`}
     ${where && html`<${Where} where=${where} />`}
   </a>`;
 });
