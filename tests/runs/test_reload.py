@@ -33,6 +33,15 @@ def test_a_block_goes_on_after_its_last_finished_command_and_a_loop_in_its_round
     assert (reload().returncode, log()) == (0, ["a1", "b1", "a2", "c2", "a3", "c3"])
 
 
+@pytest.mark.parametrize(("second", "flags"), [("false", ["--max-failures", "1"]), ("rm -f nothing", [])])
+def test_each_unfinished_host_takes_up_the_edit(second, flags):
+    hosts = ("--on", "env ON=a bash", "--on", "env ON=b bash", "--parallel", "1", *flags)
+    first, mended = (f'echo "{word} $(printenv ON)" >>log' for word in ("first", "mended"))
+    assert stepwell("run", book(first, second), "--yes", *hosts).returncode in (1, 3)
+    book(first, mended)
+    assert (reload().returncode, log()) == (0, ["first a", "mended a", "first b", "mended b"])
+
+
 def test_an_edited_step_needs_consent_of_its_own():
     stepwell("run", book("false"))
     book("rm -f nothing")

@@ -1,6 +1,7 @@
 """Going on with a run that crashed, was interrupted, failed or waits, in each language."""
 
 import os
+import re
 import signal
 import sqlite3
 from contextlib import closing
@@ -59,9 +60,11 @@ def test_a_command_in_flight_is_repeated_only_on_request(program, choice, again,
     assert (done.returncode, log()) == (0, ["first", "held", *again, "last"]), done.stderr
 
 
-def test_it_says_whether_the_command_is_still_running(start):
-    crash(start("run", neuro()))
-    assert "it is still running" in stepwell("resume").stderr
+@pytest.mark.parametrize("program", [runbook, neuro])
+def test_it_says_whether_the_command_is_still_running(program, start):
+    crash(start("run", program(), *NEVER))
+    session = int(re.search(r"it is still running, in session (\d+)", stepwell("resume").stderr)[1])
+    assert os.getsid(session) == session
     open_gate()
     until(lambda: "it is no longer running" in stepwell("resume").stderr)
 
@@ -113,6 +116,12 @@ def test_a_failed_run_has_its_command_retried_or_skipped_and_no_other():
     run(f"{FIRST}\necho tried >>log && false", LAST)
     assert (stepwell("resume").returncode, log()) == (1, ["first", "tried", "tried"])
     assert (stepwell("resume", "--on-error", "skip").returncode, log()) == (0, ["first", "tried", "tried", "last"])
+
+
+def test_it_warns_that_the_clean_up_of_a_failed_run_has_been_done():
+    run("Always:\n\n- Run `echo cleaned >>log`.", "false")
+    done = stepwell("resume", "--on-error", "skip")
+    assert (log(), "Its Always steps ran when it failed" in done.stderr) == (["cleaned"] * 2, True)
 
 
 def test_moo_code_that_failed_after_a_command_is_not_started_again_unasked():

@@ -21,7 +21,7 @@ RUNNING, GONE, UNKNOWN = (
     "it is no longer running",
     "it may still be running where it was started",
 )
-STATE = re.compile(f"({RUNNING}|{GONE})$")
+STATE = re.compile(rf"({RUNNING}, in session \d+|{GONE})$")
 
 
 class Hanging:
@@ -83,7 +83,7 @@ class Hanging:
         if not self._same_host or getattr(request.effect, "where", None):
             return UNKNOWN
         process = self._run.recent.processes.get(request.task)
-        return RUNNING if process and still_running(process) else GONE
+        return f"{RUNNING}, in session {process.partition(':')[0]}" if process and still_running(process) else GONE
 
 
 def _location(task: Task) -> str:

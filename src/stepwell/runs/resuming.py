@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from stepwell.engine import inputs
+from stepwell.engine.boundaries import Finally
 from stepwell.engine.effects.programs import LoadRunbook
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Request
@@ -21,7 +22,7 @@ from stepwell.runs.policy import Policy
 from stepwell.runs.questions import Person
 from stepwell.runs.regaining import regain_secrets
 from stepwell.runs.run import Attendance, Run
-from stepwell.runs.steering import reloaded
+from stepwell.runs.steering import pending, reloaded, reloading
 from stepwell.runs.store import RunInfo, Store
 
 REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Opened, Context, Given, Running, SecretUsed)
@@ -133,12 +134,16 @@ class _Resumption:
             run.warn(difference)
 
         if machine.finished and isinstance(machine.ending, Abort):
+            if machine.main is not None and any(isinstance(entry, Finally) for entry in pending(machine.main)):
+                run.warn("Its Always steps ran when it failed. What they undid stays undone, and they will run again.")
             run.driver.submit(inputs.Revive(), run.actor)
         going_on = Hanging(run, self._withheld, self._context.host == run.context.host).settle(reload)
         if machine.main is not None:
             self._set_variables(machine.main.id)
-            if edited is not None and going_on:
-                run.driver.submit(inputs.Redirect(machine.main.id, edited), run.actor)
+        if edited is not None and going_on:
+            for task in reloading(run):
+                if not task.done:
+                    run.driver.submit(inputs.Redirect(task.id, edited), run.actor)
 
     def _replay(self) -> None:
         run, store = self._run, self._run.store

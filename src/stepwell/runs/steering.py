@@ -29,8 +29,20 @@ def reloaded(run: Run) -> Source:
         raise BadInput(f"its name does not say that it is a {own.language} file, so it is not reloaded", run.info.file)
     before = {"before": own.text} if own.language == "neuro" else {}  # a runbook's entries know their program
     source = Source(own.language, edited.text, own.file, 1, {**edited.options, **before, "reload": True})
-    _rehearse(run, run.machine.main, source)
+    for task in reloading(run):
+        _rehearse(run, task, source)
     return source
+
+
+def reloading(run: Run) -> list[Task]:
+    """The main task, and those of the unfinished hosts. A background task goes on as it was written."""
+    assert run.machine.main is not None
+    if not run.launch.source.options.get("hosts"):
+        return [run.machine.main]
+    from stepwell.runbook.execution.fleet import HOSTS
+
+    hosts = run.machine.main.locals.get(HOSTS, {}).values()
+    return [run.machine.main, *(task for task in hosts if pending(task))]
 
 
 def jump(run: Run, task: Task, place: str) -> Source:

@@ -14,9 +14,10 @@ from stepwell.engine.signals import Failure, Jump
 from stepwell.runbook.execution import flow, selection
 from stepwell.runbook.execution.book import Book, Library, Scope
 from stepwell.runbook.execution.commands import CommandsEntry
+from stepwell.runbook.execution.fleet import HOSTS, Fleet
 from stepwell.runbook.execution.running import CommandEntry
 from stepwell.runbook.execution.sentences import Rounds
-from stepwell.runbook.execution.starting import Begin
+from stepwell.runbook.execution.starting import Begin, Whole
 from stepwell.runbook.execution.steps import StepEntry
 from stepwell.runbook.program import AlwaysStep, CommandStep, ForEachStep, IfStep, Step, walk
 from stepwell.runbook.serial import to_json
@@ -95,6 +96,9 @@ class Reload(Entry):
     def run(self, services: Services) -> None:
         book = self.library.add(self.source.text, self.source.options["path"])
         services.stack.replace(Rebase(book).stack(services.stack))
+        for host in services.task.locals.get(HOSTS, {}).values():  # those that are live get a Reload of their own
+            if host.done and host.wreck is not None:
+                host.wreck.entries = Rebase(book).stack(host.wreck.entries)
 
 
 class Rebase:
@@ -114,6 +118,14 @@ class Rebase:
             return [Recovery(self._entries(entry.failed)[0], entry.failure, entry.where, entry.again)]
         if isinstance(entry, Begin):
             return [Begin(entry.library, replace(entry.source, text=json.dumps(to_json(self.book.program))))]
+        if isinstance(entry, Whole):
+            return [Whole(self.book, self._picked(entry.picked, entry.book.main), entry.host)]
+        if isinstance(entry, Fleet):
+            runs = {host: self._entries(whole)[0] for host, whole in entry.runs.items()}
+            return [Fleet(runs, entry.parallel, entry.max_failures)]
+        return self._scoped(entry)
+
+    def _scoped(self, entry: Entry) -> list[Entry]:
         old = getattr(entry, "scope", None)
         if isinstance(entry, StepEnd) or old is None or old.book.path != self.book.path:
             return [entry]

@@ -64,7 +64,7 @@ def _entry(report: Report, entry: Entry) -> Iterator[str]:
         case Note():
             yield _tag("p", entry.text, f"note {_tone(entry.level)}")
         case Event():
-            yield f'<p class="event">{_tag("b", entry.by)} {_text(entry.text)}</p>'
+            yield f'<p class="event">{_tag("b", entry.by)}{" " * bool(entry.by)}{_text(entry.text)}</p>'
         case Output():
             yield _tag("pre", wording.plain(report.excerpt(entry)), "output")
 
