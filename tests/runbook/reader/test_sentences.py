@@ -207,3 +207,37 @@ def test_sections_that_only_call_each_other_still_run():
 )
 def test_an_unindented_fence_joins_only_an_item_that_lacks_its_command(item, expected):
     assert outline(block("sh", "touch x", f"1. {item}")) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. If `x`:\n  - Run `ls`.\n  - Run `df`.\n2. Run `id`.",
+        "1. If `x`:\n- Run `ls`.\n- Run `df`.\n2. Run `id`.",
+        "1. If `x`:\n  1. Run `ls`.\n  2. Run `df`.\n2. Run `id`.",
+        "1. If `x`:\n   Run `ls`.\n   Run `df`.\n2. Run `id`.",
+        "If `x`:\n    Run `ls`.\n    Look:\n```sh\ndf\n```\n\nRun `id`.",
+    ],
+)
+def test_steps_that_are_indented_wrongly_keep_their_guard(text):
+    assert outline(KNOWN + text) == ["set", "if", ["command", "command"], "command"]
+    prose = text.replace("`x`", "it is down")
+    assert outline(prose) == ["if?", ["command", "command"], "command"]
+
+
+def test_lines_under_an_if_end_at_its_otherwise():
+    assert outline(KNOWN + "If `x`:\nRun `ls`.\nOtherwise:\nStop.") == ["set", "if", ["command"], ["end"]]
+
+
+def test_a_loop_that_the_language_lacks_is_a_question():
+    text = KNOWN + "While `x > 1`:\n\n- Run `ls`."
+    assert (outline(text), len(problems(text))) == (["set", "command?"], 1)
+
+
+def test_a_misspelt_expect_is_no_command():
+    assert outline(KNOWN + "Expct `x > 5`.") == ["set"]
+
+
+@pytest.mark.parametrize(("opener", "machine"), [("`shh db1`", "shh db1"), ("ssh db1", "ssh db1")])
+def test_steps_under_a_mistyped_opener_do_not_run_here(opener, machine):
+    assert [step.machine for step in steps(f"On {opener}:\n\n- Run `ls`.")] == [machine]

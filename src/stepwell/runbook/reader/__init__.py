@@ -1,14 +1,15 @@
 """Markdown to a Program. The result depends on the text alone.
 
-`document` finds the blocks and `prose` their sentences. `builder` goes through them in order, asking `blocks` and
-`inline` what is a command, `directives` what is logic, and `whereabouts` where it runs. `finish` settles the rest.
+`document` finds the blocks, `prose` their sentences, and `nesting` what belongs under what. `builder` goes through them
+in order, asking `blocks` and `inline` what is a command, `directives` what is logic, and `whereabouts` where it runs.
+`finish` settles the rest.
 """
 
 import re
 
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import CallStep, CommandStep, ManualStep, Procedure, Program, walk
-from stepwell.runbook.reader import front_matter, outline
+from stepwell.runbook.reader import front_matter, nesting, outline
 from stepwell.runbook.reader.builder import Builder
 from stepwell.runbook.reader.document import Document
 from stepwell.runbook.reader.finish import Finisher, inputs_of
@@ -25,6 +26,8 @@ def read(text: str, file: str = "", risks: Risks | None = None) -> Program:
     front, text = front_matter.split(text, file)
     document = Document(text, file)
     sections = document.sections
+    for section in sections:
+        section.blocks = nesting.mended(section.blocks)
     first = sections[1].title if sections[1:] and sections[1].level == 1 else ""
     name = outline.take_title(sections) or front.title or first or _stem(file)
     survey = Survey(sections, text)

@@ -73,7 +73,8 @@ NEAR_AMONG_FORMS = {
     r"add \S+ to \*\*\w+\*\*$|add <code\d+> to \w+$": "Add `host` to **bad**.",
     r".*\bsave (?:it |the output )?as (?:\w+|<code\d+>):?$": "... and save as **used**.",
     r"remember (?:\w+|<code\d+>)$": "Remember **used**.",
-    r"if <code\d+> (?:run|say|stop|fail|set|follow|return)\b|(?:when|unless) <code\d+>[,:]": "If `used > limit`, ...",
+    r"if <code\d+> (?:run|say|stop|fail|set|follow|return)\b": "If `used > limit`, ...",
+    r"(?:when|whenever|unless|while|until) <code\d+>[,:]|if [\w*]+ ?(?:[‹>]|[=!]=)": "If `used > limit`, ...",
     r"if (?:it|this|that)(?: \w+)? (?:fail|fails|failed)\b": "If that fails, ...",
     r"else\b": "Otherwise, ...",
     r"always$|finally:$": "Always:",
@@ -110,6 +111,12 @@ def parse(sentence: Sentence) -> list[Directive]:
         code = sentence.token(memo[0]).text
         shape = code if code.startswith("set_memo:") else shape
     return _clauses(shape, sentence) or _clauses(_unlabelled(shape), sentence)
+
+
+def awaits_steps(sentence: Sentence) -> bool:
+    """Whether it governs, and leaves all that it governs to what follows: "If `x`:"."""
+    clauses = parse(sentence) if sentence.shape.endswith(":") else []
+    return bool(clauses) and clauses[0].kind in GOVERNING
 
 
 def is_complete(sentence: Sentence) -> bool:

@@ -12,7 +12,6 @@ from markdown_it.token import Token
 
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import Problem
-from stepwell.runbook.reader.directives import is_complete
 from stepwell.runbook.reader.prose import Sentence, plain_text, sentences
 
 MAX_NESTING = 30  # of lists and quotations
@@ -33,14 +32,15 @@ class Code(NamedTuple):
 
 
 class Item:
-    def __init__(self) -> None:
-        self.blocks: list[Block] = []
+    def __init__(self, indent: int, blocks: list["Block"]) -> None:
+        self.indent = indent  # of its marker
+        self.blocks = blocks
 
 
 class Listing:
-    def __init__(self, numbered: bool) -> None:
+    def __init__(self, numbered: bool, items: list[Item]) -> None:
         self.numbered = numbered
-        self.items: list[Item] = []
+        self.items = items
 
 
 Block = Paragraph | Code | Listing
@@ -78,7 +78,8 @@ class Document:
         self.problems: list[Problem] = []
         self._markdown = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 4}).disable("inline")
         self._markdown.block.ruler.at("html_block", _raw_html, {"alt": ["paragraph", "reference", "blockquote"]})
-        self._comment_ends = [row for row, line in enumerate(text.split("\n"), 1) if "-->" in line]
+        self._rows = text.split("\n")
+        self._comment_ends = [row for row, line in enumerate(self._rows, 1) if "-->" in line]
         self._hidden_until = 0
         self._open: list[Listing] = []
         self._quoted = 0
@@ -108,18 +109,19 @@ class Document:
             elif token.type == "code_block" and not flaw and re.search(r"(?m)^\s*(```|~~~)", token.content):
                 self._read(self._markdown.parse(dedent(token.content)), line - 1, "the fence is indented too far")
             elif token.type == "code_block":
-                self._code(Code(token.content, line))
+                self._blocks.append(Code(token.content, line))
             elif token.type == "html_block":
                 self._html(token.content, line)
 
     def _container(self, kind: str, line: int) -> None:
         if kind.endswith("list_open"):
-            self._blocks.append(listing := Listing(kind.startswith("ordered")))
+            self._blocks.append(listing := Listing(kind.startswith("ordered"), []))
             self._open.append(listing)
         elif kind.endswith("list_close"):
             self._open.pop()
         elif kind == "list_item_open":
-            self._open[-1].items.append(Item())
+            row = self._rows[line - 1][:200].expandtabs(4)
+            self._open[-1].items.append(Item(len(row) - len(row.lstrip("> ")), []))
         else:
             self._quoted += 1 if kind == "blockquote_open" else -1
         if len(self._open) + self._quoted > MAX_NESTING:
@@ -144,7 +146,9 @@ class Document:
         for token in found[0].tokens if found else ():
             if token.kind == "skip":
                 info, _, text = token.text.partition("\n")
-                self._code(Code(dedent(text.rstrip(" \t")), token.line + 1, info, "the fence is indented too far"))
+                self._blocks.append(
+                    Code(dedent(text.rstrip(" \t")), token.line + 1, info, "the fence is indented too far")
+                )
 
     def _before_open_comment(self, source: str, line: int) -> str:
         """Markdown ends a comment with its paragraph or list item, but its author meant to hide all of it."""
@@ -163,36 +167,17 @@ class Document:
         if token.map and rows >= token.map[1] - token.map[0] - 1 and token.content.strip():
             flaw = "the fence is never closed"
             self.problems.append(Problem(line, "this fence is never closed"))
-        self._code(Code(token.content, line + 1, token.info.strip(), flaw))
-
-    def _code(self, code: Code) -> None:
-        """A fence that was not indented under its list item still belongs to it, unless the item wants no more."""
-        blocks = self._blocks
-        while blocks and isinstance(listing := blocks[-1], Listing) and (last := listing.items[-1].blocks):
-            introduces = isinstance(last[-1], Paragraph) and last[-1].source.rstrip("*_").endswith(":")
-            if not introduces and (not listing.numbered or _is_finished(last)):
-                break
-            blocks = last
-        blocks.append(code)
+        self._blocks.append(Code(token.content, line + 1, token.info.strip(), flaw))
 
     def _html(self, source: str, line: int) -> None:
         if found := re.match(r"\s*<pre[^>]*>(?:<code[^>]*>)?(.*?)(?:</code>)?\s*</pre>", source, re.DOTALL):
             from html import unescape
 
-            self._code(Code(unescape(found[1]), line + source.count("\n", 0, found.start(1))))
+            self._blocks.append(Code(unescape(found[1]), line + source.count("\n", 0, found.start(1))))
         elif source.lstrip().startswith("<!--"):
             _, closed, after = source.partition("-->")
             rows = source.count("\n", 0, len(source) - len(after)) if closed else 0
             self._paragraph(after.strip() if closed else source.strip(), line + rows)
-
-
-def _is_finished(item: list[Block]) -> bool:
-    """Whether it has its code already, or ends in a sentence that says exactly what to do."""
-    last = item[-1]
-    while isinstance(last, Listing) and last.items[-1].blocks:
-        last = last.items[-1].blocks[-1]
-    has_code = any(isinstance(each, Code) for each in item)
-    return has_code or (isinstance(last, Paragraph) and is_complete(last.sentences[-1]))
 
 
 def _anchors(source: str) -> list[str]:

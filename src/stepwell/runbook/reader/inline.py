@@ -111,7 +111,7 @@ def _is_whole(code: str, offered: bool) -> bool:
         return False
     if look(code) != "command":
         is_plain = look(code) == "maybe" and re.match(r"[a-z][\w-]* ", code) and has_shell_features(code)
-        return bool(is_plain) and (offered or len(rest) > 1)
+        return bool(is_plain) and (offered or (len(rest) > 1 and rest[0] not in ("<", ">")))
     if not rest:
         return offered and bool(re.match(r"\./.*\.(?:sh|py)$", first))
     if re.fullmatch(NEEDS_MORE, code):

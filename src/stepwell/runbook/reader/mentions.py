@@ -74,6 +74,9 @@ def mention(plain: str, introduces: bool) -> Mention | None:
         return Mention(text.strip("`:"), "stated")
     if not re.search(r"\b(?:on|onto|in|into|inside|within|to|from|locally|out|exit|leave|enter|access|each)\b", text):
         return None
+    # A mistyped opener must not leave its steps to run here.
+    if opener := re.match(r"on (?:`([^`]+ [^`]+)`|(ssh [^\s,:]+))(?::$|[,:] (?:run|execute)\b)", text):
+        return Mention(opener[1] or opener[2], "stated")
     text = re.sub(r"`[^`]*`", lambda code: "`a command`" if " " in code[0] else code[0], text)
     if re.search(OWN, text) and not re.search(r"\b(?:ssh|log ?in|copy|upload|then)\b", text):
         return Mention("", "own") if introduces or cues.is_imperative(text) else None
