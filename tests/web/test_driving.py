@@ -29,7 +29,8 @@ def test_the_four_routes_and_every_field_of_the_state(owner, start_body):
     assert [(each["step"], each["action"]) for each in state["execution_history"]] == [("main:start", "program_start")]
     assert run.do("breakpoint", step_id="verify_dns:step_1", action="set")["breakpoints"] == ["verify_dns:step_1"]
 
-    assert [place(run.step()), place(state := run.step())] == ["check:step_1", "check:step_2"]
+    first, state = run.step(), run.step()
+    assert (place(first), place(state)) == ("check:step_1", "check:step_2")
     assert (state["current_step"]["step_index"], state["current_step"]["instruction_pointer"]) == (1, 6)
     name, (output,) = state["stack"][-1]["variables"]["name"], state["heap"]["tool_outputs"].values()
     assert (name["type"], name["value"], name["size"]) == ("string", "eth0", 4)

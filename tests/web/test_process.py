@@ -102,6 +102,39 @@ def test_after_a_kill_every_run_goes_on_from_where_it_stood(own_server, tmp_path
     assert place(runs["done"].step("reset")) == "main:start"
 
 
+PROGRAMS = {
+    "a.md": book(
+        "For each **n** in `[1, 2]`:\n   1. If `n == 2`, run `echo $n`.\n   2. Set **m** to `n`.",
+        "Always: run `echo tidy`.",
+    )
+    + "\n## More\n\n```bash\necho a\necho b\n```\n\n```moo\nx = 1;\ny = 2;\n```\n",
+    "a.neuro": "\\set[n=1]\n\\if[condition=true] \\echo a\n\\try \\echo b\n\\echo c\n",
+    "a.moo": "x = 1;\nfor i in [1..2]\nx = x + i;\nendfor\nreturn x;\n",
+}
+
+
+def test_a_kill_at_any_stop_changes_neither_that_stop_nor_the_next(own_server):
+    server, stops = own_server(), []
+
+    def position(state):
+        return state["status"], state["current_step"], values(state)
+
+    for name, text in PROGRAMS.items():
+        write(server.folder / name, text)
+        guide, count = server.owner.start(file=name), 0
+        while guide.state["status"] != "completed":
+            run = server.owner.start(file=name)
+            for _ in range(count):
+                run.step("step_into")
+            stops.append((run, position(run.state), position(guide.step("step_into"))))
+            count += 1
+    server.crash_and_restart()
+    for run, here, following in stops:
+        run = run.by(server.owner)
+        found = run.state, run.do("resume")["state"], run.step("step_into")
+        assert list(map(position, found)) == [here, here, following]
+
+
 def test_a_command_that_the_kill_cut_off_is_not_repeated_unasked(own_server):
     server = own_server()
     run = server.owner.start(book("echo once >> log; echo began; until test -e go; do sleep 0.02; done", "echo after"))

@@ -5,13 +5,12 @@ import asyncio
 from stepwell.engine.effects.people import Question
 from stepwell.runs import resuming
 from stepwell.runs.debugging.debugger import Asking, Debugger
-from stepwell.runs.events import Closed, Record
+from stepwell.runs.events import Closed, Record, SecretUsed
 from stepwell.runs.questions import Prompt
+from stepwell.runs.resuming import SLICE
 from stepwell.runs.run import INTERRUPTED, Attendance, Run
 from stepwell.runs.store import RunInfo, Store
 from stepwell.runs.store.ownership import Ownership
-
-SLICE = 100  # records, or turns of the machine, between chances for everything else on the loop
 
 
 class Inspection(Debugger):
@@ -23,11 +22,14 @@ class Inspection(Debugger):
         self._options = resuming.stored_options(store, info)._replace(on_error=None)
         self.run = Run(store, info, Ownership(store.home), launch, self._options, Attendance())
         self.run.journal.seq = 0
+        self._inspected = self.run
         self._execution = asyncio.create_task(asyncio.sleep(0, Closed("interrupted", INTERRUPTED)))
         self._still.set()
 
     @property
     def status(self) -> str:
+        if self.run is self._inspected and self.run.closed is None:
+            return "running"
         return "error" if self.asking is not None and self.reason == "error" else super().status
 
     async def catch_up(self, info: RunInfo) -> None:
@@ -39,29 +41,18 @@ class Inspection(Debugger):
                 break
             run.recent(record)
             run.closed = record.event if isinstance(record.event, Closed) else None
-        for count, record in enumerate(store.records(info, known, resuming.REPLAYED, SLICE), 1):
-            if record.seq > seq:
-                break
-            await self._rebuild(record)
+        for record in store.records(info, known, resuming.REPLAYED, SLICE, until=seq):
+            await resuming.rebuild_in_slices(run.machine, record)  # if it no longer fits, it is shown as far as it does
             run.usage(record)
-            if count % SLICE == 0:
-                await asyncio.sleep(0)
-        await self._rebuild(Record(seq, fuel, 0.0, "", None))
+            if isinstance(record.event, SecretUsed):  # so that a reset asks for it, and does not use its reference
+                run.vault.recorded.add(record.event.label)
+        await resuming.rebuild_in_slices(run.machine, Record(seq, fuel, 0.0, "", None))
         run.journal.seq = seq
         assert run.machine.main is not None
         self._task, self.reason = run.machine.main, "end" if run.machine.finished else "pause"
         if info.status != "running":
             run.closed = run.closed or Closed(info.status, INTERRUPTED, "the process that ran it is gone")
             self._find_stop()
-
-    async def _rebuild(self, record: Record) -> None:
-        """A run that no longer fits its journal is shown as far as it does."""
-        machine = self.run.machine
-        while record.fuel - machine.fuel > SLICE:
-            if not resuming.rebuild(machine, record._replace(fuel=machine.fuel + SLICE, event=None)):
-                return
-            await asyncio.sleep(0)
-        resuming.rebuild(machine, record)
 
     def _find_stop(self) -> None:
         """Where taking the run up would leave it: before its next step, or at its open question."""

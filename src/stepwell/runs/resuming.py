@@ -1,5 +1,6 @@
 """Taking up a stored run: feed its inputs back, performing nothing, and then deal with what was left hanging."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,7 @@ from stepwell.runs.store import RunInfo, Store
 
 REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Opened, Context, Given, Running, SecretUsed)
 RECENT_EVENTS = 600
+SLICE = 100  # turns of the machine between chances for everything else on the loop
 
 
 def stored_launch(store: Store, info: RunInfo) -> Launch:
@@ -96,6 +98,15 @@ def rebuild(machine: Machine, record: Record) -> bool:
     return True
 
 
+async def rebuild_in_slices(machine: Machine, record: Record) -> bool:
+    """A long run takes seconds, and a server has others to attend to."""
+    while (fuel := machine.fuel - machine.fuel % SLICE + SLICE) <= record.fuel:
+        if not rebuild(machine, record._replace(fuel=fuel, event=None)):
+            return False
+        await asyncio.sleep(0)
+    return rebuild(machine, record)
+
+
 def _start(store: Store, info: RunInfo) -> inputs.Start:
     record = next(store.records(info, kinds=[inputs.Start], page=1), None)
     if record is None and info.status == "running":
@@ -121,7 +132,7 @@ class _Resumption:
 
     async def take_up(self, reload: bool, successor: Person | None) -> None:
         run, machine = self._run, self._run.machine
-        self._replay()
+        await self._replay()
         edited = reloaded(run) if reload else None  # refused before anything is written
         if edited is not None:
             self._declare_secrets(edited)
@@ -145,17 +156,17 @@ class _Resumption:
                 if not task.done:
                     run.driver.submit(inputs.Redirect(task.id, edited), run.actor)
 
-    def _replay(self) -> None:
+    async def _replay(self) -> None:
         run, store = self._run, self._run.store
         seq, fuel = store.end(run.info)
         for record in store.records(run.info, max(seq - RECENT_EVENTS, 0)):
             run.recent(record)
         for record in store.records(run.info, kinds=REPLAYED):
-            self._rebuild(record._replace(event=None))
+            await self._rebuild(record._replace(event=None))
             asked = run.machine.requests.get(getattr(record.event, "request", 0))
-            self._rebuild(record)
+            await self._rebuild(record)
             self._recall(record, asked)
-        self._rebuild(Record(seq, fuel, 0.0, "", None))
+        await self._rebuild(Record(seq, fuel, 0.0, "", None))
         run.vault.in_use = True
 
     def _recall(self, record: Record, asked: Request | None) -> None:
@@ -186,9 +197,9 @@ class _Resumption:
         if (program := launching.stored_program(source)) is not None:
             self._run.vault.declared.update(each.name for each in program.inputs if each.secret)
 
-    def _rebuild(self, record: Record) -> None:
+    async def _rebuild(self, record: Record) -> None:
         run = self._run
-        if not rebuild(run.machine, record):
+        if not await rebuild_in_slices(run.machine, record):
             place = run.machine.main.place if run.machine.main else None
             where = f"at {place.location}" if place else "at its start"
             advice = f"--from {run.info.step} " if run.launch.program and run.info.step else ""

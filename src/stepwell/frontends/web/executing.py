@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.replies import Rejected, blaming, reply
-from stepwell.frontends.web.site import Visit, Visitor
+from stepwell.frontends.web.site import ENDED, Visit, Visitor
 from stepwell.runs.debugging import Debugger, Refused
 from stepwell.runs.driver import Halt
 from stepwell.runs.options import Options
@@ -108,8 +108,9 @@ async def variable(body: bodies.Variable, visit: Visitor) -> Response:
 
 @router.post("/evaluate", response_model=shapes.Evaluated)
 async def evaluate(body: bodies.Evaluate, visit: Visitor) -> Response:
-    """Evaluate an expression, or run a command, in the paused run."""
-    debugger = await _driven(visit, visit.execution(body.execution_id, "drive"))
+    """Evaluate an expression, or run a command, in the paused run. One that has ended takes only expressions."""
+    info = visit.execution(body.execution_id, "drive")
+    debugger = await (visit.site.registry.look(info) if info.status in ENDED else _driven(visit, info))
     with blaming("frame"):
         outcome = await debugger.evaluate(body.expression, body.frame, visit.user)
     return reply(outcome._asdict() | visit.standing(debugger))
@@ -146,7 +147,7 @@ async def _driven(visit: Visit, info: RunInfo) -> Debugger:
     registry = visit.site.registry
     if info.id in registry.live:
         return registry.live[info.id]
-    if info.status in ("completed", "failed"):
+    if info.status in ENDED:
         raise Refused(f"the run has {info.status}; {'resume or ' * (info.status == 'failed')}reset it")
     return await _take_up(visit, info, {})
 

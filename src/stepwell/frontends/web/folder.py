@@ -61,6 +61,7 @@ class Folder:
         return self._checked(launching.from_program(program, directory, path=self.file(name)), text)
 
     def launch_markdown(self, text: str) -> Launch:
+        text = decode(text.encode(), "")
         return self._launch_sent(read(text, "", user_risks()), text)
 
     def launch_program(self, data: Any) -> Launch:

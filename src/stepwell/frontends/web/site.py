@@ -18,6 +18,7 @@ from stepwell.runs.secrets import map_text
 from stepwell.runs.store import RunInfo, Store
 from stepwell.runs.store.accounts import Access, Accounts
 
+ENDED = ("completed", "failed")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from stepwell.engine.effects.people import Question
 from stepwell.engine.notices import Printed, Remarked, Request
 from stepwell.frontends.web.replies import EXPECTED, encode
-from stepwell.frontends.web.site import Visit
+from stepwell.frontends.web.site import ENDED, Visit
 from stepwell.runs import history
 from stepwell.runs.events import Record, Spilled, Wrote
 from stepwell.runs.store import RunInfo
@@ -32,7 +32,7 @@ async def stream(visit: Visit, run_id: str, after: int) -> AsyncIterator[str]:
         try:
             site.holder(visit.token)  # a token or a share may be withdrawn at any time
             info = visit.run(run_id)
-            over = info.status in ("completed", "failed") or bool(site.accounts.successor(info))
+            over = info.status in ENDED or bool(site.accounts.successor(info))
             records = list(islice(site.store.records(info, after, KINDS, PAGE), PAGE))
             behind = len(records) == PAGE
             text = "".join(map(_told, records))

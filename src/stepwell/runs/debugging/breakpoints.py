@@ -1,5 +1,6 @@
 """Breakpoints on a procedure, a step or a line."""
 
+import os
 import re
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from stepwell.runs.launching import Launch, from_file
 
 BUNDLED = "stdlib/"
 LINE = re.compile(r"(?:(.+):)?(\d{1,9})")
+SCRIPT_OR_VERB = re.compile(r"\S+\.neuro|#\d+:(?!step_\d)\S+")
 # Blank lines, .neuro comments, and the MOO lines that only divide or close a block.
 NOTHING_TO_RUN = re.compile(r"|%%.*|else|finally|except\b.*|end(if|for|while|fork|try)", re.IGNORECASE)
 
@@ -46,10 +48,11 @@ def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
         if _is_own(launch, file):
             return _on_line(launch, line)._replace(condition=condition)
         return _elsewhere(launch, file, line)._replace(id=spec, condition=condition)
-    if launch.program is None:
-        if not re.fullmatch(r"[^\s]+", spec):
+    if launch.program is None or SCRIPT_OR_VERB.fullmatch(spec):  # what will be called is not known beforehand
+        if not (named := re.fullmatch(r"(\S+?)(?::(step_\d+))?", spec)):
             raise BadInput(f"{spec!r} is neither a line nor the name of a script or verb")
-        return Breakpoint(spec, spec, condition=condition)
+        name = PurePath(spec).name if spec.endswith(".neuro") else named[1]
+        return Breakpoint(spec, name, named[2] or "", condition=condition)
     from stepwell.runbook.analysis import locate
 
     procedure, step = locate(launch.program, spec.removesuffix(":start"))
@@ -77,7 +80,8 @@ def _elsewhere(launch: Launch, file: str, line: int) -> Breakpoint:
     if file.startswith(BUNDLED):
         return Breakpoint(file, line=line, file=file)
     beside = Path(launch.path).parent / file
-    return _on_line(from_file(beside if beside.exists() else launch.directory / file, launch.directory), line)
+    path = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110 - Path's raises for a long name
+    return _on_line(from_file(path, launch.directory), line)
 
 
 def _on_line(launch: Launch, line: int) -> Breakpoint:

@@ -211,7 +211,7 @@ class Debugger:
             await self.close()
         finally:
             self._resetting = False
-        launch = old.launch._replace(variables=old.launch.variables or resuming.stored_variables(old))
+        launch = old.launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
         attendance = self._attendance._replace(actor=actor or self._attendance.actor)
         self._adopt(Run.start(self._store, launch, self._options, attendance))
 
