@@ -60,6 +60,10 @@ class Closed(NamedTuple):
     message: str = ""
 
 
+class Paused(NamedTuple):
+    """A debugger stopped at this fuel, which is where a run that then crashes is taken up."""
+
+
 class Steered(NamedTuple):
     """Someone moved or stopped a run that several people can drive. That is no input, so nothing else says who."""
 

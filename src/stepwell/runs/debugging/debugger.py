@@ -18,6 +18,7 @@ from stepwell.runs.debugging.breakpoints import Breakpoint
 from stepwell.runs.debugging.evaluating import Evaluation
 from stepwell.runs.debugging.stepping import Motion, Stepper
 from stepwell.runs.driver import Halt
+from stepwell.runs.events import Paused
 from stepwell.runs.launching import Launch
 from stepwell.runs.options import Options
 from stepwell.runs.questions import Prompt
@@ -333,6 +334,8 @@ class Debugger:
         if self._arrival is not None:
             self._arrival.cancel()
         self.reason, self.run.driver.paused = reason, True
+        if reason in ("step", "breakpoint", "pause") and self.run.closed is None:
+            self.run.journal.record(Paused())
         self._still.set()
         if self._jumps_ahead():
             return
