@@ -151,9 +151,10 @@ def test_after_a_crash_an_unattended_resume_must_be_given_it(way, start, own_hom
 
 
 @pytest.mark.parametrize("making", ["Run `cat vault` and save as **token**.", "token=$(cat vault)"])
-def test_resume_offers_to_run_the_step_that_made_one(making, terminal):
+def test_resume_offers_to_run_the_step_that_made_one(making, terminal, monkeypatch):
     stepwell("run", book(making, use("token")))
     write("vault", "renewed-s3kr1t")
+    monkeypatch.setenv("KUBECONFIG", write("kube", "current-context: production"))
     status, screen = converse(terminal("resume", "--yes"), ("[s] skip:", "y"))
     assert (status, log(), "s3kr1t" in screen) == (0, ["renewed-s3kr1t"], False)
-    assert "Run the command that made it again?" in screen
+    assert screen.index("context is now production") < screen.index("Run the command that made it again?")

@@ -1,9 +1,10 @@
 """A Program as JSON, and back. The records in `program` are the schema."""
 
 import re
+import json
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -32,6 +33,12 @@ def from_json(data: Any) -> Program:
         raise BadInput(f"program.format: this release reads format {FORMAT}, not {data['format']!r}")
     given = {"name": "", **{key: value for key, value in data.items() if key != "format"}}
     return _with_main(_record(Program, given, "program", 0))
+
+
+@lru_cache(maxsize=1)  # a resume needs it twice, and reading a long one is a good part of its time
+def from_text(text: str) -> Program:
+    """JSON that a run has stored."""
+    return from_json(json.loads(text))
 
 
 @cache

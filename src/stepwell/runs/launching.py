@@ -80,9 +80,9 @@ def runnable(program: "Program") -> "Program":
 def stored_program(source: Source) -> "Program | None":
     if source.language != "runbook":
         return None
-    from stepwell.runbook.serial import from_json
+    from stepwell.runbook.serial import from_text
 
-    return from_json(json.loads(source.text))
+    return from_text(source.text)
 
 
 def named_for(program: "Program | None", given: Mapping[str, Any]) -> dict[str, Any]:

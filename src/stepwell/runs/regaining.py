@@ -1,5 +1,6 @@
 """A resumed run has references to secrets and none of their values. This gets back those that it still needs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from stepwell.engine.effects.people import AskText, Consent, Doubt
@@ -19,7 +20,8 @@ from stepwell.runs.run import Run
 from stepwell.runs.secrets import leaves
 
 
-async def regain_secrets(run: Run) -> None:
+async def regain_secrets(run: Run, warnings: Sequence[str]) -> None:
+    """The warnings, about a change of host or cluster, are shown with any offer to run a command."""
     vault = run.vault
     for secret in vault.secrets.values():
         if (value := _at_hand(run, secret)) is not None:
@@ -35,7 +37,7 @@ async def regain_secrets(run: Run) -> None:
         )
     for secret in missing:
         assert run.questions.person is not None
-        value = await _rerun(run, run.questions.person, secret) or await _ask(run.questions.person, secret)
+        value = await _rerun(run, run.questions.person, secret, warnings) or await _ask(run.questions.person, secret)
         vault.bind(secret.label, value)
 
 
@@ -63,13 +65,14 @@ def _held(run: Run) -> list[Any]:
     return held
 
 
-async def _rerun(run: Run, person: Person, secret: SecretUsed) -> str | None:
+async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequence[str]) -> str | None:
     """With consent, in a shell of its own, so that nothing else of the run changes."""
     main = run.machine.main
     if secret.command is None or main is None:
         return None
-    doubt = Doubt("condition", f"The secret {secret.name} was not stored. Run the command that made it again?")
-    question = Consent(Place(run.launch.source.file, 0, step="secret"), shown(secret.command), "change", (doubt,))
+    offer = f"The secret {secret.name} was not stored. Run the command that made it again?"
+    doubts = tuple(Doubt("condition", text) for text in (*warnings, offer))
+    question = Consent(Place(run.launch.source.file, 0, step="secret"), shown(secret.command), "change", doubts)
     if (await person.ask(Prompt(question, main.id, ("yes", "skip")))).action != "yes":
         return None
     frame, state = main.wreck.frame if main.done and main.wreck else main.frame, main.shell.state

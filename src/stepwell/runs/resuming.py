@@ -136,12 +136,13 @@ class _Resumption:
         edited = reloaded(run) if reload else None  # refused before anything is written
         if edited is not None:
             self._declare_secrets(edited)
-        await regain_secrets(run)
+        differences = context.differences(self._context, run.context)
+        await regain_secrets(run, differences)
         run.questions.person = successor or run.questions.person
         given = {**_revealed(run, self._given), **run.launch.variables}
         run.policy = Policy(run.vault.reveal(run.policy.options), given)
         run.open(resumed=True)
-        for difference in context.differences(self._context, run.context):
+        for difference in differences:
             run.warn(difference)
 
         if machine.finished and isinstance(machine.ending, Abort):

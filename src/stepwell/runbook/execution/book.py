@@ -1,6 +1,5 @@
 """A Program, indexed for running."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from posixpath import dirname, join, normpath
@@ -24,7 +23,7 @@ class Library:
         self._books: dict[str, Book] = {}
 
     def read(self, text: str, path: str) -> "Book":
-        return Book(self, serial.from_json(json.loads(text)), path)
+        return Book(self, serial.from_text(text), path)
 
     def add(self, text: str, path: str) -> "Book":
         book = self._books[path] = self.read(text, path)

@@ -120,6 +120,9 @@ def found(services: Services, names: Iterable[str]) -> None:
 def lent(services: Services) -> dict[str, str]:
     """The run's variables as a command sees them."""
     visible = services.variables.visible()
+    for name, own in services.task.shell.state.variables.items():  # an array that a fence has seen stays an array
+        if name in visible and own and not isinstance(own.value, str) and own.value == visible[name].value:
+            del visible[name]
     return {name: variable.text for name, variable in visible.items() if name.isidentifier() and name.isascii()}
 
 
