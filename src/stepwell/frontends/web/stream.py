@@ -11,11 +11,13 @@ from itertools import islice
 from typing import Any
 
 from stepwell.engine.effects.people import Question
+from stepwell.engine.effects.shell import ShellResult
+from stepwell.engine.effects.system import ProcessResult
 from stepwell.engine.notices import Printed, Remarked, Request
 from stepwell.frontends.web.replies import EXPECTED, encode
 from stepwell.frontends.web.site import ENDED, Visit
 from stepwell.runs import history
-from stepwell.runs.events import Record, Spilled, Wrote
+from stepwell.runs.events import Record, Settled, Spilled, Wrote
 from stepwell.runs.store import RunInfo
 
 KINDS = (*history.KINDS, Request, Wrote, Printed, Spilled, Remarked)
@@ -79,6 +81,8 @@ def _told(record: Record) -> str:
             name, data = "output", {"task": task, "output_id": f"cmd_{request}", "text": text}
         case Printed(task, text):
             name, data = "output", {"task": task, "output_id": None, "text": text[:LONGEST_TEXT]}
+        case Settled(task, _, request, ShellResult(status=status) | ProcessResult(status=status)):
+            name, data = "exit", {"task": task, "output_id": f"cmd_{request}", "exit_code": status}
         case Spilled(task, request):
             name, data = "overflow", {"task": task, "output_id": f"cmd_{request}"}
         case Remarked(task, text, level):
