@@ -230,6 +230,16 @@ def test_every_way_out_of_a_failure(tab):
     expect(tab.outputs).to_contain_text("the last one")
 
 
+def test_a_fence_shows_which_of_its_commands_ran(tab):
+    tab.start("fence.md", "```bash\necho one\nfalse\necho three\n```")
+    tab.press("F5")
+    expect(tab.line(3).locator(".execution-pointer")).to_be_visible()
+    expect(tab.line(2)).to_contain_class("completed-line")
+    tab.button("Skip").click()
+    for line, mark in {4: "skipped-line", 3: "failed-line", 2: "completed-line"}.items():
+        expect(tab.line(line)).to_contain_class(mark)
+
+
 def test_consent_shows_all_of_a_command_and_nothing_gives_it_by_accident(tab):
     page, folder = tab.page, tab.server.folder
     for name in ("doomed", "spared"):
@@ -406,6 +416,6 @@ def test_the_page_outlives_its_server_and_takes_a_repair_and_advice(new_tab, tmp
         expect(tab.prompt).to_contain_text("The file is gone.")
         expect(tab.page.locator(".token-usage")).to_contain_text("1,200total$0.0045")
         tab.button("Repair from git").click()
-        tab.button("Run it").click()
-        expect(tab.outputs).to_contain_text("restored from git")
+        expect(tab.status).to_have_text("Completed")
+        expect(tab.page.locator(".output.command pre").last).to_have_text("restored from git")
         expect(tab.page.locator(".output", has_text="before")).to_have_count(1)

@@ -11,12 +11,14 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from stepwell.engine.text import visible
+from stepwell.runbook.reader.document import raw_html
 
 Span = list[str]  # text, styles, and for a link its address
 Row = dict[str, Any]
 
 LONGEST_COLOURED = 50_000
 LEXERS = {"sh": "bash", "shell": "bash", "moo": "moocode"}
+BOXES = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
 COLOURS = (
     (kinds.Comment, "comment"),
     (kinds.String, "string"),
@@ -33,7 +35,9 @@ NEURO = re.compile(
 
 def markdown_rows(text: str, starts: Collection[int]) -> Iterator[Row]:
     """A paragraph is cut at each line in `starts`, so that every step can be pointed at."""
-    tokens = MarkdownIt("commonmark", {"html": False, "maxNesting": 70}).enable(["table", "strikethrough"]).parse(text)
+    markdown = MarkdownIt("commonmark", {"maxNesting": 70}).enable(["table", "strikethrough"]).disable("html_inline")
+    markdown.block.ruler.at("html_block", raw_html, {"alt": ["paragraph", "reference", "blockquote"]})
+    tokens = markdown.parse(text)
     depth = quoted = 0
     marker = ""
     for index, token in enumerate(tokens):
@@ -44,6 +48,8 @@ def markdown_rows(text: str, starts: Collection[int]) -> Iterator[Row]:
         elif token.tag == "blockquote":
             quoted += token.nesting
         for row in _block(tokens, index, starts):
+            if marker and row["kind"] == "text" and row["spans"] and (box := BOXES.get(row["spans"][0][0][:4])):
+                marker, row["spans"][0][0] = box, row["spans"][0][0][4:]
             yield row | {"depth": depth, "marker": marker, "quoted": quoted > 0}
             marker = ""
 
@@ -78,6 +84,8 @@ def _block(tokens: Sequence[Token], index: int, starts: Collection[int]) -> list
             return code_rows(token.content, line + 1, re.split(r"[\s{]", token.info.strip().lower())[0])
         case "code_block":
             return code_rows(token.content, line, "")
+        case "html_block":
+            return code_rows(token.content, line, "html")
         case "table_open":
             return [new_row("table", line, cells=_cells(tokens, index), end_line=end)]
         case "hr":

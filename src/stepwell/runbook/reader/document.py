@@ -64,7 +64,7 @@ def paragraphs(blocks: list[Block]) -> Iterator[Paragraph]:
                 yield from paragraphs(item.blocks)
 
 
-def _raw_html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def raw_html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Other tags, such as <details>, would swallow a fence that follows with no blank line."""
     position = state.bMarks[start] + state.tShift[start]
     is_raw = state.src.startswith(("<!--", "<pre>", "<pre ", "<script>", "<script ", "<style"), position)
@@ -77,7 +77,7 @@ class Document:
         self.sections = [Section("", 0, 0)]
         self.problems: list[Problem] = []
         self._markdown = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 4}).disable("inline")
-        self._markdown.block.ruler.at("html_block", _raw_html, {"alt": ["paragraph", "reference", "blockquote"]})
+        self._markdown.block.ruler.at("html_block", raw_html, {"alt": ["paragraph", "reference", "blockquote"]})
         self._rows = text.split("\n")
         self._comment_ends = [row for row, line in enumerate(self._rows, 1) if "-->" in line]
         self._hidden_until = 0

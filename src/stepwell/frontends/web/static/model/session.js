@@ -16,7 +16,7 @@ export class Session {
   offline = false;
   failure = null; // why the run cannot be shown
   complaint = null; // the latest refused request
-  busy = false;
+  moving = false;
   evaluating = false;
   #after = 0;
   #heard = 0; // how many states have been taken
@@ -54,9 +54,15 @@ export class Session {
     return this.mayDrive && !this.over && !this.evaluating && this.state.status !== "running";
   }
 
-  /** `expect` has the server refuse if the run is no longer where this page shows it. */
-  move(command, task = null) {
-    return this.#alone("step", { command, task, expect: addressOf(this.state.current_step), wait: false });
+  /**
+   * The server refuses if the run is no longer at the step that was `shown`.
+   * A key that is pressed too early is dropped: queued, it would run a step that nobody has seen.
+   */
+  async move(command, shown, task = null) {
+    if (this.moving) return;
+    this.#set({ moving: true });
+    await this.send("step", { command, task, expect: addressOf(shown), wait: false });
+    this.#set({ moving: false });
   }
 
   order(command) {
@@ -64,14 +70,17 @@ export class Session {
   }
 
   answer(question, action, text = "") {
-    return this.#alone("answer", { question, action, text, wait: false });
+    return this.send("answer", { question, action, text, wait: false });
   }
 
   async evaluate(expression, frame) {
-    const seq = this.state.seq + 0.5;
+    const seq = this.state.seq + 0.5; // before whatever it prints
+    const before = this.state.heap.tool_outputs;
     this.#set({ evaluating: true });
     const reply = await this.send("evaluate", { expression, frame });
-    if (reply && !expression.startsWith("!")) {
+    // The stream tells of a shell command, if it got as far as running.
+    const ran = reply && Object.keys(reply.state.heap.tool_outputs).some((id) => !(id in before));
+    if (reply && !(ran && expression.startsWith("!"))) {
       const value = reply.error || (reply.value === null && reply.output) ? undefined : asText(reply.value);
       this.transcript.addTyped({ seq, command: expression, value, error: reply.error });
     }
@@ -107,15 +116,6 @@ export class Session {
     this.#set({ complaint: null });
   }
 
-  /** A key that is pressed too early is dropped. Queued, it would run a step that nobody has seen. */
-  async #alone(route, body) {
-    if (this.busy) return null;
-    this.#set({ busy: true });
-    const reply = await this.send(route, body);
-    this.#set({ busy: false });
-    return reply;
-  }
-
   /** A browser has six connections for all its tabs, so a hidden one polls and does not hold a stream open. */
   async #follow() {
     while (!this.#life.signal.aborted) {
@@ -125,7 +125,7 @@ export class Session {
         if (this.#drained !== this.state.seq && !document.hidden) await this.#stream(signal);
       } catch (error) {
         if ([401, 403, 404, 422].includes(error.status)) return this.#set({ failure: error });
-        if (!signal.aborted) this.#set({ offline: true });
+        if (!signal.aborted) this.#set({ offline: true, failure: this.state ? null : error });
       }
       await rest(this.offline || !this.over ? RETRY_MS : POLL_MS, signal);
     }
@@ -173,7 +173,7 @@ export class Session {
     else if (state.seq < this.state.seq && !this.offline) return; // a crash can lose the journal's last events
     this.#heard++;
     this.transcript.learn(state.heap.tool_outputs);
-    this.#set({ state, run, offline: false });
+    this.#set({ state, run, offline: false, failure: null });
   }
 
   #begin(start) {

@@ -8,6 +8,9 @@ export const addressOf = (step) => `${step.procedure_id}:${step.step_id}`;
 
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
+/** A sentence as it reads, and not as it is written in Markdown. */
+export const withoutMarks = (sentence) => sentence.replace(/`([^`]+)`|\*\*([^*]+)\*\*|\[([^\]]+)\]\([^)]*\)/g, "$1$2$3");
+
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export function size(bytes) {

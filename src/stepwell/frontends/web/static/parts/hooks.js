@@ -43,12 +43,19 @@ export function useStored(key, initial, shelf = drafts) {
   return [value, store];
 }
 
-/** Props for a box that follows its end as it grows, unless the reader has scrolled away. */
-export function useTail() {
+/**
+ * Props for a box that follows its end as it grows, unless the reader has scrolled away.
+ * In a view of the `past` it shows the last of its children that is not marked `later`.
+ */
+export function useTail(past) {
   const ref = useRef();
   const following = useRef(true);
   const top = useRef(0);
   const follow = () => following.current && ref.current?.scrollTo(0, ref.current.scrollHeight);
+  useLayoutEffect(() => {
+    following.current = !past;
+    if (past) ref.current.querySelector(":scope > :not(.later):is(:has(+ .later), :last-child)")?.scrollIntoView({ block: "nearest" });
+  }, [past]);
   useLayoutEffect(() => void follow());
   useEffect(() => {
     const observer = new ResizeObserver(follow);

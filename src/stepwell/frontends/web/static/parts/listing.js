@@ -5,12 +5,8 @@ import { arrowsAmong } from "./hooks.js";
 import { Icon, IconButton } from "./icons.js";
 import { exact, plain } from "./text.js";
 
-const KINDS = {
-  procedure_call: "call",
-  for_each: "loop",
-  remember: "memory",
-  manual: "by hand",
-};
+const KINDS = { procedure_call: "call", for_each: "loop", remember: "memory", manual: "by hand" };
+const SIGNS = { pointer: "The run is here", caller: "Called from here" };
 const RESULT_CLASSES = { success: "completed-line", failed: "failed-line", killed: "failed-line", skipped: "skipped-line" };
 
 export function Listing({ rows, marksOf = () => ({}), actions }) {
@@ -38,15 +34,13 @@ const Row = memo(({ row, actions, tabStop, current, pointer, calling, result, ra
     breakpoint && "breakpoint-line",
     RESULT_CLASSES[result],
   );
-  const sign = pointer
-    ? html`<span class="execution-pointer" role="img" aria-label="The run is here"><${Icon} name="continue" /></span>`
-    : result && row.place && html`<span role="img" aria-label=${result} title=${result}><${Icon} name=${result} /></span>`;
+  const sign = pointer ? "pointer" : calling ? "caller" : row.place && result;
   const settable = actions && row.place;
   return html`<div class=${look} data-line=${row.line} style=${{ "--depth": row.depth ?? 0 }}>
     ${settable
       ? html`<${Gutter} ...${{ row, actions, tabStop, breakpoint, condition }} />`
       : html`<span class="gutter">${row.line || ""}</span>`}
-    <span class="sign">${sign}</span>
+    <span class="sign">${sign && html`<${Sign} name=${sign} />`}</span>
     <div class="content">
       ${row.marker && html`<span class="marker">${row.marker}</span>`}
       <${Content} row=${row} />
@@ -56,6 +50,13 @@ const Row = memo(({ row, actions, tabStop, current, pointer, calling, result, ra
     html`<${IconButton} name="more" label="Condition, or jump here" tabindex="-1" onClick=${() => actions.more(row)} />`}
   </div>`;
 });
+
+function Sign({ name }) {
+  const label = SIGNS[name] ?? name;
+  return html`<span class=${name === "pointer" ? "execution-pointer" : ""} role="img" aria-label=${label} title=${label}>
+    <${Icon} name=${name in SIGNS ? "continue" : name} />
+  </span>`;
+}
 
 function Gutter({ row, actions, tabStop, breakpoint, condition }) {
   const more = (event) => {

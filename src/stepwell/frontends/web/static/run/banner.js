@@ -32,11 +32,10 @@ function Past({ session, view: { at, state } }) {
   const entries = session.timeline.entries.filter(hasState);
   const show = (entry) => go({ run: session.id, ...(entry && { at: entry.seq }) });
   const before = entries.findLast((entry) => entry.seq < at);
-  const [earlier, later, present] = at
-    ? [before && (() => show(before)), () => show(entries.find((entry) => entry.seq > at)), () => show()]
-    : session.mayDrive
-      ? [() => session.order("step_back"), () => session.move("step_over"), () => session.move("continue")]
-      : [];
+  const move = (command) => () => session.move(command, state.current_step);
+  const own = [before && (() => show(before)), () => show(entries.find((entry) => entry.seq > at)), () => show()];
+  const shared = session.mayDrive ? [() => session.order("step_back"), move("step_over"), move("continue")] : [];
+  const [earlier, later, present] = at ? own : shared;
   useListener("keydown", ({ key, repeat }) => {
     if (key === "Escape" && !repeat && !document.querySelector("dialog[open]")) present?.();
   });

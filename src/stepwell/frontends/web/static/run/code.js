@@ -99,15 +99,19 @@ function marker({ state, timeline }, { step, stack, past }, rows, file) {
   const pointed = here.find((row) => error && covers(row, error.line)) ?? here[0];
   const callers = stack.slice(0, -1).filter((frame) => frame.file === file);
   return (row) => {
-    const places = row.steps ? [...row.steps, row.line] : row.kind === "code" && row.place ? [row.line] : [];
-    const ends = places.map((place) => timeline.result(file, place, past ?? Infinity)).filter(Boolean);
+    const ending = (place) => timeline.result(file, place, past ?? Infinity);
+    const ends = row.steps?.map(ending).filter(Boolean) ?? [];
+    const whole = ends[0]?.result;
+    const passed = here.length && step.inner && row.type === "command" && row.line < step.line && row.steps.includes(addressOf(step));
+    const ended = passed || whole === "success" ? "success" : (ending(row.line)?.result ?? whole);
+    const calling = row.kind !== "heading" && callers.some((frame) => covers(row, frame.line));
     const [breakpoint] = breakpointsOn(row, file, state.breakpoint_details);
     const current = here.includes(row);
     return {
       current,
       pointer: row === pointed,
-      calling: row.kind !== "heading" && callers.some((frame) => covers(row, frame.line)),
-      result: current ? (error ? "failed" : undefined) : ends[0]?.result,
+      calling,
+      result: current && error ? "failed" : current || calling ? undefined : ended,
       ranOn: ends.find((end) => end.where)?.where,
       breakpoint: Boolean(breakpoint),
       condition: breakpoint?.condition,

@@ -34,7 +34,8 @@ function commands({ session, view, open }) {
   const underWay = Object.values(state.heap.tool_outputs).some(
     (output) => output.task === state.task && output.execution_time === null,
   );
-  const move = (command) => session.still && !asking && !view.past && (() => session.move(command, view.task));
+  const movable = session.still && !session.moving && !asking && !view.past;
+  const move = (command) => movable && (() => session.move(command, state.current_step, view.task));
   const order = (command, possible) => mayDrive && possible && (() => session.order(command));
   return {
     continue: move("continue"),

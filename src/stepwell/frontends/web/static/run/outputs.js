@@ -16,7 +16,7 @@ export function Outputs({ session, view, open }) {
   const showAll = useMemo(() => (item) => open(WholeOutput, { item }), []);
   return html`<section class="heap-view">
     <h3>Tool Outputs</h3>
-    <div class="scroller" tabindex="0" ...${useTail()}>
+    <div class="scroller" tabindex="0" ...${useTail(view.past)}>
       ${!transcript.whole && html`<p class="empty">For earlier output: <code>stepwell report ${session.id}</code></p>`}
       ${transcript.whole && !items.length && html`<p class="empty">What the steps print appears here.</p>`}
       ${items.map(

@@ -1,6 +1,6 @@
 // What the run is waiting to be told: consent, an answer, a machine, or what to do about a failure.
 
-import { baseName } from "../model/wording.js";
+import { baseName, withoutMarks } from "../model/wording.js";
 import { submitting, useFocus, useStored } from "../parts/hooks.js";
 import { Where } from "../parts/listing.js";
 import { disguised, exact, plain, printed } from "../parts/text.js";
@@ -45,7 +45,7 @@ function Card({ tone, title, tags, asked, session, children }) {
       ${tags}
       ${asked.line > 0 && html`<span class="faint">${plain(baseName(asked.file) || "line")}:${asked.line}</span>`}
     </header>
-    <fieldset disabled=${!session.mayDrive || session.busy}>${children}</fieldset>
+    <fieldset disabled=${!session.mayDrive}>${children}</fieldset>
   </section>`;
 }
 
@@ -71,7 +71,8 @@ function Consent({ asked, answer, draft, session }) {
   const [typing, setTyping] = useStored(`typing:${draft}`, null);
   const manual = asked.doubts.some((doubt) => doubt.kind === "manual");
   const title = manual ? "Do this by hand" : asked.command ? "Run this?" : "Go ahead?";
-  const labels = { yes: manual ? "Done" : asked.command ? LABELS.yes : "Yes" };
+  const labels = manual ? { yes: "Done" } : asked.command ? {} : { yes: "Yes", skip: "No" };
+  const sentence = asked.command ? "" : withoutMarks(session.state.current_step.text);
   const choose = (action) => (action === "edit" ? setTyping({ action, text: asked.editable }) : answer(action));
   const tags = html`${asked.command && html`<span class="tag kind risk-${asked.risk}">${asked.risk}</span>`}
     ${asked.where && html`<${Where} where=${asked.where} />`}`;
@@ -80,6 +81,7 @@ function Consent({ asked, answer, draft, session }) {
   const actions = asked.options.filter((action) => action !== "all" || (!destroys && !asked.doubts.length));
   return html`<${Card} tone=${destroys ? "failed" : "waiting"} ...${{ title, tags, asked, session }}>
     ${asked.doubts.map((doubt) => html`<p>${plain(doubt.text)}</p>`)}
+    ${!withoutMarks(asked.text).includes(sentence) && html`<p><strong>${plain(sentence)}</strong></p>`}
     <${Command} text=${asked.command} />
     ${Object.entries(asked.values).map(([name, value]) => html`<pre>${exact(`${name} = ${value}`)}</pre>`)}
     <${Advice} text=${asked.advice} />

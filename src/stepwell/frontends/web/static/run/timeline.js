@@ -1,12 +1,12 @@
 // What has happened, oldest first. An entry links to the state at that point.
 
 import { isStep } from "../model/timeline.js";
-import { clock } from "../model/wording.js";
+import { clock, withoutMarks } from "../model/wording.js";
 import { arrowsAmong, link, useTail } from "../parts/hooks.js";
 import { Icon } from "../parts/icons.js";
 import { Where } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
-import { classes, html, memo, useEffect } from "../view.js";
+import { classes, html, memo } from "../view.js";
 
 const VERBS = {
   program_start: "started the run",
@@ -19,21 +19,18 @@ const ENDINGS = { completed: "The run completed", failed: "The run was aborted" 
 
 function told({ action, actor, result, text }) {
   if (action === "program_end") return [ENDINGS[result] ?? "The run stopped", text].filter(Boolean).join(": ");
+  if (action === "steered") return `${actor} pressed ${text.replace("_", " ")}`;
   const verb = action === "answered" && result !== "answer" ? `chose ${result}` : (VERBS[action] ?? action);
   return [actor, verb.replaceAll("_", " "), text].filter(Boolean).join(" ");
 }
-
-/** A sentence as it reads, and not as it is written in Markdown. */
-const withoutMarks = (sentence) => sentence.replace(/`([^`]+)`|\*\*([^*]+)\*\*|\[([^\]]+)\]\([^)]*\)/g, "$1$2$3");
 
 /** Before the first step there is no state to show. */
 export const hasState = (entry) => entry.action !== "program_start";
 
 export function TimelineView({ session, view, main }) {
   const { timeline, id } = session;
-  const tail = useTail();
+  const tail = useTail(view.past);
   const stop = view.at ?? timeline.entries.at(-1)?.seq;
-  useEffect(() => tail.ref.current.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" }), [view.at]);
   return html`<section class="timeline">
     <h3>Timeline</h3>
     <div class="scroller" ...${tail} onKeyDown=${arrowsAmong("a[href]")}>
