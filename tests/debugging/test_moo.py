@@ -1,5 +1,7 @@
 """What the debugger promises of every language, in MOO."""
 
+import textwrap
+
 import pytest
 
 VERB = """
@@ -43,3 +45,10 @@ def test_the_variables_of_failed_code_can_be_read_and_a_retry_starts_it_afresh(d
     session.go("answer", "retry")
     assert session.state["current_step"]["text"] == "kept = {1, 2};"
     assert (session.proceed(), session.printed) == ("completed", ["2", "after"])
+
+
+def test_a_fence_is_stopped_in_by_a_verbs_name_and_left_by_a_jump(debug):
+    session = debug(f"```moo{textwrap.dedent(VERB)}```\n\nRun `echo after`.\n")
+    assert session.run_to("#1:twice") == "#1:twice:1"
+    assert (session.go("jump", "main:step_2"), len(session.state["stack"])) == ("main:step_2", 1)
+    assert (session.over(), session.printed) == ("completed", ["after"])

@@ -137,3 +137,12 @@ def test_an_endless_loop_in_a_script_is_paused_shown_and_left(debug):
     assert session.state["heap"]["temp_objects"] == {"loop_1": {"step": "main.neuro:1", "while": "yes"}}
     session.go("jump", "2")
     assert (session.over(), session.printed[-1]) == ("completed", "after")
+
+
+def test_breakpoints_by_name_cross_between_the_languages(debug, tmp_path):
+    write(tmp_path / "inner.neuro", INNER)
+    write(tmp_path / "book.md", FENCE)
+    session = debug("\\runbook book.md\n", "main.neuro")
+    assert session.run_to("work:step_2") == "work:step_2"
+    session.do("close")
+    assert debug(FENCE).run_to("./inner.neuro") == "inner.neuro:1"

@@ -26,6 +26,7 @@ from stepwell.runs.events import Record, Settled
 
 PROMPT = "(stepwell) "
 GREETING = "Nothing has run yet. n goes to the first step, c runs on, and help lists the commands."
+ENDED = "The run has ended with status {}. You can look around, reset or quit."
 UNDER_WAY = "Its command is still running: n or c waits for it, and 'interrupt' stops it."
 DOUBLE_TAP = 1.0  # seconds, within which a second Ctrl-C does not stop the command
 WIDEST_LINE = 100  # of a value, before it is spread over several
@@ -156,7 +157,7 @@ class DebugSession(PromptedSession):
             self.screen.say(self.screen.style("\nThis is the present again.", fg="yellow"))
         if debugger.run.closed is not None:
             self._summarize()
-            self.screen.say(self.screen.style("The run has ended. You can look around, reset or quit.", dim=True))
+            self.screen.say(self.screen.style(ENDED.format(debugger.run.closed.exit_status), dim=True))
         elif asking is None:
             self._show_stop()
         else:
@@ -225,7 +226,8 @@ class DebugSession(PromptedSession):
         run = self.debugger.run
         if run.closed is not None and not self._summarized:
             self._summarized, seconds = True, time.monotonic() - self._began
-            summarize(self.display, run.closed, run.info.id, seconds, run.usage, run.launch.program is not None)
+            runbook = run.launch.program is not None
+            summarize(self.display, run.closed, run.info.id, seconds, run.usage, runbook, resume="debug --resume")
 
     def _complain(self, text: str) -> None:
         self.screen.say(self.screen.style(f"*** {text}", fg="red"))

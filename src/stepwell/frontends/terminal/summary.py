@@ -9,7 +9,9 @@ COLOURS = {"completed": "green", "success": "green", "failed": "red"}
 RESULTS = {"success": "done", "failed": "failed", "skipped": "skipped", "killed": "stopped"}
 
 
-def summarize(display: Display, closed: Closed, run_id: str, seconds: float, usage: Tally, runbook: bool) -> None:
+def summarize(
+    display: Display, closed: Closed, run_id: str, seconds: float, usage: Tally, runbook: bool, resume: str = "resume"
+) -> None:
     """A script is as quiet as any program, unless there is something to say."""
     screen = display.screen
     if display.hosts:
@@ -30,6 +32,6 @@ def summarize(display: Display, closed: Closed, run_id: str, seconds: float, usa
         tokens = f"{usage.total_tokens} tokens ({usage.input_tokens} in, {usage.output_tokens} out)"
         screen.say(screen.style(f"{tokens}, cost {usage.cost}.", dim=True))
     if closed.status != "completed" and (runbook or closed.status != "failed"):
-        screen.say(screen.style(f"To go on: stepwell resume {run_id}", bold=True))
+        screen.say(screen.style(f"To go on: stepwell {resume} {run_id}", bold=True))
     elif runbook:
         screen.say(screen.style(f"The timeline: stepwell report {run_id}", dim=True))

@@ -45,7 +45,7 @@ def view(debugger: "Debugger") -> dict[str, Any]:
         "reason": debugger.reason,
         "ended": run.closed._asdict() if run.closed else None,
         "task": task.id,
-        "current_step": current_step(place, run.launch.source.file),
+        "current_step": current_step(place, run.launch.source.file, task.frame.procedure),
         "stack": stack(debugger.frame_left or task.frame, place, shell),
         "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
         "heap": {
@@ -77,8 +77,8 @@ def past_view(earlier: View) -> dict[str, Any]:
     }
 
 
-def current_step(place: Place | None, file: str) -> dict[str, Any]:
-    place = place or Place(file, 0, step="start")
+def current_step(place: Place | None, file: str, procedure: str = "main") -> dict[str, Any]:
+    place = place or Place(file, 0, procedure, "start")
     ordinal = place.step.removeprefix("step_")
     return {
         "procedure_id": place.procedure,
@@ -148,7 +148,7 @@ def _task(task: Task) -> dict[str, Any]:
         "status": "ready" if waits is None else "waiting",
         "waiting_for": None if waits is None else type(waits).__name__,
         "where": task.shell.where,
-        "current_step": current_step(_position(task), ""),
+        "current_step": current_step(_position(task), "", task.frame.procedure),
         "stack": stack(task.frame, _position(task), task.shell.state),
     }
 
