@@ -49,6 +49,15 @@ def test_bash_has_a_time_limit_only_when_given_one():
     assert "timed out" in rig.error
 
 
+def test_what_bash_printed_before_its_time_ran_out_is_kept():
+    rig = run(r"\echo[silent=true] stale", r"\bash[timeout=2] echo so far; sleep 60")
+    assert (rig.lines, rig["_output"], rig.error) == (["so far"], "so far", "bash timed out after 2 s")
+
+
+def test_the_user_and_the_home_follow_the_environment():
+    assert run(r"\set-env[HOME=/elsewhere, LOGNAME=bob]", r"\echo ${@user} ${@home}")["_output"] == "bob /elsewhere"
+
+
 @pytest.mark.parametrize(
     ("options", "text"),
     [("", "a\nb\nc\n"), ("start=2", "b\nc"), ("start=2, lines=1", "b"), ("start=9", ""), ("lines=x", "a\nb\nc\n")],

@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.commands.rig import script
 from tests.support import need, stepwell
 
@@ -80,3 +82,22 @@ def test_boil_restores_what_a_command_needs():
     Path("needed.txt").unlink()
     assert stepwell("run", "-c", r"\boil cat needed.txt").returncode == 0
     assert Path("needed.txt").read_text() == "contents"
+
+
+def test_a_secret_is_compared_by_its_value(monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "correct-horse")
+    checks = [rf"\assert-equal[expect={each}, actual=${{#os.DB_PASSWORD}}]" for each in ("correct-horse", "other")]
+    result = stepwell("run", "-c", "\n".join([r"\get-env DB_PASSWORD", *checks]))
+    assert [line[0] for line in result.stdout.splitlines() if "Assertion" in line] == ["✓", "✗"]
+    assert "correct-horse" not in result.stdout
+
+
+@pytest.mark.parametrize("setting", ["BASH_ENV $(touch made)", "BASH_FUNC_ls%% () { touch made; }"])
+def test_a_fence_cannot_hide_a_command_in_the_environment(setting):
+    script("book.md", "# Book", "```neuro", rf"\set-env {setting}", r"\bash ls", "```")
+    assert (stepwell("run", "book.md").returncode, Path("made").exists()) == (3, False)
+
+
+def test_a_harmless_environment_needs_no_consent():
+    script("book.md", "# Book", "```neuro", r"\set-env[WHO=a b]", r"\bash echo $WHO", "```")
+    assert stepwell("run", "book.md").stdout.endswith("\na b\n")

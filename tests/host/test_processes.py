@@ -19,11 +19,11 @@ def start(rig, script, **options):
 def test_input_environment_and_both_outputs(rig, tmp_path):
     script = ShellText(("cat; echo $A $HOME ", "a; b", "; pwd >&2; exit 3"))
     result = rig.wait(start(rig, script, input="é" * 100_000, environment={"A": "1"}, inherit_environment=False))
-    assert result == (3, "é" * 100_000 + "1 a; b\n", f"{tmp_path}\n")
+    assert result == (3, "é" * 100_000 + "1 a; b\n", f"{tmp_path}\n", False)
 
 
 def test_a_signal_and_invalid_text(rig):
-    assert rig.wait(start(rig, r"printf '\377'; kill -9 $$")) == (137, "�", "")
+    assert rig.wait(start(rig, r"printf '\377'; kill -9 $$")) == (137, "�", "", False)
 
 
 def test_a_child_left_behind_does_not_hold_it_up(rig):
@@ -45,8 +45,7 @@ def test_output_is_bounded(rig):
 
 
 def test_a_timeout_ends_its_processes(rig):
-    with pytest.raises(Failure, match=r"timed out after 0\.1 s"):
-        rig.wait(start(rig, "sleep 1000 & sleep 1000", timeout=0.1))
+    assert rig.wait(start(rig, "sleep 1000 & sleep 1000", timeout=0.1)).timed_out
     assert not still_running(rig.tokens[0])
 
 

@@ -111,3 +111,12 @@ def test_explaining():
     assert all(part in turn.content for part in ("exit status 2", "ls /x", "no such file"))
     assert advice.read_explanation(reply({"explanation": "Gone.", "command": "ls\r /"})) == ("Gone.", "ls /")
     assert advice.read_explanation(reply({"explanation": "Gone.", "command": None})).command == ""
+
+
+def test_a_script_can_set_a_key_but_not_an_address(server, monkeypatch):
+    monkeypatch.setenv("SPARE_API_KEY", "the-spare-key")
+    settings = rf"\set-env[OPENAI_API_KEY=${{#os.SPARE_API_KEY}}, OPENAI_BASE_URL={server.root}/other]"
+    result = stepwell("run", "-c", f"\\get-env SPARE_API_KEY\n{settings}\n\\send hi", *MODEL)
+    (received,) = server.received
+    assert (received.headers["authorization"], "other" in received.path) == ("Bearer the-spare-key", False)
+    assert "the-spare-key" not in result.stdout + stepwell("report", "--format", "json").stdout

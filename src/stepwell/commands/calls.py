@@ -55,9 +55,10 @@ class Call:
     def flag(self, name: str) -> bool:
         return self.option(name) in ON
 
-    def choice(self, name: str, *choices: str) -> str:
+    def choice(self, name: str, *choices: str, any_case: bool = True) -> str:
         """One of these, the first by default."""
-        if (value := self.option(name).strip().lower() or choices[0]) not in choices:
+        given = self.option(name).strip()
+        if (value := (given.lower() if any_case else given) or choices[0]) not in choices:
             raise Failure(f"invalid {name} '{self.option(name)}': use {' or '.join(choices)}")
         return value
 

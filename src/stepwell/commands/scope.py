@@ -39,6 +39,10 @@ class Status(NamedTuple):
 CLEAR = Status()
 
 
+class Environment(dict[str, str]):
+    r"""What `\set-env` has laid over the run's environment."""
+
+
 def truthy(text: str) -> bool:
     return plain(text).strip().lower() not in FALSE
 
@@ -138,7 +142,9 @@ class Scope:
     def _computed(self, name: str) -> Work[str]:
         if name in FACTS:
             facts = yield from DescribeHost()
-            return seal((facts.directory, facts.home, facts.user, facts.system)[FACTS.index(name)])
+            own = self._services.shared(Environment).get
+            home, user = own("HOME") or facts.home, own("LOGNAME") or own("USER") or facts.user
+            return seal((facts.directory, home, user, facts.system)[FACTS.index(name)])
         if name in ("@date", "@time"):
             return (yield from now()).strftime("%Y-%m-%d" if name == "@date" else "%H:%M:%S")
         if name == "@last_output":

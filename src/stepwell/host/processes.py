@@ -79,7 +79,7 @@ class _Collector(asyncio.SubprocessProtocol):
 
 
 async def run_process(effect: RunProcess, surroundings: Surroundings, errand: Errand) -> ProcessResult:
-    """Raises Failure if the program cannot start, takes too long or prints too much. A signal gives 128 + N."""
+    """Raises Failure if the program cannot start or prints too much. A signal gives 128 + N."""
     arguments = [argument if isinstance(argument, str) else argument.render() for argument in effect.arguments]
     inherited = surroundings.environment if effect.inherit_environment else {}
     try:
@@ -100,7 +100,7 @@ async def run_process(effect: RunProcess, surroundings: Surroundings, errand: Er
         assert isinstance(stdin, asyncio.WriteTransport)
         stdin.write(given)
         stdin.close()
-        await _finish(collector, arguments[0], effect.timeout)
+        timed_out = await _finish(collector, arguments[0], effect.timeout, transport.get_pid())
     except BaseException:
         await end_session(transport.get_pid())
         await collector.drain()
@@ -109,14 +109,16 @@ async def run_process(effect: RunProcess, surroundings: Surroundings, errand: Er
         transport.close()
     status = transport.get_returncode() or 0
     stdout, stderr = (stream.decode(effect.encoding, "replace") for stream in collector.streams.values())
-    return ProcessResult(status if status >= 0 else 128 - status, stdout, stderr)
+    return ProcessResult(status if status >= 0 else 128 - status, stdout, stderr, timed_out)
 
 
-async def _finish(collector: _Collector, name: str, timeout: float | None) -> None:
-    try:
+async def _finish(collector: _Collector, name: str, timeout: float | None, session: int) -> bool:
+    """True if it had to be stopped."""
+    with suppress(TimeoutError):
         await asyncio.wait_for(collector.over.wait(), timeout)
-    except TimeoutError:
-        raise Failure(f"{name} timed out after {timeout:g} s", "tool") from None
+    if timed_out := not collector.over.is_set():
+        await end_session(session)
     await collector.drain()
     if collector.overflowed:
         raise Failure(f"{name} printed more than the limit of {MAX_OUTPUT_BYTES // 2**20} MB", "tool")
+    return timed_out

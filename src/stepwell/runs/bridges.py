@@ -6,8 +6,7 @@ from pathlib import PurePath
 from stepwell.commands import Call, command
 from stepwell.commands.blocks import check_depth
 from stepwell.commands.builtins import flow
-from stepwell.commands.builtins.variables import Environment
-from stepwell.commands.scope import Scope
+from stepwell.commands.scope import Environment, Scope
 from stepwell.commands.sealing import has_data, split
 from stepwell.engine.boundaries import FrameEnd
 from stepwell.engine.effects.repair import Repair

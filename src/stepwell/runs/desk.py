@@ -4,10 +4,12 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stepwell.engine.effects import Effect
+from stepwell.engine.effects.models import CallModel
 from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.programs import Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult
@@ -87,9 +89,10 @@ class Desk(Performer):
 
             output = self._run.recent.last_output(errand.task)
             return await perform(self._vault.reveal(effect), self.surroundings, errand, output)
-        if family == "models":
+        if isinstance(effect, CallModel):
             self._run.usage.check(self._run.policy.options)
-            return await self._host.perform(map_text(effect, self._vault.hide), errand)
+            keys = self._vault.reveal(effect.keys)
+            return await self._host.perform(replace(map_text(effect, self._vault.hide), keys=keys), errand)
         return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, errand)
 
     def _learn_secrets(self, effect: RunShell, result: ShellResult) -> None:

@@ -1,7 +1,10 @@
 """Shell commands and files."""
 
-from stepwell.commands.builtins.variables import Environment
+import shlex
+
+from stepwell.commands.builtins.variables import SHELL_NAME
 from stepwell.commands.calls import Call, command
+from stepwell.commands.scope import Environment
 from stepwell.commands.sealing import seal, split
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import ReadFile, RunProcess, WriteFile
@@ -18,8 +21,8 @@ def bash(call: Call) -> Work[None]:
     text = call.required_text("a command")
     _stay_here(call)
     script = ShellText(tuple(split(call.rest)))
-    yield from call.services.permit("shell", script.render())
     environment, timeout = dict(call.services.shared(Environment)), call.number("timeout", 0.0) or None
+    yield from call.services.permit("shell", _as_it_runs(script.render(), environment))
     result = yield from RunProcess(("bash", "-c", script), environment=environment, timeout=timeout)
     output, errors = result.stdout.rstrip("\n"), result.stderr.rstrip("\n")
     call.scope.put_data("_output", output)
@@ -27,6 +30,8 @@ def bash(call: Call) -> Work[None]:
         call.print(output)
     if errors:
         call.print(f"Error: {errors}")
+    if result.timed_out:
+        raise Failure(f"bash timed out after {timeout:g} s", "tool")
     if result.status:
         call.print(f"Exit status: {result.status}")
         raise Failure(errors or f"command failed with exit code {result.status}", "tool", result.status, text)
@@ -65,6 +70,13 @@ def write_file(call: Call, path: str, text: str, *, append: bool = False) -> Wor
     _stay_here(call)
     yield from call.services.permit("change", f"{'append to' if append else 'write'} {path}")
     yield from WriteFile(path, text, append)
+
+
+def _as_it_runs(script: str, environment: dict[str, str]) -> str:
+    """The environment decides what a command does, so consent is asked, and the risk rated, for both."""
+    names = filter(SHELL_NAME.fullmatch, environment)  # any other needed consent when it was set
+    settings = "".join(f"{name}={shlex.quote(environment[name])} " for name in names)
+    return f"{settings}bash -c {shlex.quote(script)}" if settings else script
 
 
 def _stay_here(call: Call) -> None:

@@ -5,7 +5,10 @@ import json
 from stepwell.commands.calls import Call, command
 from stepwell.commands.escapes import decode_escapes
 from stepwell.commands.sealing import has_data, plain, seal
+from stepwell.engine.effects.programs import Compute
+from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure
+from stepwell.engine.text import SECRET_MARK
 
 MAX_INDENT = 64
 
@@ -66,7 +69,7 @@ render_markdown = render._replace(name="render-markdown")
 
 
 @command("assert-equal", options="expect actual")
-def assert_equal(call: Call) -> None:
+def assert_equal(call: Call) -> Work[None]:
     r"""Fail unless two values are the same text. Sets _assert_result to PASS or FAIL.
 
     Example: \assert-equal[expect=0, actual=${@status}]
@@ -74,10 +77,13 @@ def assert_equal(call: Call) -> None:
     if not {"expect", "actual"} <= call.options.keys():
         raise call.misuse("both expect and actual are required")
     expected, actual = call.option("expect"), call.option("actual")
-    call.scope.put("_assert_result", "PASS" if expected == actual else "FAIL")
+    equal = expected == actual
+    if not equal and SECRET_MARK in expected + actual:  # a line holds only a reference to a secret
+        equal = yield from Compute("a == b", {"a": expected, "b": actual}, lambda _, both: both["a"] == both["b"])
+    call.scope.put("_assert_result", "PASS" if equal else "FAIL")
     call.scope.put("_assert_expected", call.options["expect"])
     call.scope.put("_assert_actual", call.options["actual"])
-    if expected != actual:
+    if not equal:
         call.print(f"✗ Assertion failed: values are not equal\n  Expected: {expected}\n  Actual:   {actual}\n")
         raise Failure(f"assertion failed: expected '{expected}' but got '{actual}'")
-    call.print(f"✓ Assertion passed: values are equal\n  Value: {expected}\n")
+    call.print(f"✓ Assertion passed: values are equal\n  Value: {actual if SECRET_MARK in actual else expected}\n")

@@ -3,16 +3,14 @@
 import re
 
 from stepwell.commands.calls import Call, command
+from stepwell.commands.scope import Environment
 from stepwell.commands.sealing import plain, trim
 from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure
 
+SHELL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 SYSTEM_GROUPS = (("@", "Environment"), ("#", "Metadata"), ("_", "Command Outputs"))
-
-
-class Environment(dict[str, str]):
-    r"""What `\set-env` has added to the environment of the run's `\bash` commands."""
 
 
 @command("set", "NAME VALUE")
@@ -38,7 +36,7 @@ def get(call: Call) -> Work[None]:
 
 
 @command("set-env", "NAME VALUE")
-def set_env(call: Call) -> None:
+def set_env(call: Call) -> Work[None]:
     r"""Set environment variables, which \bash inherits.
 
     Example: \set-env[KUBECONFIG=staging.yaml]
@@ -47,6 +45,8 @@ def set_env(call: Call) -> None:
         value = plain(sealed)
         if not name or "=" in name or "\0" in name + value:
             raise Failure(f"the environment cannot hold this variable: {name!r}", "variable")
+        if not SHELL_NAME.fullmatch(name):  # bash reads some such names as functions
+            yield from call.services.permit("change", f"set {name} in the environment to {value}")
         call.services.shared(Environment)[name] = value
         call.print(f"Setting {name} = {value}\n")
 

@@ -1,12 +1,13 @@
 """Sending a session to a model."""
 
 import json
+from dataclasses import replace
 
 from stepwell.commands.calls import Call, Command, command
 from stepwell.commands.chats.changes import DEFAULT_SYSTEM, activate, add_message, chats, create
 from stepwell.commands.chats.models import NamedModel, NamedModels, create_model
 from stepwell.commands.chats.store import Chat, search
-from stepwell.commands.scope import truthy
+from stepwell.commands.scope import Environment, truthy
 from stepwell.engine.effects.models import CallModel, ModelReply, Turn, harmless
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure
@@ -67,8 +68,10 @@ def _request(chat: Chat, model: NamedModel | None, *, stream: bool) -> CallModel
 def _call(call: Call, request: CallModel) -> Work[ModelReply]:
     describe = call.scope.describe
     describe("#llm_", call_success="false", response="", text_content="", thinking_blocks_count=0)
+    # Keys only: an address would let a fence send the person's own key elsewhere, unasked.
+    keys = {name: value for name, value in call.services.shared(Environment).items() if name.endswith("_API_KEY")}
     try:
-        reply = yield from request
+        reply = yield from replace(request, keys=keys)
         usage = reply.usage
         cost = "unknown" if usage.cost is None else f"{usage.cost:.6f}"
         describe("#llm_", input_tokens=usage.input_tokens, output_tokens=usage.output_tokens, cost=cost)

@@ -61,10 +61,8 @@ def show(call: Call) -> None:
 @command("session-list", options="sort filter")
 def list_(call: Call) -> None:
     """List the sessions. `sort` is created, updated or name, and `filter` is all or active."""
-    order, only_active = (
-        call.choice("sort", "created", "updated", "name"),
-        call.choice("filter", "all", "active") != "all",
-    )
+    order = call.choice("sort", "created", "updated", "name", any_case=False)
+    only_active = call.choice("filter", "all", "active", any_case=False) != "all"
     active = chats(call).active
     found = [chat for chat in reversed(chats(call).all) if chat is active or not only_active]
     if order == "name":

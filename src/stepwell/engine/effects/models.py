@@ -68,6 +68,7 @@ class CallModel(Effect[ModelReply]):
         None  # the JSON schema that the reply is asked to follow; see `ModelReply.fields`
     )
     stream: bool = False  # the reply goes to the output as it arrives, and then ends its line
+    keys: Mapping[str, str] = field(default_factory=dict)  # that a script has put in the environment
 
 
 def object_schema(types: Mapping[str, str | list[str]]) -> dict[str, Any]:

@@ -88,6 +88,7 @@ class ProcessResult(NamedTuple):
     status: int
     stdout: str
     stderr: str
+    timed_out: bool = False
 
 
 @record

@@ -23,7 +23,8 @@ class Models(Performer):
 
     async def perform(self, effect: Effect[Any], errand: Errand) -> ModelReply:
         assert isinstance(effect, CallModel)
-        endpoint = choose(self.surroundings, effect.model)
+        environment = {**self.surroundings.environment, **effect.keys}
+        endpoint = choose(self.surroundings._replace(environment=environment), effect.model)
         if endpoint not in self._clients:
             await _import_libraries(endpoint)
             from stepwell.host.models.clients import connect
