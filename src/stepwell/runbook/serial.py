@@ -1,7 +1,7 @@
 """A Program as JSON, and back. The records in `program` are the schema."""
 
-import re
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass, replace
 from functools import cache, lru_cache

@@ -107,7 +107,8 @@ class Policy:
             case AskWhere(name=name):
                 return f"this step belongs on {name}. Say where that is with --target '{name}=ssh HOST'"
             case AskText(name=name, prompt=prompt) if name:
-                return f"a person must answer: {prompt}{'' if prompt.endswith(('?', '.')) else '.'} Give it with --var '{name}=VALUE'"
+                asked = prompt if prompt.endswith(("?", ".")) else f"{prompt}."
+                return f"a person must answer: {asked} Give it with --var '{name}=VALUE'"
             case Consent() if doubts := self._open_doubts(question):
                 kinds = {doubt.kind for doubt in doubts}
                 flag = "--yes, " if kinds == {"manual"} else "--run-doubtful, " if kinds == {"doubtful"} else ""
