@@ -27,8 +27,9 @@ class Session:
         self.output = self.remarks = ""
         self._runner = runner
 
-    def start(self, text, name="book.md", variables=None, **options):
-        launch = launching.from_file(write(self.folder / name, text), self.folder)._replace(variables=variables or {})
+    def start(self, text, name="book.md", variables=None, hosts=(), **options):
+        path, part = write(self.folder / name, text), launching.Part(hosts=hosts)
+        launch = launching.from_file(path, self.folder, part)._replace(variables=variables or {})
         options = Options(**{"confirm": "destroy"} | options)
         self.debugger = self.call(Debugger.start, self.store, launch, options, Attendance(listener=self._hear))
         return self

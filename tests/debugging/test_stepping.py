@@ -168,3 +168,19 @@ def test_two_callers_never_perform_a_step_twice(debug):
     assert (session.at, session.printed) == ("first:step_2", ["a"])
     assert [type(each) for each in session.call(twice, session.debugger.reset)] == [type(None), Refused]
     assert len(session.store.runs(10)) == 2
+
+
+def test_on_several_hosts_one_move_runs_one_step_on_one_of_them(debug):
+    session = debug("Run `echo 1${H:-}`.\n\nRun `echo 2${H:-}`.\n", hosts=("env H=a bash", "env H=b bash"))
+    for moves in range(4):
+        assert session.over().startswith("main:step_")
+        assert len(session.printed) <= moves
+    assert (session.over(), sorted(session.printed)) == ("completed", ["1a", "1b", "2a", "2b"])
+
+
+def test_a_frame_stands_at_its_call_and_not_in_an_earlier_section(debug):
+    session = debug(SECTIONS)
+    session.run_to("helper")
+    assert [frame["line"] for frame in session.state["stack"]] == [0, 6, 20]
+    session.run_to("second")
+    assert [frame["line"] for frame in session.state["stack"]] == [0, 12]

@@ -1,4 +1,5 @@
 import signal
+import subprocess
 
 import pytest
 
@@ -251,3 +252,18 @@ def test_a_program_in_json_is_listed_from_its_steps(tmp_path):
     program.write_text(stepwell("plan", "--json", write(tmp_path / "book.md", SECTIONS)).stdout)
     done = stepwell("debug", program, input="b second\nc\n")
     assert "12  -> echo c\n  13   | echo d" in done.stderr
+
+
+def test_a_repair_shows_its_plan_and_is_agreed_to(tmp_path):
+    write(tmp_path / "wanted.txt", "restored\n")
+    for command in (
+        "init -q",
+        "add .",
+        "-c user.name=t -c user.email=t@example.com commit -qm all",
+        "rm -q wanted.txt",
+    ):
+        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True)
+    book = write(tmp_path / "book.md", "1. Run `cp wanted.txt copy`.\n2. Run `cat copy`.\n")
+    done = stepwell("debug", book, input="c\nrepair\nyes\nn\n", cwd=tmp_path)
+    assert "A repair runs this command many times" in done.stderr
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "restored")

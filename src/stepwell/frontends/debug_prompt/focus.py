@@ -57,7 +57,7 @@ class Focus:
     def show_place(self, *notes: str, source: bool = True) -> None:
         view, step = self._view, self._step
         task = f"task {view['name']}" if view["name"] != "main" else ""
-        where = f"on {view['where']}" if view["where"] else ""
+        where = f"on {view['where']}" if view["where"] not in ("", view["name"]) else ""
         views.heading(self._screen, step, (task, where, *notes), self._risk(step))
         if source and step["line"]:
             self._list(step, range(step["line"] - BEFORE, step["end_line"] + AFTER + 1))

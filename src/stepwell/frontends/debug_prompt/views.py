@@ -78,7 +78,7 @@ def variables(screen: Screen, state: View, stack: Sequence[View]) -> None:
 def tasks(screen: Screen, listed: Sequence[View], selected: int) -> None:
     for task in listed:
         mark = ">" if task["id"] == selected else " "
-        where = f"  on {task['where']}" if task["where"] else ""
+        where = f"  on {task['where']}" if task["where"] not in ("", task["name"]) else ""
         screen.say(screen.style(f"{mark} {task['id']}  {task['name']}  {task['status']}{where}", bold=True))
         table(screen, [(each["procedure"], location(each)) for each in task["stack"]], indent="      ")
     if not listed:

@@ -88,7 +88,9 @@ class Stepper:
         if self._motion == "continue":
             return False
         if task is not self._task:  # stepping a background task must not let the whole runbook go
-            return self._task.done or task is self._machine.main
+            main = self._machine.main
+            several_hosts = main is not None and main.place is None  # each is a task, and the main one only waits
+            return self._task.done or task is main or several_hosts
         inner = self._start is not None and self._start.inner
         if self._motion == "step_out":
             return not _within(task.frame, self._frame) or (inner and not place.inner and task.frame is self._frame)
