@@ -120,6 +120,14 @@ def test_the_starter_world_can_be_programmed(starter):
     assert wizard.type("rub lamp", "@list lamp:rub") == ["1", "1: player:tell(this.rubs = this.rubs + 1);"]
 
 
+def test_the_starter_world_explains_mistakes_and_things_can_be_put_down(starter):
+    wizard = starter.connect("connect wizard sesame")
+    wizard.type("@create lamp")
+    mistakes = wizard.type("@verb lamp:rub a b c", "@list lamp:rub", "@property lamp.name")
+    assert [line.split()[0] for line in mistakes] == ["DOBJ", "lamp", "That"]
+    assert wizard.type("drop lamp", ";#8.location", "take lamp", ";#8.location")[1::2] == ["=> #7", "=> #2"]
+
+
 def test_players_of_the_starter_world_meet_and_keep_their_secrets(starter):
     wizard = starter.connect("connect wizard sesame")
     wizard.type("@newplayer Ada pw", "@password sesame other")

@@ -92,14 +92,24 @@ def test_a_file_runs_and_its_forks_are_waited_for(run):
         ("\n\nx = 1; y = 2;\nx[1];", "x.moo:4: Type mismatch (E_TYPE)"),
         (define("f", "1 / 0;") + "\n$root:f();", "x.moo:2: Division by zero (E_DIV), in #1:f at line 1"),
         ("x = 1;\nwhile (1) x = x * 1 * 1 * 1 * 1 * 1 * 1 * 1 * 1 * 1; endwhile", "x.moo:2: Task ran out of ticks"),
-        ('notify(player, "early");\n\nx = ;', "x.moo:3: syntax error"),
     ],
 )
 def test_a_failure_names_the_file_and_the_line_as_written(run, code, complaint):
     result = run("x.moo", code)
-    assert result.returncode != 0
+    assert result.returncode == 1
     assert complaint in result.stderr
     assert not result.stdout
+
+
+def test_a_syntax_error_is_found_before_anything_runs(run):
+    result = run("x.moo", 'notify(player, "early");\n\nx = ;')
+    assert (result.returncode, result.stdout, result.stderr) == (2, "", "stepwell: x.moo:3: syntax error\n")
+
+
+def test_a_forks_error_is_shown_with_its_line_and_leaves_its_parent_alone(run):
+    result = run("x.moo", 'fork (0)\n  1 / 0;\nendfork\nsuspend(0);\nnotify(player, "on");')
+    assert (result.returncode, result.stdout) == (0, "on\n")
+    assert "Division by zero (E_DIV), at x.moo:2" in result.stderr
 
 
 def test_a_fence_shares_variables_with_its_runbook(run):

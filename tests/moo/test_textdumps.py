@@ -87,6 +87,12 @@ def test_a_database_that_cannot_be_held_is_refused_by_name(old, new, complaint):
         loaded(raw.replace(old, new))
 
 
+@pytest.mark.parametrize(("old", "new"), [(b"unset\n6", b"unset\n5"), (b"0 1 5 77", b"0 1 %d 77" % 10**400)])
+def test_a_fork_that_could_not_be_run_or_saved_again_is_refused(old, new):
+    with pytest.raises(BadInput, match="damaged"):
+        loaded(VERSION_4.replace(old, new))
+
+
 def test_suspended_tasks_can_be_dropped_on_request():
     raw, warnings = dumped(small_world()), []
     database = loaded(raw.replace(b"0 suspended tasks\n", SUSPENDED), warnings.append, drop_suspended=True)

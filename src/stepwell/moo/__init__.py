@@ -6,6 +6,7 @@
 
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Source
+from stepwell.engine.text import BadInput
 
 
 class MooLanguage:
@@ -13,3 +14,15 @@ class MooLanguage:
         from stepwell.moo.scripts.script import Script  # most runs have no MOO in them
 
         return Script(source)
+
+
+def check_syntax(source: Source) -> None:
+    """Raises BadInput, with the line."""
+    from stepwell.moo.builtins.catalog import BUILTINS
+    from stepwell.moo.syntax import BadSyntax
+    from stepwell.moo.syntax.parser import parse
+
+    try:
+        parse(source.text, BUILTINS)
+    except BadSyntax as error:
+        raise BadInput(error.problem, source.file, source.line + error.line - 1) from None

@@ -9,6 +9,7 @@ from stepwell.engine.effects.shell import NOTHING
 from stepwell.engine.places import Source
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
+from stepwell.moo import check_syntax
 from stepwell.runs.languages import BY_SUFFIX
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ def from_file(path: Path, directory: Path | None = None, part: Part = WHOLE) -> 
     if part != WHOLE:
         raise BadInput("--only, --from, --on and --hosts are for runbooks", str(path))
     source = Source(language, decode(read_bytes(path, str(path)), str(path)), str(path))
+    if language == "moo":
+        check_syntax(source)
     return Launch(path.name, source, _folder(directory), str(path.resolve()))
 
 

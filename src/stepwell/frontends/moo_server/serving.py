@@ -47,7 +47,7 @@ class Settings(NamedTuple):
 
 
 class ShutDown(Exception):
-    """The last dump is written. Unlike a halt, this does not wait for the programs that `exec` started: it ends them."""
+    """The last dump is written. Unlike a halt, this ends the programs that `exec` started."""
 
 
 def serve(settings: Settings) -> None:
@@ -90,8 +90,8 @@ class ServerHost(Host):
         log(f"CHECKPOINTING on {out} ...")
         try:
             files.save(effect.database, out, log)
-        except (OSError, MemoryError) as error:
-            log(f"*** CHECKPOINTING on {out} failed: {getattr(error, 'strerror', 'out of memory')}")
+        except Exception as error:  # whatever it was, the only copy of the world is the one in memory
+            log(f"*** CHECKPOINTING on {out} failed: {getattr(error, 'strerror', None) or repr(error)}")
             return False
         log(f"CHECKPOINTING on {out} finished")
         if effect.last:

@@ -32,7 +32,7 @@ class Forked(Entry):
         self.body = body
         self.variables = variables
         self.delay = delay
-        act.line = body.first_line
+        act.line, act.task.forked = body.first_line, True
         act.task.top, act.task.state, act.task.fork, act.task.player = act, "forked", self, act.player
 
     def run(self, services: "Services") -> Work[None]:

@@ -29,6 +29,7 @@ class MooTask:
     __slots__ = (
         "engine",
         "fork",
+        "forked",
         "fuel",
         "has_waited",
         "id",
@@ -59,6 +60,7 @@ class MooTask:
         self.state: State = "running"
         self.has_waited = False
         self.until: float | str | None = None  # when it is due, or the program that it waits for; None is now
+        self.forked = False
         self.fork: Forked | None = None  # until it starts
         self.reads_from: Obj | None = None
         self.local: Value = None

@@ -64,7 +64,8 @@ class ScriptRealm(Realm):
             verb = level.activation and level.activation.verb
             if isinstance(verb, ScriptVerb):
                 if verb.listing.stops:
-                    task.engine.place = verb.place(level.line)
+                    task.engine.place = place = verb.place(level.line)
+                    where += f", at {place.file}:{place.line}" * task.forked  # nothing else would say where
                 break
             if verb is not None and not where:
                 where = f", in {verb.definer}:{verb.names} at line {level.line}"

@@ -8,7 +8,7 @@ from typing import Any
 from stepwell.engine.text import BadInput, decode
 from stepwell.moo.syntax import BadSyntax
 from stepwell.moo.syntax.parser import parse
-from stepwell.moo.values import NOTHING, Err, MooError, MooList, MooMap, Obj, Value, fold
+from stepwell.moo.values import MAX_INT, MIN_INT, NOTHING, Err, MooError, MooList, MooMap, Obj, Value, fold
 from stepwell.moo.values.operators import finite
 from stepwell.moo.world import textdump
 from stepwell.moo.world.objects import CLEAR, DEBUG, PREPOSITIONS, MooObject, Slot, Verb
@@ -17,8 +17,16 @@ from stepwell.moo.world.world import World
 
 CONNECTIONS = re.compile(r"(\d+) active connections( with listeners)?")
 UNSUPPORTED = {textdump.ANONYMOUS: "anonymous objects", textdump.WAIF: "waifs"}
+
+
+def _integer(text: str) -> int:
+    if not MIN_INT <= (number := int(text)) <= MAX_INT:
+        raise ValueError
+    return number
+
+
 SCALARS: dict[int, Callable[[str], Value]] = {
-    textdump.INTEGER: int,
+    textdump.INTEGER: _integer,
     textdump.OBJECT: Obj,
     textdump.STRING: str,
     textdump.ERROR: lambda text: Err(int(text)),
@@ -73,10 +81,12 @@ class Lines:
         return BadInput(message, self.file, line or max(self.at, 1))
 
     def line(self) -> str:
-        if self.at >= len(self.lines):
-            raise self.error("the file is truncated: it ends here, in the middle of the database")
+        try:
+            line = self.lines[self.at]
+        except IndexError:
+            raise self.error("the file is truncated: it ends here, in the middle of the database") from None
         self.at += 1
-        return self.lines[self.at - 1]
+        return line
 
     def number(self) -> int:
         return int(self.line())
@@ -186,7 +196,7 @@ class Reader(Lines):
         return [self._fork() for _ in range(self.count("queued tasks"))]
 
     def _fork(self) -> SavedFork:
-        _, first_line, due, number = map(int, self.line().split())
+        _, first_line, due, number = map(_integer, self.line().split())
         self.value()
         this = None
         if not self._old:
@@ -195,6 +205,8 @@ class Reader(Lines):
         self._skip(4)
         name, verb = self.line(), Verb(self.line(), programmer, 0 if debug == 0 else DEBUG, definer)
         variables = {fold(self.line()): self.value() for _ in range(self.count("variables"))}
+        if any(value is CLEAR for value in (this, *variables.values())):
+            raise self.error(f"the database is damaged: forked task {number} has a variable with no value")
         verb.source = self.source()
         variables = {key: value for key, value in variables.items() if value is not None}
         return SavedFork(number, due, first_line, receiver if this is None else this, name, player, verb, variables)
