@@ -31,7 +31,7 @@ COUNTING = """\
 """
 SPINNERS = {
     "a runbook": "# Spin\n\n" + COUNTING.format(outer=10_000),
-    "MOO code": "# Spin\n\n1. For each **i** in `range(10000)`:\n\n   ```moo\n   for n in [1..100000]\n   endfor\n   ```\n",
+    "MOO code": "# Spin\n\n1. For each **i** in `range(10000)`:\n\n   ```moo\n   for n in [1..10000]\n   endfor\n   ```\n",
 }
 BARE = """
 import socket, sys, fastapi, uvicorn

@@ -2,6 +2,7 @@
 
 import shlex
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from stepwell.engine import inputs
@@ -26,7 +27,13 @@ LONGEST_TEXT = 300
 
 
 def timestamp(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    second, microseconds = divmod(round(at * 1e6), 10**6)
+    return f"{_second(second)}.{microseconds // 1000:03}Z"
+
+
+@lru_cache(maxsize=4096)  # each state view has dozens
+def _second(second: int) -> str:
+    return datetime.fromtimestamp(second, UTC).isoformat().removesuffix("+00:00")
 
 
 def duration(seconds: float) -> str:

@@ -27,10 +27,10 @@ class Journal(Witness):
         self.on_fault: Callable[[StoreError], None] = lambda error: None
         self.status = "running"
         self.seq = store.end(info)[0]
+        self.step, self.updated = info.step, info.updated  # as the store has them, once secured
         self._store = store
         self._info = info
         self._machine = machine
-        self._step = info.step
         self._rows: list[Row] = []
         self._notices: list[Record] = []  # those since the last row, to be packed into one
         self._intents: list[Request] = []  # not yet durable, and so not yet performed
@@ -64,7 +64,7 @@ class Journal(Witness):
 
     def told(self, notice: Notice | Request | Cancel) -> None:
         if type(notice) is StepBegan:
-            self._step = notice.place.address
+            self.step = notice.place.address
         elif type(notice) is Request and notice.effect.touches_world:
             self._intents.append(notice)
         elif type(notice) is Request and notice.effect.keeps_turn:
@@ -106,7 +106,8 @@ class Journal(Witness):
         intents, self._intents = self._intents, []
         try:
             if self._rows:
-                self._store.append(self._info, self._rows, self.status, self._step)
+                self._store.append(self._info, self._rows, self.status, self.step)
+                self.updated = time.time()
         except StoreError:
             for request in intents:  # if a later write gets these to disk, they must not read as "may have run"
                 self.withheld(request)

@@ -75,7 +75,7 @@ class Recent:
 
     def history(self) -> list[dict[str, Any]]:
         self._worded = {record.seq: self._worded.get(record.seq) or moment(record) for record in self.moments}
-        return [dict(entry) for entry in self._worded.values()]
+        return list(map(dict.copy, self._worded.values()))
 
     def last_output(self, task: int) -> str:
         """The end of what the task's current step has printed."""

@@ -48,7 +48,8 @@ class Registry:
     def find(self, run_id: str) -> RunInfo | None:
         """By its whole id: a prefix would let ids be felt for."""
         if run_id in self.live:
-            return self.live[run_id].run.info._replace(status="running")
+            run = self.live[run_id].run
+            return run.info._replace(status="running", step=run.journal.step, updated=run.journal.updated)
         with suppress(BadInput):
             if (info := self._store.find(run_id)).id == run_id:
                 return info

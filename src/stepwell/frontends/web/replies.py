@@ -54,11 +54,18 @@ def blaming(field: str) -> Iterator[None]:
 
 
 def encode(value: Any) -> bytes:
-    """An expression can yield infinity, for which JSON has no number."""
     try:
-        return to_json(value, inf_nan_mode="strings", fallback=str, ensure_ascii=True)
-    except ValueError:  # output held bytes that are not UTF-8, which only the slower encoder can escape
-        return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=str)).encode()
+        return to_json(value, inf_nan_mode="strings", fallback=str)
+    except ValueError:  # output held bytes that are not UTF-8
+        return escaped(value).encode()
+
+
+def escaped(value: Any) -> str:
+    """Slower, and in ASCII."""
+    try:
+        return json.dumps(value, separators=(",", ":"), allow_nan=False, default=str)
+    except ValueError:  # an expression can yield infinity, for which JSON has no number
+        return escaped(json.loads(json.dumps(value, default=str), parse_constant=str))
 
 
 def reply(value: Any, status: int = 200) -> Response:

@@ -80,7 +80,7 @@ class Visit(NamedTuple):
         """The usual reply. Whatever it tells of is in the store before it is sent."""
         run = debugger.run
         run.journal.secure()
-        summary = self.summary(self.site.store.find(run.info.id))
+        summary = self.summary(self.site.registry.find(run.info.id) or run.info)
         return {"execution_id": run.info.id, "state": _legible(debugger.state()), "run": summary}
 
     def sign(self, debugger: Debugger, command: str) -> None:

@@ -14,7 +14,7 @@ from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.effects.system import ProcessResult
 from stepwell.engine.notices import Printed, Remarked, Request
-from stepwell.frontends.web.replies import EXPECTED, encode
+from stepwell.frontends.web.replies import EXPECTED, escaped
 from stepwell.frontends.web.site import ENDED, Visit
 from stepwell.runs import history
 from stepwell.runs.events import Record, Settled, Spilled, Wrote
@@ -95,4 +95,5 @@ def _told(record: Record) -> str:
 
 
 def _event(name: str, data: Any) -> str:
-    return f"event: {name}\ndata: {encode(data).decode()}\n\n"
+    """Some clients take U+2028 and its like for the end of a line."""
+    return f"event: {name}\ndata: {escaped(data)}\n\n"
