@@ -25,7 +25,9 @@ debugging("conditions, and breakpoints that cannot be set", { "a.md": LOOP }, as
 debugging("all configuration may come before the launch", { "a.md": SECTIONS }, async (editor) => {
   await editor.initializeRequest();
   assert.equal((await editor.breakAt("a.md", 7))[0].verified, true);
-  const { breakpoints } = await editor.ask("setFunctionBreakpoints", { breakpoints: [{ name: "Helper" }, { name: "no" }] });
+  const { breakpoints } = await editor.ask("setFunctionBreakpoints", {
+    breakpoints: [{ name: "Helper" }, { name: "no" }],
+  });
   assert.equal(breakpoints[0].reason, "pending");
   await editor.ask("setExceptionBreakpoints", { filters: [] });
   await editor.ask("configurationDone");

@@ -30,12 +30,18 @@ debugging("inputs come from the configuration, or are asked for", { "a.md": ASKI
   assert.doesNotMatch(JSON.stringify(editor.messages) + editor.stepwell("report", "--format", "json"), /correct-horse/);
 });
 
-const FAILING = book(...["a", "b", "c", "d"].map((name) => `Run \`cat ${name}\` and save as **${name}**.`), "Always: run `echo tidy`.");
+const FAILING = book(
+  ...["a", "b", "c", "d"].map((name) => `Run \`cat ${name}\` and save as **${name}**.`),
+  "Always: run `echo tidy`.",
+);
 
 debugging("a failure stops the run, and is mended from the console", { "a.md": FAILING }, async (editor) => {
   assert.equal(await editor.open("a.md"), "exception a.md:5");
   const { description, breakMode } = await editor.ask("exceptionInfo", { threadId: 1 });
-  assert.match(`${breakMode} ${description}`, /^unhandled .*status 1.*\n.*retry, edit COMMAND, skip, manual RESULT, abort/);
+  assert.match(
+    `${breakMode} ${description}`,
+    /^unhandled .*status 1.*\n.*retry, edit COMMAND, skip, manual RESULT, abort/,
+  );
   await editor.value("!echo mended | tee a");
   assert.ok(editor.printed.includes("mended"));
   assert.equal(await editor.answer("retry"), "step a.md:6");

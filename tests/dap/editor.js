@@ -134,7 +134,13 @@ function debugging(title, files, body) {
 }
 
 // A runbook with one section. Its first step is on line 5.
-const book = (...steps) => ["# Book", "", "## Work", "", ...steps.map((each) => (/^ /.test(each) ? each : `1. ${each}`))];
+const book = (...steps) => [
+  "# Book",
+  "",
+  "## Work",
+  "",
+  ...steps.map((each) => (/^ /.test(each) ? each : `1. ${each}`)),
+];
 
 const SECTIONS = [
   ...book("Run `echo a`.", 'Follow [Helper](#helper) with **who** = `"db1"` and save as **got**.', "Run `echo $got`."),

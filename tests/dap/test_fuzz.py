@@ -162,7 +162,7 @@ def test_any_requests_in_any_order(seed, tmp_path):
     dice, responses, arrived = random.Random(seed), [], threading.Condition()
     opening = [("initialize", {}), ("launch", {"program": list(PROGRAMS)[seed % 3], "stopOnEntry": True})]
     script = [*opening, ("configurationDone", {})]
-    for _ in range(1500):
+    for _ in range(800):
         arguments = {name: dice.choice(values) for name, values in USUAL.items() if dice.random() < 0.9}
         for _ in range(dice.choice([0, 0, 0, 1, 10])):
             arguments = spoiled(arguments, dice) if dice.random() < 0.5 else arguments

@@ -14,7 +14,7 @@ from stepwell.runs.debugging import Refused
 from stepwell.runs.store import StoreError
 
 # The editor sends these by itself, or shows their errors in place. Any other refusal deserves a notification.
-QUIET = ("evaluate", "threads", "stackTrace", "scopes", "variables", "exceptionInfo", "completions", "cancel")
+QUIET = ("evaluate", "threads", "stackTrace", "scopes", "variables", "exceptionInfo", "cancel")
 
 
 class Dispatcher:
