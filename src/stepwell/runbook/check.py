@@ -172,6 +172,8 @@ def _programs(step: Step, analyser: Analyser) -> Iterator[tuple[int, str, tuple[
     """What the step starts on this machine."""
     commands = variables.commands_of(step)
     if isinstance(step, model.CommandStep):
+        if step.reason.startswith("not valid shell"):
+            return
         if step.on:
             commands = commands[:1]
         elif step.elsewhere:

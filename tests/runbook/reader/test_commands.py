@@ -71,6 +71,16 @@ def test_check_follows_links_from_the_files_own_folder(write):
     assert [line.split(": ")[0] for line in done.stdout.splitlines()] == ["docs/bad.md:1", "docs/bad.md:2"]
 
 
+def test_check_looks_into_fences_and_scripts(write):
+    book = write("book.md", block("moo", "x = 1;\nx = ;") + block("neuro", "\\echo a\n\\ecoh b\n\\${later} c"))
+    done = stepwell("check", book, write("a.moo", "nosuch();"), write("good.neuro", "\\bash ls\ntext"))
+    assert [line.split(": ")[:2] for line in done.stdout.splitlines()] == [
+        ["book.md:5", "not valid MOO"],
+        ["book.md:11", "unknown command"],
+        ["a.moo:1", "not valid MOO"],
+    ]
+
+
 def test_check_goes_on_past_an_unreadable_file(write):
     done = stepwell("check", "gone.md", write("book.md", "Expect `x`."))
     assert (done.returncode, done.stderr) == (2, "stepwell: gone.md: no such file\n")

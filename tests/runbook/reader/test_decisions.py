@@ -198,6 +198,10 @@ def test_an_unterminated_here_document_is_an_error():
     ]
 
 
+def test_blanks_after_a_here_documents_end_are_named():
+    assert "blanks around it" in problems(block("sh", "cat <<E\nx\nE "))[0]
+
+
 def test_an_unclosed_fence_is_a_question():
     assert decisions("```sh\nls\n") == [("ask", "ls")]
     assert problems("```sh\nls\n") == ["1 warning: this fence is never closed"]

@@ -108,6 +108,8 @@ class Parser(Scanner):
                 return
             continued = expands and (len(row) - len(row.rstrip("\\"))) % 2 == 1
         message = f"the here-document is never ended: no line holds only {marker.text}"
+        if marker.text in map(str.strip, self.text[start : self.end].split("\n")):
+            message += " (one does, but for the blanks around it)"
         raise UnterminatedHeredoc(message, marker.start, unfinished=True)
 
     def _unexpected(self, wanted: str = "") -> ShellError:
