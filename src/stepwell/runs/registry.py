@@ -6,6 +6,7 @@ A run is *live* while this process owns it. Any other is read from the store, an
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -145,7 +146,7 @@ class Registry:
 
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
-        run.driver.give_way = self.pacer.give_way
+        run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop.append(release)
         release()  # taking it up may have been all that it needed to end
         run.journal.secure()

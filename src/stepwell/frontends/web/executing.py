@@ -187,5 +187,6 @@ async def _answer(visit: Visit, info: RunInfo, action: str, body: bodies.Answeri
 
 async def _arrival(visit: Visit, debugger: Debugger, wait: bool) -> Response:
     if wait:
-        await debugger.stopped()
+        with visit.site.registry.pacer.awaiting(debugger.run.info.id):
+            await debugger.stopped()
     return reply(visit.standing(debugger))

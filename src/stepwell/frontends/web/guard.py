@@ -36,7 +36,6 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_marked(message: Message) -> None:
             if message["type"] == "http.response.start":
-                self._site.registry.pacer.note_request()
                 message["headers"] = [*message["headers"], *HEADERS]
             await send(message)
 
@@ -63,7 +62,6 @@ class Guard:
         scheme, _, token = headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         scope["user"] = Visit(self._site, self._site.holder(token), token)
-        self._site.registry.pacer.note_request()
         if scope["method"] != "POST":
             return receive
         # No form can carry the token, so the body's declared type guards nothing, and `curl -d` declares it wrongly.
