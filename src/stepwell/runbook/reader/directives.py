@@ -83,6 +83,14 @@ NEAR_AMONG_FORMS = {
     r"extract \*\*": "Extract **name** and **state** from **listing**.",
     r"(?:wait for|stop) \*\*\w+\*\*": "Start `command` in the background as **name**, before this.",
 }
+# By the letters with which a guard starts: how the sentence then looks, and how the form is written.
+GARBLED = {
+    "if": (r".{0,4}`[^`]* (?:[<>]=?|[=!]=) ", "If `used > limit`, ..."),
+    "on": (r".{0,5}(?:s`?sh |`[^`]* exec )", "On `ssh db1`:"),
+    "otherwise": ("", "Otherwise, ..."),
+    "ifthatfails": ("", "If that fails, ..."),
+    "foreach": (r".{7,10}\w+\W*(?:\w{1,3} ?)?`|.{7,9}$", "For each **dir** in `lines(dirs)`:"),
+}
 
 
 class Directive(NamedTuple):
@@ -191,7 +199,17 @@ def near_miss(sentence: Sentence, among_forms: bool) -> Problem | None:
                 return Problem(sentence.line, f"this sentence does not parse; write it like: {form}", "error")
             if re.match(pattern, shape):
                 return Problem(sentence.line, f"this sentence is read as prose; did you mean: {form}")
-    return _misspelt(sentence, among_forms)
+    return _misspelt(sentence, among_forms) or (_garbled(sentence) if among_forms else None)
+
+
+def _garbled(sentence: Sentence) -> Problem | None:
+    """A guard with a slip among its spaces or marks, which no one word's spelling explains."""
+    letters = re.sub(r"[^a-z]", "", sentence.plain[:40].lower())
+    for opening, (rest, form) in GARBLED.items():
+        starts = (letters[: len(opening) + more] for more in (-1, 0, 1))
+        if any(each == opening or is_typo(each, opening) for each in starts) and re.match(rest, sentence.plain):
+            return Problem(sentence.line, f"this sentence is read as prose; did you mean: {form}")
+    return None
 
 
 def _misspelt(sentence: Sentence, among_forms: bool) -> Problem | None:
