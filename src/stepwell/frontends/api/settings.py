@@ -37,7 +37,7 @@ class Settings(TypedDict, total=False):
 
 def prepare(program: Runnable, settings: Settings, confirm: Confirm) -> tuple[Launch, Options]:
     """`confirm` is the default. A setting that is None is taken as not given."""
-    given = {name: value for name, value in settings.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     _check(given)
     only, cwd = settings.get("only") or (), settings.get("cwd")
     part = Part((only,) if isinstance(only, str) else tuple(map(str, only)), settings.get("start"))

@@ -67,6 +67,8 @@ class Editor:
             return joined(await self.session.prompt_async([("bold", prompt)], handle_sigint=False))
         except KeyboardInterrupt:
             return ""
+        except OSError:  # the terminal has hung up, and cannot be tidied
+            raise EOFError from None
 
     def discard_typed(self) -> None:
         """Keys that came in one read with the last line's are kept for the next."""
