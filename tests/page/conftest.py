@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.page.rig import TOKEN, Server, Tab, chromium
+from tests.models.standin import StandIn
+from tests.page.rig import WIDE, Server, Tab, chromium
 from tests.support import need
 
 
@@ -13,25 +14,26 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("page")) as server:
+def model():
+    with StandIn() as model:
+        yield model
+
+
+@pytest.fixture(scope="module")
+def server(browser, model, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("page"), STEPWELL_MODEL="openai:gpt-4o", **model.as_every_provider) as server:
         yield server
 
 
-@pytest.fixture
-def new_tab(browser):
-    tabs = []
-
-    def new_tab(server, token=TOKEN):
-        tabs.append(Tab(browser.new_context(viewport={"width": 1400, "height": 900}), server, token))
-        return tabs[-1]
-
-    yield new_tab
-    for tab in tabs:
-        tab.page.context.close()
-    assert [fault for tab in tabs for fault in tab.faults] == []
+@pytest.fixture(scope="module")
+def shared_tab(browser, server):
+    """A new one costs more than most tests."""
+    return Tab(browser.new_context(reduced_motion="reduce"), server)
 
 
 @pytest.fixture
-def tab(new_tab, server):
-    return new_tab(server)
+def tab(shared_tab):
+    shared_tab.page.set_viewport_size(WIDE)
+    shared_tab.faults.clear()
+    yield shared_tab
+    assert shared_tab.faults == []

@@ -13,6 +13,7 @@ from tests.support import STEPWELL, stepwell
 
 TOKEN = "only-for-these-tests"
 PATIENCE_MS = 60_000
+WIDE = {"width": 1280, "height": 720}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu", "--no-proxy-server"]
 
 expect.set_options(timeout=PATIENCE_MS)

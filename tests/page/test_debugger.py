@@ -6,8 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.models.standin import StandIn
-from tests.page.rig import Server
+from tests.page.rig import Tab
 from tests.support import need
 
 COUNTING = """
@@ -273,6 +272,7 @@ def test_a_held_key_takes_one_step(tab):
     tab.type_in_console("1 + 1")
     expect(tab.page.locator(".output")).to_have_text(["1 + 12"])
     tab.stands_at("main:step_1")
+    tab.page.keyboard.up("F10")
 
 
 def test_text_never_becomes_markup(tab):
@@ -374,10 +374,10 @@ def test_dark_light_and_narrow(tab):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_a_teammate_signs_in_and_watches(tab, new_tab, server):
+def test_a_teammate_signs_in_and_watches(tab, browser, server):
     token = server.add_user("watcher")
     tab.start("shared.md", COUNTING)
-    other = new_tab(server, token)
+    other = Tab(browser.new_context(), server, token)
     other.page.goto(tab.page.url)
     other.page.get_by_label("Token").fill("wrong")
     other.button("Sign in").click()
@@ -394,28 +394,28 @@ def test_a_teammate_signs_in_and_watches(tab, new_tab, server):
     tab.press("F10")
     expect(other.line(5)).to_contain_class("current-line")
     expect(other.button("Continue (F5)")).to_be_disabled()
+    assert other.faults == []
+    other.page.context.close()
 
 
-def test_the_page_outlives_its_server_and_takes_a_repair_and_advice(new_tab, tmp_path):
-    with StandIn() as model, Server(tmp_path, STEPWELL_MODEL="openai:gpt-4o", **model.as_every_provider) as server:
-        tab = new_tab(server)
-        tab.write("needed.txt", "restored from git")
-        for words in ("init", "add .", "-c user.name=t -c user.email=t@example.invalid commit -m t"):
-            subprocess.run([need("git"), *words.split()], cwd=server.folder, check=True, capture_output=True)
-        (server.folder / "needed.txt").unlink()
-        tab.start("repair.md", '1. Say "before".\n2. Run `cat needed.txt`.')
-        tab.set_breakpoint(2)
-        tab.press("F5", until="main:step_2")
+def test_the_page_outlives_its_server_and_takes_a_repair_and_advice(tab, server, model):
+    tab.write("needed.txt", "restored from git")
+    for words in ("init", "add needed.txt", "-c user.name=t -c user.email=t@example.invalid commit -m t"):
+        subprocess.run([need("git"), *words.split()], cwd=server.folder, check=True, capture_output=True)
+    (server.folder / "needed.txt").unlink()
+    tab.start("repair.md", '1. Say "before".\n2. Run `cat needed.txt`.')
+    tab.set_breakpoint(2)
+    tab.press("F5", until="main:step_2")
 
-        server.crash()
-        expect(tab.banner).to_contain_text("does not answer")
-        server.restart()
-        tab.press("F10")
-        model.will_say("The file is gone.")
-        tab.button("Explain").click()
-        expect(tab.prompt).to_contain_text("The file is gone.")
-        expect(tab.page.locator(".token-usage")).to_contain_text("1,200total$0.0045")
-        tab.button("Repair from git").click()
-        expect(tab.status).to_have_text("Completed")
-        expect(tab.page.locator(".output.command pre").last).to_have_text("restored from git")
-        expect(tab.page.locator(".output", has_text="before")).to_have_count(1)
+    server.crash()
+    expect(tab.banner).to_contain_text("does not answer")
+    server.restart()
+    tab.press("F10")
+    model.will_say("The file is gone.")
+    tab.button("Explain").click()
+    expect(tab.prompt).to_contain_text("The file is gone.")
+    expect(tab.page.locator(".token-usage")).to_contain_text("1,200total$0.0045")
+    tab.button("Repair from git").click()
+    expect(tab.status).to_have_text("Completed")
+    expect(tab.page.locator(".output.command pre").last).to_have_text("restored from git")
+    expect(tab.page.locator(".output", has_text="before")).to_have_count(1)

@@ -1,7 +1,8 @@
 // What is asked before acting, or is too rarely needed for a panel.
 
+import { api } from "../model/api.js";
 import { Complaint, Dialog } from "../parts/frame.js";
-import { go, submitting } from "../parts/hooks.js";
+import { go, submitting, useLoaded } from "../parts/hooks.js";
 import { isSecret, useInputs } from "../parts/inputs.js";
 import { plain } from "../parts/text.js";
 import { html, useEffect, useState } from "../view.js";
@@ -87,13 +88,14 @@ export function AtLine({ row, place, own, found, ...props }) {
   <//>`;
 }
 
-export function Share({ session, server, onClose }) {
-  const others = server.users.filter((user) => user !== server.user);
+export function Share({ session, onClose }) {
+  const { value: server, error } = useLoaded(() => api.get("server"), []);
+  const others = server?.users.filter((user) => user !== server.user) ?? [];
   const share = (user, access) => session.send("share", { user, access });
   return html`<${Dialog} title="Share this run" onClose=${onClose}>
-    ${others.length
-      ? html`<p>Choose who may see it, and send them this page's address.</p>`
-      : html`<p>Give a teammate a token first, with <code>stepwell user add NAME</code>.</p>`}
+    <p>Choose who may see it, and send them this page's address.</p>
+    <p class="faint">A teammate gets a token from <code>stepwell user add NAME</code>.</p>
+    <${Complaint} text=${error?.message ?? session.complaint} />
     ${others.map(
       (user) => html`<label class="line">
         <span class="spring">${plain(user)}</span>

@@ -82,7 +82,7 @@ function Debugger({ server, session, main, at }) {
       <h1 class="crumb">${plain(run.name)} <span class="faint" title=${run.id}>#${run.number}</span></h1>
       <span role="status"><${Status} tone=${tone}>${word}<//></span>
       <span class="spring" />
-      ${run.access === "own" && html`<button class="quiet share" onClick=${() => open(Share, { server })}>Share</button>`}
+      ${run.access === "own" && html`<button class="quiet share" onClick=${() => open(Share)}>Share</button>`}
       <${IconButton} name="keys" label="Keys" onClick=${() => open(Keys)} />
     <//>
     <main class=${classes("debugger-interface", `shows-${tab}`, view.past && "in-the-past")}>
