@@ -153,7 +153,8 @@ async def after_history(port):
     runs = await client.paused_run(COUNTING.format(outer=HISTORY // 1000)), await client.paused_run()
     assert json.loads(await client.state(runs[0]))["state"]["seq"] > 2 * HISTORY
     rounds = [
-        [await seconds(client.step(run)) + await seconds(client.state(run)) for run in runs] for _ in range(5 * REQUESTS)
+        [await seconds(client.step(run)) + await seconds(client.state(run)) for run in runs]
+        for _ in range(5 * REQUESTS)
     ]
     old, young = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
     detail = f"{old:.2f} and {young:.2f} ms for a step and a state request"

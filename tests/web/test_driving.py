@@ -186,6 +186,18 @@ def test_stepping_back_is_a_view_and_runs_nothing_again(owner):
     assert (place(state), state["viewing"], state["seq"]) == ("check:step_2", None, present["seq"])
 
 
+@pytest.mark.parametrize("ending, live", [("close", True), ("continue", False)])
+def test_stepping_back_in_a_run_that_is_not_live(owner, ending, live):
+    run = owner.start(book("echo a", "echo b", "echo c"))
+    run.run_to("work:step_3")
+    printed = outputs(run.step(ending))
+    run.step("step_back")
+    back = run.do("step", command="step_back")
+    state = run.step()
+    assert (back["run"]["live"], state["viewing"]["seq"] > back["state"]["viewing"]["seq"]) == (live, True)
+    assert (run.step("continue")["viewing"], outputs(run.state)) == (None, printed)
+
+
 def test_reset_keeps_breakpoints_memory_and_the_id(owner, tmp_path):
     run = owner.start(BOOK.replace("# Book", f"# {tmp_path.name}"))
     run.run_to("verify_dns")

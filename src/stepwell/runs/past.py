@@ -1,7 +1,7 @@
 """A run as it stood before an earlier step. This is read from the journal, and nothing is run again."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stepwell.engine.effects.shell import ShellResult, ShellState
 from stepwell.engine.frames import Frame
@@ -10,9 +10,6 @@ from stepwell.engine.notices import Entered, StepBegan, StepEnded, TaskBegan, Ta
 from stepwell.engine.places import Place
 from stepwell.runs.events import Record, Settled
 from stepwell.runs.store import RunInfo, Store
-
-if TYPE_CHECKING:
-    from stepwell.runs.run import Run
 
 KINDS = (Aside, TaskBegan, Entered, StepBegan, StepEnded, TaskEnded, Settled)
 
@@ -71,22 +68,20 @@ def view_at(store: Store, info: RunInfo, seq: int) -> View | None:
     return past.latest
 
 
-def previous_view(run: "Run", seq: int | None) -> View | None:
-    """Before the step that began last before `seq`, or before the present."""
-    run.journal.secure()
-    before = seq or run.journal.seq + 1
-    while (found := run.store.latest(run.info, StepBegan, before)) is not None:
-        view = view_at(run.store, run.info, found.seq)
+def previous_view(store: Store, info: RunInfo, before: int) -> View | None:
+    """Before the step that began last before this event."""
+    while (found := store.latest(info, StepBegan, before)) is not None:
+        view = view_at(store, info, found.seq)
         if view is None or view.seq == found.seq:
             return view
         before = view.seq + 1  # that was a line typed into the paused run
     return None
 
 
-def next_view(run: "Run", seq: int) -> View | None:
+def next_view(store: Store, info: RunInfo, seq: int) -> View | None:
     """None once there is no later step."""
     past = Past()
-    for record in run.store.records(run.info, kinds=KINDS):
+    for record in store.records(info, kinds=KINDS):
         past(record)
         if past.latest is not None and past.latest.seq > seq:
             return past.latest

@@ -4,10 +4,10 @@ A run is *live* while this process owns it. Any other is read from the store, an
 """
 
 import asyncio
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from stepwell.engine.text import BadInput
@@ -19,6 +19,8 @@ from stepwell.runs.pacing import Pacer
 from stepwell.runs.run import Attendance
 from stepwell.runs.store import RunInfo, Store, StoreError
 from stepwell.runs.store.accounts import Accounts
+
+T = TypeVar("T")
 
 # Runs that are not live are kept for a moment, since reading one replays its journal.
 MOST_KEPT = 8
@@ -109,6 +111,23 @@ class Registry:
             self._accounts.hand_down(info, debugger.run.info)
             return debugger
 
+    async def move_view(self, debugger: Debugger, earlier: bool) -> None:
+        """As `step_back` does, or `step` in a view of the past, without holding up the other runs."""
+        before = debugger.run, debugger.run.journal.seq, debugger.viewing
+        found = await self.read_apart(debugger.neighbour(earlier))
+        if before != (debugger.run, debugger.run.journal.seq, debugger.viewing) or debugger.status == "running":
+            raise Refused("the run has moved meanwhile")
+        debugger.viewing = found
+
+    async def read_apart(self, read: Callable[[Store], T]) -> T:
+        """What reads a run from its start has a thread, and for that a connection of its own."""
+
+        def in_thread() -> T:
+            with closing(Store(self._store.home)) as store:
+                return read(store)
+
+        return await asyncio.to_thread(in_thread)
+
     def keep_breakpoints(self, debugger: Debugger) -> None:
         """After a restart, `continue` must still stop where it was told to."""
         places = [(each.id, each.condition) for each in debugger.breakpoints.values()]
@@ -142,6 +161,7 @@ class Registry:
 
         def release() -> None:
             if run.closed is not None and self.live.get(run.info.id) is debugger:
+                debugger.viewing = None
                 self._keep(self.live.pop(run.info.id))
 
         self._forget(run.info.id)

@@ -43,13 +43,15 @@ async def step(body: bodies.Step, visit: Visitor) -> Response:
     if body.command == "reset":
         return reply(visit.standing(await registry.reset(info, visit.user)))
     registry.require_ours(info)
-    debugger = await registry.look(info)
+    # Only a live run keeps its view. If one that can go on lost it, the next step would be a real one.
+    viewing = body.command == "step_back" and info.status not in ENDED
+    debugger = await (_driven(visit, info) if viewing else registry.look(info))
     match body.command:
         case "pause" if debugger.status == "running":
             visit.sign(debugger, "pause")
             debugger.pause()
         case "step_back":
-            debugger.step_back()
+            await registry.move_view(debugger, earlier=True)
         case "interrupt":
             debugger.interrupt(visit.user)
         case "close" if info.id in registry.live:
@@ -171,9 +173,12 @@ async def _move(visit: Visit, info: RunInfo, body: bodies.Step) -> Response:
         if place != body.expect:
             raise Rejected(409, f"the run has moved to {place}", "expect")
     motion: Any = body.command
+    if debugger.viewing is not None and motion != "continue":
+        await visit.site.registry.move_view(debugger, earlier=False)
+        return reply(visit.standing(debugger))
     with blaming("task"):
         debugger.step(motion, body.task, visit.user)
-    if debugger.status == "running":  # and not only its view of the past
+    if debugger.status == "running":  # and has not only come back from a view of the past
         visit.sign(debugger, motion)
     return await _arrival(visit, debugger, body.wait)
 

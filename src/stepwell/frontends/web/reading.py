@@ -1,11 +1,9 @@
 """The routes that only read: runbooks, and runs by their own id, which a reset does not pass on."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Response
 from fastapi import Path as Segment
@@ -20,11 +18,9 @@ from stepwell.frontends.web.stream import stream
 from stepwell.runs import history, outputs, past, resuming
 from stepwell.runs.debugging.state import past_view
 from stepwell.runs.launching import Launch
-from stepwell.runs.store import RunInfo, Store
+from stepwell.runs.store import RunInfo
 
 router = APIRouter(prefix="/api", tags=["Reading"])
-
-T = TypeVar("T")
 
 LAST = 2**62
 Position = Annotated[int, Query(ge=0, le=LAST)]
@@ -69,7 +65,7 @@ async def run_state(run_id: str, visit: Visitor, at: Annotated[int | None, Query
     info = visit.run(run_id)
     standing = visit.standing(await visit.site.registry.look(info))
     if at is not None:
-        view = await _slowly(visit, lambda store: past.view_at(store, info, at))
+        view = await visit.site.registry.read_apart(lambda store: past.view_at(store, info, at))
         if view is None:
             raise Rejected(404, "no step had begun by then", "at")
         standing["state"] |= past_view(view)
@@ -97,7 +93,9 @@ async def run_output(
     kind, _, number = output_id.partition("_")
     request = int(number) if kind == "cmd" else -int(number)
     info = _secured(visit, run_id)
-    text, end, size = await _slowly(visit, lambda store: outputs.read_output(store, info, request, offset, limit))
+    text, end, size = await visit.site.registry.read_apart(
+        lambda store: outputs.read_output(store, info, request, offset, limit)
+    )
     return reply({"output": text, "next": end if end < size else None, "size": size})
 
 
@@ -130,16 +128,6 @@ def _secured(visit: Visit, run_id: str) -> RunInfo:
     if debugger := visit.site.registry.live.get(info.id):
         debugger.run.journal.secure()
     return info
-
-
-async def _slowly(visit: Visit, read: Callable[[Store], T]) -> T:
-    """What reads a run from its start has a thread, and for that a connection of its own."""
-
-    def read_apart() -> T:
-        with closing(Store(visit.site.store.home)) as store:
-            return read(store)
-
-    return await asyncio.to_thread(read_apart)
 
 
 def _present_listing(folder: Folder, file: str) -> dict[str, Any]:

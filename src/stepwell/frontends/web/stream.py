@@ -28,7 +28,7 @@ HEARTBEAT = 15.0  # proxies drop a silent connection
 
 
 async def stream(visit: Visit, run_id: str, after: int) -> AsyncIterator[str]:
-    site, shown = visit.site, None
+    site, shown, pages = visit.site, None, 0
     looked = spoke = 0.0
     while not site.registry.closing:
         try:
@@ -53,7 +53,8 @@ async def stream(visit: Visit, run_id: str, after: int) -> AsyncIterator[str]:
             yield _event("end", {"status": info.status})
             return
         after = records[-1].seq if records else after
-        await asyncio.sleep(0 if behind else TICK)
+        pages = pages + 1 if behind else 0
+        await (site.registry.pacer.give_way("", pages) if behind else asyncio.sleep(TICK))
 
 
 def _fingerprint(visit: Visit, info: RunInfo) -> object:

@@ -127,7 +127,7 @@ class Debugger:
     def step(self, motion: Motion, task: int | None = None, actor: str = "") -> None:
         """In a view of the past, this moves the view towards the present, and runs nothing."""
         if self.viewing is not None:
-            self.viewing = None if motion == "continue" else past.next_view(self.run, self.viewing.seq)
+            self.viewing = None if motion == "continue" else self.neighbour(earlier=False)(self._store)
             return
         self._require_still()
         chosen, main = self._live(task), self.run.machine.main
@@ -196,12 +196,22 @@ class Debugger:
 
     def step_back(self) -> None:
         """Look at the state before the previous step. Nothing in the world is undone."""
+        self.viewing = self.neighbour(earlier=True)(self._store)
+
+    def neighbour(self, earlier: bool) -> Callable[[Store], past.View | None]:
+        """What finds the next value for `viewing`. It reads the run from its start, and may do so in another thread."""
         if self.status == "running":
             raise Refused("the run is running; pause it first")
-        earlier = past.previous_view(self.run, self.viewing.seq if self.viewing else None)
-        if earlier is None:
-            raise Refused("there is no earlier step")
-        self.viewing = earlier
+        self.run.journal.secure()
+        info, seq = self.run.info, self.viewing.seq if self.viewing else self.run.journal.seq + 1
+
+        def find(store: Store) -> past.View | None:
+            view = (past.previous_view if earlier else past.next_view)(store, info, seq)
+            if view is None and earlier:
+                raise Refused("there is no earlier step")
+            return view
+
+        return find
 
     async def reset(self, actor: str = "") -> None:
         """A fresh run of the same program, with the same breakpoints and memory. The old one stays in the store."""
