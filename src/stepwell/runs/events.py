@@ -44,6 +44,7 @@ class Opened(NamedTuple):
 
     resumed: bool
     options: Mapping[str, Any]
+    debugged: bool = False
 
 
 class Given(NamedTuple):

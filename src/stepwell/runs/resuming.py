@@ -45,6 +45,13 @@ def stored_options(store: Store, info: RunInfo) -> Options:
     return Options(**opened.event.options if opened else {})._replace(interrupted=None)
 
 
+def options_outside_debugger(store: Store, info: RunInfo) -> Options:
+    """A debugger asks only before `destroy` since its user goes step by step. A plain resume must not inherit that."""
+    options, opened = stored_options(store, info), store.latest(info, Opened)
+    by_default = opened and opened.event.debugged and options.confirm == "destroy" and not options.print_manual
+    return options._replace(confirm="change") if by_default else options
+
+
 def stored_variables(run: Run) -> Any:
     """Those that it was started with, less any secret that is no longer known."""
     return _revealed(run, _start(run.store, run.info).variables)

@@ -107,7 +107,8 @@ class Run:
         return {name: self.vault.consider(name.strip("<>"), value, "input") for name, value in named.items()}
 
     def open(self, resumed: bool) -> None:
-        self.journal.record(Opened(resumed, self.vault.mask(self.policy.options._asdict())), self.actor)
+        debugged = self.questions.person is not None and self.questions.person.sees_all
+        self.journal.record(Opened(resumed, self.vault.mask(self.policy.options._asdict()), debugged), self.actor)
         self.journal.record(self.context)
 
     def warn(self, text: str) -> None:

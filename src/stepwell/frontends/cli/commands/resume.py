@@ -40,7 +40,7 @@ async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> in
     launch = resuming.stored_launch(store, info)._replace(variables=run_options.variables_of(flags))
     if flags["cwd"]:
         launch = launch._replace(directory=flags["cwd"].resolve())
-    options = run_options.options_of(flags, resuming.stored_options(store, info), launch.program)
+    options = run_options.options_of(flags, resuming.options_outside_debugger(store, info), launch.program)
     run_options.check_junit(flags["junit"])
     session = Session()
     run = await resuming.resume(store, info, launch, options, session.attendance, reload)
