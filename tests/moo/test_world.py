@@ -32,6 +32,7 @@ ANSWERS = {
     "verb_info(1, 0)": "raised E_TYPE",
     "set_verb_args(1, 0, {})": "raised E_INVARG",
     "connected_seconds(#99)": "raised E_INVARG",
+    '{set_task_perms(#1), exec({""})}': "raised E_INVARG",
 }
 COMPLAINTS = {
     '1 + "a"': '{"Type mismatch (expected integer; got string)", {{0}, 2}}',
@@ -157,6 +158,21 @@ def test_a_command_is_parsed_and_its_parts_are_handed_on(wizard):
     wizard.eval(define("show", "notify(player, toliteral({argstr, dobj, prepstr, iobj, iobjstr}));"))
     assert wizard.type('pu "red b" into box') == ['{"\\"red b\\" into box", #4, "into", #5, "changed"}']
     assert wizard.type("put red on box") == ["I couldn't understand that."]
+
+
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        ('"  two spaces', "  two spaces||"),
+        ("say  a in front of b", "a in front of b|in front of|b"),
+        ("say a off of b", "a off of b|off|of b"),
+    ],
+)
+def test_where_a_commands_text_and_preposition_begin(wizard, line, parts):
+    wizard.eval(
+        define("say", 'notify(player, tostr(argstr, "|", prepstr, "|", iobjstr));', arguments='{"any", "any", "any"}')
+    )
+    assert wizard.type(line) == [parts]
 
 
 def test_only_a_wizard_can_pass_for_another_player(wizard, programmer):

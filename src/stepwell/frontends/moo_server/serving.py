@@ -104,6 +104,7 @@ class ServerHost(Host):
         program = Path(os.path.realpath(folder / name))
         if not program.is_relative_to(folder) or not os.path.isfile(program):  # noqa: PTH113 - Path's can raise
             raise Failure(f"there is no program {name!r} in the exec folder", "system")
+        log(f"EXEC: {effect.arguments[0]}")
         return replace(effect, arguments=(str(folder / name), *effect.arguments[1:]))
 
 

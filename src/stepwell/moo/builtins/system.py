@@ -71,7 +71,7 @@ def exec_(act: Activation, command: MooList, input: str = "", settings: MooList 
     if not command or any(type(word) is not str or "\0" in word for word in (*command, *(settings or ()))):
         raise MooError(Err.INVARG)
     name, given = command[0], from_binary(input)
-    if name.startswith(("/", "..")) or "/." in name or "./" in name or b"\0" in given:
+    if not name or name.startswith(("/", "..")) or "/." in name or "./" in name or b"\0" in given:
         raise MooError(Err.INVARG, "Invalid path" if b"\0" not in given else None)
     act.require(False)
     environment = {"PATH": EXEC_PATH} | dict(setting.partition("=")[::2] for setting in settings or ())

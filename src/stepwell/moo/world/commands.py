@@ -34,14 +34,16 @@ def words(line: str) -> list[str]:
 def parse_command(world: World, player: Obj, line: str) -> Command | None:
     line = line.lstrip(" ")
     if line[:1] in SHORTHANDS:
-        line = SHORTHANDS[line[0]] + line[1:]
-    if (first := WORD.match(line)) is None:
+        line, argstr = SHORTHANDS[line[0]] + line[1:], line[1:]
+    elif (first := WORD.match(line)) is not None:
+        argstr = line[first.end() :].lstrip(" ")
+    else:
         return None
     verb, *args = words(line)
     start, end, code = _preposition(args)
     direct, preposition, indirect = " ".join(args[:start]), " ".join(args[start:end]), " ".join(args[end:])
     dobj, iobj = match_object(world, player, direct), match_object(world, player, indirect)
-    return Command(verb, args, line[first.end() :].lstrip(" "), dobj, direct, code, preposition, iobj, indirect)
+    return Command(verb, args, argstr, dobj, direct, code, preposition, iobj, indirect)
 
 
 def match_object(world: World, player: Obj, name: str) -> Obj:
@@ -89,8 +91,9 @@ def _preposition(args: list[str]) -> tuple[int, int, int]:
     """Where the first one starts and ends, and its code."""
     for start, word in enumerate(args):
         if fold(word) in FIRST_WORDS:
-            for end in range(min(start + 3, len(args)), start, -1):
-                if (code := PREPOSITION_CODES.get(fold(" ".join(args[start:end])))) is not None:
+            for phrase, code in PREPOSITION_CODES.items():  # so "off" is found before "off of", as the dialect has it
+                end = start + phrase.count(" ") + 1
+                if [fold(each) for each in args[start:end]] == phrase.split():
                     return start, end, code
     return len(args), len(args), objects.NO_PREPOSITION
 
