@@ -43,7 +43,7 @@ debugging("restart takes up the edited file, and keeps the breakpoints", { "a.md
   assert.equal(await editor.go("restart"), "breakpoint a.md:7");
   assert.deepEqual(editor.printed, ["1", "2", "3", "x", "y"]);
   assert.equal(await editor.go("restart", { arguments: { program: "a.md", stopOnEntry: true } }), "entry a.md:5");
-  assert.deepEqual(editor.events("terminated"), []);
+  assert.deepEqual([editor.events("terminated").length, editor.events("continued").length], [0, 2]);
 });
 
 const SLOW = book("Run `echo once >> log`.", `Run \`${WAIT}\`.`, "Run `cat log`.");

@@ -118,3 +118,22 @@ debugging("MOO code, its verbs and its forks", { "a.moo": MOO }, async (editor) 
   assert.equal(await editor.go("continue"), "exit 0");
   assert.deepEqual(editor.printed, ["7", "main50", "child50"]);
 });
+
+debugging(
+  "MOO code that has failed still shows its variables",
+  { "a.moo": ["n = 0;", "x = 1 / n;"] },
+  async (editor) => {
+    assert.equal(await editor.open("a.moo"), "exception a.moo:2");
+    const variables = await editor.scope("Variables");
+    assert.deepEqual([(await editor.members(variables)).n.value, await editor.value("n", "hover")], ["0", "0"]);
+    await assert.rejects(editor.set(variables, "n", "1"), /only be read/);
+  },
+);
+
+debugging(
+  "a section in its turn has no caller",
+  { "a.md": [...LOOP, "", "## Next", "", "Run `true`."] },
+  async (editor) => {
+    assert.deepEqual([await editor.open("a.md", {}, 11), editor.frames.length], ["breakpoint a.md:11", 1]);
+  },
+);

@@ -131,7 +131,7 @@ class Adapter:
             raise Refused("nothing has been launched")
         latest = arguments.within("arguments") if "arguments" in arguments else self._launched_with
         wanted = configuration(latest)  # first, so that a slip in the edited file costs no run
-        self._session.restarting = True
+        self._session.give_way()
         await self.close()
         self._session = None
         self._start(wanted, latest)

@@ -49,8 +49,9 @@ class Inspection:
         for task in machine.tasks.values():
             asked = asking.prompt.question.place if asking and asking.prompt.task == task.id else None
             place = asked or task.upcoming or task.place or self._origins.get(task.id)
+            frame = (task is self._debugger.task and self._debugger.frame_left) or task.frame
             if task is not machine.scheduler.aside:
-                threads[task.id] = Thread(task.name, task.frame, place, task.shell.state)
+                threads[task.id] = Thread(task.name, frame, place, task.shell.state)
         return threads
 
     def stack_trace(self, arguments: Arguments) -> Body:
@@ -61,7 +62,7 @@ class Inspection:
         for frame in thread.frame.chain():
             if place is not None or not frames:  # the frame under a runbook's sections has no line
                 frames.append((frame, place))
-            place = frame.origin
+            place = state.call_site(frame)
         shown = [self._frame_view(*each) for each in frames[arguments.page("startFrame", "levels")]]
         return {"stackFrames": shown, "totalFrames": len(frames)}
 
@@ -77,9 +78,10 @@ class Inspection:
             own = {name: each.value for name, each in self._find(number)[0].shell.variables.items() if each}
             return own | {name: each for name, each in frame.visible().items() if name in own}
 
+        write = None if frame is debugger.frame_left else assign
         holders = {
-            "Variables": Holder(frame.visible, assign),
-            "Shell": Holder(of_the_shell, assign),
+            "Variables": Holder(frame.visible, write),
+            "Shell": Holder(of_the_shell, write),
             "Memory": Holder(lambda: debugger.run.machine.memory),
             "Run": Holder(self._about_the_run),
         }

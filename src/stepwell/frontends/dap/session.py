@@ -25,7 +25,7 @@ NO_RESULT = {"result": "", "variablesReference": 0}
 
 class Session:
     def __init__(self, client: Client, sources: Sources, marks: Marks, store: Store, wanted: Configuration) -> None:
-        self.restarting = False  # the editor must then not hear that the run has ended
+        self._replaced = False
         self._client = client
         self._sources = sources
         self._marks = marks
@@ -51,6 +51,11 @@ class Session:
         self._thread_began(self.debugger.task.id)
         self.debugger.step("step_into" if self._stop_on_entry else "continue")
         self._arriving = "entry" if self._stop_on_entry else ""
+
+    def give_way(self) -> None:
+        """To a restart. The editor must drop the stop that it shows, and not hear that the run has ended."""
+        self._replaced = True
+        self._announce_running()
 
     def move(self, motion: Motion, arguments: Arguments) -> Body:
         in_the_past = self.debugger.viewing is not None
@@ -131,8 +136,11 @@ class Session:
 
     def _went_on(self) -> Body:
         if self.debugger.status == "running":
-            self._client.event("continued", threadId=self.debugger.task.id, allThreadsContinued=True)
+            self._announce_running()
         return NO_RESULT
+
+    def _announce_running(self) -> None:
+        self._client.event("continued", threadId=self.debugger.task.id, allThreadsContinued=True)
 
     def _go_back(self, to_breakpoint: bool) -> None:
         from_the_present = self.debugger.viewing is None
@@ -179,7 +187,7 @@ class Session:
         summarize(self._console.display, run.closed, run.info.id, seconds, run.usage, runbook)
         for task in sorted(self._threads):
             self._thread_ended(task)
-        if not self.restarting:
+        if not self._replaced:
             self._client.event("exited", exitCode=run.closed.exit_status)
             self._client.event("terminated")
 

@@ -95,7 +95,7 @@ def stack(top: Frame, place: Place | None, shell: ShellState) -> list[dict[str, 
     """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
     frames = []
     for frame in top.chain():
-        variables, origin = dict(frame.variables), _call_site(frame)
+        variables, origin = dict(frame.variables), call_site(frame)
         if frame.caller is None:
             own = shell.variables
             variables = {name: Variable(each.value, type="shell") for name, each in own.items() if each} | variables
@@ -113,7 +113,7 @@ def stack(top: Frame, place: Place | None, shell: ShellState) -> list[dict[str, 
     return frames[::-1]
 
 
-def _call_site(frame: Frame) -> Place | None:
+def call_site(frame: Frame) -> Place | None:
     """A section that comes up in its turn has none: the step before it was another section's."""
     origin, caller = frame.origin, frame.caller
     if origin is None or caller is None:
