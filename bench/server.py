@@ -20,18 +20,14 @@ CLIENTS = 20
 REQUESTS = 100  # of each client, in one round
 ROUNDS = 3
 HISTORY = 100_000
-FULL_STATE = 60  # steps, after which a reply has stopped growing
+SHOWN_STEPS, SHOWN_OUTPUTS = 50, 20
 TOKEN = "bench"
 
-ECHOES = "1. For each **a** in `range(100)`:\n   1. For each **b** in `range(100)`:\n      1. Run `echo $a $b`.\n"
-COUNTING = """\
-1. For each **i** in `range({outer})`:
-   1. For each **j** in `range(1000)`:
-      1. Set **n** to `i + j`.
-"""
+LOOP = "1. For each **i** in `range({})`:\n   1. For each **j** in `range({})`:\n      1. {}\n".format
+SET = "Set **n** to `i + j`."
 SPINNERS = {
-    "a runbook": "# Spin\n\n" + COUNTING.format(outer=10_000),
-    "MOO code": "# Spin\n\n1. For each **i** in `range(10000)`:\n\n   ```moo\n   for n in [1..10000]\n   endfor\n   ```\n",
+    "a runbook": LOOP(10_000, 1000, SET),
+    "MOO code": "1. For each **i** in `range(10000)`:\n\n   ```moo\n   for n in [1..10000]\n   endfor\n   ```\n",
 }
 BARE = """
 import socket, sys, fastapi, uvicorn
@@ -74,14 +70,13 @@ class Client:
     async def state(self, run):
         return await self.send(f"/api/execute/state/{run}")
 
-    async def paused_run(self, preamble=""):
+    async def paused_run(self, history=SHOWN_STEPS):
         """One with a shell, and with as much history and output in its state as that ever holds."""
-        run = await self.start(f"# Bench\n\n## Before\n\n{preamble}\n## Echoes\n\n{ECHOES}")
-        place = {"execution_id": run, "step_id": "echoes:step_3"}
+        before, echoes = LOOP(history // SHOWN_STEPS, SHOWN_STEPS, SET), LOOP(100, 100, "Run `echo $i $j`.")
+        run = await self.start(f"# Bench\n\n## Before\n\n{before}\n## Echoes\n\n{echoes}")
+        place = {"execution_id": run, "step_id": "echoes:step_3", "condition": f"j == {SHOWN_OUTPUTS}"}
         await self.send("/api/execute/breakpoint", **place, action="set")
         await self.step(run, "continue")
-        for _ in range(FULL_STATE):
-            await self.step(run)
         return run
 
 
@@ -127,7 +122,7 @@ async def paused_runs(port, count):
 async def under_load(port, bare_port, shares):
     rows = {name: [] for name in ("bare", "calm", *SPINNERS)}
     both = Client.step, Client.state
-    spinners = {name: await (await Client.to(port)).start(text) for name, text in SPINNERS.items()}
+    spinners = {name: await (await Client.to(port)).start(f"# Spin\n\n{text}") for name, text in SPINNERS.items()}
     for _ in range(ROUNDS):
         rows["bare"] += await crowd(bare_port, shares, [lambda client, _: client.send("/")])
         rows["calm"] += await crowd(port, shares, both)
@@ -150,7 +145,7 @@ async def under_load(port, bare_port, shares):
 
 async def after_history(port):
     client = await Client.to(port)
-    runs = await client.paused_run(COUNTING.format(outer=HISTORY // 1000)), await client.paused_run()
+    runs = await client.paused_run(HISTORY), await client.paused_run()
     assert json.loads(await client.state(runs[0]))["state"]["seq"] > 2 * HISTORY
     rounds = [
         [await seconds(client.step(run)) + await seconds(client.state(run)) for run in runs]
@@ -158,7 +153,7 @@ async def after_history(port):
     ]
     old, young = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
     detail = f"{old:.2f} and {young:.2f} ms for a step and a state request"
-    return report(f"median after {HISTORY:,} steps / after {FULL_STATE}", old / young, 1.25, detail)
+    return report(f"median after {HISTORY:,} steps / after {SHOWN_STEPS}", old / young, 1.25, detail)
 
 
 async def measure(server, port, bare_port):
