@@ -10,7 +10,7 @@ import pexpect
 
 from stepwell.runs import report
 from stepwell.runs.store import Store
-from tests.support import stepwell
+from tests.runs.forked import stepwell
 
 NEVER = ("--confirm", "never")
 # Says that it has begun, and ends once the file `gate` is there.
@@ -29,8 +29,8 @@ def book(*steps, name="book.md"):
     return name
 
 
-def run(*steps, flags=(), **options):
-    return stepwell("run", book(*steps), *NEVER, *flags, **options)
+def run(*steps, flags=()):
+    return stepwell("run", book(*steps), *NEVER, *flags)
 
 
 def give_moo_a_shell():

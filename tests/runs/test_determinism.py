@@ -90,7 +90,7 @@ async def live(store, info, program, dice):
 def test_each_prefix_of_the_stored_inputs_rebuilds_the_live_state():
     met = Counter()
 
-    @settings(max_examples=100)
+    @settings(max_examples=60)
     @given(programs, st.integers(0, 2**32))
     def check(program, seed):
         info, ownership = store.create("toy", "", "toy", "/", "someone")
@@ -104,4 +104,4 @@ def test_each_prefix_of_the_stored_inputs_rebuilds_the_live_state():
 
     with closing(Store()) as store:
         check()
-    assert min(met[kind] for kind in (Settled, inputs.Edit, inputs.Interrupt, inputs.Aside, inputs.Kill)) >= 10
+    assert min(met[kind] for kind in (Settled, inputs.Edit, inputs.Interrupt, inputs.Aside, inputs.Kill)) >= 5

@@ -3,8 +3,8 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, held, log, run, write
-from tests.support import stepwell
 
 JUNIT = ("--junit", "out/steps.xml")
 
@@ -21,9 +21,7 @@ def verdicts():
 
 def test_each_step_is_a_case_and_output_stays_text():
     flags = (*JUNIT, "--answer", "main:step_2=no")
-    done = run(
-        r"printf '</system-out>]]>&\0\1\xff\033[31m\xef\xbf\xbe'", "touch x", "false", flags=flags, errors="replace"
-    )
+    done = run(r"printf '</system-out>]]>&\0\1\xff\033[31m\xef\xbf\xbe'", "touch x", "false", flags=flags)
     assert (done.returncode, verdicts()) == (1, ["pass", "skipped", "failure"])
     first, _, last = ElementTree.parse("out/steps.xml").iter("testcase")
     assert first.findtext("system-out").startswith("</system-out>]]>&")

@@ -11,7 +11,7 @@ import pytest
 from tests.runs.rig import NEVER, give_moo_a_shell, latest, log, timeline, until, write
 from tests.support import stepwell
 
-KILLS = 12
+KILLS = 12  # in each language
 ROUNDS = 20
 FLAGS = (*NEVER, "--var", f"rounds={ROUNDS}")
 
@@ -80,13 +80,13 @@ def by_task(words):
     return {task: [word for word in dict.fromkeys(words) if word.startswith(task)] for task in ("main", "beside")}
 
 
-def kill_soon(process, dice):
+def kill_soon(process, dice, furthest):
     """A few commands on, or while it is still starting up. False if it ended first."""
     if log() and dice.random() < 0.15:
         time.sleep(dice.uniform(0, 0.3))
     else:
-        goal = len(log()) + dice.randint(1, 8)
-        until(lambda: len(log()) >= goal or process.poll() is not None, pause=0.0005)
+        goal = len(log()) + dice.randint(1, furthest)
+        until(lambda: len(log()) >= goal or process.poll() is not None, pause=0.001)
         time.sleep(dice.uniform(0, 0.004))
     process.kill()
     assert process.wait() in (0, -9), process.stderr.read()
@@ -108,10 +108,13 @@ def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, 
     while kills < KILLS:
         Path("log").unlink()
         arguments, under_way = ("run", name, *FLAGS), Counter()
-        while kill_soon(start(*arguments, stdout=subprocess.DEVNULL), dice):
+        while kill_soon(start(*arguments, stdout=subprocess.DEVNULL), dice, 2 * len(undisturbed) // KILLS):
             arguments, kills = ("resume", "--interrupted", "retry"), kills + 1
             # All but a task's latest command had finished, or the next would not have begun.
             under_way.update(words[-1] for words in by_task(log()).values() if words)
+            if kills == KILLS:
+                assert stepwell(*arguments).returncode == 0
+                break
         repeats, report = Counter(log()) - Counter(undisturbed), timeline()
         assert by_task(log()) == by_task(undisturbed)
         assert report["variables"] == variables

@@ -8,8 +8,9 @@ from markdown_it import MarkdownIt
 
 from stepwell.runs.context import account
 from tests.models.standin import StandIn
+from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, held, latest, open_gate, rendered, run, timeline, write
-from tests.support import need, stepwell
+from tests.support import need
 
 HOSTILE = (
     "</pre></title><script>document.title='ran'</script><img src=x onerror=alert(1)>\n"
@@ -103,8 +104,8 @@ def test_the_page_loads_nothing_runs_nothing_and_shows_outside_text_as_it_is(hos
 
 
 def test_long_output_is_cut_for_reading_and_whole_in_json_and_replay():
-    printed = run(r"seq 30000; printf '\377\n'", errors="replace").stdout
-    assert steps(timeline())[0]["parts"][0]["output"] == printed == stepwell("replay", errors="replace").stdout
+    printed = run(r"seq 30000; printf '\377\n'").stdout
+    assert steps(timeline())[0]["parts"][0]["output"] == printed == stepwell("replay").stdout
     written = rendered("md")
     assert len(written) < len(printed) / 4
     assert all(part in written for part in ("\n1\n2\n", "characters left out", "\n30000\n"))

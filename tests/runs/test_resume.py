@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.runs.forked import stepwell
 from tests.runs.rig import (
     HELD,
     NEVER,
@@ -24,7 +25,6 @@ from tests.runs.rig import (
     until,
     write,
 )
-from tests.support import stepwell
 
 FIRST, LAST = "echo first >>log", "echo last >>log"
 
@@ -60,9 +60,26 @@ def test_a_command_in_flight_is_repeated_only_on_request(program, choice, again,
     assert (done.returncode, log()) == (0, ["first", "held", *again, "last"]), done.stderr
 
 
-@pytest.mark.parametrize("program", [runbook, neuro])
-def test_it_says_whether_the_command_is_still_running(program, start):
-    crash(start("run", program(), *NEVER))
+def sql(home, statement, *values):
+    with closing(sqlite3.connect(home / "stepwell.db")) as database, database:
+        return database.execute(statement, values).fetchall()
+
+
+def crash_once_its_process_is_known(process, home):
+    held(process)
+    until(lambda: sql(home, "SELECT kind FROM events ORDER BY seq DESC LIMIT 1") == [("Running",)])
+    crash(process)
+
+
+def test_a_crash_before_the_process_was_known_leaves_that_open(start, own_home):
+    crash_once_its_process_is_known(start("run", neuro()), own_home)
+    sql(own_home, "DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)")
+    assert "it may still be running" in stepwell("resume").stderr
+
+
+@pytest.mark.parametrize("program", [lambda: book(HELD), neuro], ids=["runbook", "neuro"])
+def test_it_says_whether_the_command_is_still_running(program, start, own_home):
+    crash_once_its_process_is_known(start("run", program(), *NEVER), own_home)
     session = int(re.search(r"it is still running, in session (\d+)", stepwell("resume").stderr)[1])
     assert os.getsid(session) == session
     open_gate()
@@ -98,7 +115,8 @@ def test_variables_calls_and_the_shell_come_back_and_its_traps_do_not():
     )
     assert stopped.returncode == 1
     Path("inner/mended").touch()
-    done = stepwell("resume", cwd="/")
+    os.chdir("/")
+    done = stepwell("resume")
     assert done.stdout.splitlines() == ["hello you", '1 2 y z inner ["a", "b"] []', "returned youb"]
 
 
@@ -168,10 +186,7 @@ def test_of_several_resumes_at_once_one_goes_on(start):
 
 def rewrite(home, old, new):
     """Stands in for a store that was written on another machine, or by another release."""
-    with closing(sqlite3.connect(home / "stepwell.db")) as database, database:
-        assert database.execute(
-            "UPDATE events SET body = replace(body, ?1, ?2) WHERE instr(body, ?1)", (old, new)
-        ).rowcount
+    assert sql(home, "UPDATE events SET body = replace(body, ?, ?) WHERE instr(body, ?) RETURNING seq", old, new, old)
 
 
 def test_another_host_user_or_cluster_is_warned_of_until_a_command_has_run_there(start, own_home, monkeypatch):

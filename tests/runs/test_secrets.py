@@ -1,6 +1,5 @@
 """A secret reaches the commands that need it, and nothing else: no screen, no report, and no byte of the store."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -8,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepwell.runs.secrets import MaskedStream, Vault
+from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, give_moo_a_shell, log, rendered, run, write
-from tests.support import stepwell
 
 SECRET = "hunter2-s3kr1t"
 DECLARED = "---\ninputs:\n  pin: {secret: true}\n---\n"
@@ -140,13 +139,14 @@ def test_a_declared_one_is_read_without_echo_and_asked_for_again_on_resume(termi
 
 
 @pytest.mark.parametrize("way", ["environment", "var"])
-def test_after_a_crash_an_unattended_resume_must_be_given_it(way, start, own_home):
+def test_after_a_crash_an_unattended_resume_must_be_given_it(way, start, own_home, monkeypatch):
     crash(start("run", declaring(HELD, use("pin")), *NEVER, "--var", f"pin={SECRET}"))
     assert_not_stored(own_home)  # with the write-ahead log still there
     stopped = stepwell("resume", "--interrupted", "skip")
     assert (stopped.returncode, "never stored: pin" in stopped.stderr) == (3, True)
-    flags, environment = (("--var", f"pin={SECRET}"), {}) if way == "var" else ((), {"PIN": SECRET})
-    done = stepwell("resume", "--interrupted", "skip", *flags, env=os.environ | environment)
+    if way == "environment":
+        monkeypatch.setenv("PIN", SECRET)
+    done = stepwell("resume", "--interrupted", "skip", *["--var", f"pin={SECRET}"] * (way == "var"))
     assert (shown(done), log()) == ("[secret:pin]\n", ["held", SECRET])
 
 

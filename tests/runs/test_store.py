@@ -12,8 +12,9 @@ from stepwell.runs import launching
 from stepwell.runs.options import Options
 from stepwell.runs.run import Attendance, Run
 from stepwell.runs.store import Store, StoreError, database, migrations
+from tests import support
+from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, latest, log, open_gate, run, timeline
-from tests.support import stepwell
 
 COUNTING = [f"echo {number} >>log" for number in range(40)]
 NUMBERS = [str(number) for number in range(40)]
@@ -27,9 +28,9 @@ def files(home):
     return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
 
-def room_for(size):
+def with_room(size, *arguments):
     """Writes beyond this size fail, as on a disk that is full."""
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+    return support.stepwell(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
 
 
 def execute(name, meanwhile):
@@ -80,24 +81,24 @@ def test_migrations_apply_in_order_once_and_wholly_or_not_at_all(own_home, monke
 def test_a_full_disk_stops_the_run_and_it_goes_on_once_there_is_room():
     run("echo earlier")
     earlier = latest().id
-    stopped = run(*COUNTING, **room_for(200_000))
+    stopped = with_room(200_000, "run", book(*COUNTING), *NEVER)
     assert (stopped.returncode, "Traceback" in stopped.stderr) == (1, False)
     assert all(part in stopped.stderr for part in ("the disk may be full", "No further command was started"))
     assert 0 < len(log()) < len(COUNTING)
-    assert "earlier" in stepwell("report", earlier, **room_for(0)).stdout
+    assert "earlier" in with_room(0, "report", earlier).stdout
     # The last command's outcome could not be stored, so it counts as one that may have run.
     assert (stepwell("resume", "--interrupted", "skip").returncode, log()) == (0, NUMBERS)
 
 
 def test_with_no_room_at_all_nothing_runs_and_earlier_runs_are_listed():
     run("true")
-    refused = run("echo ran >>log", **room_for(0))
+    refused = with_room(0, "run", book("echo ran >>log"), *NEVER)
     assert (refused.returncode, log(), "full" in refused.stderr) == (2, [], True)
-    assert "completed" in stepwell("runs", **room_for(0)).stdout
+    assert "completed" in with_room(0, "runs").stdout
 
 
 def test_no_room_for_long_output_lets_that_command_finish_and_starts_no_other():
-    stopped = run("seq 200000; echo finished >>log", "echo next >>log", **room_for(500_000))
+    stopped = with_room(500_000, "run", book("seq 200000; echo finished >>log", "echo next >>log"), *NEVER)
     assert (stopped.returncode, stopped.stdout.endswith("200000\n"), "next" in log()) == (1, True, False)
     assert stepwell("resume").returncode == 0
     assert log() == ["finished", "next"]

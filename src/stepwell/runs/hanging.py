@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from stepwell.engine.effects.people import Recover
+from stepwell.engine.effects.system import RunProcess
 from stepwell.engine.inputs import Outcome
 from stepwell.engine.notices import Request
 from stepwell.engine.recovery import Recovery
@@ -25,9 +26,10 @@ STATE = re.compile(rf"({RUNNING}, in session \d+|{GONE})$")
 
 
 class Hanging:
-    def __init__(self, run: Run, withheld: Collection[int], same_host: bool) -> None:
+    def __init__(self, run: Run, withheld: Collection[int], seen_starting: Collection[int], same_host: bool) -> None:
         self._run = run
         self._withheld = withheld
+        self._seen_starting = seen_starting
         self._same_host = same_host
 
     def settle(self, reload: bool) -> bool:
@@ -82,6 +84,8 @@ class Hanging:
     def _state(self, request: Request) -> str:
         if not self._same_host or getattr(request.effect, "where", None):
             return UNKNOWN
+        if isinstance(request.effect, RunProcess) and request.id not in self._seen_starting:
+            return UNKNOWN  # unlike a shell, a program is already running by the time that its id can be stored
         process = self._run.recent.processes.get(request.task)
         return f"{RUNNING}, in session {process.partition(':')[0]}" if process and still_running(process) else GONE
 

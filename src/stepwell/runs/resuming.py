@@ -132,6 +132,7 @@ class _Resumption:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._withheld: set[int] = set()
+        self._seen_starting: dict[int, int] = {}  # the latest such request of each task
         self._context = run.context  # that in which the run last did anything
         self._untried: Context | None = None  # that of a later resume, which has started no command
         self._just_resumed = False
@@ -156,7 +157,8 @@ class _Resumption:
             if machine.main is not None and any(isinstance(entry, Finally) for entry in pending(machine.main)):
                 run.warn("Its Always steps ran when it failed. What they undid stays undone, and they will run again.")
             run.driver.submit(inputs.Revive(), run.actor)
-        going_on = Hanging(run, self._withheld, self._context.host == run.context.host).settle(reload)
+        same_host = self._context.host == run.context.host
+        going_on = Hanging(run, self._withheld, self._seen_starting.values(), same_host).settle(reload)
         if machine.main is not None:
             self._set_variables(machine.main.id)
         if edited is not None and going_on:
@@ -196,6 +198,8 @@ class _Resumption:
             case Running():
                 self._context, self._untried = self._untried or self._context, None
                 run.recent(record)
+                if (task := run.machine.tasks.get(event.task)) and task.request:
+                    self._seen_starting[task.id] = task.request
             case SecretUsed():
                 run.vault.secrets[event.label] = event
                 run.vault.recorded.add(event.label)
