@@ -59,9 +59,8 @@ def match_object(world: World, player: Obj, name: str) -> Obj:
     if name in ("me", "here"):
         return player if name == "me" else here
     nearby = [*world[player].contents, *(world[here].contents if here in world.objects else ())]
-    names = {number: _names(world, number) for number in nearby}
-    found = [number for number in nearby if name in names[number]]
-    found = found or [number for number in nearby if any(alias.startswith(name) for alias in names[number])]
+    begun = _called(world, nearby, name)
+    found = list(dict.fromkeys([number for number, whole in begun if whole] or [number for number, _ in begun]))
     return found[0] if len(found) == 1 else AMBIGUOUS if found else FAILED_MATCH
 
 
@@ -98,7 +97,13 @@ def _preposition(args: list[str]) -> tuple[int, int, int]:
     return len(args), len(args), objects.NO_PREPOSITION
 
 
-def _names(world: World, number: Obj) -> list[str]:
-    aliases = world.look_up(number, "aliases")
-    names = [world.objects[number].name, *(aliases if type(aliases) is MooList else ())]
-    return [fold(name) for name in names if type(name) is str]
+def _called(world: World, numbers: list[Obj], start: str) -> list[tuple[Obj, bool]]:
+    """Those with a name or an alias that starts so, and whether that is all of it. Every command asks."""
+    found, initials = [], start[0] + start[0].upper()
+    for number in numbers:
+        thing = world.objects[number]
+        aliases = world.value(thing, "aliases") if "aliases" in thing.slots else None
+        for name in (thing.name, *aliases) if aliases and type(aliases) is MooList else (thing.name,):
+            if type(name) is str and name[:1] in initials and fold(name).startswith(start):
+                found.append((number, len(name) == len(start)))
+    return found
