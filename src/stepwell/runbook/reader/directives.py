@@ -1,6 +1,7 @@
 """The sentences that stepwell understands, and those that come close."""
 
 import re
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from stepwell.runbook.program import Problem
@@ -164,12 +165,16 @@ def _first_word(shape: str) -> str:
 
 def _match(shape: str, sentence: Sentence) -> Directive | None:
     for kind, form in FORMS.get(_first_word(shape), {}).items():
-        pattern = re.sub(r" (?=REST)|\b[A-Z]{4,}\b", lambda part: PARTS.get(part[0], ""), form)
-        if found := re.fullmatch(pattern, shape, re.IGNORECASE):
+        if found := _pattern(form).fullmatch(shape):
             parts = {name: text for name, text in found.groupdict().items() if text} | {"all": shape}
             directive = Directive(kind, parts, sentence)
             return directive if "link" not in parts or _is_runbook(sentence.token(parts["link"]).target) else None
     return None
+
+
+@cache
+def _pattern(form: str) -> re.Pattern[str]:
+    return re.compile(re.sub(r" (?=REST)|\b[A-Z]{4,}\b", lambda part: PARTS.get(part[0], ""), form), re.IGNORECASE)
 
 
 def _is_runbook(target: str) -> bool:
@@ -207,22 +212,25 @@ def _garbled(sentence: Sentence) -> Problem | None:
     letters = re.sub(r"[^a-z]", "", sentence.plain[:40].lower())
     for opening, (rest, form) in GARBLED.items():
         starts = (letters[: len(opening) + more] for more in (-1, 0, 1))
-        if any(each == opening or is_typo(each, opening) for each in starts) and re.match(rest, sentence.plain):
+        if re.match(rest, sentence.plain) and any(each == opening or is_typo(each, opening) for each in starts):
             return Problem(sentence.line, f"this sentence is read as prose; did you mean: {form}")
     return None
 
 
 def _misspelt(sentence: Sentence, among_forms: bool) -> Problem | None:
-    keywords = [*FORMS, "each", "until", "succeeds", "fails", "background", "model", "output", "about", "from"]
     words = list(re.finditer(r"(?<![<*\w])[A-Za-z]+\b", sentence.shape))
     for found in words if len(words) < 14 else ():
-        word = found[0].lower()
-        for meant in (
-            each for each in keywords if is_typo(word, each) and word not in (*keywords, f"{each}s", "in", "of")
-        ):
+        for meant in _keywords_like(found[0].lower()):
             mended = parse(sentence.part(sentence.shape[: found.start()] + meant + sentence.shape[found.end() :]))
             if mended and (among_forms or "**" in sentence.shape or mended[0].kind == "expect"):
-                return Problem(
-                    sentence.line, f'this sentence is read as prose; did you mean "{meant}" for "{found[0]}"?'
-                )
+                advice = f'did you mean "{meant}" for "{found[0]}"?'
+                return Problem(sentence.line, f"this sentence is read as prose; {advice}")
     return None
+
+
+@lru_cache(maxsize=4096)
+def _keywords_like(word: str) -> tuple[str, ...]:
+    keywords = (*FORMS, "each", "until", "succeeds", "fails", "background", "model", "output", "about", "from")
+    if word in (*keywords, "in", "of"):
+        return ()
+    return tuple(each for each in keywords if is_typo(word, each) and word != f"{each}s")
