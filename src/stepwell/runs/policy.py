@@ -113,7 +113,7 @@ class Policy:
                 kinds = {doubt.kind for doubt in doubts}
                 flag = "--yes, " if kinds == {"manual"} else "--run-doubtful, " if kinds == {"doubtful"} else ""
                 address = question.place.address.removesuffix(":start")
-                texts = " ".join(doubt.text for doubt in doubts)
+                texts = " ".join(doubt.text + "." * doubt.text[-1:].isalnum() for doubt in doubts)
                 return f"a person must decide. {texts} Answer with {flag}--answer {address}=yes|no or --assume no"
             case Consent(risk=risk, place=place):
                 flag = "--confirm never" if risk == "destroy" else "--yes"
