@@ -55,7 +55,7 @@ export const api = {
   async *events(path, query, signal) {
     const reader = (await request(path, query, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
     let rest = "";
-    for (let chunk; !(chunk = await reader.read()).done; ) {
+    for (let chunk; !(chunk = await reader.read()).done;) {
       const blocks = (rest + chunk.value).split("\n\n");
       rest = blocks.pop();
       for (const block of blocks) {

@@ -13,7 +13,8 @@ class Results {
 
   /** A fence's commands end last first, each as the fence did. One that a later one followed had succeeded. */
   add({ seq, action, result, where, file, line, step, inner }) {
-    const followed = inner && action === "command_executed" && this.#previous?.step === step && this.#previous.line > line;
+    const followed =
+      inner && action === "command_executed" && this.#previous?.step === step && this.#previous.line > line;
     this.#previous = inner ? { step, line } : null;
     if (followed) result = "success";
 

@@ -37,9 +37,9 @@ export class Transcript {
 
   /** The state view knows the latest commands, the end of a flood, and one that began before the stream did. */
   learn(outputs) {
-    for (const [id, { command, where, timestamp, output, truncated, ...known }] of Object.entries(outputs)) {
+    for (const [id, { command, where, timestamp, output, ...known }] of Object.entries(outputs)) {
       const facts = { exit_code: known.exit_code, took: known.execution_time };
-      const seen = this.#change(id, (item) => (item.spilled ? { ...facts, text: output, cut: truncated } : facts));
+      const seen = this.#change(id, (item) => (item.spilled ? { ...facts, text: output || item.text } : facts));
       if (seen || this.whole || facts.took !== null) continue;
       this.items.unshift({ kind: "command", seq: 0, id, command, where, timestamp, text: output, spilled: true });
     }
@@ -57,7 +57,8 @@ export class Transcript {
 
   #print({ seq, text }) {
     const last = this.items.at(-1);
-    const goesOn = last?.kind === "printed" && last.text.length < TAIL && !this.typed.some((item) => item.seq > last.seq);
+    const goesOn =
+      last?.kind === "printed" && last.text.length < TAIL && !this.typed.some((item) => item.seq > last.seq);
     if (goesOn) this.items[this.items.length - 1] = { ...last, text: last.text + text };
     else this.#add({ kind: "printed", seq, text });
   }

@@ -1,15 +1,18 @@
 // Values, places, sizes and times as words.
 
-export const baseName = (path) => path.split("/").at(-1) || path;
+export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
 
 export const sameFile = (one, other) => baseName(one) === baseName(other);
 
 export const addressOf = (step) => `${step.procedure_id}:${step.step_id}`;
 
+export const taskName = (task) => task.name || `task ${task.id}`;
+
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 /** A sentence as it reads, and not as it is written in Markdown. */
-export const withoutMarks = (sentence) => sentence.replace(/`([^`]+)`|\*\*([^*]+)\*\*|\[([^\]]+)\]\([^)]*\)/g, "$1$2$3");
+export const withoutMarks = (sentence) =>
+  sentence.replace(/`([^`]+)`|\*\*([^*]+)\*\*|\[([^\]]+)\]\([^)]*\)/g, "$1$2$3");
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 

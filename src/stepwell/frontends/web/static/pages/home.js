@@ -44,7 +44,9 @@ function Runbooks() {
         (file) => html`<li key=${file}>
           <a href=${link({ file })}>
             <${Icon} name="file" />
-            <span><span class="faint">${plain(file.slice(0, -baseName(file).length))}</span>${plain(baseName(file))}</span>
+            <span>
+              <span class="faint">${plain(file.slice(0, -baseName(file).length))}</span>${plain(baseName(file))}
+            </span>
           </a>
         </li>`,
       )}

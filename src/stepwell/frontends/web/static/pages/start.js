@@ -14,13 +14,15 @@ export function Start({ server, file }) {
   const { value: source, error } = useLoaded(() => api.get("runbook", { file }), []);
   return html`<${Header} server=${server} title=${file}><span class="crumb">${plain(file)}</span><//>
     ${error && html`<${Trouble} error=${error} />`}
-    ${source &&
-    html`<main class="start">
+    ${
+      source &&
+      html`<main class="start">
       <section class="code-panel" aria-label="Program">
         <div class="scroller" tabindex="0"><${Listing} rows=${source.rows} /></div>
       </section>
       <${Form} file=${file} source=${source} />
-    </main>`}`;
+    </main>`
+    }`;
 }
 
 function Form({ file, source }) {
@@ -38,20 +40,23 @@ function Form({ file, source }) {
   };
   return html`<form ref=${form} onSubmit=${submitting(start)}>
     <h1>${plain(source.name)}</h1>
-    ${source.script ? html`<p class="faint">A script's commands run without asking.</p>` : html`<${Risks} rows=${source.rows} />`}
+    ${source.script && html`<p class="faint">A script's commands run without asking.</p>`}
+    <${Risks} rows=${source.rows} />
     ${source.problems.map(
       ({ line, message, severity }) => html`<p class=${severity === "error" ? "complaint" : "caution"}>
         Line ${line}: ${plain(message)}
       </p>`,
     )}
     ${fields}
-    ${!source.script &&
-    html`<label class="field">
+    ${
+      !source.script &&
+      html`<label class="field">
       <span>On Continue, ask before</span>
       <select value=${confirm} onChange=${(event) => setConfirm(event.target.value)}>
         ${Object.entries(LEVELS).map(([level, words]) => html`<option value=${level}>${words}</option>`)}
       </select>
-    </label>`}
+    </label>`
+    }
     <${Complaint} text=${complaint} />
     <button class="primary" disabled=${busy}>Start paused</button>
   </form>`;
@@ -61,7 +66,7 @@ function Risks({ rows }) {
   const rated = (risk) => rows.filter((row) => row.label && row.risk === risk).length;
   return html`<p class="line">
     ${["read", "change", "destroy"].map(
-      (risk) => rated(risk) > 0 && html`<span class="tag kind risk-${risk}">${rated(risk)} ${risk}</span>`,
+      (risk) => rated(risk) > 0 && html`<span class="tag risk-${risk}">${rated(risk)} ${risk}</span>`,
     )}
   </p>`;
 }

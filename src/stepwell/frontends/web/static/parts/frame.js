@@ -15,9 +15,11 @@ export function Header({ server, title, children }) {
     </a>
     <div class="about">${children}</div>
     <${Theme} />
-    ${server &&
-    html`<span class="user" title=${`Commands run as ${server.account}`}>${plain(server.user)}</span>
-      <button class="quiet sign-out" onClick=${() => token.set("")}>Sign out</button>`}
+    ${
+      server &&
+      html`<span class="user" title=${`Commands run as ${server.account}`}>${plain(server.user)}</span>
+      <button class="quiet sign-out" onClick=${() => token.set("")}>Sign out</button>`
+    }
   </header>`;
 }
 

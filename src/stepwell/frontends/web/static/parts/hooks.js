@@ -54,7 +54,10 @@ export function useTail(past) {
   const follow = () => following.current && ref.current?.scrollTo(0, ref.current.scrollHeight);
   useLayoutEffect(() => {
     following.current = !past;
-    if (past) ref.current.querySelector(":scope > :not(.later):is(:has(+ .later), :last-child)")?.scrollIntoView({ block: "nearest" });
+    if (past)
+      ref.current
+        .querySelector(":scope > :not(.later):is(:has(+ .later), :last-child)")
+        ?.scrollIntoView({ block: "nearest" });
   }, [past]);
   useLayoutEffect(() => void follow());
   useEffect(() => {

@@ -7,7 +7,12 @@ import { exact, plain } from "./text.js";
 
 const KINDS = { procedure_call: "call", for_each: "loop", remember: "memory", manual: "by hand" };
 const SIGNS = { pointer: "The run is here", caller: "Called from here" };
-const RESULT_CLASSES = { success: "completed-line", failed: "failed-line", killed: "failed-line", skipped: "skipped-line" };
+const RESULT_CLASSES = {
+  success: "completed-line",
+  failed: "failed-line",
+  killed: "failed-line",
+  skipped: "skipped-line",
+};
 
 export function Listing({ rows, marksOf = () => ({}), actions }) {
   const marks = rows.map(marksOf);
@@ -35,25 +40,28 @@ const Row = memo(({ row, actions, tabStop, current, pointer, calling, result, ra
     RESULT_CLASSES[result],
   );
   const sign = pointer ? "pointer" : calling ? "caller" : row.place && result;
+  const more = () => actions.more(row);
   const settable = actions && row.place;
   return html`<div class=${look} data-line=${row.line} style=${{ "--depth": row.depth ?? 0 }}>
-    ${settable
-      ? html`<${Gutter} ...${{ row, actions, tabStop, breakpoint, condition }} />`
-      : html`<span class="gutter">${row.line || ""}</span>`}
+    ${
+      settable
+        ? html`<${Gutter} ...${{ row, actions, tabStop, breakpoint, condition }} />`
+        : html`<span class="gutter">${row.line || ""}</span>`
+    }
     <span class="sign">${sign && html`<${Sign} name=${sign} />`}</span>
     <div class="content">
       ${row.marker && html`<span class="marker">${row.marker}</span>`}
       <${Content} row=${row} />
     </div>
     <div class="tags">${row.label && html`<${Tags} row=${row} ranOn=${ranOn} />`}</div>
-    ${settable &&
-    html`<${IconButton} name="more" label="Condition, or jump here" tabindex="-1" onClick=${() => actions.more(row)} />`}
+    ${settable && html`<${IconButton} name="more" label="Condition, or jump here" tabindex="-1" onClick=${more} />`}
   </div>`;
 });
 
 function Sign({ name }) {
   const label = SIGNS[name] ?? name;
-  return html`<span class=${name === "pointer" ? "execution-pointer" : ""} role="img" aria-label=${label} title=${label}>
+  const look = classes(name === "pointer" && "execution-pointer");
+  return html`<span class=${look} role="img" aria-label=${label} title=${label}>
     <${Icon} name=${name in SIGNS ? "continue" : name} />
   </span>`;
 }
@@ -104,7 +112,7 @@ function Tags({ row, ranOn }) {
   return html`
     ${(ranOn || where) && html`<${Where} where=${ranOn || where} />`}
     ${doubts.length > 0 && html`<span class="tag asks" title=${doubts.join("\n")}>asks</span>`}
-    <span class="tag kind">${row.risk ?? KINDS[row.type] ?? row.type}</span>
+    <span class="tag">${row.risk ?? KINDS[row.type] ?? row.type}</span>
   `;
 }
 

@@ -12,11 +12,17 @@ export function Banner({ session, view, open }) {
   const { run, state } = session;
   if (session.offline) return banner("failed", "The server does not answer, so this may be out of date. Trying again…");
   if (view.past) return html`<${Past} session=${session} view=${view} />`;
-  if (run.successor) return banner("", html`This run was reset. <a href=${link({ run: run.successor })}>Go to the new one</a>`);
+  if (run.successor)
+    return banner("", html`This run was reset. <a href=${link({ run: run.successor })}>Go to the new one</a>`);
   if (state.status === "completed") return banner("completed", "The run has completed.");
   if (run.access === "watch") {
     const elsewhere = !run.live && run.status === "running";
-    return banner("", elsewhere ? "Another process has this run, so you can only watch." : plain(`${run.owner} lets you watch this run.`));
+    return banner(
+      "",
+      elsewhere
+        ? "Another process has this run, so you can only watch."
+        : plain(`${run.owner} lets you watch this run.`),
+    );
   }
   if (!state.ended) return null;
   const cause = state.ended.message || state.error_state?.message;

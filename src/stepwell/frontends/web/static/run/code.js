@@ -66,7 +66,14 @@ function useRows(session, main, file, step) {
     if (own || text === null) return (own ? main : value)?.rows ?? [];
     return text.split("\n").map((words, index, all) => {
       const line = step.line + index;
-      return { kind: "code", line, end_line: line, spans: [[words, ""]], first: !index, last: index === all.length - 1 };
+      return {
+        kind: "code",
+        line,
+        end_line: line,
+        spans: [[words, ""]],
+        first: !index,
+        last: index === all.length - 1,
+      };
     });
   }, [own, value, text, text && step.line]);
 }
@@ -102,7 +109,12 @@ function marker({ state, timeline }, { step, stack, past }, rows, file) {
     const ending = (place) => timeline.result(file, place, past ?? Infinity);
     const ends = row.steps?.map(ending).filter(Boolean) ?? [];
     const whole = ends[0]?.result;
-    const passed = here.length && step.inner && row.type === "command" && row.line < step.line && row.steps.includes(addressOf(step));
+    const passed =
+      here.length &&
+      step.inner &&
+      row.type === "command" &&
+      row.line < step.line &&
+      row.steps.includes(addressOf(step));
     const ended = passed || whole === "success" ? "success" : (ending(row.line)?.result ?? whole);
     const calling = row.kind !== "heading" && callers.some((frame) => covers(row, frame.line));
     const [breakpoint] = breakpointsOn(row, file, state.breakpoint_details);

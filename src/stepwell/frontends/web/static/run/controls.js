@@ -72,7 +72,7 @@ export function Controls(props) {
           onKeyDown=${(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
         >
           <${Icon} name=${command} /><span class="label">${label}</span>
-          ${KEYS[command] && html`<kbd>${KEYS[command].replace("Shift+", "⇧")}</kbd>`}
+          ${KEYS[command] && html` <kbd>${KEYS[command]}</kbd>`}
         </button>`,
       )}
     </div>

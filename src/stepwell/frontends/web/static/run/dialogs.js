@@ -1,6 +1,7 @@
 // What is asked before acting, or is too rarely needed for a panel.
 
 import { api } from "../model/api.js";
+import { taskName } from "../model/wording.js";
 import { Complaint, Dialog } from "../parts/frame.js";
 import { go, submitting, useLoaded } from "../parts/hooks.js";
 import { isSecret, useInputs } from "../parts/inputs.js";
@@ -52,13 +53,14 @@ export function Reset(props) {
   const more = session.run.live && { verb: "Only stop it", action: () => session.order("close") };
   return html`<${Asking} ...${props} title="Start again?" verb="Reset" look="danger" action=${action} more=${more}>
     <p>A fresh run starts paused, with the same breakpoints and memory.</p>
-    <p>Nothing that this run did is undone${session.over ? "." : ", its commands are stopped, and its clean-ups do not run."}</p>
+    <p>Nothing that this run did is undone.</p>
+    ${!session.over && html`<p>Its commands are stopped, and its clean-ups do not run.</p>`}
   <//>`;
 }
 
 export function Kill({ task, ...props }) {
   const action = () => props.session.send("kill", { task: task.id });
-  return html`<${Asking} ...${props} title=${`Kill ${task.name || `task ${task.id}`}?`} verb="Kill" look="danger" action=${action}>
+  return html`<${Asking} ...${props} title="Kill ${taskName(task)}?" verb="Kill" look="danger" action=${action}>
     <p>Its command is stopped now. Its clean-ups run when the run goes on.</p>
   <//>`;
 }
@@ -79,10 +81,16 @@ export function AtLine({ row, place, own, found, ...props }) {
   const action = () => session.send("breakpoint", { step_id: existing?.id ?? place, action: "set", condition });
   const jumps = own && session.still && !view.past;
   const more = jumps && { verb: "Jump here", action: () => session.send("jump", { step_id: place }) };
-  return html`<${Asking} ...${props} title=${row.line ? `Line ${row.line}` : place} verb="Set breakpoint" action=${action} more=${more}>
+  const title = row.line ? `Line ${row.line}` : place;
+  return html`<${Asking} ...${props} title=${title} verb="Set breakpoint" action=${action} more=${more}>
     <label class="field">
       <span>Stop here only if</span>
-      <input placeholder="used > 90" spellcheck=${false} value=${condition} onInput=${(event) => setCondition(event.target.value)} />
+      <input
+        placeholder="used > 90"
+        spellcheck=${false}
+        value=${condition}
+        onInput=${(event) => setCondition(event.target.value)}
+      />
     </label>
     ${jumps && html`<p class="faint">A jump moves the pointer here, and runs none of the steps in between.</p>`}
   <//>`;
@@ -111,5 +119,7 @@ export function Share({ session, onClose }) {
 
 export const Keys = ({ onClose }) =>
   html`<${Dialog} title="Keys" onClose=${onClose}>
-    <dl class="keys">${Object.entries(KEYS).map(([key, words]) => html`<dt><kbd>${key}</kbd></dt><dd>${words}</dd>`)}</dl>
+    <dl class="keys">
+      ${Object.entries(KEYS).map(([key, words]) => html`<dt><kbd>${key}</kbd></dt><dd>${words}</dd>`)}
+    </dl>
   <//>`;

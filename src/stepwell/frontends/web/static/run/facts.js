@@ -1,6 +1,6 @@
 // The smaller parts of the state panel. They always tell of the present.
 
-import { addressOf } from "../model/wording.js";
+import { addressOf, taskName } from "../model/wording.js";
 import { IconButton } from "../parts/icons.js";
 import { Where } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
@@ -16,18 +16,20 @@ const Part = ({ name, title, view, empty, children }) =>
 
 export function Tasks({ session, view, open }) {
   const { tasks, task: stopped, status } = session.state;
+  const chosen = view.task ?? stopped;
+  const at = ({ current_step: step }) => step.line > 0 && plain(`at ${addressOf(step)}`);
   const doing = (task) => (task.status === "waiting" ? "waiting" : status === "running" ? "running" : "paused");
   return html`<${Part} name="task-view" title="Tasks" view=${view} empty="None is left.">
     ${tasks.map(
       (task) => html`<div class="item" key=${task.id}>
-        <button class="quiet" aria-pressed=${task.id === (view.task ?? stopped)} onClick=${() => view.pickTask(task.id)}>
-          <strong>${plain(task.name || `task ${task.id}`)}</strong>
+        <button class="quiet" aria-pressed=${task.id === chosen} onClick=${() => view.pickTask(task.id)}>
+          <strong>${plain(taskName(task))}</strong>
           ${task.where && html`<${Where} where=${task.where} />`}
-          <span class="faint">${doing(task)} ${task.current_step.line > 0 && plain(`at ${addressOf(task.current_step)}`)}</span>
+          <span class="faint">${doing(task)} ${at(task)}</span>
         </button>
         <${IconButton}
           name="close"
-          label=${`Kill ${task.name || `task ${task.id}`}`}
+          label="Kill ${taskName(task)}"
           disabled=${!session.mayDrive || session.over}
           onClick=${() => open(Kill, { task })}
         />
@@ -40,7 +42,10 @@ export const Breakpoints = ({ session, view }) =>
   html`<${Part} name="breakpoint-view" title="Breakpoints" view=${view} empty="Click a line's number to set one.">
     ${session.state.breakpoint_details.map(
       ({ id, condition }) => html`<div class="item" key=${id}>
-        <span><code>${plain(/^\d+$/.test(id) ? `line ${id}` : id)}</code> ${condition && html`<span class="faint">if ${plain(condition)}</span>`}</span>
+        <span>
+          <code>${plain(/^\d+$/.test(id) ? `line ${id}` : id)}</code>
+          ${condition && html`<span class="faint"> if ${plain(condition)}</span>`}
+        </span>
         <${IconButton}
           name="close"
           label=${`Remove the breakpoint at ${id}`}
@@ -60,10 +65,17 @@ export const Memory = ({ session, view }) =>
 
 export function Tokens({ session, view }) {
   const usage = session.state.memory.token_usage;
-  const figures = { in: usage.input_tokens, out: usage.output_tokens, total: usage.total_tokens, cost: usage.cost_estimate };
+  const figures = {
+    in: usage.input_tokens,
+    out: usage.output_tokens,
+    total: usage.total_tokens,
+    cost: usage.cost_estimate,
+  };
   return html`<${Part} name="token-usage" title="Token Usage" view=${view}>
     <dl>
-      ${Object.entries(figures).map(([name, figure]) => html`<div><dd>${figure.toLocaleString("en")}</dd><dt>${name}</dt></div>`)}
+      ${Object.entries(figures).map(
+        ([name, figure]) => html`<div><dt>${name}</dt><dd>${figure.toLocaleString("en")}</dd></div>`,
+      )}
     </dl>
   <//>`;
 }

@@ -9,6 +9,7 @@ import { exact, plain, printed } from "../parts/text.js";
 import { classes, html, memo, useMemo, useRef, useState } from "../view.js";
 
 const PAGE = 256 * 1024;
+const ENDING = 4000;
 
 export function Outputs({ session, view, open }) {
   const { transcript, state } = session;
@@ -22,6 +23,7 @@ export function Outputs({ session, view, open }) {
       ${items.map(
         (item, index) => html`<${Item}
           key=${item.kind === "typed" ? `typed ${index}` : (item.id ?? item.seq)}
+          run=${session.id}
           item=${item}
           showAll=${showAll}
           running=${!state.ended && state.heap.tool_outputs[item.id]?.execution_time === null}
@@ -33,17 +35,30 @@ export function Outputs({ session, view, open }) {
   </section>`;
 }
 
-const Item = memo(({ item, running, later, showAll }) => {
+/** The stream carries only the start of a flood, and it is the end that tells how things went. */
+async function endOf(run, id) {
+  const { size: bytes } = await api.get(`runs/${run}/output/${id}`, { limit: 1 });
+  return (await api.get(`runs/${run}/output/${id}`, { offset: Math.max(bytes - ENDING, 0) })).output;
+}
+
+function Flood({ run, item, running }) {
+  const { value } = useLoaded(() => (running ? null : endOf(run, item.id)), [running]);
+  return html`<pre>${printed(value ?? item.text)}</pre>`;
+}
+
+const Item = memo(({ run, item, running, later, showAll }) => {
   const text = item.text ?? item.value;
   return html`<div class=${classes("output", item.kind, item.level, later && "later")}>
-    ${item.command &&
-    html`<div class="head">
+    ${
+      item.command &&
+      html`<div class="head">
       <code>${exact(item.command)}</code>
       ${item.where && html`<${Where} where=${item.where} />`}
       <${Outcome} item=${item} running=${running} />
-    </div>`}
+    </div>`
+    }
     ${item.cut && html`<button class="quiet more" onClick=${() => showAll(item)}>This is a part. Show all</button>`}
-    ${text && html`<pre>${printed(text)}</pre>`}
+    ${item.spilled ? html`<${Flood} ...${{ run, item, running }} />` : text && html`<pre>${printed(text)}</pre>`}
     ${item.error && html`<pre class="error">${plain(item.error)}</pre>`}
   </div>`;
 });
@@ -51,21 +66,25 @@ const Item = memo(({ item, running, later, showAll }) => {
 function Outcome({ item: { exit_code: code, took }, running }) {
   if (running) return html`<span class="status running">running</span>`;
   if (took == null) return null;
-  return html`${code !== 0 && html`<span class="tag kind risk-destroy">${code == null ? "stopped" : `exit ${code}`}</span>`}
+  const ending = code == null ? "stopped" : `exit ${code}`;
+  return html`${code !== 0 && html`<span class="tag failed">${ending}</span>`}
     <span class="faint">${duration(took)}</span>`;
 }
 
 function WholeOutput({ session, item, onClose }) {
-  const [offsets, setOffsets] = useState([0]);
-  const offset = offsets.at(-1);
-  const { value, error } = useLoaded(() => api.get(`runs/${session.id}/output/${item.id}`, { offset, limit: PAGE }), [offset]);
+  const [offset, setOffset] = useState(0);
+  const { value, error } = useLoaded(
+    () => api.get(`runs/${session.id}/output/${item.id}`, { offset, limit: PAGE }),
+    [offset],
+  );
   return html`<${Dialog} title="Output" onClose=${onClose}>
     <${Complaint} text=${error?.message} />
     <pre key=${offset} class="whole" tabindex="0">${value && printed(value.output)}</pre>
     <div class="line">
-      <button disabled=${!offset} onClick=${() => setOffsets(offsets.slice(0, -1))}>Previous</button>
-      <button disabled=${!value?.next} onClick=${() => setOffsets([...offsets, value.next])}>Next</button>
-      ${value && html`<span class="faint">${size(offset)} to ${size(value.next ?? value.size)} of ${size(value.size)}</span>`}
+      <button disabled=${!offset} onClick=${() => setOffset(Math.max(offset - PAGE, 0))}>Previous</button>
+      <button disabled=${!value?.next} onClick=${() => setOffset(value.next)}>Next</button>
+      <button disabled=${!value?.next} onClick=${() => setOffset(value.size - PAGE)}>End</button>
+      ${value && html`<span class="faint">From ${size(offset)} of ${size(value.size)}</span>`}
     </div>
   <//>`;
 }

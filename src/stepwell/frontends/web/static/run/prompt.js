@@ -74,7 +74,7 @@ function Consent({ asked, answer, draft, session }) {
   const labels = manual ? { yes: "Done" } : asked.command ? {} : { yes: "Yes", skip: "No" };
   const sentence = asked.command ? "" : withoutMarks(session.state.current_step.text);
   const choose = (action) => (action === "edit" ? setTyping({ action, text: asked.editable }) : answer(action));
-  const tags = html`${asked.command && html`<span class="tag kind risk-${asked.risk}">${asked.risk}</span>`}
+  const tags = html`${asked.command && html`<span class="tag risk-${asked.risk}">${asked.risk}</span>`}
     ${asked.where && html`<${Where} where=${asked.where} />`}`;
   const destroys = asked.risk === "destroy";
   // Where the question would come again whatever the consent, `all` would promise too much.
@@ -85,11 +85,13 @@ function Consent({ asked, answer, draft, session }) {
     <${Command} text=${asked.command} />
     ${Object.entries(asked.values).map(([name, value]) => html`<pre>${exact(`${name} = ${value}`)}</pre>`)}
     <${Advice} text=${asked.advice} />
-    ${typing
-      ? html`<${Editor} ...${{ typing, setTyping, answer }} />`
-      : html`<div class="line">
+    ${
+      typing
+        ? html`<${Editor} ...${{ typing, setTyping, answer }} />`
+        : html`<div class="line">
           <${Choices} actions=${actions} lead=${destroys ? "danger" : "primary"} ...${{ choose, labels }} />
-        </div>`}
+        </div>`
+    }
   <//>`;
 }
 
@@ -98,7 +100,7 @@ function Failure({ asked, answer, draft, session }) {
   const texts = { edit: asked.suggestion || asked.editable, manual: "" };
   const choose = (action) => (action in texts ? setTyping({ action, text: texts[action] }) : answer(action));
   const hints = Object.fromEntries(asked.options.map(({ action, description }) => [action, description]));
-  const tags = html`<span class="tag kind risk-destroy">${asked.kind} error</span>`;
+  const tags = html`<span class="tag failed">${asked.kind} error</span>`;
   return html`<${Card} tone="failed" title="This step failed" ...${{ tags, asked, session }}>
     <p>${plain(asked.message)}</p>
     ${asked.may_have_run && html`<p class="caution">It may have run, wholly or in part. Look before you retry.</p>`}
@@ -106,9 +108,13 @@ function Failure({ asked, answer, draft, session }) {
     ${asked.output && html`<div class="ending" tabindex="0"><pre>${printed(asked.output)}</pre></div>`}
     <${Advice} text=${asked.advice} />
     ${asked.suggestion && html`<p>It suggests this, which Edit offers:</p><${Command} text=${asked.suggestion} />`}
-    ${typing
-      ? html`<${Editor} ...${{ typing, setTyping, answer }} />`
-      : html`<div class="line"><${Choices} actions=${Object.keys(hints)} lead="primary" ...${{ choose, hints }} /></div>`}
+    ${
+      typing
+        ? html`<${Editor} ...${{ typing, setTyping, answer }} />`
+        : html`<div class="line">
+            <${Choices} actions=${Object.keys(hints)} lead="primary" ...${{ choose, hints }} />
+          </div>`
+    }
   <//>`;
 }
 

@@ -97,6 +97,7 @@ function Debugger({ server, session, main, at }) {
         <div class="program"><${CodePanel} ...${shared} /><${Prompt} ...${shared} /></div>
         <${Splitter} name="columns" label="Width of the program" initial=${50} />
         <div class="state-panel">
+          <h2 class="unseen">State</h2>
           <div class="upper">
             <div class="facts">
               <${Stack} ...${shared} /><${Memory} ...${shared} /><${Breakpoints} ...${shared} />
@@ -109,9 +110,11 @@ function Debugger({ server, session, main, at }) {
       </div>
     </main>
     ${dialog && html`<${dialog.Kind} ...${shared} ...${dialog.props} onClose=${() => setDialog(null)} />`}
-    ${session.complaint &&
-    html`<div class="toast complaint" role="alert">
+    ${
+      session.complaint &&
+      html`<div class="toast complaint" role="alert">
       <span>${plain(session.complaint)}</span>
       <${IconButton} name="close" label="Dismiss" onClick=${() => session.dismiss()} />
-    </div>`}`;
+    </div>`
+    }`;
 }

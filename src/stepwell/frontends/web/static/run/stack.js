@@ -36,7 +36,7 @@ export function Stack({ session, view }) {
     ${view.stack.toReversed().map((frame) => html`<${Frame} key=${frame.id} ...${{ session, view, frame }} />`)}
     ${loops.map(
       (loop) => html`<p class="loop">
-        <span class="tag kind kind-for_each">loop</span> <code>${plain(loop.variable)}</code>: round ${loop.round} of ${loop.of}
+        <span class="tag">loop</span> <code>${plain(loop.variable)}</code>: round ${loop.round} of ${loop.of}
       </p>`,
     )}
   </section>`;
@@ -47,14 +47,20 @@ function Frame({ session, view, frame }) {
   const editable = session.still && !view.past;
   const own = (name) => Number(name.startsWith("_"));
   const variables = Object.entries(frame.variables).sort(([one], [other]) => own(one) - own(other));
-  const editor = (name, variable) => html`<${Editor} ...${{ session, frame, name, variable }} onClose=${() => edit(null)} />`;
+  const editor = (name, variable) =>
+    html`<${Editor} ...${{ session, frame, name, variable }} onClose=${() => edit(null)} />`;
   return html`<div class=${classes("frame", frame === view.frame && "chosen")}>
     <div class="frame-head">
       <button class="quiet" aria-pressed=${frame === view.frame} onClick=${() => view.pickFrame(frame.id)}>
         <strong>${plain(frame.procedure)}</strong>
         <span class="faint">${frame.line > 0 && plain(`${baseName(frame.file)}:${frame.line}`)}</span>
       </button>
-      <${IconButton} name="add" label=${`Add a variable to ${frame.procedure}`} disabled=${!editable} onClick=${() => edit("")} />
+      <${IconButton}
+        name="add"
+        label="Add a variable to ${frame.procedure}"
+        disabled=${!editable}
+        onClick=${() => edit("")}
+      />
     </div>
     ${variables.map(
       ([name, variable]) => html`<div key=${name}>
@@ -68,12 +74,16 @@ function Frame({ session, view, frame }) {
 
 export function Variable({ name, variable: { value, type = typeOf(value), size: length, shell }, onEdit }) {
   const text = asText(value);
-  const shown = html`<span key=${text} class="value ${typeOf(value)}">${text === "" ? '""' : plain(text)}</span>`;
+  const shown = html`<span class="value ${typeOf(value)}">${plain(text)}</span>`;
   return html`<div class="variable">
     <code class="name" title=${name}>${plain(name)}</code>
-    ${onEdit
-      ? html`<button title="Edit" aria-label=${`Edit ${name}`} aria-description=${text} onClick=${onEdit}>${shown}</button>`
-      : html`<span title=${text}>${shown}</span>`}
+    ${
+      onEdit
+        ? html`<button title="Edit" aria-label="Edit ${name}" aria-description=${text} onClick=${onEdit}>
+            ${shown}
+          </button>`
+        : html`<span title=${text}>${shown}</span>`
+    }
     <span class="faint type">${shell ? "shell" : plain(type)}${length >= LONG && ` ${size(length)}`}</span>
   </div>`;
 }
@@ -117,7 +127,9 @@ function Editor({ session, frame, name, variable, onClose }) {
     />
     <${Complaint} text=${complaint} />
     <div class="line">
-      <select aria-label="Type" ...${bound("type")}>${Object.keys(TYPES).map((type) => html`<option>${type}</option>`)}</select>
+      <select aria-label="Type" ...${bound("type")}>
+        ${Object.keys(TYPES).map((type) => html`<option>${type}</option>`)}
+      </select>
       <button class="primary">Set</button>
       <button type="button" onClick=${close}>Cancel</button>
     </div>

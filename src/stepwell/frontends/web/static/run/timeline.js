@@ -30,12 +30,12 @@ export const hasState = (entry) => entry.action !== "program_start";
 export function TimelineView({ session, view, main }) {
   const { timeline, id } = session;
   const tail = useTail(view.past);
+  const showEarlier = () => session.attempt(() => timeline.showEarlier());
   const stop = view.at ?? timeline.entries.at(-1)?.seq;
   return html`<section class="timeline">
     <h3>Timeline</h3>
     <div class="scroller" ...${tail} onKeyDown=${arrowsAmong("a[href]")}>
-      ${timeline.start > 0 &&
-      html`<button class="quiet more" onClick=${() => session.attempt(() => timeline.showEarlier())}>Show earlier</button>`}
+      ${timeline.start > 0 && html`<button class="quiet more" onClick=${showEarlier}>Show earlier</button>`}
       ${timeline.entries.map(
         (entry) => html`<${Entry}
           key=${entry.seq}
@@ -64,9 +64,11 @@ const Entry = memo(({ entry, run, script, chosen, tabStop, later }) => {
   >
     <time class="faint" datetime=${entry.timestamp}>${clock(entry.timestamp)}</time>
     <${Icon} name=${isStep(entry) ? result : "dot"} />
-    ${code
-      ? html`<code class="words">${plain(words.trim().replaceAll("\n", " ↵ "))}</code>`
-      : html`<span class="words">${plain(isStep(entry) ? withoutMarks(words) : words)}</span>`}
+    ${
+      code
+        ? html`<code class="words">${plain(words.trim().replaceAll("\n", " ↵ "))}</code>`
+        : html`<span class="words">${plain(isStep(entry) ? withoutMarks(words) : words)}</span>`
+    }
     ${where && html`<${Where} where=${where} />`}
   </a>`;
 });
