@@ -56,8 +56,9 @@ ODD = [
 ]
 SMALL = [1, 1, 1, 2, 2, 3, 4]
 USUAL = {
-    **dict.fromkeys(("threadId", "frameId", "startFrame", "levels", "start", "count", "requestId"), SMALL),
+    **dict.fromkeys(("threadId", "startFrame", "levels", "start", "count", "requestId"), SMALL),
     **dict.fromkeys(("line", "targetId", "variablesReference"), range(16)),
+    "frameId": [None, None, None, 1, 2, 3],
     "threadIds": [[2], [2], [1], [9]],
     "name": ["n", "who", "0", "helper", "X"],
     "value": ["1", '"a"', "[1, 2]", '"\\ud800"', "[" * 5000, "1e999"],
@@ -194,4 +195,4 @@ def test_any_requests_in_any_order(seed, tmp_path):
             listener.join()
     assert sorted(each["request_seq"] for each in responses) == list(range(1, len(script) + 1))
     assert [each for each in responses if "internal error" in json.dumps(each)] == []
-    assert {"next", "evaluate", "scopes", "restart"} <= {each["command"] for each in responses if each["success"]}
+    assert {"setBreakpoints", "pause", "restart"} <= {each["command"] for each in responses if each["success"]}

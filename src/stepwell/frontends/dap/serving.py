@@ -1,6 +1,7 @@
 """The process around an adapter: its streams and signals."""
 
 import asyncio
+import logging
 import os
 import signal
 import threading
@@ -14,6 +15,7 @@ from stepwell.frontends.dap.framing import Reader
 
 
 def serve() -> None:
+    logging.getLogger("asyncio").setLevel(logging.ERROR)  # it warns of a shell that was stopped while it started
     asyncio.run(_serve(*_take_streams()))
 
 
