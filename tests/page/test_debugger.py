@@ -1,7 +1,9 @@
 """The page in Chromium, against a server that runs real commands."""
 
+import json
 import re
 import subprocess
+from textwrap import dedent
 
 import pytest
 from playwright.sync_api import expect
@@ -258,6 +260,7 @@ def test_consent_shows_all_of_a_command_and_nothing_gives_it_by_accident(tab):
 
     tab.button("Run it").click()
     expect(command).to_have_text("rm -rf spared")
+    expect(tab.button("Run it")).to_be_enabled()
     tab.button("Run it").dispatch_event("click", {"detail": 2})  # the late half of a double click
     tab.button("Skip").click()
     expect(tab.status).to_have_text("Completed")
@@ -341,6 +344,24 @@ def test_a_called_runbook_is_shown_while_the_run_is_in_it(tab):
     expect(tab.line(4)).not_to_contain_class("breakpoint-line")
 
 
+def test_pasted_markdown_and_a_program_without_its_text(tab, server):
+    tab.home()
+    tab.page.get_by_text("Paste a runbook").click()
+    tab.page.get_by_label("Markdown").fill(dedent(COUNTING).lstrip())
+    tab.button("Start paused").click()
+    tab.set_breakpoint(13)
+    tab.press("F5", until="double:step_1")
+
+    tab.write("planned.md", COUNTING)
+    program = json.loads(server.command("plan", "--json", "planned.md").stdout)
+    (server.folder / "planned.md").unlink()
+    tab.visit(run=tab.post("start", program=program)["execution_id"])
+    tab.stands_at("main:start")
+    tab.set_breakpoint(13)
+    tab.press("F5")
+    expect(tab.page.locator(".current-line")).to_contain_text('echo "doubling $x"')
+
+
 def test_a_long_run_opens_with_all_its_marks_and_a_bounded_timeline(tab):
     page = tab.page
     tab.write("long.moo", "x = 0;\nfor i in [1..3000]\n  x = x + i;\nendfor\nreturn x;")
@@ -415,7 +436,7 @@ def test_the_page_outlives_its_server_and_takes_a_repair_and_advice(tab, server,
     expect(tab.page.get_by_role("alert")).to_contain_text("api_token")
     tab.page.reload()
     tab.button("Resume…").click()
-    tab.page.get_by_label("api_token").fill(secret["api_token"])
+    tab.page.get_by_role("dialog").get_by_label("api_token").fill(secret["api_token"])
     tab.button("Resume paused").click()
     expect(tab.page.get_by_role("dialog")).to_have_count(0)
     tab.press("F10")

@@ -67,6 +67,7 @@ export function Controls(props) {
           class=${classes(command.replace("_", "-"), command === "continue" ? "primary" : "quiet")}
           aria-disabled=${!actions[command]}
           aria-label=${KEYS[command] ? `${label} (${KEYS[command]})` : label}
+          aria-keyshortcuts=${KEYS[command]}
           title=${HINTS[command] ?? `${label} (${KEYS[command]})`}
           onClick=${actions[command] || undefined}
           onKeyDown=${(event) => event.repeat && event.key === "Enter" && event.preventDefault()}

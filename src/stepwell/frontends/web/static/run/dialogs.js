@@ -66,7 +66,7 @@ export function Kill({ task, ...props }) {
 }
 
 export function Resume(props) {
-  const { inputs, fields } = useInputs(props.main.inputs.filter(isSecret));
+  const { inputs, fields } = useInputs(props.main.inputs.filter(isSecret).map((each) => ({ ...each, default: "" })));
   const action = () => props.session.send("resume", { inputs });
   return html`<${Asking} ...${props} title="Resume this run" verb="Resume paused" action=${action}>
     <p>It is taken up where it stopped, and nothing runs yet. Secrets are not stored: give those that it had again.</p>

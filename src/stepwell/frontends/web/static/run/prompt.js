@@ -4,8 +4,9 @@ import { baseName, withoutMarks } from "../model/wording.js";
 import { submitting, useFocus, useStored } from "../parts/hooks.js";
 import { Where } from "../parts/listing.js";
 import { disguised, exact, plain, printed } from "../parts/text.js";
-import { html, useLayoutEffect, useRef } from "../view.js";
+import { html, useLayoutEffect, useRef, useState } from "../view.js";
 
+const ARMING_MS = 500; // a click that comes sooner was meant for what the card has just covered
 const LABELS = {
   yes: "Run it",
   all: "Run it and later changes",
@@ -33,7 +34,7 @@ export function Prompt({ session, view }) {
 }
 
 /** The focus goes to the card and never to a button: Enter alone runs nothing. */
-function Card({ tone, title, tags, asked, session, children }) {
+function Card({ tone, title, tags, asked, session, armed = true, children }) {
   const ref = useRef();
   useLayoutEffect(() => {
     if (document.activeElement.matches("input, textarea")) return;
@@ -45,7 +46,7 @@ function Card({ tone, title, tags, asked, session, children }) {
       ${tags}
       ${asked.line > 0 && html`<span class="faint">${plain(baseName(asked.file) || "line")}:${asked.line}</span>`}
     </header>
-    <fieldset disabled=${!session.mayDrive}>${children}</fieldset>
+    <fieldset disabled=${!session.mayDrive || !armed}>${children}</fieldset>
   </section>`;
 }
 
@@ -69,6 +70,8 @@ const Advice = ({ text }) => text && html`<p class="advice"><strong>The model sa
 /** The buttons come after the command and scroll with it, so a long one cannot be approved with its end unseen. */
 function Consent({ asked, answer, draft, session }) {
   const [typing, setTyping] = useStored(`typing:${draft}`, null);
+  const [armed, arm] = useState(false);
+  useLayoutEffect(() => void setTimeout(() => arm(true), ARMING_MS), []);
   const manual = asked.doubts.some((doubt) => doubt.kind === "manual");
   const title = manual ? "Do this by hand" : asked.command ? "Run this?" : "Go ahead?";
   const labels = manual ? { yes: "Done" } : asked.command ? {} : { yes: "Yes", skip: "No" };
@@ -79,7 +82,7 @@ function Consent({ asked, answer, draft, session }) {
   const destroys = asked.risk === "destroy";
   // Where the question would come again whatever the consent, `all` would promise too much.
   const actions = asked.options.filter((action) => action !== "all" || (!destroys && !asked.doubts.length));
-  return html`<${Card} tone=${destroys ? "failed" : "waiting"} ...${{ title, tags, asked, session }}>
+  return html`<${Card} tone=${destroys ? "failed" : "waiting"} ...${{ title, tags, asked, session, armed }}>
     ${asked.doubts.map((doubt) => html`<p>${plain(doubt.text)}</p>`)}
     ${!withoutMarks(asked.text).includes(sentence) && html`<p><strong>${plain(sentence)}</strong></p>`}
     <${Command} text=${asked.command} />
