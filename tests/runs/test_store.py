@@ -155,7 +155,7 @@ def test_twenty_runs_at_once_on_a_new_store_all_finish_and_lose_no_memory(start)
     steps = [
         "Set **mine** to `int(n)`.",
         "Remember **mine**.",
-        "echo $n >>log; until [ $(wc -l <log) = 20 ]; do sleep 0.3; done",
+        "echo $n >>log; until [ $(wc -l <log) = 20 -o -e gate ]; do sleep 0.3; done",
     ]
     steps += [f"If `mine == {n}`:\n\n- Set **slot{n}** to `mine`.\n- Remember **slot{n}**." for n in range(20)]
     name = book(*steps, *["true"] * 5)
