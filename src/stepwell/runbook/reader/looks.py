@@ -19,7 +19,9 @@ FOREIGN = (
     r"|(?:configure(?: t\w*)?|conf t|end|enable|write mem\w*)$|(?:interface|vlan|router|switchport|no|snmp-server|do) "
     r"|copy run|\\[a-z]+\+?(?: \w|$)(?<!\\rm \w)|(?:import|def|class|require|puts|const|var|func|package) "
     r"|[\w.:@$\[\]\"'-]+ +[-+|:]?= |[A-Z]\w*(?:::|\.)[A-Za-z]|[\w.:]+\((?!\s*\))|\w+\{\w+ ?[=!]"
-    r"|(?=\w*_)\w++ *[<>!=]=? *[\d.]+$|nameserver |(?:server|pool) \S+ iburst|total \d+\w?$|[a-z.]+ \"[^\"]+\" [a-z]+ed$"
+    # A comparison of metrics, some lines of configuration, and what ls and kubectl print.
+    r"|(?=\w*_)\w++ *[<>!=]=? *[\d.]+$"
+    r"|nameserver |(?:server|pool) \S+ iburst|total \d+\w?$|[a-z.]+ \"[^\"]+\" [a-z]+ed$"
 )
 # A switch has an `ip` command too.
 SWITCH_IP = r"ip (?:ssh|dns|domain\S*|name-server|access-\S+|helper\S*|ospf|igmp|pim|dhcp|routing|(?:route|address) \d)"

@@ -24,7 +24,8 @@ NOT_A_HOST = (
     r"|(?:k[38]s|rhel|el|centos|sles|win|ipv|eth|ens|enp|bond|vlan|tun|sd[a-z]|nvme|md|x|arm|amd|v|s|ec|python|step)-?\d)"
 )
 HOSTNAME = (
-    rf"{NOT_A_HOST}(?:[a-z][a-z-]*\d+[\w.-]*|[a-z][\w*-]*(?:\.[\w-]+)+\.[a-z]{{2,}}|\d+(?:\.\d+){{3}})\b(?![/:]\w)"
+    rf"{NOT_A_HOST}(?:[a-z][a-z-]*\d++(?![a-z]{{4}})[\w.-]*"
+    r"|[a-z][\w*-]*(?:\.[\w-]+)+\.[a-z]{2,}|\d+(?:\.\d+){3})\b(?![/:]\w)"
 )
 NAMED = rf"`{NOT_A_HOST}(?:[\w-]+@)?[a-z<$][\w.<>${{}}-]*`|(?:the )?`?{HOSTNAME}`?"
 PLACE = rf"(?P<place>{DESCRIBED}|{NAMED})"
