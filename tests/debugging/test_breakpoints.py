@@ -72,3 +72,12 @@ def test_steps_with_one_address_in_two_files_are_told_apart(debug, tmp_path):
     assert session.printed == ["x", "y"]
     session.proceed()
     assert session.printed == ["x", "y", "z"]
+
+
+def test_a_called_file_may_have_the_name_of_its_caller(debug, tmp_path):
+    (tmp_path / "db").mkdir()
+    write(tmp_path / "db/book.md", "# Db\n\n## Restart\n\n1. Run `echo x`.\n2. Run `echo y`.\n")
+    session = debug("1. Follow [Db](db/book.md).\n")
+    session.do("set_breakpoint", "db/book.md:6")
+    session.proceed()
+    assert session.printed == ["x"]

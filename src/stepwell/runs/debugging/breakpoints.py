@@ -71,8 +71,12 @@ def require_step(launch: Launch, spec: str, standing: Place | None) -> None:
 
 
 def _is_own(launch: Launch, file: str) -> bool:
-    """`script:12` is a line's address."""
-    return PurePath(file).name == PurePath(launch.source.file).name or not PurePath(file).suffix
+    """`script:12` is a line's address, and `db/README.md` is not the README.md that calls it."""
+    if file == launch.source.file or not PurePath(file).suffix:
+        return True
+    namesake = os.path.realpath(Path(launch.path).parent / file)
+    is_another = os.path.exists(namesake) and namesake != os.path.realpath(launch.path)  # noqa: PTH110 - as below
+    return PurePath(file).name == PurePath(launch.source.file).name and not is_another
 
 
 def _elsewhere(launch: Launch, file: str, line: int) -> Breakpoint:
