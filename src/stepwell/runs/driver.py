@@ -17,6 +17,7 @@ from stepwell.engine.signals import Failure
 from stepwell.host.errands import Errand, Performer
 
 SLICE = 32  # turns of the machine between chances for everything else on the loop
+SLICE_SECONDS = 0.002  # there are fewer where they take longer, as MOO's do
 
 
 class Halt(Exception):
@@ -67,6 +68,7 @@ class Driver:
         self._latest: dict[int, asyncio.Task[None]] = {}  # by task
         self._error: BaseException | None = None
         self._at_once = False
+        self._turns = SLICE
 
     async def run(self) -> None:
         """Until the machine has finished, or `stop` is called. With no main task, it never finishes."""
@@ -135,8 +137,15 @@ class Driver:
             if self.machine.scheduler.aside is not None:
                 more = self.machine.advance(1) or self.machine.scheduler.aside is None
             elif not self.paused:
-                more = self.machine.advance(SLICE, self.watch and self._watching)
+                more = self._advance()
         self._empty_outbox()
+        return more
+
+    def _advance(self) -> bool:
+        began = time.thread_time()
+        if more := self.machine.advance(self._turns, self.watch and self._watching):
+            slow = time.thread_time() - began > SLICE_SECONDS
+            self._turns = max(self._turns // 2, 1) if slow else min(self._turns * 2, SLICE)
         return more
 
     def _watching(self, *upcoming: Any) -> bool:
