@@ -73,7 +73,7 @@ class Folder:
     def check_place(self, launch: Launch, place: str) -> None:
         """The file in `other.md:12` is read, from beside the program or else from the run's directory."""
         file = place.strip().rpartition(":")[0]
-        if Path(file).name == Path(launch.source.file).name:
+        if file in (launch.source.file, Path(launch.source.file).name):
             return
         beside = Path(launch.path).parent / file
         meant = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110
