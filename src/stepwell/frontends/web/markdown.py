@@ -148,7 +148,7 @@ def _coloured(text: str, language: str) -> list[tuple[str, str]]:
     except ClassNotFound:
         return [("", text)]
     pieces = [
-        (next((style for family, style in COLOURS if kind in family), ""), piece)
+        (next((style for family, style in COLOURS if kinds.is_token_subtype(kind, family)), ""), piece)
         for _, kind, piece in lexer.get_tokens_unprocessed(text + "\n")
     ]
     if "".join(piece for _, piece in pieces) != text + "\n":  # what is shown must be what runs, coloured or not
