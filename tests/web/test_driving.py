@@ -84,6 +84,12 @@ def test_scripts(server, owner, name, text):
     assert run.step("continue")["status"] == "completed"
 
 
+def test_a_shell_variable_has_a_type_a_value_and_a_time(owner):
+    variable = owner.start(book("N=7", "echo $N")).run_to("work:step_2")["stack"][0]["variables"]["N"]
+    assert (variable["type"], variable["value"]) == ("string", "7")
+    assert datetime.fromisoformat(variable["created_at"]).tzinfo
+
+
 def test_inputs_stay_text_and_missing_ones_are_asked_for(owner):
     run = owner.start(book("echo <pod name>", "echo <zone>"), inputs={"pod_name": "a; echo $HOME"})
     state = run.step("continue")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stepwell.engine.effects.people import Question
+from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.notices import Cancel, Printed, Request, StepBegan, StepEnded, TaskEnded
 from stepwell.runs.events import Record, Running, Settled, Wrote
 from stepwell.runs.history import describe_effect, is_moment, moment
@@ -37,6 +38,7 @@ class Recent:
         self.moments: deque[Record] = deque(maxlen=MOMENTS)
         self.outputs: dict[int, ToolOutput] = {}  # by request; what a step prints itself, by minus its seq
         self.processes: dict[int, Any] = {}  # by task
+        self.assigned: dict[str, float] = {}  # when a command last set each shell variable
         self._steps: dict[int, Record] = {}  # the StepBegan of each task
         self._worded: dict[int, dict[str, Any]] = {}  # moments by seq: every step of a debugger shows them all again
 
@@ -64,6 +66,8 @@ class Recent:
                 output = self.outputs[event.request]
                 output.ended, output.status = record.at, getattr(event.value, "status", 1 if event.failure else 0)
                 output.add(collected(event.value))
+                if isinstance(event.value, ShellResult):
+                    self.assigned |= dict.fromkeys(event.value.changes.variables, record.at)
             case Cancel() if event.id in self.outputs:
                 self.outputs[event.id].ended = record.at
             case Running():

@@ -1,6 +1,7 @@
 """JSON on its way out, and errors as statuses."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -50,7 +51,8 @@ def blaming(field: str) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        raise Rejected(422, str(error), field) from None
+        message = re.sub(r"^:(?=\d)", "line ", str(error))  # text that was sent has no file's name
+        raise Rejected(422, message, field) from None
 
 
 def encode(value: Any) -> bytes:

@@ -1,5 +1,6 @@
 """The state view: what every front end shows. It is plain JSON, and does not grow with the run."""
 
+from collections.abc import Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +47,7 @@ def view(debugger: "Debugger") -> dict[str, Any]:
         "ended": run.closed._asdict() if run.closed else None,
         "task": task.id,
         "current_step": current_step(place, run.launch.source.file, task.frame.procedure),
-        "stack": stack(debugger.frame_left or task.frame, place, shell),
+        "stack": stack(debugger.frame_left or task.frame, place, shell, run.recent.assigned),
         "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
         "heap": {
             "tool_outputs": {_output_id(key): _tool_output(each) for key, each in run.recent.outputs.items()},
@@ -61,7 +62,7 @@ def view(debugger: "Debugger") -> dict[str, Any]:
         "breakpoint_details": [each._asdict() for each in debugger.breakpoints.values()],
         "error_state": _error_state(run, asking if failing else None),
         "question": _question(asking) if asking and not failing else None,
-        "tasks": [_task(each) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
+        "tasks": [_task(each, run) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
         "viewing": None,
     }
     return present | past_view(debugger.viewing) if debugger.viewing else present
@@ -72,7 +73,7 @@ def past_view(earlier: View) -> dict[str, Any]:
     return {
         "task": earlier.task,
         "current_step": current_step(earlier.place, earlier.place.file),
-        "stack": stack(earlier.frame, earlier.place, earlier.shell),
+        "stack": stack(earlier.frame, earlier.place, earlier.shell, {}),
         "viewing": {"seq": earlier.seq, "timestamp": timestamp(earlier.at), "note": NOT_UNDONE},
     }
 
@@ -91,14 +92,14 @@ def current_step(place: Place | None, file: str, procedure: str = "main") -> dic
     }
 
 
-def stack(top: Frame, place: Place | None, shell: ShellState) -> list[dict[str, Any]]:
+def stack(top: Frame, place: Place | None, shell: ShellState, assigned: Mapping[str, float]) -> list[dict[str, Any]]:
     """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
     frames = []
     for frame in top.chain():
         variables, origin = dict(frame.variables), call_site(frame)
         if frame.caller is None:
-            own = shell.variables
-            variables = {name: Variable(each.value, type="shell") for name, each in own.items() if each} | variables
+            own = ((name, each.value, assigned.get(name, 0.0)) for name, each in shell.variables.items() if each)
+            variables = {name: Variable(value, at=at, type="shell") for name, value, at in own} | variables
         frames.append(
             {
                 "id": frame.id,
@@ -140,7 +141,7 @@ def _position(task: Task) -> Place | None:
     return task.upcoming or task.place
 
 
-def _task(task: Task) -> dict[str, Any]:
+def _task(task: Task, run: Run) -> dict[str, Any]:
     waits = task.waiting_for
     return {
         "id": task.id,
@@ -149,7 +150,7 @@ def _task(task: Task) -> dict[str, Any]:
         "waiting_for": None if waits is None else type(waits).__name__,
         "where": task.shell.where,
         "current_step": current_step(_position(task), "", task.frame.procedure),
-        "stack": stack(task.frame, _position(task), task.shell.state),
+        "stack": stack(task.frame, _position(task), task.shell.state, run.recent.assigned),
     }
 
 
