@@ -184,3 +184,11 @@ def test_a_frame_stands_at_its_call_and_not_in_an_earlier_section(debug):
     assert [frame["line"] for frame in session.state["stack"]] == [0, 6, 20]
     session.run_to("second")
     assert [frame["line"] for frame in session.state["stack"]] == [0, 12]
+
+
+def test_history_gives_each_command_of_a_block_its_own_result_in_order(debug):
+    session = debug("```bash\necho one\nfalse\necho three\n```\n")
+    session.proceed()
+    session.go("answer", "skip")
+    commands = [entry for entry in session.state["execution_history"] if entry.get("inner")]
+    assert [(entry["text"], entry["result"]) for entry in commands] == [("echo one", "success"), ("false", "failed")]

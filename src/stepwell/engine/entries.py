@@ -29,6 +29,8 @@ class Entry:
     risk: "Risk" = "change"
     #: Counts towards `Stack.nesting` while it is on the stack.
     nests: bool = False
+    #: What it pushes is its successor and no part of it, so its own step ends first.
+    hands_on: bool = False
 
     def run(self, services: "Services") -> Work[None] | None:
         """Do it: a generator if that needs the outside, else a plain method."""

@@ -222,7 +222,7 @@ class Machine:
     def _end_step(self, task: Task, entry: Entry | None, signal: Signal | None) -> None:
         if entry is None or entry.place is None:
             return
-        if len(task.stack) > task.height:
+        if len(task.stack) > task.height and not entry.hands_on:
             task.stack.tuck(task.height, StepEnd(entry.place))
         else:
             self._services[task].end_step(entry.place, signal)

@@ -20,6 +20,8 @@ BROKEN_PIPE = 141
 
 
 class CommandEntry(Entry):
+    hands_on = True
+
     def __init__(self, scope: Scope, step: CommandStep, index: int, output: str) -> None:
         self.scope = scope
         self.step = step = _as_one(step, index)

@@ -9,21 +9,13 @@ const REACH = 1000; // events, of which fewer than half are entries
 /** For each step, the moments at which its result became another. A loop's rounds add nothing. */
 class Results {
   #changes = new Map();
-  #previous = null;
 
-  /** A fence's commands end last first, each as the fence did. One that a later one followed had succeeded. */
-  add({ seq, action, result, where, file, line, step, inner }) {
-    const followed =
-      inner && action === "command_executed" && this.#previous?.step === step && this.#previous.line > line;
-    this.#previous = inner ? { step, line } : null;
-    if (followed) result = "success";
-
+  add({ seq, result, where, file, line, step, inner }) {
     const key = `${baseName(file)}:${inner || step.endsWith(`:${line}`) ? line : step}`;
     if (!this.#changes.has(key)) this.#changes.set(key, []);
     const changes = this.#changes.get(key);
     const last = changes.at(-1);
     if (last?.result !== result || last.where !== where) changes.push({ seq, result, where });
-    return result;
   }
 
   find(file, place, until) {
@@ -48,8 +40,8 @@ export class Timeline {
   }
 
   add(entry) {
-    const result = isStep(entry) && this.#streamed.add(entry);
-    if (!entry.inner || result === "failed") this.entries.push(entry);
+    if (isStep(entry)) this.#streamed.add(entry);
+    if (!entry.inner || entry.result === "failed") this.entries.push(entry);
     if (this.entries.length > this.#kept) this.start = this.entries.shift().seq;
     this.revision++;
   }
