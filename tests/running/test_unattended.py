@@ -1,6 +1,7 @@
 """With nobody there, nothing is guessed."""
 
 import json
+import os
 
 import pytest
 
@@ -217,3 +218,10 @@ def test_fences_share_variables_and_are_rated_as_they_act(run, folder):
     """
     assert (run(book, consent=()).returncode, (folder / "made").exists()) == (3, False)
     assert (run(book, "--yes", consent=()).lines, (folder / "made").exists()) == (["hello world 11"], True)
+
+
+def test_a_command_reaches_the_shell_as_written_whatever_the_locale(run):
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert (
+        run("Run `echo héllo →` and save as **said**.\n\nRun `echo $said`.\n", env=ascii_only).lines == ["héllo →"] * 2
+    )

@@ -1,7 +1,6 @@
 """Carries out one RunShell in a live session."""
 
 import asyncio
-import os
 import re
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -86,7 +85,7 @@ class Capture:
         if kept is None:
             note = f"its output is over the limit of {MAX_OUTPUT_BYTES // 2**20} MB for saving"
             return result._replace(failed=True, note=note)
-        return result._replace(output=os.fsdecode(bytes(kept)))
+        return result._replace(output=words.to_text(bytes(kept)))
 
 
 class Limit(NamedTuple):

@@ -13,6 +13,7 @@ from functools import partial
 from stepwell.engine.signals import Failure
 from stepwell.host.errands import Surroundings
 from stepwell.host.processes import end_session, session_token
+from stepwell.host.shell import words
 from stepwell.host.shell.marks import Marks
 from stepwell.host.shell.terminal import Pty
 
@@ -105,7 +106,7 @@ class Link(asyncio.SubprocessProtocol):
     def send(self, line: str) -> None:
         if self.alive:
             waiting = bool(self._unsent)
-            self._unsent += os.fsencode(line) + b"\n"
+            self._unsent += words.to_bytes(line) + b"\n"
             if not waiting and not self._write():
                 self._loop.add_writer(self._input, lambda: self._write() and self._loop.remove_writer(self._input))
 
@@ -145,7 +146,7 @@ class Link(asyncio.SubprocessProtocol):
 
     def _deliver(self, message: bytes) -> None:
         number, _, text = message.partition(b" ")
-        kind, _, rest = os.fsdecode(text).partition(" ")
+        kind, _, rest = words.to_text(text).partition(" ")
         if listener := self._listeners.get(number):
             listener(kind, rest)
         if self._waiter and self._waiter[0]():

@@ -136,7 +136,7 @@ class Session:
         output = bytearray()
         with self.side_channel(output.extend) as target:
             await self._adjust(f"{{ {command}; }} 2>&1 || :", target)
-        return os.fsdecode(bytes(output))
+        return words.to_text(bytes(output))
 
     async def prepare(self, command: str) -> None:
         """Does what this command needs done first."""

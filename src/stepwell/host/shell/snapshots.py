@@ -1,6 +1,5 @@
 """Turns what a shell prints about itself after each command into the changes since the last time."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
@@ -41,7 +40,7 @@ class Snapshots:
         if parts == self._definition_parts:
             return ShellState(variables) if variables else ShellState()
         self._definition_parts = parts
-        directory, definitions = self._read_definitions([os.fsdecode(part) for part in parts])
+        directory, definitions = self._read_definitions([words.to_text(part) for part in parts])
         changes = ShellState(
             variables, _differences(self._definitions, definitions), directory if directory != self.directory else None
         )
@@ -63,7 +62,7 @@ class BashSnapshots(Snapshots):
 
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
         # This runs after every command, so only the lines that differ are parsed.
-        declarations = set(words.lines(os.fsdecode(parts.pop(0))))
+        declarations = set(words.lines(words.to_text(parts.pop(0))))
         changes: dict[str, ShellVariable | None] = {
             match[2]: None for match in _users(self._declarations - declarations)
         }
@@ -92,7 +91,7 @@ class BashSnapshots(Snapshots):
 
 class PosixSnapshots(Snapshots):
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
-        assignments, marked = (words.lines(os.fsdecode(parts.pop(0))) for _ in range(2))
+        assignments, marked = (words.lines(words.to_text(parts.pop(0))) for _ in range(2))
         marks = {line.partition("=")[0] for line in marked}
         variables = {
             name: ShellVariable(

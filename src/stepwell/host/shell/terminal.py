@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 from stepwell.host.errands import Terminal
+from stepwell.host.shell import words
 
 # How often size and modes are compared. Keys are left alone for the first tick, which most commands do not outlast.
 TICK_SECONDS = 0.05
@@ -132,7 +133,7 @@ class Keyboard:
                 finally:
                     loop.remove_reader(descriptor)
                 show(b"\n")
-                return os.fsdecode(os.read(descriptor, 4096)).removesuffix("\n")
+                return words.to_text(os.read(descriptor, 4096)).removesuffix("\n")
 
 
 class _Joint:

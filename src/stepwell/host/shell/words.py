@@ -1,6 +1,5 @@
 """Reads the quoted words that shells print, and writes words that they read back exactly."""
 
-import os
 import re
 
 _QUOTED = r"""\$'(?:[^'\\]++|\\.)*+'|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
@@ -11,6 +10,15 @@ _IN_DOUBLE_QUOTES = re.compile(r'\\([$`"\\\n])')
 _C_ESCAPES = re.compile(rb"\\([0-7]{1,3}|.)", re.S)
 _C_LETTERS = dict(zip(b"abeEfnrtv", b"\a\b\x1b\x1b\f\n\r\t\v", strict=True))
 _NOT_PRINTABLE = re.compile(rb"[^ -~]")
+
+
+def to_bytes(text: str) -> bytes:
+    """UTF-8 whatever the locale: a command reaches the shell as its runbook has it, and any bytes come back whole."""
+    return text.encode(errors="surrogateescape")
+
+
+def to_text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
 
 
 def lines(text: str) -> list[str]:
@@ -31,7 +39,7 @@ def _unquote_piece(match: re.Match[str]) -> str:
     piece = match[0]
     match piece[0]:
         case "$":
-            return os.fsdecode(_C_ESCAPES.sub(_unescape, os.fsencode(piece[2:-1])))
+            return to_text(_C_ESCAPES.sub(_unescape, to_bytes(piece[2:-1])))
         case "'":
             return piece[1:-1]
         case '"':
@@ -50,5 +58,5 @@ def quote(text: str) -> str:
 
 def quote_in_ascii(text: str) -> str:
     """For bash: one line, which means the same bytes in every locale."""
-    raw = os.fsencode(text).replace(b"\\", b"\\\\").replace(b"'", b"\\'").replace(b"\n", b"\\n")
+    raw = to_bytes(text).replace(b"\\", b"\\\\").replace(b"'", b"\\'").replace(b"\n", b"\\n")
     return "$'" + _NOT_PRINTABLE.sub(lambda match: b"\\%03o" % match[0][0], raw).decode() + "'"
