@@ -128,3 +128,9 @@ def test_the_readers_own_machine_is_local_whatever_is_open():
 
 def test_a_shell_left_open_may_hold_in_the_next_section():
     assert places("## A", "$ ssh db1", "## B", "$ df") == [False, True]
+
+
+@pytest.mark.parametrize(("prompt", "machine"), [("root@db1", ""), ("root@db2", "db2")])
+def test_sudo_within_ssh_stays_on_its_machine(prompt, machine):
+    steps = commands(block("console", f"$ ssh db1\nme@db1:~$ sudo -i\n{prompt}:~# whoami"))
+    assert (steps[-1].elsewhere, steps[-1].machine) == (True, machine)

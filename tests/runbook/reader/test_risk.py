@@ -57,6 +57,8 @@ curl -d x https://example.com
 curl -sXPOST https://example.com
 curl -O https://example.com/x
 LD_PRELOAD=x.so ls
+export LD_PRELOAD=x.so
+export BASH_ENV=setup.sh
 env PATH=. ls
 git branch new
 git -c core.pager=x log

@@ -127,7 +127,8 @@ class Whereabouts:
         self.own = False
         shell = self.shells[-1] if self.shells else None
         was_outside = shell and shell.outer and shell.outer.name == host and shell.remote
-        if shell and shell.host in ("", host) and not was_outside and (shell.remote or shell.outer or host == UNNAMED):
+        is_away = any(each.remote or each.outer for each in self.shells)  # `sudo -i` stays on the machine it is on
+        if shell and shell.host in ("", host) and not was_outside and (is_away or host == UNNAMED):
             self.shells[-1] = shell._replace(host=host)
             self.named = None
         elif host != UNNAMED or not (self.named or self.left_open):
@@ -170,7 +171,8 @@ class Whereabouts:
         if command.opens_shell:
             container = bool(re.search(r"\b(?:exec|rsh|debug|run)\b", command.text))
             words = _words(f"{command.text} {self.heard} {self.named.name if self.named and not machine else ''}")
-            self.shells.append(Opened(words, remote, container, self.named if machine else None, machine))
+            host = self.shells[-1].host if self.shells and not remote and not machine else ""
+            self.shells.append(Opened(words, remote, container, self.named if machine else None, machine, host))
             if remote and machine:
                 self.occupied[machine] = command.line
             self.named = None if remote or machine else self.named

@@ -18,6 +18,8 @@ HARMLESS_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
 CONTEXT_VARIABLES = ("KUBECONFIG", "AWS_PROFILE", "AWS_REGION", "DOCKER_HOST", "CLOUDSDK_", "VAULT_ADDR", "PGHOST")
 # With one of these in its environment, a harmless program can be made to run another.
 HIJACKING = r"PATH|LD_\w+|DYLD_\w+|BASH_ENV|ENV|\w*PAGER|LESSOPEN|GIT_\w+|\w*EXTERNAL_DIFF"
+# These make every later program run code, and no runbook sets them in passing.
+LOADING = frozenset({"BASH_ENV", "LD_PRELOAD", "LD_AUDIT", "DYLD_INSERT_LIBRARIES"})
 
 
 @cache
@@ -49,7 +51,7 @@ class Behaviour:
         self.risk = gravest((self.risk, risk))
 
     def _line(self, line: Line, route: tuple[Handoff, ...], outermost: bool = False, outer: Call | None = None) -> None:
-        if line.opaque:
+        if line.opaque or not LOADING.isdisjoint(line.sets):
             self._raise_to("change")
         for call in line.calls:
             if outer:
