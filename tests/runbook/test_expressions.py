@@ -25,6 +25,8 @@ VALUES = {"used": " 95\n", "name": "db1", "pods": '{"items": [{"phase": "Up"}]}'
         ("defined(absent) and absent > 1", False),
         ("name.upper()[:2]", "DB"),
         ("(1, 2)", [1, 2]),
+        ("[not 'false', not ' 0', not 'no such pod']", [True, True, False]),
+        ("['off' and absent, 'No' or 2, 1 if 'false' else 2]", ["off", 2, 2]),
     ],
 )
 def test_value(expression, value):

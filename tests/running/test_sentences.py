@@ -1,3 +1,8 @@
+import pytest
+
+from tests.support import stepwell
+
+
 def test_saved_output_meets_numbers_conditions_and_loops(run):
     done = run("""
         1. Run `printf '7\\n12\\n\\n30\\n'` and save as **sizes**.
@@ -216,3 +221,92 @@ def test_fence_attributes(run, folder):
     assert (done.returncode, done.lines) == (0, ["deeper", "42"])
     assert (folder / "second").exists()
     assert run((folder / "book.md").read_text(), "--only", "extra").lines == ["extra"]
+
+
+def test_wait_for_covers_every_task_that_a_loop_started_under_the_name(run):
+    done = run("""
+        1. For each **n** in `[3, 0]`:
+           - Start `echo $n; exit $n` in the background as **job**.
+        2. Wait for **job**.
+    """)
+    assert (done.returncode, sorted(done.lines)) == (1, ["0", "3"])
+    assert "The task failed at book.md:2: exit status 3" in done.stderr
+    assert "book.md:3: job failed at book.md:2: exit status 3" in done.stderr
+
+
+def test_a_task_that_was_waited_for_does_not_fail_the_next_round(run):
+    done = run("""
+        1. For each **n** in `[3, 0]`:
+           1. Start `exit $n` in the background as **job**.
+           2. Wait for **job**.
+           3. If that fails, say "failed $n".
+    """)
+    assert (done.returncode, done.lines) == (0, ["failed 3"])
+
+
+def test_a_task_that_the_end_of_the_run_stops_is_named(run):
+    done = run("1. Start `sleep 600` in the background as **job**.\n2. Run `true`.\n")
+    assert "[job] The task was stopped before its end." in done.stderr
+
+
+def test_a_remembered_value_does_not_stand_in_for_one_that_a_step_failed_to_give(run, folder):
+    book = """
+        1. Run `cat level` and save as **used**.
+        2. If that fails, run `echo "[$used]"`.
+        3. Expect `used < 90`.
+        4. Remember **used**.
+    """
+    (folder / "level").write_text("5\n")
+    assert run(book).returncode == 0
+    (folder / "level").unlink()
+    done = run(book)
+    assert (done.returncode, done.lines[-1]) == (1, "[]")
+    assert "used is not set, since the step that sets it failed or was skipped" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"), [((), "gentle"), (("--var", "force=No"), "gentle"), (("--var", "force=yes"), "hard")]
+)
+def test_an_input_that_says_no_does_not_hold(run, flags, said):
+    book = '---\ninputs:\n  force: {default: false}\n---\n1. If `force`, say "hard".\n2. Otherwise, say "gentle".\n'
+    assert run(book, *flags).lines == [said]
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("[ -f missing ] && echo no", 0),
+        ("echo a | grep -q b && echo no", 0),
+        ("command -v no-such-tool >/dev/null 2>&1 && echo no", 0),
+        ("for n in 1; do test -d missing && echo no; done", 0),
+        ("true && grep b <<<a", 0),
+        ("[ -d / ] && false", 1),
+        ("false && echo no", 1),
+        ("cat missing && grep b <<<a", 1),
+        ("cd missing && grep b <<<a", 1),
+        ("false && echo no | sort", 1),
+    ],
+)
+def test_only_a_false_test_before_and_is_no_failure(run, command, status):
+    assert run(f"```bash\n{command}\n```\n").returncode == status
+
+
+def test_a_change_after_a_skipped_cd_comes_with_a_warning(run):
+    done = run("1. Run `cd missing`.\n2. Run `touch made`.\n", "--on-error", "skip")
+    assert "The change of directory or context at line 1 did not happen." in done.stderr
+
+
+def test_a_resume_with_read_only_never_retries_a_change(run, folder):
+    run("```bash\necho once >> log; false\n```\n")
+    done = stepwell("resume", "--read-only")
+    assert (done.returncode, (folder / "log").read_text()) == (2, "once\n")
+
+
+def test_a_misspelt_var_is_pointed_out(run):
+    done = run(
+        "```bash\necho <pod name> ${dry_run:-}\n```\n",
+        *("--var", "Pod-Name=a", "--var", "dry_run=1", "--var", "dryrun=1"),
+    )
+    assert [line.strip() for line in done.stderr.splitlines() if "matches nothing" in line] == [
+        "--var dryrun matches nothing in book.md."
+    ]

@@ -7,6 +7,7 @@ import operator
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from stepwell.engine.frames import as_text
@@ -23,6 +24,7 @@ SYNTAX = (
     *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Dict, ast.Subscript, ast.Slice, ast.Call, ast.Attribute),
     *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.boolop, ast.expr_context, ast.cmpop),
 )
+FALSE_TEXTS = frozenset({"", "false", "no", "off", "0"})
 TEXT_METHODS = frozenset({"strip", "lower", "upper", "split", "splitlines", "startswith", "endswith", "count"})
 
 
@@ -37,6 +39,11 @@ def number(value: Any) -> int | float:
 def shown(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 80 else f"{text[:77]}..."
+
+
+def holds(value: Any) -> bool:
+    """Inputs and output are text, and `--var force=false` must not count as a yes."""
+    return value.strip().lower() not in FALSE_TEXTS if isinstance(value, str) else bool(value)
 
 
 def _alike(left: Any, right: Any) -> tuple[Any, Any]:
@@ -120,7 +127,7 @@ OPERATORS: Mapping[type[ast.AST], Callable[..., Any]] = {
     ast.NotIn: lambda item, container: not _within(item, container),
     ast.Is: operator.eq,
     ast.IsNot: operator.ne,
-    ast.Not: operator.not_,
+    ast.Not: lambda value: not holds(value),
     ast.Add: lambda left, right: _bounded(operator.add(*_alike(left, right))),
     ast.Sub: _arithmetic(operator.sub),
     ast.Mult: _arithmetic(operator.mul),
@@ -212,6 +219,16 @@ def tested(expression: str) -> frozenset[str]:
     return frozenset(found)
 
 
+def _chosen(value_of: Callable[[ast.expr], Any], node: ast.BoolOp | ast.IfExp) -> Any:
+    """`and`, `or` and `if`, by our own idea of what holds."""
+    if isinstance(node, ast.IfExp):
+        return value_of(node.body if holds(value_of(node.test)) else node.orelse)
+    for operand in node.values:
+        if holds(value := value_of(operand)) == isinstance(node.op, ast.Or):
+            break
+    return value
+
+
 def evaluate(expression: str, values: Mapping[str, Any], warn: Callable[[str], None] = lambda text: None) -> Any:
     import simpleeval
 
@@ -221,6 +238,7 @@ def evaluate(expression: str, values: Mapping[str, Any], warn: Callable[[str], N
         names={**CONSTANTS, **values},
         allowed_attrs={str: TEXT_METHODS},
     )
+    evaluator.nodes |= dict.fromkeys((ast.BoolOp, ast.IfExp), partial(_chosen, partial(evaluator.eval, expression)))
     try:
         value = evaluator.eval(expression, parse(expression))
         return value if isinstance(value, str) else json.loads(json.dumps(value, allow_nan=False))

@@ -1,7 +1,8 @@
 """From a file, a text or a Program to all that a run starts with. Whatever is wrong is found here, before it starts."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -103,6 +104,17 @@ def named_for(program: "Program | None", given: Mapping[str, Any]) -> dict[str, 
         if not meant or (name.isidentifier() and not name.isupper()):
             named[name] = value
     return named
+
+
+def unused(launch: Launch, names: Collection[str]) -> list[str]:
+    """Those that a runbook never mentions. A slip in `--var dry_run=true` would leave the default in force."""
+    if launch.program is None or not names:
+        return []
+    from stepwell.runbook.analysis import input_key
+
+    words = re.findall(r"\\.|(\w+)", launch.source.text)
+    known = {input_key(word) for word in {*words, *(each.name for each in launch.program.inputs)}}
+    return [name for name in names if name.isascii() and input_key(name) not in known]
 
 
 def missing_inputs(launch: Launch, known: Sequence[str], environment: Mapping[str, str]) -> "list[Input]":

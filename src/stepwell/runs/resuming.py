@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from stepwell.engine import inputs
 from stepwell.engine.boundaries import Finally
+from stepwell.engine.effects.people import Recover
 from stepwell.engine.effects.programs import LoadRunbook
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Request
@@ -141,6 +142,8 @@ class _Resumption:
     async def take_up(self, reload: bool, successor: Person | None) -> None:
         run, machine = self._run, self._run.machine
         await self._replay()
+        if run.policy.options.read_only and not stored_options(run.store, run.info).read_only:
+            self._refuse_within_step()
         edited = reloaded(run) if reload else None  # refused before anything is written
         if edited is not None:
             self._declare_secrets(edited)
@@ -165,6 +168,13 @@ class _Resumption:
             for task in reloading(run):
                 if not task.done:
                     run.driver.submit(inputs.Redirect(task.id, edited), run.actor)
+
+    def _refuse_within_step(self) -> None:
+        """A step that has had its consent is not asked about again, so nothing would hold its commands back."""
+        machine = self._run.machine
+        effects = (request.effect for request in machine.requests.values())
+        if machine.finished or any(effect.touches_world or isinstance(effect, Recover) for effect in effects):
+            raise BadInput(f"run {self._run.info.id} stopped within a step, so it cannot go on with --read-only")
 
     async def _replay(self) -> None:
         run, store = self._run, self._run.store

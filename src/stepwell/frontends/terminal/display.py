@@ -33,6 +33,7 @@ class Display:
         self._shown: dict[int, str] = {}  # the command that each task showed last in this step
         self._partial: dict[int, str] = {}  # a host's unfinished line
         self._failures: dict[int, str] = {}  # the one that each task is unwinding from
+        self._failed_at: dict[int, Place | None] = {}
         self._troubled: set[int] = set()
 
     def __call__(self, record: Record) -> None:
@@ -81,12 +82,14 @@ class Display:
 
     def _task_ended(self, event: TaskEnded) -> None:
         self.recall(event)
-        if (
-            event.result == "failed"
-            and event.task != MAIN
-            and self._names.get(event.task) not in (*self.hosts, "aside")
-        ):
-            self._say(event.task, self.screen.style(f"The task failed: {event.error}", fg="red"))
+        place = self._failed_at.pop(event.task, None)
+        if event.task == MAIN or self._names.get(event.task) in (*self.hosts, "aside"):
+            return
+        if event.result == "failed":
+            where = f" at {place.location}" if place else ""
+            self._say(event.task, self.screen.style(f"The task failed{where}: {event.error}", fg="red"))
+        elif event.result == "killed" and event.task in self._shown:
+            self._say(event.task, self.screen.style("The task was stopped before its end.", fg="yellow"))
 
     def _output(self, task: int, text: str) -> None:
         if (name := self._names.get(task, "")) not in self.hosts:
@@ -174,11 +177,14 @@ class Display:
             return
         if isinstance(question, Recover):
             self._shown.pop(event.task, None)
+            if reply.action == "abort":
+                self._failed_at.setdefault(event.task, question.place)
             if reply.action == "skip" and question.place and question.place.kind == "command":
                 self._troubled.add(event.task)
             if reply.by.startswith("-") and reply.action != "abort":
                 failure = (f"{question.place.location}: " if question.place else "") + question.failure.message
-                self._say(event.task, self.screen.style(f"✗ {failure} ({reply.by} {reply.action})", fg="red"))
+                said = "" if failure == self.last_words else f"✗ {failure} "
+                self._say(event.task, self.screen.style(f"{said}({reply.by} {reply.action})", fg="red"))
         elif question is not None and reply.by.startswith("-") and reply.action == "skip":
             if question.command:
                 self._command(event.task, question.command, question.where)

@@ -26,7 +26,7 @@ def summarize(
         )
         status = screen.style(closed.status.capitalize(), fg=COLOURS.get(closed.status, "yellow"), bold=True)
         screen.say(f"\n{status} after {duration(seconds)}: {counts or 'no steps run'}.")
-    if closed.message and closed.message != display.last_words:
+    if closed.message and closed.message not in (display.last_words, runbook and closed.status):
         screen.say(screen.style(closed.message if runbook else f"stepwell: {closed.message}"))
     if usage.calls:
         tokens = f"{usage.total_tokens} tokens ({usage.input_tokens} in, {usage.output_tokens} out)"

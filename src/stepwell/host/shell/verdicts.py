@@ -7,8 +7,12 @@ from stepwell.engine.effects.shell import ShellResult
 
 BROKEN_PIPE = 141
 SUSPENDED = 148
-CANNOT_RUN = (126, 127)
 GREPS = frozenset({"grep", "egrep", "fgrep", "zgrep", "zegrep", "zfgrep", "bzgrep", "xzgrep"})
+TEST_THEN = re.compile(
+    r"(?:^|[;&|({]|\b(?:then|do|else) )[ \t]*"
+    r"(?:\[\[?|\(\(|!|test|[efz]?grep|pgrep|which|type|command -v)[ (][^;&\n]{0,2000}(?:&[\d>][^;&\n]{0,200})?&&",
+    re.MULTILINE,
+)
 NO_MATCH = "grep matched nothing"
 
 
@@ -35,7 +39,9 @@ def judge(outcome: Outcome, command: str, pipeline: tuple[str, ...], moved: bool
         return ShellResult(status, True, "it was suspended, and is now a stopped job")
     if pipeline and not stages:  # a plain sh knows only the last stage
         return _judge_stages(pipeline[-1:], (status,))
-    if pipeline and len(pipeline) == len(stages) and (how == "error" or status == stages[-1]):
+    # Had the last pipeline of `a && b` run and failed, the shell would have said so. These stages are not its own.
+    fell_short = how == "end" and status != 0 and forgiven == "-" and "&&" in command
+    if pipeline and len(pipeline) == len(stages) and (how == "error" or status == stages[-1]) and not fell_short:
         return _judge_stages(pipeline, stages)
     excused = forgiven != "-" or status == BROKEN_PIPE or _is_false_condition(command, status, moved)
     failed = how == "error" or (status != 0 and not excused)
@@ -54,7 +60,7 @@ def _judge_stages(pipeline: tuple[str, ...], stages: tuple[int, ...]) -> ShellRe
 
 
 def _is_false_condition(command: str, status: int, moved: bool) -> bool:
-    """`a && b` is how people write "if a". A missing program, or a `cd` that went nowhere, is no answer to that."""
-    if "&&" not in command or status in CANNOT_RUN:
+    """`[ -f x ] && b` is how people write "if". `build && deploy` is not, nor is a `cd` that went nowhere."""
+    if status != 1 or not TEST_THEN.search(command):
         return False
     return moved or not re.match(r"\s*(cd|pushd)\s", command)

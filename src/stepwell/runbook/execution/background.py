@@ -8,7 +8,8 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.traps import Join
 from stepwell.runbook.execution import values
 from stepwell.runbook.execution.book import Scope
-from stepwell.runbook.execution.commands import STARTED, CommandsEntry
+from stepwell.runbook.execution.commands import CommandsEntry
+from stepwell.runbook.execution.started import collect, start
 from stepwell.runbook.execution.steps import StepEntry
 from stepwell.runbook.program import CommandStep, TaskStep, walk
 
@@ -33,26 +34,27 @@ class StartEntry(StepEntry[TaskStep]):
     def perform(self, services: Services) -> None:
         assert self.step.body
         (call,) = self.step.body
-        task = services.tasks.fork([self.scope.entry(call)], self.step.name, daemon=True)
-        saved = getattr(call, "save", "") or self.step.save
-        services.task.locals[STARTED] = services.task.locals.get(STARTED, {}) | {task.name: (task, saved)}
+        start(services, self.scope.entry(call), self.step.name, getattr(call, "save", "") or self.step.save)
 
 
 class FinishEntry(StepEntry[TaskStep]):
     def perform(self, services: Services) -> Work[None]:
         name, stopping = self.step.name, self.step.action == "stop"
-        task, saved = services.task.locals.get(STARTED, {}).get(name, (None, ""))
-        if task is None:
-            if not stopping:
-                raise Failure(f"{name} was never started")
-            return  # a clean-up may come before the start was reached
+        tasks, saved, _ = collect(services, name)
         if stopping:
-            services.tasks.kill(task)
-        yield Join(task)
-        result, error = verdict(task.signal)
+            for task in tasks:  # there are none if a clean-up comes before the start was reached
+                services.tasks.kill(task)
+        for task in tasks:
+            yield Join(task)
         if stopping:
             return
-        if result != "success":
-            raise Failure(f"{name} failed: {error}" if error else f"{name} was {result}", "tool")
-        if (saved := self.step.save or saved) and task.result is not None:
-            values.save(services, saved, task.result)
+        if not tasks:
+            raise Failure(f"{name} was never started")
+        for task in tasks:
+            result, error = verdict(task.signal)
+            if result != "success":
+                place = task.wreck.place if task.wreck else task.place
+                where = f" at {place.location}" if place else ""
+                raise Failure(f"{name} failed{where}: {error}" if error else f"{name} was {result}", "tool")
+        if (saved := self.step.save or saved) and tasks[-1].result is not None:
+            values.save(services, saved, tasks[-1].result)

@@ -12,10 +12,9 @@ from stepwell.runbook.execution import flow, inputs, targets, values
 from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope
 from stepwell.runbook.execution.running import CommandEntry, give_up, rewritten
+from stepwell.runbook.execution.started import start
 from stepwell.runbook.execution.steps import StepEntry
 from stepwell.runbook.program import Command, CommandStep, OnStep
-
-STARTED = "runbook.started"  # background tasks, by name
 
 
 class CommandsEntry(StepEntry[CommandStep]):
@@ -44,14 +43,15 @@ class CommandsEntry(StepEntry[CommandStep]):
             insist((yield from replace(self._question(commands), screening=True)))
         route = yield from targets.destination(services, step, self.place)
         yield from inputs.ask(services, self.place, {given.name: given for given in missing}.values())
+        if step.risk == "change" and (astray := self._astray(services)):
+            services.output.remark(astray, "warning")
         step = yield from self._consent(services, route)
 
         first = CommandEntry(self.scope, step, self.start, self.output)
         if route is not None:
             targets.visit(services, route)
         if step.background:
-            task = services.tasks.fork([first], step.name or self.place.address, daemon=True)
-            services.task.locals[STARTED] = services.task.locals.get(STARTED, {}) | {task.name: (task, step.save)}
+            start(services, first, step.name or self.place.address, step.save)
         else:
             services.stack.push(first)
 
@@ -89,9 +89,8 @@ class CommandsEntry(StepEntry[CommandStep]):
         shown, doubts = [], list(question.doubts)
         assigned = {name for command in commands for name in command.sets}
         earlier: set[str] = set()
-        astray = services.task.locals.get(values.ASTRAY)
-        if astray and question.risk == "destroy" and not commands[0].changes_context:
-            doubts.append(Doubt("unset", f"The change of directory or context at line {astray} did not happen."))
+        if question.risk == "destroy" and (astray := self._astray(services)):
+            doubts.append(Doubt("unset", astray))
         for command in commands:
             names = [name for name in command.reads if name not in earlier]
             steady = [name for name in command.reads if name not in assigned]
@@ -108,6 +107,12 @@ class CommandsEntry(StepEntry[CommandStep]):
             where=services.task.shell.where if route is None else " > ".join(opener.render() for opener in route),
             values=tuple((name, variable.text[:500]) for name, variable in rest.items() if variable is not None),
         )
+
+    def _astray(self, services: Services) -> str:
+        line = services.task.locals.get(values.ASTRAY)
+        if not line or self.step.commands[self.start].changes_context:
+            return ""
+        return f"The change of directory or context at line {line} did not happen."
 
     def _never_set(self, services: Services, command: Command, names: Sequence[str]) -> Work[set[str]]:
         """Names that only a step which has not run would have set."""

@@ -58,7 +58,7 @@ class IfEntry(StepEntry[program.IfStep]):
 
     def perform(self, services: Services) -> Work[None]:
         if self.step.expression:
-            holds = bool((yield from self.evaluate(services, self.step.expression)))
+            holds = yield from self.test(services, self.step.expression)
         else:
             holds = agreed((yield from Consent(self.place, doubts=self.step.doubts)))
         services.output.remark("Yes." if holds else "No.")
@@ -145,7 +145,7 @@ class ExpectEntry(StepEntry[program.ExpectStep]):
         from stepwell.runbook.expressions import shown
 
         expression = self.step.expression
-        if not (yield from self.evaluate(services, expression)):
+        if not (yield from self.test(services, expression)):
             known = yield from values.gather(services, values.mentioned(expression))
             facts = ", ".join(f"{name} is {shown(value)}" for name, value in known.items())
             raise Failure(f"expected `{expression}`" + (f", but {facts}" if facts else ""))

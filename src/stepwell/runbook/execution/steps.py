@@ -53,6 +53,11 @@ class StepEntry(Entry, Generic[S]):
         yield from inputs.require(services, self.scope.book, self.place, values.mentioned(expression))
         return (yield from values.evaluate(services, expression))
 
+    def test(self, services: Services, expression: str) -> Work[bool]:
+        from stepwell.runbook.expressions import holds
+
+        return holds((yield from self.evaluate(services, expression)))
+
     def fill(self, services: Services, message: str) -> Work[str]:
         yield from inputs.require(services, self.scope.book, self.place, set(values.referred(message)))
         return (yield from values.fill_message(services, message))

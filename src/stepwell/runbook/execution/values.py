@@ -26,10 +26,15 @@ BLANKED = "runbook.blanked"  # names that the author set to nothing
 
 
 def lookup(services: Services, name: str) -> Variable | None:
-    if (variable := services.variables.get(name)) is not None:
+    if (variable := services.variables.get(name)) is not None and not _outdated(services, name, variable):
         return variable
     own = services.task.shell.state.variables.get(name)
     return Variable(own.value, data=True) if own is not None else None
+
+
+def _outdated(services: Services, name: str, variable: Variable) -> bool:
+    """What an earlier run remembered must not pass for what a step of this one failed to give."""
+    return name in services.task.locals.get(LOST, ()) and variable is services.variables.memory.get(name)
 
 
 def gather(services: Services, names: Iterable[str]) -> Work[dict[str, Any]]:
@@ -47,7 +52,12 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
     known = yield from gather(services, mentioned(expression) | expressions.tested(expression))
     if SECRET_MARK in as_text(known):
         return (yield from Compute(expression, known, expressions.evaluate))
-    return expressions.evaluate(expression, known, lambda text: services.output.remark(text, "warning"))
+    try:
+        return expressions.evaluate(expression, known, lambda text: services.output.remark(text, "warning"))
+    except Failure as failure:
+        if any(failure.message.endswith(f" {name} is not set") for name in services.task.locals.get(LOST, ())):
+            failure.message += ", since the step that sets it failed or was skipped"
+        raise
 
 
 def mentioned(expression: str) -> frozenset[str]:
@@ -119,7 +129,7 @@ def found(services: Services, names: Iterable[str]) -> None:
 
 def lent(services: Services) -> dict[str, str]:
     """The run's variables as a command sees them."""
-    visible = services.variables.visible()
+    visible = {name: each for name, each in services.variables.visible().items() if not _outdated(services, name, each)}
     for name, own in services.task.shell.state.variables.items():  # an array that a fence has seen stays an array
         if name in visible and own and not isinstance(own.value, str) and own.value == visible[name].value:
             del visible[name]

@@ -46,4 +46,6 @@ async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
     session = Session()
     run = Run.start(Store(), launch, options, session.attendance)
     session.introduce(run)
+    for name in launching.unused(launch, flags["var"]):
+        run.warn(f"--var {name} matches nothing in {launch.source.file}.")
     return run_options.write_junit(flags["junit"], run, await session.attend(run))
