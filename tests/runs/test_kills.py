@@ -110,8 +110,9 @@ def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, 
         arguments, under_way = ("run", name, *FLAGS), Counter()
         while kill_soon(start(*arguments, stdout=subprocess.DEVNULL), dice, 2 * len(undisturbed) // KILLS):
             arguments, kills = ("resume", "--interrupted", "retry"), kills + 1
-            # All but a task's latest command had finished, or the next would not have begun.
-            under_way.update(words[-1] for words in by_task(log()).values() if words)
+            # In each task, all had finished but the latest to log its word, or the next, which has yet to.
+            for task, words in by_task(log()).items():
+                under_way.update(by_task(undisturbed)[task][max(len(words) - 1, 0) : len(words) + 1])
             if kills == KILLS:
                 assert stepwell(*arguments).returncode == 0
                 break

@@ -38,12 +38,12 @@ def test_with_no_runs():
 
 
 def test_runs_are_listed_newest_first_and_one_that_nobody_owns_has_crashed():
-    run("true", "false")
+    run("Always:\n\n- Run `true`.", "## Work", "true", "false")
     stored("odd\x1b[2J\nname", "running")
     assert listed() == [("odd\x1b[2J\nname", "crashed"), ("Book", "failed")]
     assert listed("--limit", "1") == listed()[:1]
     heading, odd, failed = ask("runs").stdout.splitlines()
-    assert (heading.split()[:2], "\x1b" in odd, failed.split()[-1]) == (["RUN", "STATUS"], False, "main:step_2")
+    assert (heading.split()[:2], "\x1b" in odd, failed.split()[-1]) == (["RUN", "STATUS"], False, "work:step_2")
 
 
 def test_a_run_goes_by_the_start_of_its_id():

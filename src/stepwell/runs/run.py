@@ -131,6 +131,8 @@ class Run:
 
     def close(self, closed: Closed) -> None:
         self.closed, self.journal.status = closed, closed.status
+        if (main := self.machine.main) and main.wreck and main.wreck.place:
+            self.journal.step = main.wreck.place.address  # where it goes on, and not a clean-up that ran since
         try:
             self.journal.record(closed)
             with suppress(StoreError):  # the next resume then takes the run for crashed, which is safe

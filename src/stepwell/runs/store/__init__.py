@@ -35,7 +35,7 @@ class RunInfo(NamedTuple):
     started: float
     updated: float
     status: str  # running, completed, failed, waiting, interrupted or crashed
-    step: str  # the address of the last one begun
+    step: str  # the address of the last one begun, or of the one that failed
 
     @property
     def resumable(self) -> bool:
