@@ -310,3 +310,21 @@ def test_a_misspelt_var_is_pointed_out(run):
     assert [line.strip() for line in done.stderr.splitlines() if "matches nothing" in line] == [
         "--var dryrun matches nothing in book.md."
     ]
+
+
+def test_a_resume_says_when_it_leaves_an_edit_of_the_file_aside(run, write):
+    run("Run `false`.\n")
+    assert "--reload" not in stepwell("resume").stderr
+    write("Run `true`.\n")
+    assert "--reload" in stepwell("resume").stderr
+
+
+@pytest.mark.parametrize("flag", ["--on", "--only", "--from"])
+def test_an_empty_host_or_part_runs_nothing(run, flag):
+    done = run("Run `echo ran`.\n", flag, "")
+    assert (done.returncode, done.lines, f"{flag} is empty" in done.stderr) == (2, [], True)
+
+
+def test_a_part_warns_of_the_moves_before_it_that_it_leaves_out(run):
+    done = run("1. Run `cd /usr`.\n2. Run `pwd`.\n3. Run `cd /var`.\n", "--only", "2")
+    assert ("cd /usr" in done.stderr, "cd /var" in done.stderr) == (True, False)

@@ -61,6 +61,9 @@ def from_program(program: "Program", directory: Path | None, part: Part = WHOLE,
     from stepwell.runbook import analysis, serial
 
     runnable(program)
+    for flag, texts in (("--on", part.hosts), ("--only", part.only), ("--from", [part.start])):
+        if any(text is not None and not text.strip() for text in texts):  # as from `--on "$UNSET"`
+            raise BadInput(f"{flag} is empty")
     if part.only and part.start:
         raise BadInput("give --only or --from, not both")
     for name in filter(None, (*part.only, part.start)):

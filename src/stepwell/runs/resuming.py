@@ -53,6 +53,12 @@ def options_outside_debugger(store: Store, info: RunInfo) -> Options:
     return options._replace(confirm="change") if by_default else options
 
 
+def edited_since(info: RunInfo) -> bool:
+    """Whether there is something for --reload to take up that was saved after the run stopped."""
+    file = Path(info.file)
+    return info.language != "moo" and file.is_file() and file.stat().st_mtime > info.updated
+
+
 def stored_variables(run: Run) -> Any:
     """Those that it was started with, less any secret that is no longer known."""
     return _revealed(run, _start(run.store, run.info).variables)

@@ -1,7 +1,7 @@
 """A stopped run as threads, frames, scopes and variables."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.shell import ShellState
@@ -29,8 +29,7 @@ class Holder(NamedTuple):
 
 
 class Inspection:
-    def __init__(self, debugger: Debugger, sources: Sources, origins: Mapping[int, Place | None]) -> None:
-        self._origins = origins  # a background command takes no step, so it is shown at the one that started it
+    def __init__(self, debugger: Debugger, sources: Sources) -> None:
         self._debugger = debugger
         self._sources = sources
         self._holders: dict[int, Holder] = {}
@@ -48,7 +47,7 @@ class Inspection:
         threads = {}
         for task in machine.tasks.values():
             asked = asking.prompt.question.place if asking and asking.prompt.task == task.id else None
-            place = asked or task.upcoming or task.place or self._origins.get(task.id)
+            place = asked or task.upcoming or task.place
             frame = (task is self._debugger.task and self._debugger.frame_left) or task.frame
             if task is not machine.scheduler.aside:
                 threads[task.id] = Thread(task.name, frame, place, task.shell.state)

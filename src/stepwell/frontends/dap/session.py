@@ -3,8 +3,7 @@
 import time
 from collections.abc import Awaitable
 
-from stepwell.engine.notices import StepBegan, TaskBegan, TaskEnded
-from stepwell.engine.places import Place
+from stepwell.engine.notices import TaskBegan, TaskEnded
 from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
@@ -32,11 +31,10 @@ class Session:
         self._stop_on_entry = wanted.stop_on_entry
         self._console = Console(client)
         self._began = time.monotonic()
-        self._threads: dict[int, Place | None] = {}  # with the step that started each
-        self._latest_step: Place | None = None
+        self._threads: set[int] = set()
         self._arriving = ""  # the reason to give for the next plain stop
         self.debugger = Debugger.start(store, wanted.launch, wanted.options, Attendance())
-        self.inspection = Inspection(self.debugger, sources, self._threads)
+        self.inspection = Inspection(self.debugger, sources)
         self.debugger.run.journal.listeners += self._console.hear, self._track_tasks
         self.debugger.on_stop.append(self._stopped)
         sources.folder = wanted.launch.directory
@@ -193,17 +191,15 @@ class Session:
 
     def _track_tasks(self, record: Record) -> None:
         aside = self.debugger.run.machine.scheduler.aside
-        if isinstance(event := record.event, StepBegan):
-            self._latest_step = event.place
-        elif isinstance(event, TaskBegan) and (aside is None or aside.id != event.task):
+        if isinstance(event := record.event, TaskBegan) and (aside is None or aside.id != event.task):
             self._thread_began(event.task)
         elif isinstance(event, TaskEnded) and event.task in self._threads:
             self._thread_ended(event.task)
 
     def _thread_began(self, task: int) -> None:
-        self._threads[task] = self._latest_step
+        self._threads.add(task)
         self._client.event("thread", reason="started", threadId=task)
 
     def _thread_ended(self, task: int) -> None:
-        del self._threads[task]
+        self._threads.remove(task)
         self._client.event("thread", reason="exited", threadId=task)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from stepwell.runbook.execution.book import Book, Library, Scope, sets
-from stepwell.runbook.program import Program, Step, walk
+from stepwell.runbook.program import Command, CommandStep, Program, Step, walk
 
 
 class Selection(NamedTuple):
@@ -24,6 +24,15 @@ class Selection(NamedTuple):
             s for scope in book.scopes.values() for s in scope.procedure.steps if scope.address(s) not in self.steps
         ]
         return frozenset(name for step in walk(tuple(steps)) for name in sets(step))
+
+    def omitted_moves(self, book: Book) -> list[Command]:
+        """The changes of directory or context that would have come before a picked step."""
+        steps = [(scope.address(s) in self.steps, s) for scope in book.scopes.values() for s in scope.procedure.steps]
+        last = max((step.line for picked, step in steps if picked), default=0)
+        omitted = walk(tuple(step for picked, step in steps if not picked and step.line < last))
+        return [
+            each for step in omitted if isinstance(step, CommandStep) for each in step.commands if each.changes_context
+        ]
 
 
 def pick(book: Book, names: Sequence[str], start: str | None) -> Selection | None:

@@ -35,6 +35,9 @@ class Begin(Opening):
         picked = selection.pick(book, options.get("only", ()), options.get("from"))
         if picked is not None:
             book.inputs = {name: Input(name) for name in picked.omitted_names(book)} | book.inputs
+            for move in picked.omitted_moves(book):
+                warning = f"Line {move.line} is left out, and would have changed the directory or context: {move.text}"
+                services.output.remark(warning, "warning")
         hosts = options.get("hosts", ())
         if len(hosts) > 1:
             from stepwell.runbook.execution.fleet import Fleet

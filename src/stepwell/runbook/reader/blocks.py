@@ -19,6 +19,7 @@ SESSION_TAGS = frozenset({"console", "terminal", "shell-session", "sh-session", 
 PLAIN_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "none", "screen", "code", "command", "commandline"})
 NEVER_TAGS = frozenset({"markdown", "md", "output", "log", "diff", "powershell", "ps1", "bat", "cmd", "mermaid"})
 INTERPRETERS = {"python": "python3", "py": "python3", "python3": "python3", "js": "node", "javascript": "node"}
+QUOTED = re.compile(r"""<<.*|"[^"]*"|'[^']*'|#[^\n]*""", re.DOTALL)  # here-documents and comments too
 
 
 class Verdict(NamedTuple):
@@ -140,6 +141,8 @@ def _flaw(transcript: Transcript) -> str:
         return "it mixes commands with other text"
     if any(re.search(r"\\[ \t]+(?:#.*)?$", piece.text) for piece in pieces):
         return "a \\ is followed by a space, so it does not continue the line"
+    if any(re.search(r"\s(?:[\u2013\u2014][a-z-]|[\u201c\u2018])", QUOTED.sub("", piece.text)) for piece in pieces):
+        return "it has a typographic dash or quotation mark, which the shell reads as a letter"
     return ""
 
 

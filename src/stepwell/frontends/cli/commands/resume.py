@@ -45,4 +45,6 @@ async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> in
     session = Session()
     run = await resuming.resume(store, info, launch, options, session.attendance, reload)
     session.introduce(run, resumed=True)
+    if not reload and resuming.edited_since(info):
+        run.warn("The file has changed since the run stopped. This goes on with it as it was; --reload takes it up.")
     return run_options.write_junit(flags["junit"], run, await session.attend(run))
