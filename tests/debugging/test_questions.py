@@ -136,7 +136,7 @@ def test_giving_up_a_background_task_does_not_let_the_runbook_go(debug, tmp_path
     session = debug(BACKGROUND)
     session.over(3)
     assert (session.state["error_state"]["exit_code"], session.state["task"]) == (4, 2)
-    assert session.at == "job:start"
+    assert session.at == "work:step_1"
     (tmp_path / "done").touch()
     assert (session.go("answer", "abort"), session.printed) == ("work:step_4", [])
 
