@@ -122,3 +122,13 @@ def test_a_long_step_shows_its_time_and_commands_are_highlighted(terminal):
     child = terminal('Run `echo "text"; sleep 600`.\n', NO_COLOR="")
     child.expect(r'\x1b\[\d+m"text"')
     assert child.expect(r"running for \d") == 0
+
+
+def test_the_key_for_abort_does_not_consent_to_destroying(terminal, folder):
+    (folder / "kept").touch()
+    child = terminal("Run `rm kept`.\n")
+    for key in "aq":
+        child.expect_exact("[q] quit: ")
+        child.sendline(key)
+    child.expect(pexpect.EOF)
+    assert (folder / "kept").exists()

@@ -225,3 +225,8 @@ def test_a_command_reaches_the_shell_as_written_whatever_the_locale(run):
     assert (
         run("Run `echo héllo →` and save as **said**.\n\nRun `echo $said`.\n", env=ascii_only).lines == ["héllo →"] * 2
     )
+
+
+def test_a_call_to_a_missing_file_is_announced_before_the_first_step(run):
+    said = run("1. Run `true`.\n2. Follow [the rest](rest.md).\n").stderr
+    assert said.index("book.md:2: broken link") < said.index("step 1")

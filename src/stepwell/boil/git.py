@@ -99,9 +99,6 @@ class Repository:
             _git(self.root, "checkout-index", f"--prefix={tree.root}/", "-z", "--stdin", feed=names, index=index)
             return {path: content for path in paths if (content := tree.read(path))}
 
-    def files_of(self, commit: str) -> list[str]:
-        return _fields(_git(self.root, "ls-tree", "-r", "-z", "--name-only", commit))
-
     def tracked(self) -> list[str]:
         return _fields(_git(self.root, "ls-files", "-z"))
 

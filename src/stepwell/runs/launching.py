@@ -1,6 +1,7 @@
 """From a file, a text or a Program to all that a run starts with. Whatever is wrong is found here, before it starts."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -14,7 +15,7 @@ from stepwell.moo import check_syntax
 from stepwell.runs.languages import BY_SUFFIX
 
 if TYPE_CHECKING:
-    from stepwell.runbook.program import Input, Program
+    from stepwell.runbook.program import Input, Problem, Program
 
 
 class Part(NamedTuple):
@@ -118,6 +119,18 @@ def unused(launch: Launch, names: Collection[str]) -> list[str]:
     words = re.findall(r"\\.|(\w+)", launch.source.text)
     known = {input_key(word) for word in {*words, *(each.name for each in launch.program.inputs)}}
     return [name for name in names if name.isascii() and input_key(name) not in known]
+
+
+def missing_callees(launch: Launch) -> "list[Problem]":
+    """Worth knowing before step one, and no reason to refuse: an earlier step may fetch the file."""
+    if launch.program is None:
+        return []
+    from stepwell.runbook.analysis import steps_of
+    from stepwell.runbook.program import CallStep, Problem
+
+    calls = (step for _, step in steps_of(launch.program) if isinstance(step, CallStep) and step.file)
+    missing = (call for call in calls if not os.path.exists(Path(launch.path).parent / call.file))  # noqa: PTH110
+    return [Problem(call.line, f"broken link: there is no file {call.file}") for call in missing]
 
 
 def missing_inputs(launch: Launch, known: Sequence[str], environment: Mapping[str, str]) -> "list[Input]":

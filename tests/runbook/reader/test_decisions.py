@@ -234,6 +234,7 @@ def test_prose_is_kept_as_context():
         ("1. If it is down:\n   - Run `a`.\n2. Run `b`.", ["command?", "command"]),
         ("1. Tidy up.\n\n   Skip this step if it is tidy.\n\n   ```sh\n   ls\n   ```", ["command?"]),
         ("Look:\n\n> Note: if it is slow, wait.\n\n```sh\nls\n```", ["command"]),
+        ("Promote it:\n\n> **Warning**: only when the primary is down.\n\n```sh\nls\n```", ["command?"]),
         ("Check if it is up:\n```sh\nls\n```", ["command"]),
         ("This alert fires if the disk is full.\n```sh\nls\n```", ["command"]),
         ("If it is empty, all is well.\n\nList the pods:\n```sh\nls\n```", ["command"]),

@@ -174,6 +174,8 @@ def test_a_form_that_does_not_parse_is_an_error(sentence):
         "Wait until `a` succeeds, evry 2 seconds.",
         "Remember x.",
         "Say 'hello'.",
+        "Expects `x < 1`.",
+        "If `x > 1`, fail because it is big.",
         "Always:",
     ],
 )

@@ -55,6 +55,8 @@ class TerminalPerson:
     async def _choose(self, lead: str, prompt: Prompt, editable: str | None) -> Reply:
         """There is no default: Enter alone never runs anything."""
         keys = {KEYS.get(action, action[0]): action for action in prompt.actions}
+        if isinstance(prompt.question, Consent) and prompt.question.risk == "destroy":
+            keys.pop("a", None)  # at a failure that key is abort, so here it must not run anything
         menu = ", ".join(f"{self._screen.style(f'[{key}]', bold=True)} {action}" for key, action in keys.items())
         while True:
             typed = (await self._keyboard.line(f"  {lead} {menu}: ")).strip().lower()

@@ -13,6 +13,7 @@ from stepwell.frontends.terminal.prompts import TerminalPerson
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
 from stepwell.runs.history import duration
+from stepwell.runs.launching import missing_callees
 from stepwell.runs.run import Attendance, Run
 
 LONG_STEP = 2.0  # seconds
@@ -47,7 +48,8 @@ class Session:
         if resumed or run.launch.program is not None:
             title = self.screen.style(f"Resuming {run.info.name}" if resumed else run.info.name, bold=True)
             self.screen.say(f"{title}  {self.screen.style(f'run {run.info.id}', dim=True)}")
-        for problem in run.launch.program.problems if run.launch.program and not resumed else ():
+        program = None if resumed else run.launch.program
+        for problem in (*program.problems, *missing_callees(run.launch)) if program else ():
             self.screen.say(
                 self.screen.style(f"{run.launch.source.file}:{problem.line}: {problem.message}", fg="yellow")
             )

@@ -53,6 +53,7 @@ def qualifies_step(sentence: Sentence) -> bool:
     """A condition on the whole of the step in which it stands, wherever that is."""
     pattern = (
         r"\bskip (?:this|these|it\b|the (?:next|following|rest|remain))|\b(?:this step|this) is optional|\(optional\)$"
+        r"|^\W*(?:\w+: )?only (?:if|when)\b(?=[^,:<]*$)"  # a warning that stands alone
         r"|\b(?:this|these)\b.{0,40}\bonly\b.{0,30}\b(?:if|when)\b|\bonly (?:do|run|use|perform) (?:this|these|it)\b"
     )
     return bool(re.search(pattern, _words(sentence)))
@@ -176,8 +177,9 @@ def is_conditional_title(title: str) -> bool:
     pattern = (
         r"^[\W\d]*(?:(?:step|part) \w+\W+)?(?:if|when|unless|in case|in the event|optional(?:ly)?|alternative(?:ly|s)?"
         r"|otherwise|(?:option|case|scenario) (?:\d+|[a-z])|roll(?:ing)?[ -]?back|revert(?:ing)?|undo(?:ing)?"
-        r"|back[ -]?out|fallback|last resort"
+        r"|back[ -]?out|fallback|last resort|(?:deprecated|obsolete)(?=:|$)"
         r"|on (?:failure|error)|only (?:if|when|for)|(?:how )?to (?:roll ?back|revert|undo))\b"
-        r"|\((?:optional|only |if )|\bif (?:needed|necessary|required)\b|\broll[ -]?back(?: plan| steps| procedure)?$"
+        r"|\((?:optional|only |if |deprecated|obsolete)|\bif (?:needed|necessary|required)\b"
+        r"|\broll[ -]?back(?: plan| steps| procedure)?$"
     )
     return bool(re.search(pattern, title.lower()))

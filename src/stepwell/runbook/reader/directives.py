@@ -80,6 +80,8 @@ NEAR_AMONG_FORMS = {
     r"else\b": "Otherwise, ...",
     r"always$|finally:$": "Always:",
     r"(?:say|fail|ask):? (?:<quote|<code|['‘])": 'Say "text". Fail "why". Ask "question" and save as **name**.',
+    r"fail(?:$| (?:because|since|with|as|here)\b)": 'Fail "why".',
+    r"expects <code\d+>$": "Expect `used < 95`.",
     r"return (?:\*\*\w+\*\*|\w+)$": "Return `value`.",
     r"extract \*\*": "Extract **name** and **state** from **listing**.",
     r"(?:wait for|stop) \*\*\w+\*\*": "Start `command` in the background as **name**, before this.",
