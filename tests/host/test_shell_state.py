@@ -186,3 +186,12 @@ def test_a_missing_bash_or_directory_is_named(tmp_path):
         rig.run("true")
     with Rig(tmp_path / "gone") as rig, pytest.raises(Failure, match="gone"):
         rig.run("true")
+
+
+@pytest.mark.parametrize(
+    ("command", "reported"), [(":", {}), ("v=first", {"v": ShellVariable("first")}), ("unset v", {"v": None})]
+)
+def test_a_variable_that_is_lent_anew_is_reported_only_if_the_command_changes_it(rig, command, reported):
+    rig.run(":", {"v": "first"})
+    result = rig.run(f'printf %s "$v"; {command}', {"v": "it's\n$(second)"})
+    assert (rig.text, dict(result.changes.variables)) == ("it's\n$(second)", reported)

@@ -1,10 +1,14 @@
 """The `stepwell` command."""
 
+import gc
 from importlib import import_module
 
 import click
 
 from stepwell.frontends.cli import commands
+
+# At the usual 700, imports and a server's requests live long enough to bring on full collections, which find nothing.
+YOUNG_OBJECTS = 20_000
 
 
 class Subcommands(click.Group):
@@ -32,3 +36,4 @@ class Subcommands(click.Group):
 @click.version_option(package_name="stepwell", prog_name="stepwell")
 def main() -> None:
     """Run your runbooks like programs."""
+    gc.set_threshold(YOUNG_OBJECTS)

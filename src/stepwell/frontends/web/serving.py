@@ -19,7 +19,6 @@ from stepwell.frontends.web.site import Site
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
 LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
 TURN = 0.0002  # seconds for which a thread that reads a long file may keep the loop waiting, at each system call
-YOUNG_OBJECTS = 20_000  # at the usual 700, all that a request holds lives long enough to bring on full collections
 NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
 
 
@@ -54,7 +53,6 @@ def serve(site: Site, listener: socket.socket, hosts: Collection[str], on_ready:
     for module in NEEDED_BY_STEPS:
         import_module(f"stepwell.{module}")
     gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
-    gc.set_threshold(YOUNG_OBJECTS)
     asyncio.run(_Server(config, site, on_ready).serve([listener]))
 
 

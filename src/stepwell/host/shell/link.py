@@ -20,6 +20,7 @@ from stepwell.host.shell.terminal import Pty
 BASH = ("bash", "--norc", "--noprofile", "--noediting", "-i")
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
 SAID_BYTES = 2000
+GATHER_SECONDS = 0.005
 
 Sink = Callable[[bytes], None]
 
@@ -47,17 +48,18 @@ class Link(asyncio.SubprocessProtocol):
         self._readers: dict[int, Sink] = {}
         self._unsent = bytearray()
         self._waiter: tuple[Callable[[], bool], asyncio.Future[None]] | None = None
+        self._gathering: asyncio.TimerHandle | None = None
         self._error: Exception | None = None
         self._exited = asyncio.Event()
 
     async def start(self, surroundings: Surroundings) -> None:
         its_input, self._input = os.pipe()
         output, its_output = os.pipe()
-        reports, self.reports_descriptor = _pipe_above_nine()
+        self._reports, self.reports_descriptor = _pipe_above_nine()
         os.set_blocking(self._input, False)
         on_output = Marks(self.mark, lambda data: self.on_output(data), self._deliver_from_output).feed
         self.watch(output, on_output)
-        self.watch(reports, Marks(self.mark, lambda data: self.on_aside(data), self._deliver).feed)
+        self.watch(self._reports, Marks(self.mark, lambda data: self.on_aside(data), self._deliver).feed)
         if self.pty:
             self.pty.on_output = discard if self.is_carrier else on_output
             self.watch(os.dup(self.pty.master), self.pty.pass_output)
@@ -140,8 +142,23 @@ class Link(asyncio.SubprocessProtocol):
         if self._waiter and not self._waiter[1].done():
             self._waiter[1].set_result(None)
 
+    def let_reports_gather(self) -> None:
+        """bash writes its report line by line, and to wake for each line would cost more than a quick command."""
+        if self._gathering is None and self._reports in self._readers:
+            self._loop.remove_reader(self._reports)
+            self._gathering = self._loop.call_later(GATHER_SECONDS, self._take_reports)
+
+    def _take_reports(self) -> None:
+        if self._gathering is not None:
+            self._gathering.cancel()
+            self._gathering = None
+            if self._reports in self._readers:
+                self._loop.add_reader(self._reports, self._read, self._reports)
+                self._read(self._reports)
+
     def _deliver_from_output(self, message: bytes) -> None:
         """Only one kind belongs here. Any other shows that something on the way has joined the two streams."""
+        self._take_reports()
         self._deliver(message if message.endswith(b" flushed") else message.partition(b" ")[0] + b" mixed")
 
     def _deliver(self, message: bytes) -> None:

@@ -13,6 +13,7 @@ from stepwell.host.process_table import Process
 from stepwell.host.shell import words
 from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
 from stepwell.host.shell.link import Link, Sink
+from stepwell.host.shell.snapshots import BashSnapshots
 from stepwell.host.shell.verdicts import Outcome
 
 EXIT_TRAP_SECONDS = 30.0
@@ -38,6 +39,7 @@ class Session:
         #: The directory that it should be in, if that could not be entered.
         self.lost_directory: str | None = None
         self._runner = ""
+        self._assignments = ""  # to go ahead of the next command
         self._started = self._flushed = False
         self._snapshot = bytearray()
         self._usual_aside: Sink = link.on_aside
@@ -93,7 +95,9 @@ class Session:
         self.outcome, self._started, self._flushed = None, False, False
         self.earlier_jobs, self.began = self.snapshots.jobs | self.earlier_jobs, self._ticks()
         redirections = f"<{input or f'&{self.dialect.nothing}'}" + (f" >{output}" if output else "")
-        self.link.send(self.dialect.line(self._runner, text, redirections, role))
+        assignments, self._assignments = self._assignments, ""
+        self.link.send(assignments + self.dialect.line(self._runner, text, redirections, role))
+        self.link.let_reports_gather()
 
     async def wait(self, seconds: float | None = None) -> bool:
         """Returns False if the time ran out first."""
@@ -166,10 +170,22 @@ class Session:
                 exported = "x" if held and "x" in held.flags else ""
                 wanted[name] = held if held and held.value == value else ShellVariable(value, exported)
                 self._lent[name] = value
-        if changed := [item for item in wanted.items() if item[1] != current.get(item[0])]:
+        changed = [item for item in wanted.items() if item[1] != current.get(item[0]) and not self._overwrite(*item)]
+        if changed:
             await self._adjust("\n".join(f"{self.dialect.assignment(*item)} || :" for item in changed))
         current = self.snapshots.variables
         return [name for name, value in variables.items() if name not in current or current[name].value != value]
+
+    def _overwrite(self, name: str, variable: ShellVariable | None) -> bool:
+        """New text for a plain variable cannot be refused, so it goes with the command, and needs no report."""
+        held = self.snapshots.variables.get(name)
+        if not isinstance(self.snapshots, BashSnapshots) or held is None or variable is None:
+            return False
+        if held.flags or variable.flags or not isinstance(variable.value, str):
+            return False
+        self._assignments += f"{name}={self.dialect.quote(variable.value)}; "
+        self.snapshots.assume(name, variable)
+        return True
 
     @contextmanager
     def side_channel(self, sink: Sink) -> Iterator[str]:

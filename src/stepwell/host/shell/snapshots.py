@@ -60,9 +60,19 @@ class BashSnapshots(Snapshots):
         super().__init__()
         self._declarations: set[str] = set()
 
+    def assume(self, name: str, variable: ShellVariable) -> None:
+        """It has been set since the last snapshot. The next one reports it only if it is then something else."""
+        self.variables[name] = variable
+        old = f" {name}="
+        self._declarations = {line for line in self._declarations if not line.startswith(old, line.find(" ", 8))}
+        self._declarations.add(f"declare -assumed {name}")  # which no shell prints
+
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
         # This runs after every command, so only the lines that differ are parsed.
-        declarations = set(words.lines(words.to_text(parts.pop(0))))
+        text = words.to_text(parts.pop(0))
+        declarations = set(text.split("\n")) - {""}
+        if not all(map(words.is_whole_line, declarations - self._declarations)):  # a value has a raw newline
+            declarations = set(words.lines(text))
         changes: dict[str, ShellVariable | None] = {
             match[2]: None for match in _users(self._declarations - declarations)
         }

@@ -26,6 +26,11 @@ def lines(text: str) -> list[str]:
     return _LINES.findall(text)
 
 
+def is_whole_line(text: str) -> bool:
+    """Whether it leaves no quote open."""
+    return _LINES.fullmatch(text) is not None
+
+
 def unquote(word: str) -> str:
     return _PIECES.sub(_unquote_piece, word)
 
