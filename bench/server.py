@@ -1,11 +1,12 @@
 """The server under load: how long a step or state request takes, and what a paused run costs. Linux only.
 
-Clients never rest between requests, and each step runs a real `echo`, whose own time is not taken off.
+But in one case, clients never rest between requests. Each step runs a real `echo`, whose own time is not taken off.
 """
 
 import asyncio
 import json
 import os
+import random
 import socket
 import statistics
 import subprocess
@@ -19,6 +20,7 @@ RUNS = 200
 CLIENTS = 20
 REQUESTS = 100  # of each client, in one round
 ROUNDS = 3
+REST = 0.25  # seconds between a client's steps, on average: about as fast as a person can tap a key
 HISTORY = 100_000
 SHOWN_STEPS, SHOWN_OUTPUTS = 50, 20
 TOKEN = "bench"
@@ -86,13 +88,18 @@ async def seconds(request):
     return time.perf_counter() - began
 
 
-async def crowd(port, shares, requests):
+async def crowd(port, shares, requests, rest=0.0):
     """Each client takes its share of the runs in turn. The times of each kind of request."""
 
     async def work(client, runs):
-        turns = range(REQUESTS // len(requests))
-        return [[await seconds(each(client, runs[turn % len(runs)])) for each in requests] for turn in turns]
+        rows = []
+        for turn in range(REQUESTS // len(requests)):
+            if rest:
+                await asyncio.sleep(chance.uniform(0, 2 * rest))
+            rows.append([await seconds(each(client, runs[turn % len(runs)])) for each in requests])
+        return rows
 
+    chance = random.Random(0)
     clients = [await Client.to(port) for _ in shares]
     return [row for rows in await asyncio.gather(*map(work, clients, shares)) for row in rows]
 
@@ -135,6 +142,8 @@ async def under_load(port, bare_port, shares):
     calm, bare = p99(rows["calm"]), p99(rows["bare"])
     detail = f"{calm / bare:.1f} times a bare FastAPI route's {bare:.1f} ms"
     met = [report(f"p99 in ms, {RUNS} live runs and {CLIENTS} clients", calm, 100, detail)]
+    paced = p99(await crowd(port, shares, both, REST))
+    met.append(report(f"p99 in ms when each rests {REST} s between steps", paced, 100, "on average"))
     for name in SPINNERS:
         busy = p99(rows[name])
         met.append(report(f"p99 in ms while {name} spins", busy, 100, f"{busy / calm:.2f} times that without"))
