@@ -51,7 +51,7 @@ def resuming(folder, suffix):
     with closing(Store(homes[-1])) as store:
         info = store.find()
         assert store.end(info)[1] > STEPS, "the run stopped early"
-    rounds = [[seconds(home, "resume", status=status) for home in homes] for _ in range(TRIES)]
+    rounds = [[seconds(home, "resume", status=status) for home in homes] for _ in range(TRIES * 2)]
     fixed, quarter, whole = map(statistics.median, zip(*rounds, strict=True))
     took, growth = info.updated - info.started, (whole - fixed) / (quarter - fixed) / 4
     detail = f"{fixed:.2f} s after one step, {quarter:.2f} s after {STEPS // 4}"

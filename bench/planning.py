@@ -51,13 +51,16 @@ def seconds_per_line(shape: Callable[[int], str], lines: int, tries: int) -> flo
         started = time.process_time()
         to_json(read(text))
         times.append(time.process_time() - started)
-    return min(times) / lines
+    return sum(times) / tries / lines
 
 
 def main() -> bool:
     missed = False
+    read(SECTION.format(n=0))  # what is loaded on first use would flatter the large file
     for name, shape in SHAPES.items():
-        small, large = seconds_per_line(shape, SMALL, 3), seconds_per_line(shape, LARGE, 1)
+        # A machine's speed drifts, so the small file is read both before and after the large one.
+        before, large, after = (seconds_per_line(shape, *each) for each in ((SMALL, 2), (LARGE, 1), (SMALL, 2)))
+        small = (before + after) / 2
         missed |= large > FLAT * small
         print(f"{name:36} {large * LARGE:5.1f} s for {LARGE:,} lines; per line {large / small:.2f} times that", end="")
         print(f" of {SMALL:,} (at most {FLAT})", flush=True)

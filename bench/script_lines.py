@@ -4,10 +4,12 @@ python bench/script_lines.py
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,6 +72,16 @@ def loop_cost(thousands: int) -> Cost:
     return measure(STEPWELL, "loop.neuro", lines, "end 0 0")
 
 
+def microseconds_a_line() -> tuple[float, float]:
+    """Among 10,000 and among 1,000,000. A machine's speed drifts, so the short runs repeat beside the long one."""
+    with ThreadPoolExecutor(1) as pool:
+        long_run, rounds = pool.submit(script_cost, 1_000_000, 1), []
+        while not long_run.done():
+            rounds.append([script_cost(count, 1).cpu_seconds for count in (4, 10_000)])
+    start_up, short = map(statistics.mean, zip(*rounds, strict=True))  # left in, start-up would flatter the long one
+    return (short - start_up) / 10_000 * 1e6, (long_run.result().cpu_seconds - start_up) / 1_000_000 * 1e6
+
+
 def report(what: str, ratio: float, bar: float) -> bool:
     print(f"{what}: {ratio:.2f} times (bar {bar:g}){'' if ratio <= bar else '  MISSED'}", flush=True)
     return ratio <= bar
@@ -83,10 +95,7 @@ def main() -> int:
     ours, bash = script_cost(100_000, 3).seconds, bash_cost(100_000, 3).seconds
     met.append(report(f"100,000 lines beside bash ({ours:.2f} s, {bash:.2f} s)", ours / bash, TIMES_BASH))
 
-    # By the clock, a short run can slip between other programs and a long one cannot.
-    start_up = script_cost(4, 5).cpu_seconds  # left in, it would flatter the large script
-    small = (script_cost(10_000, 5).cpu_seconds - start_up) / 10_000 * 1e6
-    large = (script_cost(1_000_000, 1).cpu_seconds - start_up) / 1_000_000 * 1e6
+    small, large = microseconds_a_line()
     met.append(
         report(f"CPU for a line among 1,000,000 beside 10,000 ({large:.0f} µs, {small:.0f} µs)", large / small, FLAT)
     )
