@@ -22,6 +22,7 @@ class Sshd:
     """`opener` is a command that gives a shell there, in which $FAR is "yes". `locked_opener` asks for PASSPHRASE."""
 
     def __init__(self, folder):
+        self.lister = [need("ps"), "-A", "-opid=", "-oppid=", "-ocomm="]
         self.folder = Path(folder)
         self.home = self.folder / "home"
         self.config = self.folder / "ssh_config"
@@ -67,7 +68,7 @@ class Sshd:
         return (self.folder / "log").read_text().count("Accepted publickey")
 
     def kill_connections(self):
-        listing = subprocess.run(["ps", "-A", "-opid=", "-oppid=", "-ocomm="], capture_output=True, text=True).stdout
+        listing = subprocess.run(self.lister, capture_output=True, text=True).stdout
         servers = [line.split()[:2] for line in listing.splitlines() if "sshd" in line]
         children = [pid for pid, parent in servers if parent == str(self.process.pid)]
         for pid in children + [pid for pid, parent in servers if parent in children]:

@@ -9,6 +9,7 @@ from stepwell.engine.signals import Failure
 from stepwell.host import process_table
 from stepwell.host.processes import MAX_OUTPUT_BYTES, run_process, still_running
 from tests.host.rig import is_alive
+from tests.support import need
 
 
 def start(rig, script, **options):
@@ -52,6 +53,7 @@ def test_a_timeout_ends_its_processes(rig):
 @pytest.mark.parametrize("listed_by", ["/proc", "ps"])
 def test_so_does_cancelling(rig, tmp_path, monkeypatch, listed_by):
     if listed_by == "ps":
+        need("ps")
         monkeypatch.setattr(process_table, "PROC", tmp_path / "no-proc")
     running = start(rig, "sleep 1000 & touch ready; wait")
     rig.until((tmp_path / "ready").exists)
