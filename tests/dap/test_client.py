@@ -14,11 +14,11 @@ HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize("file", sorted(path.name for path in HERE.glob("*.test.js")))
-def test_with_the_protocols_client(file):
+def test_with_the_protocols_client(file, capfd):
     node = need("node")
     if not (HERE / "node_modules/@vscode/debugadapter-testsupport").is_dir():
         pytest.skip("@vscode/debugadapter-testsupport is not installed: npm install --prefix tests/dap")
     environment = os.environ | {"STEPWELL_COMMAND": json.dumps(STEPWELL)}
-    done = subprocess.run([node, file], cwd=HERE, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"pass [1-9]", done.stdout)
+    # Its output goes to pytest, which shows it even after a hang.
+    assert subprocess.run([node, file], cwd=HERE, env=environment).returncode == 0
+    assert re.search(r"pass [1-9]", capfd.readouterr().out)

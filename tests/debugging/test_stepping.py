@@ -82,6 +82,17 @@ def test_interrupt_stops_the_command_and_says_that_it_may_have_run(debug):
     assert session.go("answer", "skip") == "work:step_2"
 
 
+def test_a_step_waits_until_an_interrupted_typed_command_has_left_the_shell(debug):
+    slow_to_stop = "!sh -c 'trap \"sleep 0.3; exit 1\" INT; echo began; while :; do sleep 0.02; done'"
+    session = debug("# Book\n\n1. Run `export OWN=mine`.\n2. Run `echo $OWN`.")
+    session.over(2)
+    typed = session.call(lambda: asyncio.create_task(session.debugger.evaluate(slow_to_stop)))
+    session.until(lambda: session.printed)
+    session.do("interrupt")
+    session.until(typed.done)
+    assert (session.proceed(), session.printed[-1]) == ("completed", "mine")
+
+
 def test_pause_in_an_endless_loop(debug):
     session = debug("\\set[go=true]\n\\while[condition=${go}] \\set[x=1]\n\\echo out", "spin.neuro")
     session.do("step", "continue")

@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell import CloseShell, RunShell, Shell, ShellResult
@@ -31,14 +32,20 @@ class Shells(Performer):
         self._sessions: dict[int, dict[tuple[ShellText, ...], Session]] = defaultdict(dict)
         # A link outlives a shell that died, for the sake of the jobs that it left.
         self._links: dict[int, list[Link]] = defaultdict(list)
+        self._locks = WeakValueDictionary[int, asyncio.Lock]()
 
     async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
-        if isinstance(effect, RunShell):
-            return await self._run(effect, errand)
-        assert isinstance(effect, CloseShell)
-        if session := self._sessions[effect.shell.task].pop(effect.shell.route, None):
-            await session.close()
-        return None
+        assert isinstance(effect, RunShell | CloseShell)
+        async with self._sole_use(effect.shell.task):
+            if isinstance(effect, RunShell):
+                return await self._run(effect, errand)
+            if session := self._sessions[effect.shell.task].pop(effect.shell.route, None):
+                await session.close()
+            return None
+
+    def _sole_use(self, task: int) -> asyncio.Lock:
+        """Code typed into a debugger borrows the task's shells, maybe while an interrupted command is still leaving."""
+        return self._locks.setdefault(task, asyncio.Lock())
 
     async def _run(self, effect: RunShell, errand: Errand) -> ShellResult:
         source = source_of(effect)
@@ -123,10 +130,11 @@ class Shells(Performer):
         return session
 
     async def release(self, task: int) -> None:
-        sessions = self._sessions.pop(task, {})
         try:
-            for route in sorted(sessions, key=len, reverse=True):
-                await sessions[route].close()
+            async with self._sole_use(task):
+                sessions = self._sessions.pop(task, {})
+                for route in sorted(sessions, key=len, reverse=True):
+                    await sessions[route].close()
         finally:
             await asyncio.gather(*(link.close() for link in self._links.pop(task, [])))
 
