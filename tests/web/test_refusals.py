@@ -185,6 +185,15 @@ def test_a_client_that_sends_far_too_much_still_hears_why(server):
     connection.close()
 
 
+@pytest.mark.parametrize(("size", "status"), [(64 * 2**10, b"401"), (64 * 2**10 + 1, b"400")])
+def test_headers_that_do_not_end_are_cut_off(server, size, status):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall(b"GET /api/runs HTTP/1.1\r\nHost: localhost\r\nPadding: ".ljust(size, b"x"))
+        if status == b"401":
+            connection.sendall(b"\r\n\r\n")
+        assert connection.recv(100).split()[1] == status
+
+
 def test_a_client_that_hangs_up_halfway(server, owner):
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         head = f"Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: 100"

@@ -24,6 +24,8 @@ def as_text(value: Any) -> str:
     """A value as bash and the line language see it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 

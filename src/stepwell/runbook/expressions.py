@@ -251,3 +251,5 @@ def evaluate(expression: str, values: Mapping[str, Any], warn: Callable[[str], N
         raise Failure(f"`{expression}`: {error}", "variable") from None
     except (simpleeval.InvalidExpression, ArithmeticError, RecursionError, re.error) as error:
         raise Failure(f"`{expression}`: {error}") from None
+    finally:
+        evaluator.nodes.clear()  # they refer back to it, and would keep all the values until the next collection

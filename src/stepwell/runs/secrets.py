@@ -9,6 +9,7 @@ import dataclasses
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -212,16 +213,15 @@ class MaskedStream:
 
 def map_text(value: Any, change: Callable[[str], str], change_key: Callable[[str], str] = str) -> Any:
     """A copy of a JSON value or a record with every text in it changed."""
-
-    def mapped(value: Any) -> Any:
-        if isinstance(value, str):
-            return change(value)
-        if isinstance(value, tuple | list):
-            return getattr(type(value), "_make", type(value))([mapped(item) for item in value])
-        if isinstance(value, Mapping):
-            return {change_key(key) if isinstance(key, str) else key: mapped(item) for key, item in value.items()}
-        if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            return type(value)(**{each.name: mapped(getattr(value, each.name)) for each in dataclasses.fields(value)})
+    if isinstance(value, str):
+        return change(value)
+    if value is None or isinstance(value, int | float):
         return value
-
-    return mapped(value)
+    mapped = partial(map_text, change=change, change_key=change_key)  # an inner function would be a cycle to collect
+    if isinstance(value, tuple | list):
+        return getattr(type(value), "_make", type(value))([mapped(item) for item in value])
+    if isinstance(value, Mapping):
+        return {change_key(key) if isinstance(key, str) else key: mapped(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return type(value)(**{each.name: mapped(getattr(value, each.name)) for each in dataclasses.fields(value)})
+    return value

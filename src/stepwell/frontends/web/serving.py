@@ -14,6 +14,7 @@ import uvicorn
 
 from stepwell.engine.text import BadInput
 from stepwell.frontends.web.app import create_app
+from stepwell.frontends.web.connection import Connection
 from stepwell.frontends.web.site import Site
 
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
@@ -48,7 +49,9 @@ def serve(site: Site, listener: socket.socket, hosts: Collection[str], on_ready:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
     app = create_app(site, hosts if is_private(listener) else [*hosts, socket.gethostname()])
-    config = uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False)
+    config = uvicorn.Config(
+        app, http=Connection, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
+    )
     sys.setswitchinterval(TURN)
     for module in NEEDED_BY_STEPS:
         import_module(f"stepwell.{module}")
