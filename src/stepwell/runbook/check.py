@@ -10,7 +10,7 @@ from stepwell.runbook import program as model
 from stepwell.runbook import variables
 from stepwell.runbook.analysis import locate, steps_of
 from stepwell.runbook.program import Problem, Procedure, Program, Step, walk
-from stepwell.runbook.shell import Analyser
+from stepwell.runbook.reader.analyser import Analyser
 
 BUILTINS = """
 . : [ alias bg bind break builtin caller cd command compgen complete continue coproc declare dirs disown echo enable

@@ -34,7 +34,7 @@ def commands_of(step: Step) -> tuple[Command, ...]:
         return ()
     if not step.on:
         return step.commands
-    from stepwell.runbook.shell import Analyser
+    from stepwell.runbook.reader.analyser import Analyser
 
     return (Analyser().whole(step.on, step.line).command, *step.commands)
 

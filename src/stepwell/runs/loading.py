@@ -6,7 +6,7 @@ from pathlib import Path
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
 from stepwell.runbook.program import Program
-from stepwell.runbook.shell.risk import RISKS, Risks
+from stepwell.shellsyntax.risk import RISKS, Risks
 
 
 def load_runbook(path: Path) -> Program:

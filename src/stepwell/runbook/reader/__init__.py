@@ -14,7 +14,7 @@ from stepwell.runbook.reader.builder import Builder
 from stepwell.runbook.reader.document import Document
 from stepwell.runbook.reader.finish import Finisher, inputs_of
 from stepwell.runbook.reader.survey import Survey
-from stepwell.runbook.shell import Risks
+from stepwell.shellsyntax.risk import Risks
 
 MAX_CHARACTERS = 16_000_000
 MAX_LINES = 200_000

@@ -12,7 +12,7 @@ from stepwell.runbook.reader.document import Code
 from stepwell.runbook.reader.looks import has_shell_features, is_synopsis, look
 from stepwell.runbook.reader.prose import Sentence
 from stepwell.runbook.reader.transcript import Piece, Transcript
-from stepwell.runbook.shell.words import UnterminatedHeredoc
+from stepwell.shellsyntax.words import UnterminatedHeredoc
 
 SHELL_TAGS = frozenset({"sh", "bash", "shell", "zsh", "ksh", "dash", "shell-script", "shellscript", "azurecli"})
 SESSION_TAGS = frozenset({"console", "terminal", "shell-session", "sh-session", "shellsession", "bash-session", "cli"})

@@ -17,7 +17,7 @@ from stepwell.runbook.reader.document import Block, Code, Item, Listing, Paragra
 from stepwell.runbook.reader.prose import Sentence
 from stepwell.runbook.reader.survey import Survey
 from stepwell.runbook.reader.whereabouts import Whereabouts
-from stepwell.runbook.shell import Risks
+from stepwell.shellsyntax.risk import Risks
 
 MAX_DEPTH = 60  # of conditions, loops and handlers within each other
 MAX_PROSE = 4000

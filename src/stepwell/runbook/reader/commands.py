@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.runbook.program import CommandStep
+from stepwell.runbook.reader.analyser import Analysed, Analyser, Risks, gravest, script_command
 from stepwell.runbook.reader.blocks import Verdict
 from stepwell.runbook.reader.cues import words_to_replace
 from stepwell.runbook.reader.prompts import Prompt
 from stepwell.runbook.reader.transcript import Piece
 from stepwell.runbook.reader.whereabouts import Where, Whereabouts
-from stepwell.runbook.shell import Analysed, Analyser, Risks, gravest, script_command
-from stepwell.runbook.shell.words import ShellError
+from stepwell.shellsyntax.words import ShellError
 
 SAME_NAME = ("name", "cwd", "background", "save", "timeout", "retries", "on")
 

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from stepwell.runbook.shell.arguments import program_name
-from stepwell.runbook.shell.behaviour import known_programs
+from stepwell.shellsyntax.arguments import program_name
+from stepwell.shellsyntax.behaviour import known_programs
 
 Look = Literal["command", "maybe", "wordy", "other"]  # wordy: it starts like a command and goes on like a sentence
 

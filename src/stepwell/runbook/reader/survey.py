@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from stepwell.runbook.program import Problem
 from stepwell.runbook.reader import cues, directives, inline
+from stepwell.runbook.reader.analyser import Analyser
 from stepwell.runbook.reader.directives import GOVERNING, MAX_CHAIN, Directive
 from stepwell.runbook.reader.document import Section, paragraphs
 from stepwell.runbook.reader.prose import Sentence
-from stepwell.runbook.shell import Analyser
 
 # People write these without ever having heard of stepwell.
 EVERYDAY = frozenset({"run", "call", "if", "otherwise", "handler", "on", "stop", "return", "stop_task", "wait_task"})

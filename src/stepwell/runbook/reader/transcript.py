@@ -5,11 +5,11 @@ from collections.abc import Collection
 from itertools import accumulate
 from typing import NamedTuple
 
+from stepwell.runbook.reader import placeholders
 from stepwell.runbook.reader.looks import Look, has_shell_features, look
 from stepwell.runbook.reader.prompts import Prompt, prompt
-from stepwell.runbook.shell import placeholders
-from stepwell.runbook.shell.syntax import Parser
-from stepwell.runbook.shell.words import ShellError
+from stepwell.shellsyntax.syntax import Parser
+from stepwell.shellsyntax.words import ShellError
 
 
 class Piece(NamedTuple):

@@ -8,10 +8,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from stepwell.runbook.reader.analyser import Analysed
 from stepwell.runbook.reader.mentions import Mention, mention
 from stepwell.runbook.reader.prompts import UNNAMED, Prompt
-from stepwell.runbook.shell import Analysed, table
-from stepwell.runbook.shell.arguments import program_name
+from stepwell.shellsyntax import table
+from stepwell.shellsyntax.arguments import program_name
 
 NEUTRAL = frozenset({"echo", "printf", "export", "sleep", "read", "set", "unset", "true", "false", "[", "test", "jq"})
 

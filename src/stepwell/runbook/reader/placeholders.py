@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable
 
 from stepwell.runbook.program import Slot
-from stepwell.runbook.shell.words import BLANK, Line
+from stepwell.shellsyntax.words import BLANK, Line
 
 INSIDE = r"\$?[\w./#](?:[^<>\n\"'`$;&\\]|(?<=\w)'(?=s )){0,120}"
 CANDIDATE = (

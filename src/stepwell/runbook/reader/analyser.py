@@ -1,4 +1,4 @@
-"""Shell source, read without running it: where each command ends, what it needs, and what it may do."""
+"""Shell source as the commands of a Program: where each ends, what it needs, and what it may do."""
 
 from bisect import bisect_left
 from collections.abc import Collection
@@ -7,13 +7,13 @@ from typing import NamedTuple
 from stepwell.engine.effects.people import Risk
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import Command, Slot
-from stepwell.runbook.shell import placeholders
-from stepwell.runbook.shell.arguments import has_option, program_name
-from stepwell.runbook.shell.behaviour import Behaviour
-from stepwell.runbook.shell.risk import Risks, code_risk, gravest, guess
-from stepwell.runbook.shell.syntax import parse
-from stepwell.runbook.shell.words import Call, Line, ShellError
-from stepwell.runbook.shell.wrappers import handoffs
+from stepwell.runbook.reader import placeholders
+from stepwell.shellsyntax.arguments import has_option, program_name
+from stepwell.shellsyntax.behaviour import Behaviour
+from stepwell.shellsyntax.risk import Risks, code_risk, gravest, guess
+from stepwell.shellsyntax.syntax import parse
+from stepwell.shellsyntax.words import Call, Line, ShellError
+from stepwell.shellsyntax.wrappers import handoffs
 
 __all__ = ["Analysed", "Analyser", "Risks", "analyse", "gravest", "script_command"]
 

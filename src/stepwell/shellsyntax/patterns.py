@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from stepwell.runbook.shell.arguments import VALUED, has_option, operand_indexes, program_name
+from stepwell.shellsyntax.arguments import VALUED, has_option, operand_indexes, program_name
 
 
 class Pattern(NamedTuple):

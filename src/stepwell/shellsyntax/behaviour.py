@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from stepwell.engine.effects.people import Risk
-from stepwell.runbook.shell import table
-from stepwell.runbook.shell.arguments import has_option, operands, program_name
-from stepwell.runbook.shell.patterns import Patterns
-from stepwell.runbook.shell.risk import JUDGES, SYSTEM_FOLDERS, Risks, built_in, code_risk, gravest, guess
-from stepwell.runbook.shell.syntax import ASSIGNMENT, parse
-from stepwell.runbook.shell.words import Call, Line, Redirect, ShellError, Word
-from stepwell.runbook.shell.wrappers import PREFIXES, SHELLS, SPECIAL, Handoff, guessed_handoff, handoffs
+from stepwell.shellsyntax import table
+from stepwell.shellsyntax.arguments import has_option, operands, program_name
+from stepwell.shellsyntax.patterns import Patterns
+from stepwell.shellsyntax.risk import JUDGES, SYSTEM_FOLDERS, Risk, Risks, built_in, code_risk, gravest, guess
+from stepwell.shellsyntax.syntax import ASSIGNMENT, parse
+from stepwell.shellsyntax.words import Call, Line, Redirect, ShellError, Word
+from stepwell.shellsyntax.wrappers import PREFIXES, SHELLS, SPECIAL, Handoff, guessed_handoff, handoffs
 
 MAX_WRAPPERS = 12
 HARMLESS_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from stepwell.engine.effects.people import Risk
-from stepwell.runbook.shell.arguments import VALUED, has_option, operand_indexes
-from stepwell.runbook.shell.words import Word
+from stepwell.shellsyntax.arguments import VALUED, has_option, operand_indexes
+from stepwell.shellsyntax.risk import Risk
+from stepwell.shellsyntax.words import Word
 
 Words = Sequence[Word]
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ash", "ksh"})

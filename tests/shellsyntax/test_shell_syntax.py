@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from stepwell.engine.text import BadInput
-from stepwell.runbook.shell import analyse
-from stepwell.runbook.shell.words import MAX_DEPTH
+from stepwell.runbook.reader.analyser import analyse
+from stepwell.shellsyntax.words import MAX_DEPTH
 
 WHOLE = [
     "a; b && c || d &",

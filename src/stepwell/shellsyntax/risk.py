@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from typing import Literal
 
-from stepwell.engine.effects.people import Risk
-from stepwell.runbook.shell import table
-from stepwell.runbook.shell.arguments import has_option, operands, program_name
-from stepwell.runbook.shell.patterns import Patterns
+from stepwell.shellsyntax import table
+from stepwell.shellsyntax.arguments import has_option, operands, program_name
+from stepwell.shellsyntax.patterns import Patterns
 
+Risk = Literal["read", "change", "destroy"]
 RISKS: tuple[Risk, ...] = ("read", "change", "destroy")
 SYSTEM_FOLDERS = ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
 DESTROYING_CODE = (

@@ -8,7 +8,7 @@ a deletion as harmless. The tests hold this parser against `bash -n`.
 import re
 from collections.abc import Iterator
 
-from stepwell.runbook.shell.words import (
+from stepwell.shellsyntax.words import (
     NAME,
     SPACE,
     Call,
