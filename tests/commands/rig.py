@@ -10,7 +10,7 @@ from stepwell.engine.effects.people import Question, Recover, Reply
 from stepwell.engine.notices import Request
 from stepwell.engine.places import Source
 from stepwell.engine.signals import Abort
-from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.context import EffectContext, HostSettings
 from stepwell.host.system import System
 from tests.engine.rig import Rig
 
@@ -28,8 +28,8 @@ class ScriptRig(Rig):
             if isinstance(reply, Exception):
                 raise reply
             return reply
-        system = System(Surroundings(Path.cwd(), os.environ))
-        return asyncio.run(system.perform(effect, Errand(1, print, lambda token: None)))
+        system = System(HostSettings(Path.cwd(), os.environ))
+        return asyncio.run(system.perform(effect, EffectContext(1, print, lambda token: None)))
 
     @property
     def lines(self):

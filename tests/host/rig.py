@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stepwell.engine.effects.shell import CloseShell, RunShell, Shell
 from stepwell.engine.effects.shell_text import ShellText
-from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.context import EffectContext, HostSettings
 from stepwell.host.process_table import look_up
 from stepwell.host.shell import Shells
 
@@ -53,10 +53,10 @@ class Person:
 class Rig:
     def __init__(self, directory, environment=(), terminal=None, step_timeout=None, **limits):
         environment = {"PATH": os.environ["PATH"], "HOME": str(directory), "LANG": "C.UTF-8", **dict(environment)}
-        self.surroundings = Surroundings(Path(directory), environment, terminal, step_timeout)
+        self.settings = HostSettings(Path(directory), environment, terminal, step_timeout)
         self.limits = limits
         self.loop = asyncio.new_event_loop()
-        self.shells = Shells(self.surroundings, **limits)
+        self.shells = Shells(self.settings, **limits)
         self.shell = Shell(task=1)
         self.shown = bytearray()
         self.tokens = []
@@ -79,10 +79,10 @@ class Rig:
         self.shown.clear()
         command = ShellText.of(command) if isinstance(command, str) else command
         effect = RunShell(command, self.shell, dict(variables), **options)
-        return self.loop.create_task(self.shells.perform(effect, self.errand()))
+        return self.loop.create_task(self.shells.perform(effect, self.context()))
 
-    def errand(self):
-        return Errand(self.shell.task, self.shown.extend, self.tokens.append)
+    def context(self):
+        return EffectContext(self.shell.task, self.shown.extend, self.tokens.append)
 
     def finish(self, running):
         result = self.wait(running)
@@ -120,7 +120,7 @@ class Rig:
     def restart(self):
         """As after a crash: only the engine's state is left."""
         self.wait(self.shells.close())
-        self.shells = Shells(self.surroundings, **self.limits)
+        self.shells = Shells(self.settings, **self.limits)
 
     def aim(self, opener):
         self.shell = Shell(self.shell.task, opener=ShellText.of(opener), outer=self.shell)
@@ -130,7 +130,7 @@ class Rig:
         return self.say(":", variables)
 
     def leave(self):
-        self.wait(self.shells.perform(CloseShell(self.shell), self.errand()))
+        self.wait(self.shells.perform(CloseShell(self.shell), self.context()))
         self.shell = self.shell.outer
 
 

@@ -73,7 +73,7 @@ def test_a_link_that_has_gone_silent_is_given_up_with_a_warning(rig, sshd, monke
     rig.enter(f"sh -c 'echo $$ >client; exec \"$@\"' - {sshd.opener}")
     running = rig.start(SLEEPER)
     rig.until_shown("ready")
-    os.kill(int((rig.surroundings.directory / "client").read_text()), signal.SIGSTOP)
+    os.kill(int((rig.settings.directory / "client").read_text()), signal.SIGSTOP)
     rig.cancel(running)
     assert "may still be running" in rig.text
     assert rig.say("echo $FAR") == "yes\n"

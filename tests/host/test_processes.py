@@ -14,7 +14,7 @@ from tests.support import need
 
 def start(rig, script, **options):
     effect = RunProcess(("/bin/sh", "-c", script), **options)
-    return rig.loop.create_task(run_process(effect, rig.surroundings, rig.errand()))
+    return rig.loop.create_task(run_process(effect, rig.settings, rig.context()))
 
 
 def test_input_environment_and_both_outputs(rig, tmp_path):
@@ -36,7 +36,7 @@ def test_a_child_left_behind_does_not_hold_it_up(rig):
 @pytest.mark.parametrize("arguments", [("no-such-program",), ("echo", "a\0b")])
 def test_a_program_that_cannot_start(rig, arguments):
     with pytest.raises(Failure, match=f"cannot run {arguments[0]}"):
-        rig.wait(run_process(RunProcess(arguments), rig.surroundings, rig.errand()))
+        rig.wait(run_process(RunProcess(arguments), rig.settings, rig.context()))
 
 
 def test_output_is_bounded(rig):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Errand
+from stepwell.host.context import EffectContext
 from stepwell.host.processes import MAX_OUTPUT_BYTES
 from stepwell.host.shell.marks import Marks
 
@@ -66,7 +66,7 @@ def test_output_that_cannot_be_stored_stops_the_command(rig):
         raise OSError("disk full")
 
     with pytest.raises(OSError, match="disk full"):
-        rig.wait(rig.shells.perform(RunShell(ShellText.of("yes"), rig.shell, {}), Errand(1, full_disk, print)))
+        rig.wait(rig.shells.perform(RunShell(ShellText.of("yes"), rig.shell, {}), EffectContext(1, full_disk, print)))
     assert rig.say("echo next").endswith("next\n")
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Surroundings
+from stepwell.host.context import HostSettings
 from stepwell.host.models.choice import choose
 
 URL = "http://127.0.0.1:1/v1"
@@ -15,7 +15,7 @@ def chosen(tmp_path):
             (tmp_path / "stepwell").mkdir(exist_ok=True)
             (tmp_path / "stepwell/config.toml").write_bytes(config.encode() if isinstance(config, str) else config)
         environment = {**KEYS, "XDG_CONFIG_HOME": str(tmp_path), **environment}
-        endpoint = choose(Surroundings(tmp_path, environment, model=model, model_url=url), named)
+        endpoint = choose(HostSettings(tmp_path, environment, model=model, model_url=url), named)
         return endpoint.provider.name, endpoint.name, endpoint.url, endpoint.key
 
     return chosen

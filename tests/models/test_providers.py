@@ -10,7 +10,7 @@ import pytest
 
 from stepwell.engine.effects.models import CallModel, Turn, object_schema
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.context import EffectContext, HostSettings
 from stepwell.host.models import Models
 from tests.models.standin import Refuse, Say
 
@@ -23,9 +23,9 @@ each_provider = pytest.mark.parametrize("model", PRICES)
 
 def call(model, url=None, write=None, step_timeout=None, **fields):
     async def perform():
-        models = Models(Surroundings(Path.cwd(), os.environ, None, step_timeout, model, url))
+        models = Models(HostSettings(Path.cwd(), os.environ, None, step_timeout, model, url))
         try:
-            return await models.perform(CallModel(TURNS, stream=bool(write), **fields), Errand(1, write, print))
+            return await models.perform(CallModel(TURNS, stream=bool(write), **fields), EffectContext(1, write, print))
         finally:
             await models.close()
 

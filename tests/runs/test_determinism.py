@@ -14,7 +14,7 @@ from stepwell.engine.effects.people import Reply
 from stepwell.engine.effects.system import RandomBits
 from stepwell.engine.machine import Machine
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Performer
+from stepwell.host.context import Performer
 from stepwell.runs.driver import Driver, Halt
 from stepwell.runs.events import Settled
 from stepwell.runs.journal import Journal
@@ -32,7 +32,7 @@ class World(Performer):
     def __init__(self, dice):
         self.dice = dice
 
-    async def perform(self, effect, errand):
+    async def perform(self, effect, context):
         for _ in range(self.dice.randint(0, 4)):
             await asyncio.sleep(0)
         if hasattr(effect, "actions"):

@@ -5,11 +5,11 @@ import pwd
 from pathlib import Path
 
 from stepwell.engine.effects.system import HostFacts
-from stepwell.host.errands import Surroundings
+from stepwell.host.context import HostSettings
 
 
-def describe_host(surroundings: Surroundings) -> HostFacts:
-    environment = surroundings.environment
+def describe_host(settings: HostSettings) -> HostFacts:
+    environment = settings.environment
     try:
         account = pwd.getpwuid(os.getuid())
         user, home = account.pw_name, account.pw_dir
@@ -19,4 +19,4 @@ def describe_host(surroundings: Surroundings) -> HostFacts:
     user = environment.get("LOGNAME") or environment.get("USER") or user
     config = Path(environment.get("XDG_CONFIG_HOME") or Path(home, ".config"), "stepwell")
     system = os.uname()
-    return HostFacts(str(surroundings.directory), home, user, f"{system.sysname.lower()}/{system.machine}", str(config))
+    return HostFacts(str(settings.directory), home, user, f"{system.sysname.lower()}/{system.machine}", str(config))

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from stepwell.engine.effects import Effect
-from stepwell.host.errands import Errand, Performer, Surroundings
+from stepwell.host.context import EffectContext, HostSettings, Performer
 
 # From a module of `engine.effects` to its performer, which is imported when first needed.
 FAMILIES = {
@@ -19,16 +19,16 @@ def family_of(effect: Effect[Any]) -> str:
 
 
 class Host(Performer):
-    def __init__(self, surroundings: Surroundings) -> None:
-        super().__init__(surroundings)
+    def __init__(self, settings: HostSettings) -> None:
+        super().__init__(settings)
         self._performers: dict[str, Performer] = {}
 
-    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         family = family_of(effect)
         if family not in self._performers:
             module, _, name = FAMILIES[family].partition(":")
-            self._performers[family] = getattr(import_module(module), name)(self.surroundings)
-        return await self._performers[family].perform(effect, errand)
+            self._performers[family] = getattr(import_module(module), name)(self.settings)
+        return await self._performers[family].perform(effect, context)
 
     async def release(self, task: int) -> None:
         for performer in list(self._performers.values()):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from stepwell.engine.effects.system import ProcessResult, RunProcess
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
-from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.context import EffectContext, HostSettings
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 GRACE_SECONDS = 2.0  # between asking processes to end and killing them
@@ -22,7 +22,7 @@ def session_token(leader: int) -> str:
 
 
 def still_running(token: str) -> bool:
-    """Whether anything is left of the work that `Errand.started` named. Any later process may ask."""
+    """Whether anything is left of the work that `EffectContext.started` named. Any later process may ask."""
     leader, birth, *unrelated = map(int, token.split(":"))
     members = process_table.in_session(leader)
     # An id that was given out again belongs to a leader of another age.
@@ -78,24 +78,24 @@ class _Collector(asyncio.SubprocessProtocol):
             await asyncio.wait_for(self.drained.wait(), LINGER_SECONDS)
 
 
-async def run_process(effect: RunProcess, surroundings: Surroundings, errand: Errand) -> ProcessResult:
+async def run_process(effect: RunProcess, settings: HostSettings, context: EffectContext) -> ProcessResult:
     """Raises Failure if the program cannot start or prints too much. A signal gives 128 + N."""
     arguments = [argument if isinstance(argument, str) else argument.render() for argument in effect.arguments]
-    inherited = surroundings.environment if effect.inherit_environment else {}
+    inherited = settings.environment if effect.inherit_environment else {}
     try:
         given = effect.input.encode(effect.encoding, "surrogateescape")
         transport, collector = await asyncio.get_running_loop().subprocess_exec(
             _Collector,
             *arguments,
             stdin=PIPE,
-            cwd=surroundings.directory,
+            cwd=settings.directory,
             env={**inherited, **effect.environment},
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
         raise Failure(f"cannot run {arguments[0]}: {getattr(error, 'strerror', error)}", "system") from None
     try:
-        errand.started(session_token(transport.get_pid()))
+        context.started(session_token(transport.get_pid()))
         stdin = transport.get_pipe_transport(0)
         assert isinstance(stdin, asyncio.WriteTransport)
         stdin.write(given)

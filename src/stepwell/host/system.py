@@ -10,13 +10,13 @@ from typing import Any
 from stepwell.engine.effects import Effect, system
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput, decode
-from stepwell.host.errands import Errand, Performer
+from stepwell.host.context import EffectContext, Performer
 
 MAX_FILE_BYTES = 64 * 2**20
 
 
 class System(Performer):
-    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         match effect:
             case system.Sleep(seconds, until):
                 return await (asyncio.sleep(seconds) if until is None else _sleep_until(until))
@@ -26,7 +26,7 @@ class System(Performer):
             case system.RandomBits(count):
                 return int.from_bytes(os.urandom(count // 8 + 1)) % 2**count
             case system.ReadEnvironment(names):
-                environment = self.surroundings.environment
+                environment = self.settings.environment
                 return {name: environment[name] for name in names if name in environment}
             case system.ReadFile():
                 return self._read(effect)
@@ -37,18 +37,18 @@ class System(Performer):
             case system.DescribeHost():
                 from stepwell.host.facts import describe_host
 
-                return describe_host(self.surroundings)
+                return describe_host(self.settings)
             case system.WriteFile():
                 return self._write(effect)
             case system.RunProcess():
                 from stepwell.host.processes import run_process
 
-                return await run_process(effect, self.surroundings, errand)
+                return await run_process(effect, self.settings, context)
         raise TypeError(f"no performer for {effect!r}")
 
     def _read(self, effect: system.ReadFile) -> str:
         try:
-            raw = read_bytes(self.surroundings.directory / effect.path, effect.path)
+            raw = read_bytes(self.settings.directory / effect.path, effect.path)
             if effect.source:
                 return decode(raw, effect.path)
             if b"\0" not in raw:
@@ -60,7 +60,7 @@ class System(Performer):
         raise Failure(f"{effect.path}: this is a binary file, not text", "system")
 
     def _write(self, effect: system.WriteFile) -> None:
-        path = self.surroundings.directory / effect.path
+        path = self.settings.directory / effect.path
         try:
             raw = effect.text.encode(errors="surrogateescape")
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from stepwell.engine.effects.models import CallModel, ModelReply
 from stepwell.engine.effects.people import Consent, Recover
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Errand
+from stepwell.host.context import EffectContext
 from stepwell.host.models.choice import choose
 from stepwell.runs import advice
 from stepwell.runs.driver import Halt
@@ -19,7 +19,7 @@ RECENT_OUTPUTS = 3
 
 def has_model(run: "Run") -> bool:
     try:
-        choose(run.desk.surroundings)
+        choose(run.desk.settings)
     except Failure:
         return False
     return True
@@ -45,6 +45,6 @@ async def explain(run: "Run", question: Recover, task: int) -> advice.Explanatio
 
 
 async def _call(run: "Run", request: CallModel, task: int) -> ModelReply:
-    reply: ModelReply = await run.desk.perform(request, Errand(task, lambda output: None, lambda process: None))
+    reply: ModelReply = await run.desk.perform(request, EffectContext(task, lambda output: None, lambda process: None))
     run.journal.record(Advised(task, reply))
     return reply

@@ -16,7 +16,7 @@ from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
 from stepwell.engine.signals import Failure, internal
 from stepwell.engine.text import BadInput
-from stepwell.host.errands import Errand, Performer, Surroundings
+from stepwell.host.context import EffectContext, HostSettings, Performer
 from stepwell.host.performers import Host, family_of
 from stepwell.runs.driver import Halt
 from stepwell.runs.secrets import MaskedStream, map_text
@@ -30,17 +30,17 @@ PROMPT_PATIENCE = 0.5  # seconds of quiet after which held output is taken for a
 
 
 class Desk(Performer):
-    def __init__(self, run: "Run", surroundings: Surroundings) -> None:
-        super().__init__(surroundings)
+    def __init__(self, run: "Run", settings: HostSettings) -> None:
+        super().__init__(settings)
         self._run = run
         self._vault = run.vault
-        self._host = Host(surroundings)
+        self._host = Host(settings)
 
-    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         if isinstance(effect, Question):
-            return await self._run.questions.answer(effect, errand.task)
+            return await self._run.questions.answer(effect, context.task)
         try:
-            return await self._perform(effect, errand)
+            return await self._perform(effect, context)
         except Failure as failure:
             message, command = self._vault.hide(failure.message), self._vault.hide(failure.command)
             failure.message, failure.command = message, command
@@ -58,7 +58,7 @@ class Desk(Performer):
     async def close(self) -> None:
         await self._host.close()
 
-    async def _perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def _perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         vault, store = self._vault, self._run.store
         match effect:
             case Recall(runbook):
@@ -70,30 +70,30 @@ class Desk(Performer):
             case Compute():
                 return vault.mask(effect.evaluate(effect.expression, vault.reveal(effect.values)))
             case ReadFile(source=True):  # a script's own text is never a secret
-                return await self._host.perform(vault.reveal(effect), errand)
+                return await self._host.perform(vault.reveal(effect), context)
             case ReadEnvironment():
-                found = await self._host.perform(effect, errand)
+                found = await self._host.perform(effect, context)
                 return {name: vault.consider(name, value, "environment") for name, value in found.items()}
-        with self._masked_output(effect, errand) as errand:
-            result = await self._outside(effect, errand)
+        with self._masked_output(effect, context) as context:
+            result = await self._outside(effect, context)
             if isinstance(effect, RunShell):
                 self._learn_secrets(effect, result)
             elif isinstance(effect, ReadFile):
                 vault.learn(effect.assigns, result.removesuffix("\n"), "step")
             return vault.mask(result)
 
-    async def _outside(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def _outside(self, effect: Effect[Any], context: EffectContext) -> Any:
         family = family_of(effect)
         if family == "repair":
             from stepwell.runs.repairing import perform
 
-            output = self._run.recent.last_output(errand.task)
-            return await perform(self._vault.reveal(effect), self.surroundings, errand, output)
+            output = self._run.recent.last_output(context.task)
+            return await perform(self._vault.reveal(effect), self.settings, context, output)
         if isinstance(effect, CallModel):
             self._run.usage.check(self._run.policy.options)
             keys = self._vault.reveal(effect.keys)
-            return await self._host.perform(replace(map_text(effect, self._vault.hide), keys=keys), errand)
-        return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, errand)
+            return await self._host.perform(replace(map_text(effect, self._vault.hide), keys=keys), context)
+        return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, context)
 
     def _learn_secrets(self, effect: RunShell, result: ShellResult) -> None:
         """Those that a command made, before any of its output is shown."""
@@ -105,11 +105,11 @@ class Desk(Performer):
                 self._vault.learn(name, variable.value, "step", effect.command)
 
     @contextmanager
-    def _masked_output(self, effect: Effect[Any], errand: Errand) -> Iterator[Errand]:
-        stream = MaskedStream(self._vault, lambda text: errand.write(text.encode(errors="surrogateescape")))
+    def _masked_output(self, effect: Effect[Any], context: EffectContext) -> Iterator[EffectContext]:
+        stream = MaskedStream(self._vault, lambda text: context.write(text.encode(errors="surrogateescape")))
         stream.holding = isinstance(effect, RunShell) and any(map(self._vault.is_secret, effect.assigns))
         # `read -p Password: PASSWORD` must show its prompt. What is being saved as a secret is never a prompt.
-        may_prompt = self.surroundings.terminal is not None and not getattr(effect, "capture", False)
+        may_prompt = self.settings.terminal is not None and not getattr(effect, "capture", False)
 
         def write(chunk: bytes) -> None:
             stream.feed(chunk)
@@ -119,7 +119,7 @@ class Desk(Performer):
                 asyncio.get_running_loop().call_later(PROMPT_PATIENCE, stream.release_decided)
 
         try:
-            yield errand._replace(write=write)
+            yield context._replace(write=write)
         finally:
             stream.finish()
 
@@ -129,7 +129,7 @@ class Desk(Performer):
         from stepwell.runs.loading import load_runbook
 
         try:
-            program = runnable(load_runbook(Path(self.surroundings.directory, path)))
+            program = runnable(load_runbook(Path(self.settings.directory, path)))
         except BadInput as error:
             raise Failure(str(error)) from None
         self._vault.declared.update(given.name for given in program.inputs if given.secret)

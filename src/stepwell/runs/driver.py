@@ -14,7 +14,7 @@ from stepwell.engine.inputs import Input, Outcome
 from stepwell.engine.machine import Machine, Watch
 from stepwell.engine.notices import Cancel, Notice, Request, TaskEnded
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Errand, Performer
+from stepwell.host.context import EffectContext, Performer
 
 SLICE = 32  # turns of the machine between chances for everything else on the loop
 SLICE_SECONDS = 0.002  # there are fewer where they take longer, as MOO's do
@@ -197,9 +197,11 @@ class Driver:
             await self._witness.synced()
         if request.id not in self.machine.requests:
             return
-        errand = Errand(request.task, partial(self._witness.wrote, request), partial(self._witness.started, request))
+        context = EffectContext(
+            request.task, partial(self._witness.wrote, request), partial(self._witness.started, request)
+        )
         try:
-            outcome = Outcome(request.id, await self._performer.perform(request.effect, errand))
+            outcome = Outcome(request.id, await self._performer.perform(request.effect, context))
         except Failure as failure:
             outcome = Outcome(request.id, failure=failure)
         except Halt as halt:

@@ -108,7 +108,7 @@ class Questions:
             return False
         from stepwell.runs.repairing import can_repair
 
-        return await can_repair(self._run.machine.tasks[task].shell, self._run.desk.surroundings)
+        return await can_repair(self._run.machine.tasks[task].shell, self._run.desk.settings)
 
     def _masked(self, question: Question, text: str) -> str:
         vault = self._run.vault

@@ -9,7 +9,7 @@ from stepwell.engine.frames import as_text
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
-from stepwell.host.errands import Errand
+from stepwell.host.context import EffectContext
 from stepwell.host.performers import Host
 from stepwell.runs.driver import Halt
 from stepwell.runs.events import SecretUsed
@@ -80,10 +80,10 @@ async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequenc
     kept = {name: each for name, each in state.variables.items() if not run.vault.missing(each)}
     lent = {name: text for name, text in known.items() if not run.vault.missing(text)}
     shell = Shell(0, state._replace(variables=kept), main.shell.opener, main.shell.outer)
-    host = Host(run.desk.surroundings)
+    host = Host(run.desk.settings)
     try:
         request = run.vault.reveal(RunShell(secret.command, shell, lent, capture=secret.captured))
-        result = await host.perform(request, Errand(0, lambda output: None, lambda process: None))
+        result = await host.perform(request, EffectContext(0, lambda output: None, lambda process: None))
     except Failure:
         return None
     finally:

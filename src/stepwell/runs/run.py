@@ -14,7 +14,7 @@ from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Remarked
 from stepwell.engine.signals import Abort, Failure, Killed, Stop
 from stepwell.engine.tasks import Task
-from stepwell.host.errands import Surroundings, Terminal
+from stepwell.host.context import HostSettings, Terminal
 from stepwell.runs import context, launching
 from stepwell.runs.desk import Desk
 from stepwell.runs.driver import Driver, Halt
@@ -72,7 +72,7 @@ class Run:
         # The server's own token would let any step's output drive the server.
         self.environment = {name: value for name, value in os.environ.items() if name != "STEPWELL_TOKEN"}
         limits = options.step_timeout, options.model, options.model_url
-        self.desk = Desk(self, Surroundings(launch.directory, self.environment, attendance.terminal, *limits))
+        self.desk = Desk(self, HostSettings(launch.directory, self.environment, attendance.terminal, *limits))
         self.driver = Driver(self.machine, self.desk, self.journal)
         self.journal.on_fault = lambda error: self.driver.stop(error, at_once=False)
         self.context = context.current(self.environment)

@@ -22,7 +22,7 @@ from stepwell.engine.text import BadInput, visible
 from stepwell.frontends.moo_server import files
 from stepwell.frontends.moo_server.sockets import Client
 from stepwell.frontends.moo_server.watchdog import Watchdog
-from stepwell.host.errands import Errand, Surroundings
+from stepwell.host.context import EffectContext, HostSettings
 from stepwell.host.performers import Host
 from stepwell.moo import MooLanguage
 from stepwell.moo.builtins.system import EXEC_FOLDER
@@ -77,13 +77,13 @@ class ServerHost(Host):
     """Writes the dumps, and keeps `exec` to its folder."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(Surroundings(Path.cwd(), os.environ))
+        super().__init__(HostSettings(Path.cwd(), os.environ))
         self._settings = settings
 
-    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         if isinstance(effect, SaveDatabase):
             return self._save(effect)
-        return await super().perform(self._confined(effect) if isinstance(effect, RunProcess) else effect, errand)
+        return await super().perform(self._confined(effect) if isinstance(effect, RunProcess) else effect, context)
 
     def _save(self, effect: SaveDatabase) -> bool:
         out = self._settings.out

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.models import CallModel, ModelReply
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Errand, Performer, Surroundings
+from stepwell.host.context import EffectContext, HostSettings, Performer
 from stepwell.host.models.choice import Endpoint, choose
 
 if TYPE_CHECKING:
@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 
 
 class Models(Performer):
-    def __init__(self, surroundings: Surroundings) -> None:
-        super().__init__(surroundings)
+    def __init__(self, settings: HostSettings) -> None:
+        super().__init__(settings)
         self._clients: dict[Endpoint, Model] = {}
         self._connections = AsyncExitStack()
 
-    async def perform(self, effect: Effect[Any], errand: Errand) -> ModelReply:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> ModelReply:
         assert isinstance(effect, CallModel)
-        environment = {**self.surroundings.environment, **effect.keys}
-        endpoint = choose(self.surroundings._replace(environment=environment), effect.model)
+        environment = {**self.settings.environment, **effect.keys}
+        endpoint = choose(self.settings._replace(environment=environment), effect.model)
         if endpoint not in self._clients:
             await _import_libraries(endpoint)
             from stepwell.host.models.clients import connect
@@ -32,7 +32,7 @@ class Models(Performer):
             self._clients[endpoint] = await connect(endpoint, self._connections)
         from stepwell.host.models.replies import request
 
-        return await request(self._clients[endpoint], endpoint, effect, errand.write, self.surroundings.step_timeout)
+        return await request(self._clients[endpoint], endpoint, effect, context.write, self.settings.step_timeout)
 
     async def close(self) -> None:
         await self._connections.aclose()

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput, decode
-from stepwell.host.errands import Surroundings
+from stepwell.host.context import HostSettings
 from stepwell.host.facts import describe_host
 from stepwell.host.system import read_bytes
 
@@ -57,11 +57,11 @@ class Settings(NamedTuple):
     model_timeout: str = ""
 
 
-def choose(surroundings: Surroundings, named: str = "") -> Endpoint:
+def choose(settings: HostSettings, named: str = "") -> Endpoint:
     """For the model that a script named, or else the run's: by the flags, the environment, then the config file."""
-    environment, file = surroundings.environment, config_file(surroundings)
+    environment, file = settings.environment, config_file(settings)
     layers = (
-        Settings(surroundings.model or "", surroundings.model_url or ""),
+        Settings(settings.model or "", settings.model_url or ""),
         Settings(*(environment.get(f"STEPWELL_{name.upper()}", "") for name in Settings._fields)),
         _read_settings(file),
     )
@@ -85,8 +85,8 @@ def choose(surroundings: Surroundings, named: str = "") -> Endpoint:
     return Endpoint(provider, name, gateway, _key(environment[key_name], key_name), key_name, timeout)
 
 
-def config_file(surroundings: Surroundings) -> Path:
-    return Path(describe_host(surroundings).config_folder, "config.toml")
+def config_file(settings: HostSettings) -> Path:
+    return Path(describe_host(settings).config_folder, "config.toml")
 
 
 def _run_model(layers: tuple[Settings, ...]) -> str:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Surroundings
+from stepwell.host.context import HostSettings
 from stepwell.host.processes import end_session, session_token
 from stepwell.host.shell import words
 from stepwell.host.shell.marks import Marks
@@ -52,7 +52,7 @@ class Link(asyncio.SubprocessProtocol):
         self._error: Exception | None = None
         self._exited = asyncio.Event()
 
-    async def start(self, surroundings: Surroundings) -> None:
+    async def start(self, settings: HostSettings) -> None:
         its_input, self._input = os.pipe()
         output, its_output = os.pipe()
         self._reports, self.reports_descriptor = _pipe_above_nine()
@@ -64,7 +64,7 @@ class Link(asyncio.SubprocessProtocol):
             self.pty.on_output = discard if self.is_carrier else on_output
             self.watch(os.dup(self.pty.master), self.pty.pass_output)
         # An interactive bash would run the caller's prompt command, and cut their history file to its default size.
-        environment = {**surroundings.environment, "HISTFILE": "", "PROMPT_COMMAND": ""}
+        environment = {**settings.environment, "HISTFILE": "", "PROMPT_COMMAND": ""}
         try:
             self.alive = True
             self._process, _ = await self._loop.subprocess_exec(
@@ -74,7 +74,7 @@ class Link(asyncio.SubprocessProtocol):
                 stdout=self.pty.slave if self.pty and not self.is_carrier else its_output,
                 stderr=self.pty.slave if self.pty else its_output,  # where old bashes look for their terminal
                 pass_fds=[self.reports_descriptor],
-                cwd=surroundings.directory,
+                cwd=settings.directory,
                 env=environment,
                 start_new_session=True,
                 preexec_fn=partial(_prepare_child, self.pty is not None),

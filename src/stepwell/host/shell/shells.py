@@ -12,7 +12,7 @@ from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell import CloseShell, RunShell, Shell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.signals import Failure
-from stepwell.host.errands import Errand, Performer, Surroundings
+from stepwell.host.context import EffectContext, HostSettings, Performer
 from stepwell.host.shell.commands import Command, Limit, check_lent, source_of
 from stepwell.host.shell.link import Link
 from stepwell.host.shell.session import Session
@@ -22,23 +22,21 @@ ABSOLUTE_CD = re.compile(r"""\s*(mkdir [^;&|]*&&\s*)?cd\s+["']?[/~$]|\s*cd\s*$""
 
 
 class Shells(Performer):
-    def __init__(
-        self, surroundings: Surroundings, endless_seconds: float = 30.0, opening_seconds: float = 120.0
-    ) -> None:
-        super().__init__(surroundings)
+    def __init__(self, settings: HostSettings, endless_seconds: float = 30.0, opening_seconds: float = 120.0) -> None:
+        super().__init__(settings)
         self._endless_seconds = endless_seconds
         self._opening_seconds = opening_seconds
-        self._keyboard = Keyboard(surroundings.terminal) if surroundings.terminal else None
+        self._keyboard = Keyboard(settings.terminal) if settings.terminal else None
         self._sessions: dict[int, dict[tuple[ShellText, ...], Session]] = defaultdict(dict)
         # A link outlives a shell that died, for the sake of the jobs that it left.
         self._links: dict[int, list[Link]] = defaultdict(list)
         self._locks = WeakValueDictionary[int, asyncio.Lock]()
 
-    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         assert isinstance(effect, RunShell | CloseShell)
         async with self._sole_use(effect.shell.task):
             if isinstance(effect, RunShell):
-                return await self._run(effect, errand)
+                return await self._run(effect, context)
             if session := self._sessions[effect.shell.task].pop(effect.shell.route, None):
                 await session.close()
             return None
@@ -47,17 +45,17 @@ class Shells(Performer):
         """Code typed into a debugger borrows the task's shells, maybe while an interrupted command is still leaving."""
         return self._locks.setdefault(task, asyncio.Lock())
 
-    async def _run(self, effect: RunShell, errand: Errand) -> ShellResult:
+    async def _run(self, effect: RunShell, context: EffectContext) -> ShellResult:
         source = source_of(effect)
         on_terminal = self._keyboard is not None and not effect.background and not effect.shell.opener
         if effect.interactive and not on_terminal:
             raise Failure(f"this command is interactive, and {self._why_no_terminal(effect)}", "system")
-        session = await self._session(effect.shell, effect, errand)
-        await _make_ready(session, effect.shell, effect, source, errand)
+        session = await self._session(effect.shell, effect, context)
+        await _make_ready(session, effect.shell, effect, source, context)
         on_terminal = on_terminal and session.link.pty is not None
-        async with self._attention(session.link, errand, on_terminal):
+        async with self._attention(session.link, context, on_terminal):
             await session.prepare(source)
-            return await Command(effect, source, session, errand.write).run(on_terminal, self._limit(effect))
+            return await Command(effect, source, session, context.write).run(on_terminal, self._limit(effect))
 
     def _why_no_terminal(self, effect: RunShell) -> str:
         if effect.shell.opener:
@@ -67,17 +65,17 @@ class Shells(Performer):
     def _limit(self, effect: RunShell) -> Limit:
         if effect.background:
             return Limit(effect.timeout)
-        seconds = effect.timeout or self.surroundings.step_timeout
+        seconds = effect.timeout or self.settings.step_timeout
         if effect.endless and not self._keyboard and (seconds is None or seconds >= self._endless_seconds):
             return Limit(self._endless_seconds, is_failure=False)
         return Limit(seconds)
 
-    def _attention(self, link: Link, errand: Errand, at_once: bool) -> AbstractAsyncContextManager[None]:
+    def _attention(self, link: Link, context: EffectContext, at_once: bool) -> AbstractAsyncContextManager[None]:
         if self._keyboard is None or link.pty is None or not (at_once or link.is_carrier):
             return nullcontext()
-        return self._keyboard.attending(link.pty, link.guarded(errand.write), at_once)
+        return self._keyboard.attending(link.pty, link.guarded(context.write), at_once)
 
-    async def _session(self, shell: Shell, effect: RunShell, errand: Errand) -> Session:
+    async def _session(self, shell: Shell, effect: RunShell, context: EffectContext) -> Session:
         sessions = self._sessions[shell.task]
         if session := sessions.get(shell.route):
             await session.reclaim()
@@ -88,7 +86,7 @@ class Shells(Performer):
             if not session.here:
                 await session.close()
         if shell.opener:
-            session = await self._open(shell, effect, errand)
+            session = await self._open(shell, effect, context)
         else:
             session = await self._start(shell, with_pty=not effect.background, is_carrier=False)
         sessions[shell.route] = session
@@ -96,7 +94,7 @@ class Shells(Performer):
 
     async def _start(self, shell: Shell, with_pty: bool, is_carrier: bool) -> Session:
         link = Link(Pty() if self._keyboard and with_pty else None, is_carrier)
-        await link.start(self.surroundings)
+        await link.start(self.settings)
         self._links[shell.task].append(link)
         session = Session(link)
         if not await session.greet(reports=link.reports_descriptor):
@@ -104,22 +102,22 @@ class Shells(Performer):
         await session.restore(shell.state)
         return session
 
-    async def _open(self, shell: Shell, effect: RunShell, errand: Errand) -> Session:
+    async def _open(self, shell: Shell, effect: RunShell, context: EffectContext) -> Session:
         from stepwell.host.shell.elsewhere import FarSession  # most runs stay here
 
         assert shell.opener and shell.outer
         opener = shell.opener.render()
         if shell.outer.opener:
-            outer = await self._session(shell.outer, effect, errand)
+            outer = await self._session(shell.outer, effect, context)
         else:
             # A copy of the local shell carries the connection, so the real one stays free for other steps.
             outer = await self._start(shell.outer, with_pty=True, is_carrier=True)
-        await _make_ready(outer, shell.outer, effect, opener, errand)
-        show = outer.link.guarded(errand.write)
+        await _make_ready(outer, shell.outer, effect, opener, context)
+        show = outer.link.guarded(context.write)
         session = FarSession(outer, shell.where, partial(self._keyboard.ask_password, show) if self._keyboard else None)
-        seconds = effect.timeout or self.surroundings.step_timeout or self._opening_seconds
+        seconds = effect.timeout or self.settings.step_timeout or self._opening_seconds
         try:
-            async with self._attention(outer.link, errand, at_once=False), asyncio.timeout(seconds):
+            async with self._attention(outer.link, context, at_once=False), asyncio.timeout(seconds):
                 await session.open(opener, show)
                 await session.restore(shell.state)
         except BaseException as error:
@@ -142,7 +140,7 @@ class Shells(Performer):
         await asyncio.gather(*map(self.release, list(self._links)))
 
 
-async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: str, errand: Errand) -> None:
+async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: str, context: EffectContext) -> None:
     if session.lost_directory:
         await session.enter(session.lost_directory)
     # A command with relative paths must not run in some other directory.
@@ -154,4 +152,4 @@ async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: 
         )
     session.lost_directory = None
     check_lent(await session.lend(effect.variables, shell.state), effect, source)
-    errand.started(session.token)
+    context.started(session.token)

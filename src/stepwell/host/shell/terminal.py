@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
-from stepwell.host.errands import Terminal
+from stepwell.host.context import Terminal
 from stepwell.host.shell import words
 
 # How often size and modes are compared. Keys are left alone for the first tick, which most commands do not outlast.

@@ -1,4 +1,4 @@
-"""What a performer is, and what it is given."""
+"""The base class of performers, and the settings and context that they work with."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -18,8 +18,8 @@ class Terminal(Protocol):
         """Gives its descriptor. Meanwhile the front end neither reads keys nor changes the terminal's modes."""
 
 
-class Surroundings(NamedTuple):
-    """What a run's commands start from."""
+class HostSettings(NamedTuple):
+    """The directory, environment and limits that a run's commands start from."""
 
     directory: Path
     environment: Mapping[str, str]
@@ -29,8 +29,8 @@ class Surroundings(NamedTuple):
     model_url: str | None = None
 
 
-class Errand(NamedTuple):
-    """Goes with one effect."""
+class EffectContext(NamedTuple):
+    """The task that asked for one effect, and the callbacks for its output and its process."""
 
     task: int
     #: Shows and stores output as it comes.
@@ -42,10 +42,10 @@ class Errand(NamedTuple):
 class Performer:
     """Performs one family of effects for one run."""
 
-    def __init__(self, surroundings: Surroundings) -> None:
-        self.surroundings = surroundings
+    def __init__(self, settings: HostSettings) -> None:
+        self.settings = settings
 
-    async def perform(self, effect: Effect[Any], errand: Errand) -> Any:
+    async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         """Returns the result or raises Failure. When cancelled, it stops what it started before it lets go."""
         raise NotImplementedError
 
