@@ -11,12 +11,20 @@ from stepwell.engine.records import keyword_record
 
 
 class Slot(NamedTuple):
-    """Where an input's value goes in a command: a `<placeholder>`, or a word that the prose says to replace."""
+    """Where an input's value goes in a command. Slots of one name share a value, and `--var` goes by that name.
+
+    A placeholder (`<pod>`, `YOUR_NAME`, `{{ $labels.pod }}`) cannot run as it stands. An example (`web-7d9f`) could, so
+    its text is offered, and never taken unasked. An assignment is the literal in `REGION=eu`: it runs as it stands,
+    unless the person gave that variable a value.
+    """
 
     name: str
     start: int
     end: int
     nested: bool = False  # inside a string that ssh, eval or sh -c reads as shell again
+    kind: Literal["placeholder", "example", "assignment"] = "placeholder"
+    reason: str = ""
+    noun: str = ""  # what sort of thing it is ("pod", "pid"), by which a column of earlier output is picked
 
 
 class Command(NamedTuple):
@@ -35,6 +43,8 @@ class Command(NamedTuple):
     endless: bool = False
     interactive: bool = False
     sets_unknown: bool = False  # source or eval, which may set any variable
+    console: str = ""  # the language of the console that it opens: "sql" for psql
+    status_read: bool = False  # the next command reads its `$?`, so no status of it is a failure
 
 
 @keyword_record
@@ -45,7 +55,8 @@ class Step:
     line: int
     end_line: int
     text: str = ""  # its sentence as written
-    prose: str = ""  # what is shown before it, for context
+    prose: str = ""  # Markdown: all of the page since the step before, which is shown first
+    prose_lines: tuple[int, int] = (0, 0)
     doubts: tuple[Doubt, ...] = ()  # what the reader could not settle, such as a condition in prose
     on_failure: "tuple[Step, ...] | None" = None  # "If that fails"
 
@@ -57,7 +68,19 @@ class Step:
 
 
 @keyword_record
-class CommandStep(Step):
+class PlacedStep(Step):
+    """A step that acts on some machine."""
+
+    elsewhere: bool = False  # meant, wholly or partly, for another machine or for a shell that was opened
+    machine: str = ""  # what the prose or the prompt calls that machine, which makes the step a question about where
+    local: bool = False  # the prose says that it runs on the reader's own machine, whatever shell is open
+    on: str = ""  # a command that opens the shell for it
+    moved_on: bool = False  # a shell is still open, but the page seems to have left it: whether to stay is a question
+    place_reason: str = ""
+
+
+@keyword_record
+class CommandStep(PlacedStep):
     TYPE = "command"
 
     command: str  # without prompts and sample output
@@ -65,10 +88,8 @@ class CommandStep(Step):
     decision: Literal["run", "ask"] = "run"
     risk: Risk = "change"
     reason: str = ""
-    elsewhere: bool = False  # meant, wholly or partly, for another machine or for a shell that was opened
-    machine: str = ""  # what the prose or the prompt calls that machine, which makes the step a question about where
-    local: bool = False  # the prose says that it runs on the reader's own machine, whatever shell is open
-    on: str = ""  # a command that opens the shell for it
+    language: str = ""  # of the console that it is typed into, if not a shell; `commands` then holds it all as one
+    values: tuple[str, ...] = ()  # the texts of its placeholders and examples, as they stand
     save: str = ""
     timeout: float | None = None
     retries: int = 0
@@ -79,6 +100,48 @@ class CommandStep(Step):
     interpreter: str = ""  # then `commands` holds the whole script as one
     excluded: bool = False  # runs only if asked for by name
     every: float | None = None  # "Wait until": repeat at this interval until it succeeds, for `timeout` in all
+
+
+@keyword_record
+class FileStep(PlacedStep):
+    """A fence that the page says to save. `line` is the first line of its content."""
+
+    TYPE = "file"
+
+    path: str  # empty if the page names none, which makes it a question
+    content: str
+    path_slots: tuple[Slot, ...] = ()
+    slots: tuple[Slot, ...] = ()  # in the content
+    append: bool = False
+    reason: str = ""
+
+
+class Option(NamedTuple):
+    """One alternative of a choice: steps of its own, or sections."""
+
+    title: str
+    line: int
+    end_line: int
+    body: tuple[Step, ...] = ()
+    sections: tuple[str, ...] = ()  # ids, among the subsections of the procedure that has the choice
+    prose: str = ""  # what follows the last step of its body
+    prose_lines: tuple[int, int] = (0, 0)
+
+
+@keyword_record
+class ChoiceStep(Step):
+    """Alternatives, of which the person picks one, several or none. Those picked run in the page's order."""
+
+    TYPE = "choice"
+
+    options: tuple[Option, ...]
+    reason: str = ""
+    sequence: bool = False  # they may be a sequence after all, so "all, in order" is on offer
+    group: str = ""  # choices of one group have the same titles and share an answer, as linked tabs do
+
+    def blocks(self) -> "Iterator[tuple[Step, ...]]":
+        yield from (option.body for option in self.options)
+        yield from Step.blocks(self)
 
 
 @keyword_record
@@ -220,15 +283,29 @@ class Procedure(NamedTuple):
     anchor: str = ""  # as links spell it
     in_turn: bool = True  # false for one that runs only when called
     conditional: bool = False  # by its title: "If the server rebooted", "Rollback"
+    prose: str = ""  # what follows its last step, or all of its text if it has none; shown before its subsections
+    prose_lines: tuple[int, int] = (0, 0)
+    choices: tuple[ChoiceStep, ...] = ()  # among its subsections; each is asked when its first section comes up
 
 
 class Input(NamedTuple):
     name: str
-    kind: Literal["placeholder", "variable", "declared"] = "variable"
+    kind: Literal["placeholder", "example", "variable", "declared"] = "variable"
     line: int = 0  # of its first use
     default: str | None = None
     description: str = ""
     secret: bool = False
+    choices: tuple[str, ...] = ()
+    choices_from: str = ""  # a command whose lines are the choices
+    pattern: str = ""  # a regular expression that the whole value must match
+
+
+class Link(NamedTuple):
+    """A link to another runbook, which the person may follow and come back from."""
+
+    text: str
+    target: str  # a path relative to this file, with its #anchor
+    line: int
 
 
 class Problem(NamedTuple):
@@ -244,6 +321,7 @@ class Program(NamedTuple):
     file: str = ""
     cwd: str = ""  # relative to the file
     problems: tuple[Problem, ...] = ()  # found while reading, such as a sentence that nearly matches
+    links: tuple[Link, ...] = ()
 
 
 def walk(steps: tuple[Step, ...]) -> Iterator[Step]:

@@ -10,11 +10,13 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.engine.text import BadInput
-from stepwell.runbook.program import Command, CommandStep, OnStep, Procedure, Program, Step
+from stepwell.runbook.program import Command, CommandStep, OnStep, PlacedStep, Procedure, Program, Step
 
 FORMAT = 1
 MAX_DEPTH = 150  # of steps within steps; above what the reader can produce
-STEP_TYPES: Mapping[str, type[Step]] = {kind.TYPE: kind for kind in Step.__subclasses__()}
+STEP_TYPES: Mapping[str, type[Step]] = {
+    kind.TYPE: kind for kind in (*PlacedStep.__subclasses__(), *Step.__subclasses__()) if kind is not PlacedStep
+}
 ALWAYS_WRITTEN = frozenset({"decision", "risk", "elsewhere", "reason", "inputs", "steps", "kind", "severity"})
 KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
