@@ -18,10 +18,10 @@ from run_overhead import QUIET, STEPWELL, report
 from stepwell.engine.inputs import Start
 from stepwell.engine.machine import Machine
 from stepwell.engine.places import Source
-from stepwell.runs.journal import Journal
-from stepwell.runs.languages import Languages
-from stepwell.runs.recent import Recent
-from stepwell.runs.store import Store
+from stepwell.runtime.journal import Journal
+from stepwell.runtime.languages import Languages
+from stepwell.runtime.recent import Recent
+from stepwell.store import Store
 
 STEPS = 10_000
 STORED = 10_000

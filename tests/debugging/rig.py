@@ -4,13 +4,13 @@ import asyncio
 import textwrap
 import time
 
+from stepwell.debugger import Debugger
 from stepwell.engine.notices import Printed, Remarked
-from stepwell.runs import launching
-from stepwell.runs.debugging import Debugger
-from stepwell.runs.events import Wrote
-from stepwell.runs.options import Options
-from stepwell.runs.run import Attendance
-from stepwell.runs.store import Store
+from stepwell.runtime.launch import launching
+from stepwell.runtime.run import Attendance
+from stepwell.store import Store
+from stepwell.store.events import Wrote
+from stepwell.store.options import Options
 
 PATIENCE = 60
 

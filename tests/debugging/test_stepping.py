@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from stepwell.debugger import Refused
 from stepwell.engine.text import BadInput
-from stepwell.runs.debugging import Refused
 from tests.debugging.books import LOOP, SECTIONS, SLOW
 
 

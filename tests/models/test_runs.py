@@ -5,12 +5,12 @@ import json
 import pexpect
 import pytest
 
+from stepwell.engine.effects import advice
 from stepwell.engine.effects.models import MAX_QUOTED, ModelReply, Usage, object_schema, quoted, trimmed
 from stepwell.engine.effects.people import Consent, Doubt, Recover
 from stepwell.engine.frames import Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
-from stepwell.runs import advice
 from tests.commands.rig import script
 from tests.support import STEPWELL, stepwell
 

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from stepwell.runs import launching
-from stepwell.runs.debugging.debugger import Debugger
-from stepwell.runs.options import Options
-from stepwell.runs.run import Attendance
-from stepwell.runs.store import Store
+from stepwell.debugger.debugger import Debugger
+from stepwell.runtime.launch import launching
+from stepwell.runtime.run import Attendance
+from stepwell.store import Store
+from stepwell.store.options import Options
 from tests.moo.rig import define
 from tests.support import stepwell
 

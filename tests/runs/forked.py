@@ -16,8 +16,8 @@ IMPORTED = (
     "stepwell.runbook.execution",
     "stepwell.runbook.expressions",
     "stepwell.runbook.reader",
-    "stepwell.runs.bridges",
-    "stepwell.runs.resuming",
+    "stepwell.runtime.bridges",
+    "stepwell.runtime.resume.resuming",
 )
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(list(IMPORTED))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pexpect
 
-from stepwell.runs import report
-from stepwell.runs.store import Store
+from stepwell.history import report
+from stepwell.store import Store
 from tests.runs.forked import stepwell
 
 NEVER = ("--confirm", "never")

@@ -15,11 +15,11 @@ from stepwell.engine.effects.system import RandomBits
 from stepwell.engine.machine import Machine
 from stepwell.engine.signals import Failure
 from stepwell.host.context import Performer
-from stepwell.runs.driver import Driver, Halt
-from stepwell.runs.events import Settled
-from stepwell.runs.journal import Journal
-from stepwell.runs.resuming import rebuild
-from stepwell.runs.store import Store
+from stepwell.runtime.driver import Driver, Halt
+from stepwell.runtime.journal import Journal
+from stepwell.runtime.resume.resuming import rebuild
+from stepwell.store import Store
+from stepwell.store.events import Settled
 from tests.engine.programs import Toy, programs, source
 from tests.engine.test_determinism import state
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from stepwell.runs.store.migrations import MIGRATIONS
+from stepwell.store.migrations import MIGRATIONS
 from tests.runs.rig import rendered, timeline
 from tests.support import stepwell
 

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from stepwell.frontends.cli import main
-from stepwell.runs.store import Store
+from stepwell.store import Store
 from tests.runs.forked import stepwell
 from tests.runs.rig import book, latest, log, run, write
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from stepwell.runs.context import account
+from stepwell.runtime.context import account
 from tests.models.standin import StandIn
 from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, held, latest, open_gate, rendered, run, timeline, write

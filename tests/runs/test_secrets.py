@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stepwell.runs.secrets import MaskedStream, Vault
+from stepwell.runtime.secrets.vault import MaskedStream, Vault
 from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, give_moo_a_shell, log, rendered, run, write
 

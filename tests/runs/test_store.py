@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from stepwell.runs import launching
-from stepwell.runs.options import Options
-from stepwell.runs.run import Attendance, Run
-from stepwell.runs.store import Store, StoreError, database, migrations
+from stepwell.runtime.launch import launching
+from stepwell.runtime.run import Attendance, Run
+from stepwell.store import Store, StoreError, database, migrations
+from stepwell.store.options import Options
 from tests import support
 from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, latest, log, open_gate, run, timeline

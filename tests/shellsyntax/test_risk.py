@@ -2,7 +2,7 @@ import pytest
 
 from stepwell.engine.text import BadInput
 from stepwell.runbook.reader.analyser import Risks, analyse
-from stepwell.runs.loading import user_risks
+from stepwell.runtime.launch.loading import user_risks
 
 READ = r"""
 ls -l | grep x | sort | head -n 3 2>/dev/null >&2

@@ -6,10 +6,11 @@ import os
 import threading
 
 from stepwell.runbook.reader import read
-from stepwell.runs import launching, pacing
-from stepwell.runs.options import Options
-from stepwell.runs.registry import Registry
-from stepwell.runs.store.syncing import BusyStore
+from stepwell.runtime.launch import launching
+from stepwell.service import pacing
+from stepwell.service.registry import Registry
+from stepwell.store.options import Options
+from stepwell.store.syncing import BusyStore
 from tests.web.rig import book
 
 

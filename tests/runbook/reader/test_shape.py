@@ -11,7 +11,7 @@ from stepwell.runbook.check import Lookups, check
 from stepwell.runbook.program import Input
 from stepwell.runbook.reader.document import MAX_NESTING
 from stepwell.runbook.serial import from_json, to_json
-from stepwell.runs.loading import load_runbook
+from stepwell.runtime.launch.loading import load_runbook
 from tests.runbook.reader.rig import EVERYTHING, commands, program
 
 

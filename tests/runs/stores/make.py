@@ -15,12 +15,13 @@ from stepwell.engine.effects.system import RunProcess, Sleep
 from stepwell.engine.notices import Request
 from stepwell.engine.places import Source
 from stepwell.runbook.reader import read
-from stepwell.runs import context, launching
-from stepwell.runs.events import Context
-from stepwell.runs.options import Options
-from stepwell.runs.run import Attendance, Run
-from stepwell.runs.store import Store
-from stepwell.runs.store.migrations import MIGRATIONS
+from stepwell.runtime import context
+from stepwell.runtime.launch import launching
+from stepwell.runtime.run import Attendance, Run
+from stepwell.store import Store
+from stepwell.store.events import Context
+from stepwell.store.migrations import MIGRATIONS
+from stepwell.store.options import Options
 
 # The programs write no files. Each unfinished one can go on once MENDED is in the environment.
 FINISHED = """# Finished

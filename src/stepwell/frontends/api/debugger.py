@@ -7,15 +7,15 @@ from contextlib import closing, suppress
 from copy import deepcopy
 from typing import Any, Self, Unpack
 
+from stepwell import debugger as debugging
+from stepwell.debugger.evaluating import CODE_MARKS, Evaluation
 from stepwell.frontends.api.errors import Error, public_errors
 from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
 from stepwell.frontends.api.settings import Settings, as_json, prepare
 from stepwell.frontends.api.worker import Worker
-from stepwell.runs import debugging
-from stepwell.runs.debugging.evaluating import CODE_MARKS, Evaluation
-from stepwell.runs.run import Attendance
-from stepwell.runs.store import Store
+from stepwell.runtime.run import Attendance
+from stepwell.store import Store
 
 
 class Debugger:

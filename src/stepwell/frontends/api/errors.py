@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from stepwell.debugger import Refused
 from stepwell.engine.text import BadInput
-from stepwell.runs.debugging import Refused
-from stepwell.runs.store import StoreError
+from stepwell.store import StoreError
 
 
 class Error(Exception):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from stepwell.engine.notices import Printed
-from stepwell.runs.events import Record, Wrote
+from stepwell.store.events import Record, Wrote
 
 KEPT = 16 * 2**20  # characters, at the end
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from stepwell.engine.text import BadInput
 from stepwell.frontends.api.errors import public_errors
-from stepwell.runs import launching
-from stepwell.runs.launching import Launch, Part
-from stepwell.runs.planning import plan_code
+from stepwell.runtime.launch import launching
+from stepwell.runtime.launch.launching import Launch, Part
+from stepwell.runtime.launch.planning import plan_code
 
 
 class Program:

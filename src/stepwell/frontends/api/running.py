@@ -6,14 +6,14 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
+from stepwell.debugger.evaluating import readable
 from stepwell.frontends.api.errors import public_errors
 from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
 from stepwell.frontends.api.settings import Settings, prepare
 from stepwell.frontends.api.worker import Worker
-from stepwell.runs.debugging.evaluating import readable
-from stepwell.runs.run import Attendance, Run
-from stepwell.runs.store import Store
+from stepwell.runtime.run import Attendance, Run
+from stepwell.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)

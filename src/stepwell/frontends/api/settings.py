@@ -8,8 +8,8 @@ from typing import Any, Literal, TextIO, TypedDict, get_args
 
 from stepwell.engine.text import BadInput
 from stepwell.frontends.api.programs import Runnable, launch_of
-from stepwell.runs.launching import Launch, Part, addressed
-from stepwell.runs.options import Options
+from stepwell.runtime.launch.launching import Launch, Part, addressed
+from stepwell.store.options import Options
 
 Confirm = Literal["change", "destroy", "never"]
 OnError = Literal["abort", "skip", "repair"]

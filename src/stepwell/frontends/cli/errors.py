@@ -10,8 +10,8 @@ import click
 @contextmanager
 def plain_errors() -> Iterator[None]:
     from stepwell.engine.text import BadInput, visible
-    from stepwell.runs.driver import Halt
-    from stepwell.runs.store import StoreError
+    from stepwell.runtime.driver import Halt
+    from stepwell.store import StoreError
 
     try:
         yield

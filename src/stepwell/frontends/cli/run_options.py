@@ -8,9 +8,9 @@ import click
 
 if TYPE_CHECKING:
     from stepwell.runbook.program import Program
-    from stepwell.runs.launching import Launch
-    from stepwell.runs.options import Options
-    from stepwell.runs.run import Run
+    from stepwell.runtime.launch.launching import Launch
+    from stepwell.runtime.run import Run
+    from stepwell.store.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -101,8 +101,8 @@ def write_junit(path: Path | None, run: "Run", status: int) -> int:
     if path is None:
         return status
     from stepwell.engine.text import BadInput, visible
-    from stepwell.runs import report
-    from stepwell.runs.store import StoreError
+    from stepwell.history import report
+    from stepwell.store import StoreError
 
     try:
         report.save(run.store, run.store.find(run.info.id), "junit", path)
@@ -113,15 +113,15 @@ def write_junit(path: Path | None, run: "Run", status: int) -> int:
 
 
 def launch_of(file: Path, flags: Mapping[str, Any]) -> "Launch":
-    from stepwell.runs import given, launching
+    from stepwell.runtime.launch import launching, var_files
 
-    hosts = (*flags["on"], *(given.read_hosts(flags["hosts"]) if flags["hosts"] else ()))
+    hosts = (*flags["on"], *(var_files.read_hosts(flags["hosts"]) if flags["hosts"] else ()))
     picked = launching.Part(flags["only"], flags["start"], hosts, flags["parallel"], flags["max_failures"])
     return launching.from_file(file, flags["cwd"], picked)._replace(variables=variables_of(flags))
 
 
 def variables_of(flags: Mapping[str, Any]) -> dict[str, Any]:
-    from stepwell.runs.given import read_variables
+    from stepwell.runtime.launch.var_files import read_variables
 
     filed = {name: value for file in flags["var_file"] for name, value in read_variables(file).items()}
     return {**filed, **flags["var"]}
@@ -129,7 +129,7 @@ def variables_of(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def options_of(flags: Mapping[str, Any], base: "Options", program: "Program | None") -> "Options":
     """The base, with whatever the flags say laid over it."""
-    from stepwell.runs.launching import addressed
+    from stepwell.runtime.launch.launching import addressed
 
     said: dict[str, Any] = {name: flags.get(name) for name in base._fields} | {
         "confirm": flags["confirm"] or ("destroy" if flags["yes"] and base.confirm == "change" else None),

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from stepwell.debugger import Refused
 from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
@@ -17,8 +18,7 @@ from stepwell.frontends.dap.configuration import Configuration, configuration
 from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.session import Session
 from stepwell.frontends.dap.sources import Sources
-from stepwell.runs.debugging import Refused
-from stepwell.runs.store import Store
+from stepwell.store import Store
 
 Result = Body | Awaitable[Body | None] | None
 Handler = Callable[[Arguments], Result]

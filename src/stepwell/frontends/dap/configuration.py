@@ -10,8 +10,8 @@ from stepwell.engine.text import BadInput
 from stepwell.frontends.cli import run_options
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.sources import existing_file, path_of
-from stepwell.runs.launching import Launch
-from stepwell.runs.options import Options
+from stepwell.runtime.launch.launching import Launch
+from stepwell.store.options import Options
 
 
 class Configuration(NamedTuple):

@@ -9,8 +9,8 @@ from stepwell.frontends.dap.client import Client
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.questions import show_consent, show_failure, show_where
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runs.events import Record, Settled, Wrote
-from stepwell.runs.questions import Prompt
+from stepwell.runtime.questions.routing import Prompt
+from stepwell.store.events import Record, Settled, Wrote
 
 MOST_OUTPUT = 2**20  # characters of one command's: an editor keeps all that it is sent
 WITH_TEXT = {"answer": "VALUE", "edit": "COMMAND", "manual": "RESULT"}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from stepwell.debugger import Debugger, Refused, state
 from stepwell.engine.effects.shell import ShellState
 from stepwell.engine.frames import Frame, Variable, as_number
 from stepwell.engine.places import Place
@@ -11,7 +12,6 @@ from stepwell.engine.text import BadInput, visible
 from stepwell.frontends.dap.arguments import Arguments, require_storable
 from stepwell.frontends.dap.client import Body
 from stepwell.frontends.dap.sources import Sources
-from stepwell.runs.debugging import Debugger, Refused, state
 
 
 class Thread(NamedTuple):

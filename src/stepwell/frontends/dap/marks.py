@@ -6,15 +6,15 @@ from functools import cache
 from itertools import chain, count
 from pathlib import Path
 
+from stepwell.debugger import Debugger, breakpoints
+from stepwell.debugger.breakpoints import Breakpoint
 from stepwell.engine.places import Place
 from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.sources import Sources, existing_file
-from stepwell.runs import launching
-from stepwell.runs.debugging import Debugger, breakpoints
-from stepwell.runs.debugging.breakpoints import Breakpoint
-from stepwell.runs.launching import Launch
+from stepwell.runtime.launch import launching
+from stepwell.runtime.launch.launching import Launch
 
 
 class InFile(Breakpoint):

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Awaitable
 
+from stepwell.debugger import Debugger, Refused, breakpoints, evaluating, rewinding, state
+from stepwell.debugger.stepping import Motion
 from stepwell.engine.notices import TaskBegan, TaskEnded
 from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
@@ -13,11 +15,9 @@ from stepwell.frontends.dap.inspection import Inspection
 from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.sources import Sources
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.runs.debugging import Debugger, Refused, breakpoints, evaluating, rewinding, state
-from stepwell.runs.debugging.stepping import Motion
-from stepwell.runs.events import Record
-from stepwell.runs.run import Attendance
-from stepwell.runs.store import Store
+from stepwell.runtime.run import Attendance
+from stepwell.store import Store
+from stepwell.store.events import Record
 
 NO_RESULT = {"result": "", "variablesReference": 0}
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from stepwell.commands import stdlib
+from stepwell.debugger.breakpoints import BUNDLED
 from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body
-from stepwell.runs.debugging.breakpoints import BUNDLED
 
 
 def path_of(text: str) -> str:

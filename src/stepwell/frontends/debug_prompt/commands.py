@@ -8,13 +8,13 @@ from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from stepwell.debugger import Refused
+from stepwell.debugger.evaluating import CODE_MARKS
+from stepwell.debugger.stepping import Motion
 from stepwell.engine.effects.people import AskText, Consent
 from stepwell.engine.frames import as_number
 from stepwell.engine.text import BadInput
 from stepwell.frontends.debug_prompt import views
-from stepwell.runs.debugging import Refused
-from stepwell.runs.debugging.evaluating import CODE_MARKS
-from stepwell.runs.debugging.stepping import Motion
 
 if TYPE_CHECKING:
     from stepwell.frontends.debug_prompt.session import DebugSession

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
+from stepwell.debugger import Debugger
 from stepwell.frontends.debug_prompt.commands import COMMANDS, CONDITION
 from stepwell.frontends.debug_prompt.focus import Focus
 from stepwell.frontends.shell.completion import LineCompleter, among, paths
 from stepwell.frontends.shell.readers import registry_of
 from stepwell.runbook.program import walk
-from stepwell.runs.debugging import Debugger
 
 
 class DebugCompleter(Completer):

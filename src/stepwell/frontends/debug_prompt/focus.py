@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from stepwell.debugger import Debugger
 from stepwell.engine.text import BadInput
 from stepwell.frontends.debug_prompt import views
 from stepwell.frontends.debug_prompt.sources import Sources, numbered
 from stepwell.frontends.debug_prompt.views import View
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.runbook.analysis import steps_of
-from stepwell.runs.debugging import Debugger
 
 BEFORE, AFTER = 4, 2  # lines around the step at a stop
 PAGE = 11  # lines

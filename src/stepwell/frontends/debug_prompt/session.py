@@ -5,6 +5,10 @@ import time
 from contextlib import nullcontext, suppress
 from typing import Any
 
+from stepwell.debugger import Debugger, Refused
+from stepwell.debugger.debugger import Asking
+from stepwell.debugger.evaluating import CODE_MARKS, Evaluation
+from stepwell.debugger.state import NOT_UNDONE
 from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
 from stepwell.engine.notices import Remarked
 from stepwell.engine.text import BadInput
@@ -17,12 +21,8 @@ from stepwell.frontends.shell.readers import Editor, MaskedHistory, registry_of
 from stepwell.frontends.terminal.display import MAIN, Display
 from stepwell.frontends.terminal.session import handle_signals
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.runs.debugging import Debugger, Refused
-from stepwell.runs.debugging.debugger import Asking
-from stepwell.runs.debugging.evaluating import CODE_MARKS, Evaluation
-from stepwell.runs.debugging.state import NOT_UNDONE
-from stepwell.runs.driver import Halt
-from stepwell.runs.events import Record, Settled
+from stepwell.runtime.driver import Halt
+from stepwell.store.events import Record, Settled
 
 PROMPT = "(stepwell) "
 GREETING = "Nothing has run yet. n goes to the first step, c runs on, and help lists the commands."

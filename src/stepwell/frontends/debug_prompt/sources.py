@@ -5,12 +5,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from stepwell.commands import stdlib
+from stepwell.debugger.breakpoints import BUNDLED
 from stepwell.engine.text import BadInput
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.program import CodeStep, CommandStep, Program
-from stepwell.runs.debugging.breakpoints import BUNDLED
-from stepwell.runs.loading import load_text
-from stepwell.runs.run import Run
+from stepwell.runtime.launch.loading import load_text
+from stepwell.runtime.run import Run
 
 Lines = dict[int, str]  # by number, and with gaps where the text is not known
 

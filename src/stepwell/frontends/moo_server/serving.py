@@ -28,7 +28,7 @@ from stepwell.moo import MooLanguage
 from stepwell.moo.builtins.system import EXEC_FOLDER
 from stepwell.moo.server.realm import SaveDatabase, ServerRealm
 from stepwell.moo.world.textdump import Database
-from stepwell.runs.driver import Driver, Witness
+from stepwell.runtime.driver import Driver, Witness
 
 RECURSION_LIMIT = 10_000  # room for the deepest stack of verbs that a database may ask for
 BACKLOG = 1024

@@ -18,7 +18,7 @@ from stepwell.commands import LineLanguage
 from stepwell.commands.registry import Registry
 from stepwell.frontends.shell.highlighting import LineLexer
 from stepwell.frontends.terminal.keyboard import STDIN
-from stepwell.runs.run import Run
+from stepwell.runtime.run import Run
 
 CONTINUATION = re.compile(r"[^\S\n]*\.\.\.[^\S\n]*(?:\n[^\S\n]*|\Z)")
 

@@ -5,9 +5,9 @@ from stepwell.engine.effects.people import AskText, Reply
 from stepwell.frontends.shell.completion import LineCompleter
 from stepwell.frontends.shell.prompted import PromptedSession
 from stepwell.frontends.shell.readers import Editor, MaskedHistory, registry_of
-from stepwell.runs.driver import Halt
-from stepwell.runs.questions import Prompt
-from stepwell.runs.run import Attendance, Run
+from stepwell.runtime.driver import Halt
+from stepwell.runtime.questions.routing import Prompt
+from stepwell.runtime.run import Attendance, Run
 
 GREETING = r"Type \help for the commands, and Ctrl-D to leave."
 

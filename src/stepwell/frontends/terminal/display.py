@@ -3,14 +3,15 @@
 import textwrap
 from collections import Counter
 
+from stepwell.engine.effects.descriptions import shown
 from stepwell.engine.effects.people import Consent, Recover, Reply
 from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.inputs import Start
 from stepwell.engine.notices import Cancel, Printed, Remarked, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.places import Place, Source
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runs.events import Record, Settled, Wrote
-from stepwell.runs.history import duration, shown
+from stepwell.history.moments import duration
+from stepwell.store.events import Record, Settled, Wrote
 
 MAIN = 1
 LONGEST_PROSE = 12  # lines

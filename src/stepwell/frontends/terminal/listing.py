@@ -8,8 +8,8 @@ import click
 
 from stepwell.engine.text import visible
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runs.history import duration
-from stepwell.runs.store import RunInfo
+from stepwell.history.moments import duration
+from stepwell.store import RunInfo
 
 HEADINGS = ("RUN", "STATUS", "STARTED", "TOOK", "BY", "NAME", "STOPPED AT")
 COLOURS = {"completed": "green", "failed": "red", "crashed": "red", "running": "cyan"}

@@ -4,8 +4,8 @@ from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover, 
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.keyboard import Keyboard
 from stepwell.frontends.terminal.questions import show_consent, show_failure, show_where
-from stepwell.runs.driver import Halt
-from stepwell.runs.questions import Prompt
+from stepwell.runtime.driver import Halt
+from stepwell.runtime.questions.routing import Prompt
 
 KEYS = {"repair": "p", "explain": "x"}  # every other choice goes by its first letter
 SYNONYMS = {"n": "skip", "no": "skip", "done": "yes", "d": "yes"}

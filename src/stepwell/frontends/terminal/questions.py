@@ -2,7 +2,7 @@
 
 from stepwell.engine.effects.people import AskWhere, Consent, Recover
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runs.questions import Prompt
+from stepwell.runtime.questions.routing import Prompt
 
 TAIL_LINES = 10
 RISK_COLOURS = {"read": "green", "change": "yellow", "destroy": "red"}

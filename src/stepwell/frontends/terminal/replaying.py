@@ -6,13 +6,13 @@ from stepwell.engine.notices import Request
 from stepwell.engine.text import visible
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runs.events import Advised, Record, Settled, Spilled, Wrote
-from stepwell.runs.outputs import spilled_text
-from stepwell.runs.replaying import end_of, find_step
-from stepwell.runs.report import wording
-from stepwell.runs.report.entries import Choice
-from stepwell.runs.report.variables import MAIN, Standing
-from stepwell.runs.store import RunInfo, Store
+from stepwell.history.replaying import end_of, find_step
+from stepwell.history.report import wording
+from stepwell.history.report.entries import Choice
+from stepwell.history.report.variables import MAIN, Standing
+from stepwell.store import RunInfo, Store
+from stepwell.store.events import Advised, Record, Settled, Spilled, Wrote
+from stepwell.store.outputs import spilled_text
 
 
 class Replay:

@@ -12,9 +12,9 @@ from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.prompts import TerminalPerson
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.runs.history import duration
-from stepwell.runs.launching import missing_callees
-from stepwell.runs.run import Attendance, Run
+from stepwell.history.moments import duration
+from stepwell.runtime.launch.launching import missing_callees
+from stepwell.runtime.run import Attendance, Run
 
 LONG_STEP = 2.0  # seconds
 PLAIN_REMINDER = 30  # seconds between "still running" lines, where a line cannot be rewritten

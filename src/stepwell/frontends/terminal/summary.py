@@ -1,9 +1,9 @@
 """The closing words of a run."""
 
 from stepwell.frontends.terminal.display import Display
-from stepwell.runs.events import Closed
-from stepwell.runs.history import duration
-from stepwell.runs.usage import Tally
+from stepwell.history.moments import duration
+from stepwell.store.events import Closed
+from stepwell.store.usage import Tally
 
 COLOURS = {"completed": "green", "success": "green", "failed": "red"}
 RESULTS = {"success": "done", "failed": "failed", "skipped": "skipped", "killed": "stopped"}

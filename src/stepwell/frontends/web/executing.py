@@ -5,13 +5,13 @@ from typing import Any, get_args
 
 from fastapi import APIRouter, Response
 
+from stepwell.debugger import Debugger, Refused
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.replies import Rejected, blaming, reply
 from stepwell.frontends.web.site import ENDED, Visit, Visitor
-from stepwell.runs.debugging import Debugger, Refused
-from stepwell.runs.driver import Halt
-from stepwell.runs.options import Options
-from stepwell.runs.store import RunInfo
+from stepwell.runtime.driver import Halt
+from stepwell.store import RunInfo
+from stepwell.store.options import Options
 
 router = APIRouter(prefix="/api/execute", tags=["Driving a run"])
 

@@ -14,10 +14,10 @@ from stepwell.runbook import serial
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.program import CallStep, Program
 from stepwell.runbook.reader import read
-from stepwell.runs import launching
-from stepwell.runs.languages import BY_SUFFIX
-from stepwell.runs.launching import Launch
-from stepwell.runs.loading import load_runbook, user_risks
+from stepwell.runtime.languages import BY_SUFFIX
+from stepwell.runtime.launch import launching
+from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.launch.loading import load_runbook, user_risks
 
 LISTED = (".md", ".markdown", ".neuro", ".moo")
 MOST_LISTED = 5000

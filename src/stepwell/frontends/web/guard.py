@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepwell.frontends.web.replies import Rejected, refusal
 from stepwell.frontends.web.site import Site, Visit
-from stepwell.runs.store import StoreError
+from stepwell.store import StoreError
 
 LARGEST_BODY = 4 * 2**20
 MOST_DROPPED = 128 * 2**20

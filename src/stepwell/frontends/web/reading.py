@@ -9,16 +9,18 @@ from fastapi import APIRouter, Header, Query, Response
 from fastapi import Path as Segment
 from fastapi.responses import StreamingResponse
 
+from stepwell.debugger.state import past_view
 from stepwell.engine.text import BadInput
 from stepwell.frontends.web import listing, shapes
 from stepwell.frontends.web.folder import Folder
 from stepwell.frontends.web.replies import Rejected, blaming, reply
 from stepwell.frontends.web.site import Visit, Visitor
 from stepwell.frontends.web.stream import stream
-from stepwell.runs import history, outputs, past, resuming
-from stepwell.runs.debugging.state import past_view
-from stepwell.runs.launching import Launch
-from stepwell.runs.store import RunInfo
+from stepwell.history import moments, past
+from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.resume import resuming
+from stepwell.store import RunInfo, outputs
+from stepwell.store.events import is_moment
 
 router = APIRouter(prefix="/api", tags=["Reading"])
 
@@ -75,10 +77,10 @@ async def run_state(run_id: str, visit: Visitor, at: Annotated[int | None, Query
 @router.get("/runs/{run_id}/history", response_model=shapes.History)
 async def run_history(run_id: str, visit: Visitor, after: Position = 0, limit: Count = 100) -> Response:
     """Oldest first. Pass `next` as `after` for later entries."""
-    records = visit.site.store.records(_secured(visit, run_id), after, history.KINDS, limit + 1)
-    found = list(islice(filter(history.is_moment, records), limit + 1))
+    records = visit.site.store.records(_secured(visit, run_id), after, moments.KINDS, limit + 1)
+    found = list(islice(filter(is_moment, records), limit + 1))
     following = found[limit - 1].seq if found[limit:] else None
-    return reply({"history": [history.moment(record) for record in found[:limit]], "next": following})
+    return reply({"history": [moments.moment(record) for record in found[:limit]], "next": following})
 
 
 @router.get("/runs/{run_id}/output/{output_id}", response_model=shapes.Output)

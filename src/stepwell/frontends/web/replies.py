@@ -11,12 +11,12 @@ from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
+from stepwell.debugger import Refused
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
-from stepwell.runs.debugging import Refused
-from stepwell.runs.driver import Halt
-from stepwell.runs.registry import TooManyRuns
-from stepwell.runs.store import StoreError
+from stepwell.runtime.driver import Halt
+from stepwell.service.registry import TooManyRuns
+from stepwell.store import StoreError
 
 STATUSES: dict[type[Exception], int] = {
     BadInput: 422,

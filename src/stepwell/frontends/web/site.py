@@ -6,17 +6,15 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import Request, Security
 from fastapi.security import HTTPBearer
 
+from stepwell.debugger import Debugger
 from stepwell.engine.text import visible
 from stepwell.frontends.web.folder import Folder
 from stepwell.frontends.web.replies import Rejected
-from stepwell.runs import context
-from stepwell.runs.debugging import Debugger
-from stepwell.runs.events import Steered
-from stepwell.runs.history import timestamp
-from stepwell.runs.registry import Registry
-from stepwell.runs.secrets import map_text
-from stepwell.runs.store import RunInfo, Store
-from stepwell.runs.store.accounts import Access, Accounts
+from stepwell.runtime.secrets.vault import map_text
+from stepwell.service.registry import Registry
+from stepwell.store import RunInfo, Store
+from stepwell.store.accounts import Access, Accounts, account
+from stepwell.store.events import Steered, timestamp
 
 ENDED = ("completed", "failed")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
@@ -28,7 +26,7 @@ class Site:
         self.folder = folder
         self.accounts = Accounts(store)
         self.registry = Registry(store, most_runs)
-        self.account = context.account()
+        self.account = account()
         self._token = token.encode()
 
     def holder(self, token: str) -> str:

@@ -10,17 +10,18 @@ from collections.abc import AsyncIterator
 from itertools import islice
 from typing import Any
 
+from stepwell.engine.effects.descriptions import describe_effect
 from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.effects.system import ProcessResult
 from stepwell.engine.notices import Printed, Remarked, Request
 from stepwell.frontends.web.replies import EXPECTED, escaped
 from stepwell.frontends.web.site import ENDED, Visit
-from stepwell.runs import history
-from stepwell.runs.events import Record, Settled, Spilled, Wrote
-from stepwell.runs.store import RunInfo
+from stepwell.history import moments
+from stepwell.store import RunInfo
+from stepwell.store.events import Record, Settled, Spilled, Wrote, is_moment, timestamp
 
-KINDS = (*history.KINDS, Request, Wrote, Printed, Spilled, Remarked)
+KINDS = (*moments.KINDS, Request, Wrote, Printed, Spilled, Remarked)
 PAGE = 50
 LONGEST_TEXT = 32 * 2**10
 TICK = 0.1  # seconds between looks at the run
@@ -77,7 +78,7 @@ def _told(record: Record) -> str:
     match record.event:
         case Request(task, request, effect) if effect.touches_world and not isinstance(effect, Question):
             name, data = "command", {"task": task, "output_id": f"cmd_{request}", "where": getattr(effect, "where", "")}
-            data["command"] = history.describe_effect(effect)[:LONGEST_TEXT]
+            data["command"] = describe_effect(effect)[:LONGEST_TEXT]
         case Wrote(task, request, text):
             name, data = "output", {"task": task, "output_id": f"cmd_{request}", "text": text}
         case Printed(task, text):
@@ -88,11 +89,11 @@ def _told(record: Record) -> str:
             name, data = "overflow", {"task": task, "output_id": f"cmd_{request}"}
         case Remarked(task, text, level):
             name, data = "remark", {"task": task, "level": level, "text": text[:LONGEST_TEXT]}
-        case _ if history.is_moment(record):
-            name, data = "history", history.moment(record)
+        case _ if is_moment(record):
+            name, data = "history", moments.moment(record)
         case _:
             return ""
-    return f"id: {record.seq}\n" + _event(name, {"seq": record.seq, "timestamp": history.timestamp(record.at)} | data)
+    return f"id: {record.seq}\n" + _event(name, {"seq": record.seq, "timestamp": timestamp(record.at)} | data)
 
 
 def _event(name: str, data: Any) -> str:

@@ -15,7 +15,7 @@ def command(files: tuple[str, ...]) -> None:
     from pathlib import Path
 
     from stepwell.engine.text import BadInput, visible
-    from stepwell.runs.planning import check_file
+    from stepwell.runtime.launch.planning import check_file
 
     status = 0
     for file in files:

@@ -34,10 +34,10 @@ def command(file: Path | None, resume: bool, **flags: Any) -> None:
 
 
 async def _start(file: Path, flags: dict[str, Any]) -> int:
+    from stepwell.debugger import Debugger
     from stepwell.frontends.debug_prompt.session import DebugSession
-    from stepwell.runs.debugging import Debugger
-    from stepwell.runs.options import Options
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
+    from stepwell.store.options import Options
 
     launch = run_options.launch_of(file, flags)
     options = run_options.options_of(flags, Options(confirm="destroy"), launch.program)
@@ -46,10 +46,10 @@ async def _start(file: Path, flags: dict[str, Any]) -> int:
 
 
 async def _resume(run_id: str | None, flags: dict[str, Any]) -> int:
+    from stepwell.debugger import Debugger
     from stepwell.frontends.debug_prompt.session import DebugSession
-    from stepwell.runs import resuming
-    from stepwell.runs.debugging import Debugger
-    from stepwell.runs.store import Store
+    from stepwell.runtime.resume import resuming
+    from stepwell.store import Store
 
     store = Store()
     info = store.find(run_id)

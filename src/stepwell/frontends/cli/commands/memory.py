@@ -34,7 +34,7 @@ def show(file: Path | None, as_json: bool) -> None:
     import json
 
     from stepwell.engine.text import visible
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
 
     with plain_errors():
         store = Store(looking=True)
@@ -60,8 +60,8 @@ def set_value(file: Path, name: str, value: str, as_json: bool) -> None:
     stepwell memory set disk-full.md volume /var
     stepwell memory set disk-full.md hosts --json '["db1", "db2"]'
     """
-    from stepwell.runs.memory import remember_typed
-    from stepwell.runs.store import Store
+    from stepwell.service.memory import remember_typed
+    from stepwell.store import Store
 
     with plain_errors():
         remember_typed(Store(), file, name, value, as_json)
@@ -77,7 +77,7 @@ def clear(file: Path, name: str | None) -> None:
     stepwell memory clear disk-full.md volume
     """
     from stepwell.engine.text import visible
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
 
     with plain_errors():
         gone = Store().forget(str(file), name)

@@ -19,7 +19,7 @@ def command(file: str, as_json: bool) -> None:
     from stepwell.frontends.cli.errors import plain_errors
     from stepwell.frontends.plan_display import plan_lines
     from stepwell.runbook.serial import to_json
-    from stepwell.runs.planning import plan_file
+    from stepwell.runtime.launch.planning import plan_file
 
     with plain_errors():
         program = plan_file(Path(file))

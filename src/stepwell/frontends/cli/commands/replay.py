@@ -17,7 +17,7 @@ def command(run_id: str | None, step: str | None, visit: int) -> None:
     if visit > 1 and step is None:
         raise click.UsageError("--visit needs --to STEP")
     from stepwell.frontends.terminal.replaying import Replay
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
 
     with plain_errors():
         store = Store(looking=True)

@@ -23,8 +23,8 @@ def command(run_id: str | None, form: str | None, output: Path | None) -> None:
     stepwell report
     stepwell report 3fa9 --format html > incident.html
     """
-    from stepwell.runs import report
-    from stepwell.runs.store import Store
+    from stepwell.history import report
+    from stepwell.store import Store
 
     with plain_errors():
         store = Store(looking=True)

@@ -32,8 +32,8 @@ def command(run_id: str | None, reload: bool, **flags: Any) -> None:
 
 async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> int:
     from stepwell.frontends.terminal.session import Session
-    from stepwell.runs import resuming
-    from stepwell.runs.store import Store
+    from stepwell.runtime.resume import resuming
+    from stepwell.store import Store
 
     store = Store()
     info = store.find(run_id)

@@ -31,10 +31,10 @@ def command(file: Path | None, text: str | None, **flags: Any) -> None:
 
 async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
     from stepwell.frontends.terminal.session import Session
-    from stepwell.runs import launching
-    from stepwell.runs.options import Options
-    from stepwell.runs.run import Run
-    from stepwell.runs.store import Store
+    from stepwell.runtime.launch import launching
+    from stepwell.runtime.run import Run
+    from stepwell.store import Store
+    from stepwell.store.options import Options
 
     if file is None:
         launch = launching.from_text("neuro", text, flags["cwd"])._replace(variables=run_options.variables_of(flags))

@@ -6,7 +6,7 @@ import click
 from stepwell.frontends.cli.errors import plain_errors
 
 if TYPE_CHECKING:
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
@@ -27,7 +27,7 @@ def command(context: click.Context, limit: int, as_json: bool) -> None:
     import json
 
     from stepwell.frontends.terminal.listing import show_runs
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
 
     with plain_errors():
         runs = Store(looking=True).runs(limit + 1)
@@ -57,7 +57,7 @@ def prune(run_ids: tuple[str, ...], age: float, unfinished: bool, dry_run: bool)
     stepwell runs prune
     stepwell runs prune --older-than 7d --unfinished --dry-run
     """
-    from stepwell.runs.store import Store
+    from stepwell.store import Store
 
     with plain_errors():
         _prune(Store(looking=True), run_ids, age, unfinished, dry_run)
@@ -66,7 +66,7 @@ def prune(run_ids: tuple[str, ...], age: float, unfinished: bool, dry_run: bool)
 def _prune(store: "Store", run_ids: tuple[str, ...], age: float, unfinished: bool, dry_run: bool) -> None:
     from stepwell.engine.text import BadInput
     from stepwell.frontends.terminal.listing import count_runs, show_runs
-    from stepwell.runs import pruning
+    from stepwell.store import pruning
 
     found = list(dict.fromkeys(map(store.find, run_ids)) if run_ids else pruning.idle(store, age))
     if live := next((run for run in found if run.status == "running"), None):

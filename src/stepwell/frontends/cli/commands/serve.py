@@ -27,8 +27,8 @@ def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max
     from stepwell.frontends.web import serving
     from stepwell.frontends.web.folder import Folder
     from stepwell.frontends.web.site import Site
-    from stepwell.runs.store.accounts import new_token
-    from stepwell.runs.store.syncing import BusyStore
+    from stepwell.store.accounts import new_token
+    from stepwell.store.syncing import BusyStore
 
     def announce() -> None:
         click.echo(f"Serving {visible(str(site.folder.root))}. Commands run as {site.account}. Ctrl-C stops.", err=True)

@@ -7,8 +7,8 @@ from stepwell.frontends.cli import run_options
 from stepwell.frontends.cli.errors import plain_errors
 
 if TYPE_CHECKING:
-    from stepwell.runs.launching import Launch
-    from stepwell.runs.store import Store
+    from stepwell.runtime.launch.launching import Launch
+    from stepwell.store import Store
 
 
 @click.command("shell")
@@ -27,8 +27,8 @@ def command(rc_file: str | None, no_rc: bool, confirm_rc: bool, **flags: Any) ->
 
     from stepwell.engine.places import Source
     from stepwell.frontends.shell.startup import Startup, StartupFile
-    from stepwell.runs import launching
-    from stepwell.runs.store import Store
+    from stepwell.runtime.launch import launching
+    from stepwell.store import Store
 
     with plain_errors():
         launch, store = launching.from_text("neuro", "", flags["cwd"], "shell"), Store()
@@ -41,8 +41,8 @@ def command(rc_file: str | None, no_rc: bool, confirm_rc: bool, **flags: Any) ->
 
 async def _attend(store: "Store", launch: "Launch", flags: dict[str, Any]) -> int:
     from stepwell.frontends.shell.session import ShellSession
-    from stepwell.runs.options import Options
-    from stepwell.runs.run import Run
+    from stepwell.runtime.run import Run
+    from stepwell.store.options import Options
 
     session = ShellSession()
     run = Run.start(store, launch, run_options.options_of(flags, Options(), None), session.attendance)

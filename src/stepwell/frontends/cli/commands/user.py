@@ -5,7 +5,7 @@ import click
 from stepwell.frontends.cli.errors import plain_errors
 
 if TYPE_CHECKING:
-    from stepwell.runs.store.accounts import Accounts
+    from stepwell.store.accounts import Accounts
 
 
 @click.group("user")
@@ -33,7 +33,7 @@ def add(name: str) -> None:
 @command.command("list")
 def list_users() -> None:
     """List the users, and when each was added."""
-    from stepwell.runs.history import timestamp
+    from stepwell.store.events import timestamp
 
     with plain_errors():
         users = _accounts().users()
@@ -53,7 +53,7 @@ def remove(name: str) -> None:
 
 
 def _accounts() -> "Accounts":
-    from stepwell.runs.store import Store
-    from stepwell.runs.store.accounts import Accounts
+    from stepwell.store import Store
+    from stepwell.store.accounts import Accounts
 
     return Accounts(Store())

@@ -1,0 +1,5 @@
+"""The one debugger. The terminal, the REST API, the page and editors all call it, and all show its state view."""
+
+from stepwell.debugger.debugger import Debugger, Refused
+
+__all__ = ["Debugger", "Refused"]

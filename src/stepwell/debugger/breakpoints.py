@@ -1,0 +1,114 @@
+"""Breakpoints on a procedure, a step or a line."""
+
+import os
+import re
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from stepwell.engine.places import Place
+from stepwell.engine.text import BadInput
+from stepwell.runtime.launch.launching import Launch, from_file
+
+BUNDLED = "stdlib/"
+LINE = re.compile(r"(?:(.+):)?(\d{1,9})")
+SCRIPT_OR_VERB = re.compile(r"\S+\.neuro|#\d+:(?!step_\d)\S+")
+# Blank lines, .neuro comments, and the MOO lines that only divide or close a block.
+NOTHING_TO_RUN = re.compile(r"|%%.*|else|finally|except\b.*|end(if|for|while|fork|try)", re.IGNORECASE)
+
+
+class Breakpoint(NamedTuple):
+    id: str  # as the state view lists it: `verify_dns`, `verify_dns:step_1`, `21` or `other.md:21`
+    procedure: str = ""
+    step: str = ""
+    line: int = 0  # also known for a procedure or step of the main runbook, so that an editor can mark it
+    file: str = ""
+    condition: str = ""
+
+    def hit(self, place: Place, entered: set[str]) -> bool:
+        """`entered` names the procedures whose first step this is."""
+        if self.line and PurePath(place.file).name != PurePath(self.file).name:
+            return False
+        if self.step:
+            return (place.procedure, place.step) == (self.procedure, self.step) and not place.inner
+        return self.procedure in entered if self.procedure else place.line == self.line
+
+
+def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
+    """Raises BadInput if the program has no such place, or the condition is no expression."""
+    if condition:
+        from stepwell.runbook.expressions import parse as parse_expression
+
+        try:
+            parse_expression(condition)
+        except ValueError as error:
+            raise BadInput(f"the condition is not a valid expression: {error}") from None
+    spec, own = spec.strip(), launch.source.file
+    if found := LINE.fullmatch(spec):
+        file, line = found[1] or own, int(found[2])
+        if _is_own(launch, file):
+            return _on_line(launch, line)._replace(condition=condition)
+        return _elsewhere(launch, file, line)._replace(id=spec, condition=condition)
+    if launch.program is None or SCRIPT_OR_VERB.fullmatch(spec):  # what will be called is not known beforehand
+        if not (named := re.fullmatch(r"(\S+?)(?::(step_\d+))?", spec)):
+            raise BadInput(f"{spec!r} is neither a line nor the name of a script or verb")
+        name = PurePath(spec).name if spec.endswith(".neuro") else named[1]
+        return Breakpoint(spec, name, named[2] or "", condition=condition)
+    from stepwell.runbook.analysis import locate
+
+    procedure, step = locate(launch.program, spec.removesuffix(":start"))
+    if step is None:
+        return Breakpoint(procedure.id, procedure.id, line=procedure.line, file=own, condition=condition)
+    return Breakpoint(f"{procedure.id}:{step.id}", procedure.id, step.id, step.line, own, condition)
+
+
+def require_step(launch: Launch, spec: str, standing: Place | None) -> None:
+    """A jump to a line within a runbook's step would land on its start, and so on lines that were not meant."""
+    found = LINE.fullmatch(spec.strip())
+    if found and _is_own(launch, found[1] or (standing or launch.source).file):
+        within = _on_line(launch, int(found[2]))
+        if not within.procedure:
+            raise BadInput(f"line {found[2]} is within a block, and a jump goes only to the start of one")
+
+
+def _is_own(launch: Launch, file: str) -> bool:
+    """`script:12` is a line's address, and `db/README.md` is not the README.md that calls it."""
+    if file == launch.source.file or not PurePath(file).suffix:
+        return True
+    namesake = os.path.realpath(Path(launch.path).parent / file)
+    is_another = os.path.exists(namesake) and namesake != os.path.realpath(launch.path)  # noqa: PTH110 - as below
+    return PurePath(file).name == PurePath(launch.source.file).name and not is_another
+
+
+def _elsewhere(launch: Launch, file: str, line: int) -> Breakpoint:
+    """In a runbook or script that this one calls."""
+    if file.startswith(BUNDLED):
+        return Breakpoint(file, line=line, file=file)
+    beside = Path(launch.path).parent / file
+    path = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110 - Path's raises for a long name
+    return _on_line(from_file(path, launch.directory), line)
+
+
+def _on_line(launch: Launch, line: int) -> Breakpoint:
+    """A line with nothing to run on it stands for the next one that has."""
+    file = launch.source.file
+    if launch.program is None:
+        if line < 1 or (stop := _next_to_run(launch.source.text, 1, line)) is None:
+            raise BadInput(f"there is nothing to run at line {line} or after it")
+        return Breakpoint(str(line), line=stop, file=file)
+    from stepwell.runbook.analysis import locate
+    from stepwell.runbook.program import CodeStep, CommandStep
+
+    procedure, step = locate(launch.program, str(line))
+    if step is None:
+        return Breakpoint(str(line), procedure.id, line=procedure.line, file=file)
+    if isinstance(step, CodeStep) and step.line < line and (stop := _next_to_run(step.code, step.line, line)):
+        return Breakpoint(str(line), line=stop, file=file)
+    later_commands = step.commands[1:] if isinstance(step, CommandStep) else ()
+    if starts := [command.line for command in later_commands if command.line <= line]:
+        return Breakpoint(str(line), line=starts[-1], file=file)
+    return Breakpoint(str(line), procedure.id, step.id, step.line, file)
+
+
+def _next_to_run(code: str, first: int, line: int) -> int | None:
+    numbered = enumerate(code.split("\n"), first)
+    return next((n for n, text in numbered if n >= line and not NOTHING_TO_RUN.fullmatch(text.strip())), None)

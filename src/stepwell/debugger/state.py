@@ -1,0 +1,234 @@
+"""The state view: what every front end shows. It is plain JSON, and does not grow with the run."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.engine.effects.shell import ShellState
+from stepwell.engine.frames import Frame, Variable
+from stepwell.engine.places import Place
+from stepwell.engine.signals import Abort, Failure
+from stepwell.engine.tasks import Task
+from stepwell.history.moments import moment
+from stepwell.history.past import View
+from stepwell.runtime.recent import ToolOutput
+from stepwell.runtime.run import Run
+from stepwell.store.events import timestamp
+
+if TYPE_CHECKING:
+    from stepwell.debugger.debugger import Asking, Debugger
+
+LONGEST_VALUE = 4000
+MOST_TASKS = 100
+DEEPEST_SEARCH = 2000  # stack entries, for loop state
+NOT_UNDONE = "This is a view of an earlier state. Nothing that the run did to the world has been undone."
+TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "list", dict: "map", type(None): "null"}
+CHOICES = {
+    "retry": "Run it again",
+    "edit": "Change it, and run that",
+    "skip": "Leave the step out and go on",
+    "manual": "Type its result yourself",
+    "abort": "End the run, after its clean-ups",
+    "repair": "Restore from git what it needs",
+    "explain": "Ask the model what went wrong",
+}
+
+
+def view(debugger: "Debugger") -> dict[str, Any]:
+    run, task, asking = debugger.run, debugger.task, debugger.asking
+    place = (asking and asking.prompt.task == task.id and asking.prompt.question.place) or _position(task)
+    failing = asking is not None and isinstance(asking.prompt.question, Recover)
+    shell = task.shell.state
+    present = {
+        "run": run.info.id,
+        "seq": run.journal.seq,
+        "status": debugger.status,
+        "reason": debugger.reason,
+        "ended": run.closed._asdict() if run.closed else None,
+        "task": task.id,
+        "current_step": current_step(place, run.launch.source.file, task.frame.procedure),
+        "stack": stack(debugger.frame_left or task.frame, place, shell, run.recent.assigned),
+        "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
+        "heap": {
+            "tool_outputs": {_output_id(key): _tool_output(each) for key, each in run.recent.outputs.items()},
+            "temp_objects": _temporaries(task),
+        },
+        "memory": {
+            "persistent_vars": {name: variable_view(each)["value"] for name, each in run.machine.memory.items()},
+            "token_usage": run.usage.view(),
+        },
+        "execution_history": run.recent.history(moment),
+        "breakpoints": list(debugger.breakpoints),
+        "breakpoint_details": [each._asdict() for each in debugger.breakpoints.values()],
+        "error_state": _error_state(run, asking if failing else None),
+        "question": _question(asking) if asking and not failing else None,
+        "tasks": [_task(each, run) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
+        "viewing": None,
+    }
+    return present | past_view(debugger.viewing) if debugger.viewing else present
+
+
+def past_view(earlier: View) -> dict[str, Any]:
+    """The fields of the state view that differ at an earlier step."""
+    return {
+        "task": earlier.task,
+        "current_step": current_step(earlier.place, earlier.place.file),
+        "stack": stack(earlier.frame, earlier.place, earlier.shell, {}),
+        "viewing": {"seq": earlier.seq, "timestamp": timestamp(earlier.at), "note": NOT_UNDONE},
+    }
+
+
+def current_step(place: Place | None, file: str, procedure: str = "main") -> dict[str, Any]:
+    place = place or Place(file, 0, procedure, "start")
+    ordinal = place.step.removeprefix("step_")
+    return {
+        "procedure_id": place.procedure,
+        "step_id": place.step or str(place.line),
+        "step_index": max(int(ordinal) if ordinal.isdigit() else place.line * (not place.step), 1) - 1,
+        "instruction_pointer": place.line,
+        **{name: getattr(place, name) for name in ("file", "line", "kind", "inner", "section", "number", "total")},
+        "end_line": place.end_line or place.line,
+        "text": place.text[:LONGEST_VALUE],
+    }
+
+
+def stack(top: Frame, place: Place | None, shell: ShellState, assigned: Mapping[str, float]) -> list[dict[str, Any]]:
+    """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
+    frames = []
+    for frame in top.chain():
+        variables, origin = dict(frame.variables), call_site(frame)
+        if frame.caller is None:
+            own = ((name, each.value, assigned.get(name, 0.0)) for name, each in shell.variables.items() if each)
+            variables = {name: Variable(value, at=at, type="shell") for name, value, at in own} | variables
+        frames.append(
+            {
+                "id": frame.id,
+                "procedure": frame.procedure,
+                "variables": {name: variable_view(each) for name, each in variables.items()},
+                "return_address": origin.address if origin else frame.return_address,
+                "file": place.file if place else "",
+                "line": place.line if place else 0,
+            }
+        )
+        place = origin
+    return frames[::-1]
+
+
+def call_site(frame: Frame) -> Place | None:
+    """A section that comes up in its turn has none: the step before it was another section's."""
+    origin, caller = frame.origin, frame.caller
+    if origin is None or caller is None:
+        return None
+    in_turn = origin.step and origin.procedure != caller.procedure and frame.depth == caller.depth
+    return None if in_turn else origin
+
+
+def variable_view(variable: Variable) -> dict[str, Any]:
+    text = variable.text
+    cut = len(text) > LONGEST_VALUE
+    own_type = variable.type if variable.type not in ("", "environment", "shell") else None
+    return {
+        "type": own_type or next((name for kind, name in TYPES.items() if isinstance(variable.value, kind)), "string"),
+        "value": text[:LONGEST_VALUE] if cut else variable.value,
+        "size": len(text),
+        "truncated": cut,
+        "created_at": timestamp(variable.at) if variable.at else None,
+        "shell": variable.type == "shell",
+    }
+
+
+def _position(task: Task) -> Place | None:
+    return task.upcoming or task.place
+
+
+def _task(task: Task, run: Run) -> dict[str, Any]:
+    waits = task.waiting_for
+    return {
+        "id": task.id,
+        "name": task.name,
+        "status": "ready" if waits is None else "waiting",
+        "waiting_for": None if waits is None else type(waits).__name__,
+        "where": task.shell.where,
+        "current_step": current_step(_position(task), "", task.frame.procedure),
+        "stack": stack(task.frame, _position(task), task.shell.state, run.recent.assigned),
+    }
+
+
+def _temporaries(task: Task) -> dict[str, Any]:
+    held = [found for entry in islice(task.stack, DEEPEST_SEARCH) if (found := entry.describe()) is not None]
+    return {f"loop_{number}": found for number, found in enumerate(reversed(held), 1)}
+
+
+def _output_id(key: int) -> str:
+    return f"cmd_{key}" if key > 0 else f"out_{-key}"
+
+
+def _tool_output(output: ToolOutput) -> dict[str, Any]:
+    return {
+        "command": output.command[:LONGEST_VALUE],
+        "output": output.tail,
+        "size": output.size,
+        "truncated": output.size > len(output.tail),
+        "timestamp": timestamp(output.began),
+        "exit_code": output.status,
+        "execution_time": None if output.ended is None else round((output.ended - output.began) * 1000),
+        "step": output.step,
+        "task": output.task,
+        "where": output.where,
+    }
+
+
+def _error_state(run: Run, asking: "Asking | None") -> dict[str, Any] | None:
+    if asking is not None and isinstance(question := asking.prompt.question, Recover):
+        prompt = asking.prompt
+        return _failure(question.failure, question.place) | {
+            "id": asking.id,
+            "task": prompt.task,
+            "output": prompt.output,
+            "editable": question.editable,
+            "advice": prompt.advice,
+            "suggestion": prompt.suggestion,
+            "options": [{"action": action, "description": CHOICES[action]} for action in prompt.actions],
+        }
+    if run.closed is not None and isinstance(ending := run.machine.ending, Abort):
+        wreck = run.machine.main.wreck if run.machine.main else None
+        return _failure(ending.failure, wreck.place if wreck else None) | {"options": []}
+    return None
+
+
+def _failure(failure: Failure, place: Place | None) -> dict[str, Any]:
+    return {
+        "kind": failure.kind,
+        "message": failure.message,
+        "command": failure.command,
+        "exit_code": failure.status,
+        "may_have_run": failure.may_have_run,
+        **_whereabouts(place),
+    }
+
+
+def _whereabouts(place: Place | None) -> dict[str, Any]:
+    return {"step": place.address, "file": place.file, "line": place.line} if place else {"step": None}
+
+
+def _question(asking: "Asking") -> dict[str, Any]:
+    prompt = asking.prompt
+    common = {"id": asking.id, "task": prompt.task, "options": list(prompt.actions), "advice": prompt.advice}
+    match question := prompt.question:
+        case Consent():
+            details = {
+                "kind": "consent",
+                "text": " ".join(doubt.text for doubt in question.doubts) or f"This step is rated {question.risk}.",
+                "doubts": [doubt._asdict() for doubt in question.doubts],
+                "values": dict(question.values),
+                **{name: getattr(question, name) for name in ("command", "risk", "where", "editable")},
+            }
+        case AskWhere():
+            text = f"This belongs on {question.name}. Which command opens a shell there?"
+            details = {"kind": "where", "text": text, "name": question.name, "command": question.command}
+        case _:
+            assert isinstance(question, AskText)
+            fields = {name: getattr(question, name) for name in ("kind", "name", "default", "secret")}
+            details = {"text": question.prompt, **fields}
+    return common | details | _whereabouts(question.place)

@@ -1,0 +1,110 @@
+"""Where a run that was let go stops next."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from stepwell.debugger.breakpoints import Breakpoint
+from stepwell.engine.frames import Frame
+from stepwell.engine.machine import Machine
+from stepwell.engine.places import Place
+from stepwell.engine.recovery import Recovery
+from stepwell.engine.tasks import Task
+
+Motion = Literal["step_over", "step_into", "step_out", "continue"]
+
+
+class Stepper:
+    def __init__(self, machine: Machine, holds: Callable[[Breakpoint, Task], bool]) -> None:
+        assert machine.main is not None
+        self.by_hand: Place | None = None  # what the person has consented to by stepping onto it
+        self._machine = machine
+        self._holds = holds
+        self._motion: Motion = "step_into"
+        self._task = machine.main
+        self._frame = machine.main.frame
+        self._start: Place | None = None
+        self._leaving: set[Task] = set()  # each stands before a step at which it has stopped already
+        self._retrying = False
+        self._sealed_frames: dict[int, Frame] = {}  # by task, if its latest step was in one
+        # For each task, the latest frame in which it has begun a step.
+        self._newest_frames = {task.id: task.frame.id for task in machine.tasks.values() if task.place}
+
+    def set_out(self, motion: Motion, task: Task) -> None:
+        self._aim(motion, task)
+        self._leaving = {each for each in (task, self._machine.scheduler.peek()) if each and each.upcoming}
+        self.by_hand = None if motion == "continue" else task.upcoming or self.by_hand
+
+    def stop_at_next(self, task: Task) -> None:
+        self._aim("step_into", task)
+        self._leaving = set()
+
+    def stop_after_recovery(self, task: Task, retrying: bool) -> None:
+        """The step that is tried again is no stop: the person has just asked for it."""
+        self.stop_at_next(task)
+        self._retrying = retrying and isinstance(task.entry, Recovery) and task.entry.failed.place is not None
+
+    def reason(self, task: Task, place: Place, breakpoints: Iterable[Breakpoint]) -> str | None:
+        """Why the task should stop before this step, if it should."""
+        entered = self._entered(task)
+        if task.frame.sealed:
+            self._sealed_frames[task.id] = task.frame
+        else:
+            self._sealed_frames.pop(task.id, None)
+        if task in self._leaving:
+            self._leaving.remove(task)
+            return None
+        if task is self._task and self._retrying:
+            self._retrying = False
+            return None
+        self._carry_consent(task, place)
+        if any(each.hit(place, entered) and self._holds(each, task) for each in breakpoints):
+            return "breakpoint"
+        return "step" if self._arrived(task, place) else None
+
+    def frame_left(self, task: Task) -> Frame | None:
+        """MOO code has left its frames by the time that its failure is put to a person, who needs what was in them."""
+        latest = self._sealed_frames.get(task.id)
+        if latest is None or not isinstance(task.entry, Recovery):
+            return None
+        return next((frame for frame in latest.chain() if frame.sealed and frame.caller is task.frame), None)
+
+    def _aim(self, motion: Motion, task: Task) -> None:
+        self._task, self._frame, self._start, self._retrying = task, task.frame, task.upcoming or task.place, False
+        # From `main:start` there is nothing to step over yet.
+        self._motion = "step_into" if self._start is None and motion == "step_over" else motion
+
+    def _carry_consent(self, task: Task, place: Place) -> None:
+        """It covers a fence's own lines, and never a later round, a callee or another step with the same address."""
+        if self.by_hand is None:
+            return
+        if task is self._task:
+            start = self._start
+            own_line = start is not None and place.file == start.file and start.line <= place.line <= start.end_line
+            self.by_hand = place if place.inner and own_line else None
+        elif place.address == self.by_hand.address:
+            self.by_hand = None
+
+    def _arrived(self, task: Task, place: Place) -> bool:
+        if self._motion == "continue":
+            return False
+        if task is not self._task:  # stepping a background task must not let the whole runbook go
+            main = self._machine.main
+            several_hosts = main is not None and main.place is None  # each is a task, and the main one only waits
+            return self._task.done or task is main or several_hosts
+        inner = self._start is not None and self._start.inner
+        if self._motion == "step_out":
+            return not _within(task.frame, self._frame) or (inner and not place.inner and task.frame is self._frame)
+        return self._motion == "step_into" or (task.frame.depth, place.inner) <= (self._frame.depth, inner)
+
+    def _entered(self, task: Task) -> set[str]:
+        newest, entered = self._newest_frames.get(task.id, 0), set()
+        for frame in task.frame.chain():
+            if frame.id <= newest:  # ids only grow
+                break
+            entered.add(frame.procedure)
+        self._newest_frames[task.id] = max(newest, task.frame.id)
+        return entered
+
+
+def _within(top: Frame, frame: Frame) -> bool:
+    return any(each is frame for each in top.chain())

@@ -1,0 +1,1 @@
+"""Past runs: their timeline, reports and earlier states. All of it is read, and nothing is run again."""

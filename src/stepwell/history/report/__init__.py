@@ -1,0 +1,30 @@
+"""A run's timeline, for a handover or a post-mortem. Each format is written piece by piece, as it is read."""
+
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from stepwell.engine.text import BadInput
+from stepwell.store import RunInfo, Store
+
+WRITERS = {"md": "as_markdown", "html": "as_html", "json": "as_json", "junit": "as_junit"}
+
+
+def render(store: Store, info: RunInfo, form: str) -> Iterator[str]:
+    from stepwell.history.report.timeline import Report
+
+    pieces: Iterator[str] = import_module(f"{__name__}.{WRITERS[form]}").render(Report(store, info))
+    return pieces
+
+
+def save(store: Store, info: RunInfo, form: str, path: Path | None) -> None:
+    """To a file, or else to stdout, in UTF-8 whatever the locale."""
+    pieces = render(store, info, form)  # a store that cannot be read must not cost the file its old contents
+    try:
+        with open(path or sys.stdout.fileno(), "w", encoding="utf-8", closefd=path is not None) as file:
+            file.writelines(pieces)
+    except BrokenPipeError:
+        pass  # the reader has seen enough
+    except OSError as error:
+        raise BadInput(f"cannot write the report: {error.strerror}", str(path or "")) from None

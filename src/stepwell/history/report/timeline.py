@@ -1,0 +1,116 @@
+"""A stored run, read twice: once for its totals, and once in order. Neither reading holds it in memory."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from stepwell.engine.notices import Printed
+from stepwell.history.report import wording
+from stepwell.history.report.entries import Action, Entry, Output, Step
+from stepwell.history.report.folding import Folding
+from stepwell.history.report.variables import Standing
+from stepwell.store import RunInfo, Store
+from stepwell.store.events import Closed, Context, Opened, Record, Settled, Spilled, Wrote
+from stepwell.store.outputs import collected, spilled_text
+from stepwell.store.usage import Tally
+
+WINDOW = 500  # entries that may wait behind one that is not over
+HEAD, TAIL = 8_000, 24_000  # characters of one output, in the formats that are for reading
+
+
+class Report:
+    def __init__(self, store: Store, info: RunInfo) -> None:
+        self.info = info
+        self.results: Counter[str] = Counter()
+        self.usage = Tally()
+        self.people: dict[str, None] = {}  # in order of appearance
+        self.contexts: dict[Context, None] = {}
+        self.closed: Closed | None = None
+        self.ended = info.started
+        self._store = store
+        self._end = store.end(info)[0]  # a live run goes on meanwhile
+        self._standing = Standing()
+        self._lengthy: dict[int, Entry] = {}  # by position
+        self._survey()
+
+    @property
+    def seconds(self) -> float:
+        return self.ended - self.info.started
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        return self._standing.variables()
+
+    def entries(self) -> Iterator[Entry]:
+        """In the order in which they began, each complete."""
+        for position, entry in enumerate(self._folded(self._records())):
+            yield self._lengthy.get(position, entry)
+
+    def text(self, output: Output) -> Iterator[str]:
+        kinds = (Printed,) if output.request is None else (Wrote, Spilled, Settled)
+        for record in self._store.records(self.info, output.first - 1, kinds, until=output.last):
+            match event := record.event:
+                case Printed(task, text) if task == output.task:
+                    yield text
+                case Wrote(_, output.request, text):
+                    yield text
+                case Settled(request=output.request):
+                    yield collected(event.value)
+                case Spilled(_, output.request):
+                    yield from spilled_text(self._store, self.info, event.request)
+
+    def excerpt(self, output: Output) -> str:
+        """A long one is cut in the middle. More is kept of the end, where errors tend to be."""
+        head, tail, size = "", "", 0
+        for piece in self.text(output):
+            room = HEAD - len(head)
+            head, tail, size = head + piece[:room], (tail + piece[room:])[-TAIL:], size + len(piece)
+        if size <= HEAD + TAIL:
+            return head + tail
+        gap = f"{size - HEAD - TAIL:,} characters left out; 'stepwell replay {self.info.id}' shows them"
+        return f"{head}\n[{gap}]\n{tail}"
+
+    def _records(self) -> Iterator[Record]:
+        return self._store.records(self.info, until=self._end)
+
+    def _survey(self) -> None:
+        """An entry that outlasts the window is kept from this reading, so that the next need not wait for it."""
+        for position, entry in enumerate(self._folded(map(self._noted, self._records()))):
+            if _is_over(entry):
+                self._count(entry)
+            else:
+                self._lengthy[position] = entry
+        for entry in self._lengthy.values():
+            self._count(entry)
+
+    def _count(self, entry: Entry) -> None:
+        if isinstance(entry, Step) and entry.counts:
+            self.results[entry.result] += 1
+
+    def _noted(self, record: Record) -> Record:
+        self.usage(record)
+        self._standing(record)
+        self.ended, event = record.at, record.event
+        if wording.is_person(record.actor):
+            self.people[record.actor] = None
+        if isinstance(event, Context):
+            self.contexts[event] = None
+        elif isinstance(event, Opened | Closed):
+            self.closed = event if isinstance(event, Closed) else None
+        return record
+
+    @staticmethod
+    def _folded(records: Iterator[Record]) -> Iterator[Entry]:
+        folding = Folding()
+        for record in records:
+            folding(record)
+            while len(folding.entries) > WINDOW:
+                yield folding.entries.popleft()
+        folding.finish()
+        yield from folding.entries
+
+
+def _is_over(entry: Entry) -> bool:
+    if isinstance(entry, Step):
+        return entry.over
+    return not isinstance(entry, Action) or entry.result not in ("unfinished", "not run")

@@ -1,0 +1,200 @@
+"""The words that a replay and every format of the report share."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from stepwell.engine import inputs
+from stepwell.engine.effects.advice import read_explanation, read_judgement
+from stepwell.engine.effects.models import ModelReply, Usage
+from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.engine.frames import as_text
+from stepwell.engine.signals import Failure
+from stepwell.engine.text import visible
+from stepwell.history.moments import duration
+from stepwell.history.report.entries import Action, Choice, Event, Step
+from stepwell.store.events import Closed, Opened, Record, Steered
+from stepwell.store.options import Options
+from stepwell.store.usage import Tally
+
+if TYPE_CHECKING:
+    from stepwell.history.report.timeline import Report
+
+RESULTS = {"success": "done", "killed": "stopped"}
+FLAGS = {
+    "print_manual": "--yes",
+    "assume_no": "--assume no",
+    "judge": "--judge model",
+    "answers": "--answer",
+    "targets": "--target",
+}
+YES_OR_NO = {True: "yes", False: "no"}
+LONGEST_VALUE = 500
+# Colours, cursor movements and window titles, which mean nothing away from a terminal.
+SEQUENCES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B]|[=>])")
+
+
+def plain(output: str) -> str:
+    """Terminal output as a page shows it."""
+    return visible(re.sub(r"\r+\n?", "\n", SEQUENCES.sub("", output))).rstrip("\n")
+
+
+def brief(text: str) -> str:
+    return text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}… ({len(text):,} characters)"
+
+
+def clock(at: float, form: str = "%H:%M:%S") -> str:
+    return datetime.fromtimestamp(at, UTC).strftime(form)
+
+
+def day(at: float) -> str:
+    return clock(at, "%Y-%m-%d")
+
+
+def took(seconds: float | None) -> str:
+    return "" if seconds is None else f"{max(seconds, 0) * 1000:.0f} ms" if seconds < 1 else duration(seconds)
+
+
+def result(word: str) -> str:
+    return RESULTS.get(word, word)
+
+
+def is_person(actor: str) -> bool:
+    return actor not in ("", "resume") and not actor.startswith("-")
+
+
+def question(asked: object) -> str:
+    match asked:
+        case Consent(place, command, risk, doubts):
+            lead = f"Run this {risk} step?" if command else place.text
+            return " ".join([lead, *(doubt.text for doubt in doubts)])
+        case AskText(prompt=prompt):
+            return prompt
+        case AskWhere(name=name):
+            return f"Where is {name}?"
+        case Recover(failure):
+            return f"{failure.message}. What now?"
+    return ""
+
+
+def chosen(choice: Choice) -> str:
+    """Less the text that was given, which each format sets apart in its own way."""
+    if not choice.answer:
+        return "Not answered"
+    who = choice.by if choice.by not in ("", "resume") else "Unattended, stepwell"
+    return f"{who} answered" if choice.answer == "answer" else f"{who} chose {choice.answer}"
+
+
+def event(record: Record) -> Event | None:
+    """What was done, to follow the name of whoever did it."""
+    match record.event:
+        case Opened(resumed, options):
+            action = "resumed" if resumed else "started"
+            text = f"{action} the run" + (f" with {flags}" if (flags := " ".join(_flags(options))) else "")
+        case inputs.Start(_, variables) if variables:
+            action, text = "gave", "gave " + ", ".join(_assigned(*pair) for pair in variables.items())
+        case inputs.Edit(name=name, value=value):
+            action, text = "edited", f"set {_assigned(name, value)}"
+        case inputs.Aside(source=source):
+            action, text = "evaluated", f"ran by hand: {source.text}"
+        case inputs.Redirect(source=source) if "jump" in source.options:
+            action, text = "jumped", f"jumped to {source.options['jump']}"
+        case inputs.Redirect(source=source):
+            action, text = "reloaded", f"took up the edited {source.file}"
+        case inputs.Interrupt(task, failure):
+            action, text = "interrupted", f"interrupted task {task}" if record.actor else failure.message
+        case inputs.Kill(task):
+            action, text = "killed", f"killed task {task}"
+        case Steered(command):
+            action, text = "steered", f"chose {command.replace('_', ' ')}"
+        case Closed(status, exit_status, message):
+            action, text = status, f"{status.capitalize()}, exit status {exit_status}" + f": {message}" * bool(message)
+        case _:
+            return None
+    return Event(record.at, action, text, record.actor)
+
+
+def advice(reply: ModelReply) -> str:
+    try:
+        holds, reason = read_judgement(reply)
+    except Failure:
+        try:
+            text, command = read_explanation(reply)
+        except Failure:
+            return reply.error or reply.text
+        return text + f"\nSuggested: {command}" * bool(command)
+    return f"{'It cannot tell.' if holds is None else 'Yes.' if holds else 'No.'} {reason}"
+
+
+def title(step: Step) -> str:
+    if not step.place.total:
+        return step.place.location
+    return (f"Step {step.place.number} · " if step.place.number else "") + step.place.section
+
+
+def step_facts(step: Step) -> list[str]:
+    facts = [step.place.location if step.place.total else "", step.task and f"task {step.task}"]
+    facts += [took(step.seconds), spent(step.usage), "continued below" * step.continued]
+    return list(filter(None, facts))
+
+
+def action_facts(action: Action) -> list[str]:
+    facts = [
+        action.task and f"task {action.task}",
+        action.where and f"{'on' if action.kind == 'command' else 'by'} {action.where}",
+    ]
+    facts += ["" if action.result == "failed" else result(action.result) * (action.kind != "advice"), action.note]
+    facts += [took(action.seconds), _call(action.usage)]
+    return list(filter(None, facts))
+
+
+def source(step: Step) -> str:
+    """The step as it is written, unless its commands say the same."""
+    ran = any(isinstance(part, Action) and part.kind == "command" for part in step.parts)
+    return "" if ran and step.place.kind == "command" else step.place.text.rstrip()
+
+
+def spent(tally: Tally) -> str:
+    if not tally.calls:
+        return ""
+    return f"{tally.total_tokens} tokens ({tally.input_tokens} in, {tally.output_tokens} out), cost {tally.cost}"
+
+
+def overview(report: "Report") -> dict[str, str]:
+    info, usage = report.info, report.usage
+    places = (f"{user}@{host}" + f" (kube context {kube})" * bool(kube) for host, user, kube in report.contexts)
+    facts = {
+        "Run": info.id,
+        "Status": info.status + (f": {report.closed.message}" if report.closed and report.closed.message else ""),
+        "File": info.file,
+        "Started": clock(info.started, "%Y-%m-%d %H:%M:%S UTC"),
+        "Duration": took(report.seconds),
+        "People": ", ".join(report.people),
+        "Ran as": ", ".join(places),
+        "Directory": info.directory,
+        "Steps": ", ".join(f"{number} {result(word)}" for word, number in report.results.most_common()),
+        "Model": f"{usage.calls} call{'s' * (usage.calls > 1)}, {spent(usage)}" if usage.calls else "",
+        "To go on": f"stepwell resume {info.id}" if info.resumable else "",
+    }
+    return {name: fact for name, fact in facts.items() if fact}
+
+
+def _call(usage: Usage | None) -> str:
+    tally = Tally()
+    if usage is not None:
+        tally.add(usage)
+    return spent(tally)
+
+
+def _flags(options: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        flag = FLAGS.get(name, f"--{name.replace('_', '-')}")
+        if isinstance(value, Mapping):
+            yield from (f"{flag} {key}={YES_OR_NO.get(each, each)}" for key, each in value.items())
+        elif value and value != Options._field_defaults.get(name):
+            yield flag if value is True else f"{flag} {value}"
+
+
+def _assigned(name: str, value: object) -> str:
+    return f"{name} = {brief(as_text(value))}"

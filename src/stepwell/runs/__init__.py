@@ -1,1 +1,0 @@
-"""Wires the engine, the languages and the host together: the driver, the journal, the debugger."""

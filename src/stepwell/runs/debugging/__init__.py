@@ -1,5 +1,0 @@
-"""The one debugger. The terminal, the REST API, the page and editors all call it, and all show its state view."""
-
-from stepwell.runs.debugging.debugger import Debugger, Refused
-
-__all__ = ["Debugger", "Refused"]

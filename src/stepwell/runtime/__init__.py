@@ -1,0 +1,1 @@
+"""One live run: its driver, journal, questions and secrets, and taking a stored one up again."""

@@ -1,0 +1,1 @@
+"""What a run starts with: its program, its values and its hosts."""

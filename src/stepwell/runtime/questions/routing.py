@@ -1,0 +1,123 @@
+"""Puts the engine's questions to the flags first, and then to whoever is there."""
+
+import asyncio
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+from stepwell.engine.effects.people import AskText, Consent, Question, Recover, Reply
+from stepwell.engine.notices import Remarked
+from stepwell.host.context import Performer
+from stepwell.runtime.state import RunState
+
+
+class Prompt(NamedTuple):
+    """A question, with what a person needs to answer it."""
+
+    question: Question
+    task: int
+    actions: tuple[str, ...]
+    output: str = ""  # the end of a failed command's
+    advice: str = ""  # a model's
+    suggestion: str = ""  # a command that the model proposes, as the text to edit
+
+
+class Person(Protocol):
+    #: Whether a background task's failure is put to them too, and not only to whoever waits for that task.
+    sees_all: bool
+
+    async def ask(self, prompt: Prompt) -> Reply: ...
+
+
+class Questions:
+    def __init__(self, run: RunState, performer: Performer, person: Person | None) -> None:
+        self.person = person
+        self._run = run
+        self._performer = performer
+        self._one_at_a_time = asyncio.Lock()
+        self._repaired: set[tuple[int, str]] = set()  # --on-error repair gets one try at each command
+
+    async def answer(self, question: Question, task: int) -> Reply:
+        vault = self._run.vault
+        if isinstance(question, AskText) and question.kind != "line":
+            if question.secret:
+                vault.declared.add(question.name)
+            question = replace(question, secret=vault.is_secret(question.name))
+        # No step starts while a person decides about a command that was cut off: it may depend on that one.
+        while isinstance(question, Consent) and self._run.interrupting and not self._run.machine.scheduler.aside:
+            await asyncio.sleep(0.05)
+        reply = self._by_flags(question, task) or await self._by_repair(question, task)
+        if reply is None:
+            # Code that is typed while a question is open must not wait for that one's answer.
+            aside = self._run.machine.scheduler.aside
+            async with nullcontext() if aside and aside.id == task else self._one_at_a_time:
+                # An answer to the one before may have settled this one.
+                reply = self._by_flags(question, task) or await self._by_judgement(question, task)
+        return reply._replace(text=self._masked(question, reply.text))
+
+    def _by_flags(self, question: Question, task: int) -> Reply | None:
+        main, person = self._run.machine.main, self.person
+        foreground = (main is not None and task == main.id) or (person is not None and person.sees_all)
+        return self._run.policy.decide(question, foreground)
+
+    async def _by_repair(self, question: Question, task: int) -> Reply | None:
+        if not isinstance(question, Recover) or self._run.policy.options.on_error != "repair":
+            return None
+        attempt = (task, question.failure.command)
+        if attempt in self._repaired or not await self._repairable(question, task):
+            return None
+        self._repaired.add(attempt)
+        return Reply("repair", by="--on-error")
+
+    async def _by_judgement(self, question: Question, task: int) -> Reply:
+        """A person's, or with --judge and nobody there, a model's on a condition and on nothing else."""
+        run, prompt = self._run, Prompt(question, task, question.actions)
+        if isinstance(question, Consent) and run.policy.options.judge and _conditional(question):
+            from stepwell.runtime.questions.model_advice import judge
+
+            holds, reason = await judge(run, self._performer, question, task)
+            said = "It cannot tell." if holds is None else "Yes." if holds else "No."
+            prompt = prompt._replace(advice=f"{said} {reason}")
+            if self.person is None:
+                run.journal.record(Remarked(task, f"The model says: {prompt.advice}"))
+            if self.person is None and holds is not None:
+                rest = replace(question, doubts=tuple(doubt for doubt in question.doubts if doubt.kind != "condition"))
+                reply = (self._by_flags(rest, task) or run.policy.unattended(rest)) if holds else Reply("skip")
+                return reply._replace(by="--judge model", reason=reason)
+        return run.policy.unattended(question) if self.person is None else await self._by_person(self.person, prompt)
+
+    async def _by_person(self, person: Person, prompt: Prompt) -> Reply:
+        run, question = self._run, prompt.question
+        if isinstance(question, Recover):
+            from stepwell.runtime.questions.model_advice import explain, has_model
+
+            more = ("repair",) * await self._repairable(question, prompt.task) + ("explain",) * has_model(run)
+            prompt = prompt._replace(actions=(*prompt.actions, *more), output=run.recent.last_output(prompt.task))
+            while (reply := await person.ask(prompt)).action == "explain":
+                text, command = await explain(run, self._performer, question, prompt.task)
+                prompt = prompt._replace(advice=text, suggestion=command if question.editable is not None else "")
+        else:
+            reply = await person.ask(prompt)
+        reply = reply._replace(by=reply.by or run.actor, reason=prompt.advice)
+        run.policy.learn(question, reply)
+        return reply
+
+    async def _repairable(self, question: Recover, task: int) -> bool:
+        failure = question.failure
+        if failure.kind != "tool" or not failure.command or failure.may_have_run:
+            return False
+        from stepwell.runtime.repairing import can_repair
+
+        return await can_repair(self._run.machine.tasks[task].shell, self._run.settings)
+
+    def _masked(self, question: Question, text: str) -> str:
+        vault = self._run.vault
+        if not text:
+            return text
+        if isinstance(question, AskText) and question.name and text != question.default:
+            return str(vault.consider(question.name, text, "input"))
+        return str(vault.mask(vault.reveal(text)))  # a default or an edited command may hold references already
+
+
+def _conditional(question: Consent) -> bool:
+    return any(doubt.kind == "condition" for doubt in question.doubts)

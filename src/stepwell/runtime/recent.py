@@ -1,0 +1,103 @@
+"""What a live run keeps of its past. It is bounded, so a long run costs no more to show than a short one."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from stepwell.engine.effects.descriptions import describe_effect
+from stepwell.engine.effects.people import Question
+from stepwell.engine.effects.shell import ShellResult
+from stepwell.engine.notices import Cancel, Printed, Request, StepBegan, StepEnded, TaskEnded
+from stepwell.store.events import Record, Running, Settled, Wrote, is_moment
+from stepwell.store.outputs import collected
+
+MOMENTS = 50
+OUTPUTS = 20
+TAIL = 4000
+
+
+@dataclass
+class ToolOutput:
+    task: int
+    command: str
+    where: str
+    step: str
+    began: float
+    tail: str = ""
+    size: int = 0
+    ended: float | None = None
+    status: int | None = None
+
+    def add(self, text: str) -> None:
+        self.tail = (self.tail + text[-TAIL:])[-TAIL:]
+        self.size += len(text)
+
+
+class Recent:
+    def __init__(self) -> None:
+        self.moments: deque[Record] = deque(maxlen=MOMENTS)
+        self.outputs: dict[int, ToolOutput] = {}  # by request; what a step prints itself, by minus its seq
+        self.processes: dict[int, Any] = {}  # by task
+        self.assigned: dict[str, float] = {}  # when a command last set each shell variable
+        self._steps: dict[int, Record] = {}  # the StepBegan of each task
+        self._worded: dict[int, dict[str, Any]] = {}  # moments by seq: every step of a debugger shows them all again
+
+    def __call__(self, record: Record) -> None:
+        event = record.event
+        if (kind := type(event)) is StepBegan:  # these three come for each line of a script, and `match` is slow
+            self._steps[event.task] = record
+        elif kind is StepEnded:
+            self.moments.append(record)
+        elif kind is not Printed:
+            self._note(record)
+        elif event.task in self._steps:
+            self._printed(self._steps[event.task], event, record.at)
+
+    def _note(self, record: Record) -> None:
+        match event := record.event:
+            case Wrote() if event.request in self.outputs:
+                self.outputs[event.request].add(event.text)
+            case Request() if event.effect.touches_world and not isinstance(event.effect, Question):
+                began = self._steps.get(event.task)
+                step = began.event.place.address if began else ""
+                where = getattr(event.effect, "where", "")
+                self._open(event.id, ToolOutput(event.task, describe_effect(event.effect), where, step, record.at))
+            case Settled() if event.request in self.outputs:
+                output = self.outputs[event.request]
+                output.ended, output.status = record.at, getattr(event.value, "status", 1 if event.failure else 0)
+                output.add(collected(event.value))
+                if isinstance(event.value, ShellResult):
+                    self.assigned |= dict.fromkeys(event.value.changes.variables, record.at)
+            case Cancel() if event.id in self.outputs:
+                self.outputs[event.id].ended = record.at
+            case Running():
+                self.processes[event.task] = event.process
+            case TaskEnded():
+                self._steps.pop(event.task, None)
+            case _ if is_moment(record):
+                self.moments.append(record)
+
+    def history(self, moment: Callable[[Record], dict[str, Any]]) -> list[dict[str, Any]]:
+        self._worded = {record.seq: self._worded.get(record.seq) or moment(record) for record in self.moments}
+        return list(map(dict.copy, self._worded.values()))
+
+    def last_output(self, task: int) -> str:
+        """The end of what the task's current step has printed."""
+        began = self._steps.get(task)
+        latest = next((each for each in reversed(self.outputs.values()) if each.task == task), None)
+        return latest.tail if latest and (began is None or latest.began >= began.at) else ""
+
+    def _printed(self, began: Record, printed: Printed, at: float) -> None:
+        if -began.seq not in self.outputs:
+            place = began.event.place
+            self._open(-began.seq, ToolOutput(printed.task, place.text, "", place.address, at, ended=at, status=0))
+        self.outputs[-began.seq].add(printed.text)
+
+    def _open(self, key: int, output: ToolOutput) -> None:
+        self.outputs[key] = output
+        if len(self.outputs) > OUTPUTS:
+            oldest = next(iter(self.outputs))
+            if not self.outputs[oldest].ended:  # one that still runs is kept for as long as can be
+                oldest = next((key for key, each in self.outputs.items() if each.ended), oldest)
+            del self.outputs[oldest]

@@ -1,0 +1,1 @@
+"""Taking up a stored run, and changing its course."""

@@ -1,0 +1,249 @@
+"""Taking up a stored run: feed its inputs back, performing nothing, and then deal with what was left hanging."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from stepwell.engine import inputs
+from stepwell.engine.boundaries import Finally
+from stepwell.engine.effects.people import Recover
+from stepwell.engine.effects.programs import LoadRunbook
+from stepwell.engine.machine import Machine
+from stepwell.engine.notices import Request
+from stepwell.engine.places import Source
+from stepwell.engine.signals import Abort
+from stepwell.engine.text import BadInput
+from stepwell.runtime import context
+from stepwell.runtime.launch import launching
+from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.questions.policy import Policy
+from stepwell.runtime.questions.routing import Person
+from stepwell.runtime.resume.pending_effects import PendingEffects
+from stepwell.runtime.resume.secret_recovery import recover_secrets
+from stepwell.runtime.resume.steering import pending, reloaded, reloading
+from stepwell.runtime.run import Attendance, Run
+from stepwell.store import RunInfo, Store, codec
+from stepwell.store.events import Advised, Context, Given, Opened, Record, Running, SecretUsed, Settled, Withheld
+from stepwell.store.options import Options
+
+REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Opened, Context, Given, Running, SecretUsed)
+RECENT_EVENTS = 600
+SLICE = 100  # turns of the machine between chances for everything else on the loop
+
+
+def stored_launch(store: Store, info: RunInfo) -> Launch:
+    """What the run was started with, less its variables, and with its program as it was last taken up."""
+    source = _start(store, info).source
+    edits = [record.event.source for record in store.records(info, kinds=[inputs.Redirect])]
+    source = replace(source, text=next((edit for edit in reversed(edits) if edit.options.get("reload")), source).text)
+    return Launch(info.name, source, Path(info.directory), info.file, launching.stored_program(source))
+
+
+def stored_options(store: Store, info: RunInfo) -> Options:
+    """Those that it last ran with. What to do about an interrupted command is never decided for good."""
+    opened = store.latest(info, Opened)
+    return Options(**opened.event.options if opened else {})._replace(interrupted=None)
+
+
+def options_outside_debugger(store: Store, info: RunInfo) -> Options:
+    """A debugger asks only before `destroy` since its user goes step by step. A plain resume must not inherit that."""
+    options, opened = stored_options(store, info), store.latest(info, Opened)
+    by_default = opened and opened.event.debugged and options.confirm == "destroy" and not options.print_manual
+    return options._replace(confirm="change") if by_default else options
+
+
+def edited_since(info: RunInfo) -> bool:
+    """Whether there is something for --reload to take up that was saved after the run stopped."""
+    file = Path(info.file)
+    return info.language != "moo" and file.is_file() and file.stat().st_mtime > info.updated
+
+
+def stored_variables(run: Run) -> Any:
+    """Those that it was started with, less any secret that is no longer known."""
+    return _revealed(run, _start(run.store, run.info).variables)
+
+
+async def resume(
+    store: Store,
+    info: RunInfo,
+    launch: Launch,
+    options: Options,
+    attendance: Attendance,
+    reload: bool = False,
+    successor: Person | None = None,
+) -> Run:
+    """The run as it stood, ready for `execute`. `launch` is the stored one, with any variables newly given.
+
+    With a `successor`, which cannot be asked before this returns, `attendance.person` is asked only for secrets.
+    """
+    ownership = store.own(info.id)
+    try:
+        if store.find(info.id).status == "completed":  # it may have finished since `info` was read
+            raise BadInput(f"run {info.id} has finished; to watch it again use 'stepwell replay {info.id}'")
+        if not launch.directory.is_dir():
+            raise BadInput(f"the run's directory is gone: {launch.directory}; give another with --cwd")
+        run = Run(store, info, ownership, launch, options, attendance)
+        await _Resumption(run).take_up(reload, successor)
+        if str(launch.directory) != info.directory:
+            store.move(info, str(launch.directory))
+    except BaseException:
+        ownership.release()
+        raise
+    return run
+
+
+def rebuild(machine: Machine, record: Record) -> bool:
+    """Bring the machine to this record, and feed it if it is an input. False if it no longer fits there."""
+    while machine.fuel < record.fuel:
+        more = machine.advance(min(record.fuel - machine.fuel, 1000))
+        machine.outbox.clear()
+        if not more and machine.fuel < record.fuel:
+            return False
+    event = record.event
+    if isinstance(event, Settled):
+        request = machine.requests.get(event.request)
+        if request is None or request.task != event.task or codec.digest(request.effect) != event.digest:
+            return False
+        event = inputs.Outcome(event.request, event.value, event.failure)
+    if isinstance(event, inputs.Input):
+        machine.feed(event, record.at)
+        machine.outbox.clear()
+    return True
+
+
+async def rebuild_in_slices(machine: Machine, record: Record) -> bool:
+    """A long run takes seconds, and a server has others to attend to."""
+    while (fuel := machine.fuel - machine.fuel % SLICE + SLICE) <= record.fuel:
+        if not rebuild(machine, record._replace(fuel=fuel, event=None)):
+            return False
+        await asyncio.sleep(0)
+    return rebuild(machine, record)
+
+
+def _start(store: Store, info: RunInfo) -> inputs.Start:
+    record = next(store.records(info, kinds=[inputs.Start], page=1), None)
+    if record is None and info.status == "running":
+        raise BadInput(f"run {info.id} is still running in another process")
+    if record is None:
+        raise BadInput(f"run {info.id} was stopped before anything began; start it again")
+    start: inputs.Start = record.event
+    return start
+
+
+def _revealed(run: Run, variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: run.vault.reveal(value) for name, value in variables.items() if not run.vault.missing(value)}
+
+
+class _Resumption:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._withheld: set[int] = set()
+        self._seen_starting: dict[int, int] = {}  # the latest such request of each task
+        self._context = run.context  # that in which the run last did anything
+        self._untried: Context | None = None  # that of a later resume, which has started no command
+        self._just_resumed = False
+        self._given: dict[str, Any] = {}  # to the run and to earlier resumes, masked
+
+    async def take_up(self, reload: bool, successor: Person | None) -> None:
+        run, machine = self._run, self._run.machine
+        await self._replay()
+        if run.policy.options.read_only and not stored_options(run.store, run.info).read_only:
+            self._refuse_within_step()
+        edited = reloaded(run) if reload else None  # refused before anything is written
+        if edited is not None:
+            self._declare_secrets(edited)
+        differences = context.differences(self._context, run.context)
+        await recover_secrets(run, differences)
+        run.questions.person = successor or run.questions.person
+        given = {**_revealed(run, self._given), **run.launch.variables}
+        run.policy = Policy(run.vault.reveal(run.policy.options), given)
+        run.open(resumed=True)
+        for difference in differences:
+            run.warn(difference)
+
+        if machine.finished and isinstance(machine.ending, Abort):
+            if machine.main is not None and any(isinstance(entry, Finally) for entry in pending(machine.main)):
+                run.warn("Its Always steps ran when it failed. What they undid stays undone, and they will run again.")
+            run.driver.submit(inputs.Revive(), run.actor)
+        same_host = self._context.host == run.context.host
+        going_on = PendingEffects(run, self._withheld, self._seen_starting.values(), same_host).settle(reload)
+        if machine.main is not None:
+            self._set_variables(machine.main.id)
+        if edited is not None and going_on:
+            for task in reloading(run):
+                if not task.done:
+                    run.driver.submit(inputs.Redirect(task.id, edited), run.actor)
+
+    def _refuse_within_step(self) -> None:
+        """A step that has had its consent is not asked about again, so nothing would hold its commands back."""
+        machine = self._run.machine
+        effects = (request.effect for request in machine.requests.values())
+        if machine.finished or any(effect.touches_world or isinstance(effect, Recover) for effect in effects):
+            raise BadInput(f"run {self._run.info.id} stopped within a step, so it cannot go on with --read-only")
+
+    async def _replay(self) -> None:
+        run, store = self._run, self._run.store
+        seq, fuel = store.end(run.info)
+        for record in store.records(run.info, max(seq - RECENT_EVENTS, 0)):
+            run.recent(record)
+        for record in store.records(run.info, kinds=REPLAYED):
+            await self._rebuild(record._replace(event=None))
+            asked = run.machine.requests.get(getattr(record.event, "request", 0))
+            await self._rebuild(record)
+            self._recall(record, asked)
+        await self._rebuild(Record(seq, fuel, 0.0, "", None))
+        run.vault.in_use = True
+
+    def _recall(self, record: Record, asked: Request | None) -> None:
+        """What the driver knew, and the machine does not."""
+        run = self._run
+        match event := record.event:
+            case Settled(value=str(text)) if isinstance(asked and asked.effect, LoadRunbook):
+                self._declare_secrets(Source("runbook", text))
+            case Withheld(request, still):
+                (self._withheld.add if still else self._withheld.discard)(request)
+            case Opened(resumed=resumed):
+                self._just_resumed = resumed
+            case Context() if self._just_resumed:
+                self._untried, self._just_resumed = event, False
+            case Context():
+                self._context, self._untried = event, None
+            case inputs.Start() | Given():
+                self._given |= event.variables
+            case Running():
+                self._context, self._untried = self._untried or self._context, None
+                run.recent(record)
+                if (task := run.machine.tasks.get(event.task)) and task.request:
+                    self._seen_starting[task.id] = task.request
+            case SecretUsed():
+                run.vault.secrets[event.label] = event
+                run.vault.recorded.add(event.label)
+        run.usage(record)
+
+    def _declare_secrets(self, source: Source) -> None:
+        if (program := launching.stored_program(source)) is not None:
+            self._run.vault.declared.update(each.name for each in program.inputs if each.secret)
+
+    async def _rebuild(self, record: Record) -> None:
+        run = self._run
+        if not await rebuild_in_slices(run.machine, record):
+            place = run.machine.main.place if run.machine.main else None
+            where = f"at {place.location}" if place else "at its start"
+            advice = f"--from {run.info.step} " if run.launch.program and run.info.step else ""
+            raise BadInput(
+                f"run {run.info.id} cannot be rebuilt: {where} (event {record.seq}) it now asks for something other "
+                f"than what was recorded. Nothing was performed. It had reached {run.info.step or 'no step'}; "
+                f"go on in a new run with 'stepwell run {advice}{run.info.file}'"
+            )
+
+    def _set_variables(self, task: int) -> None:
+        run = self._run
+        if not run.launch.variables or task not in run.machine.tasks:
+            return
+        frames, variables = list(run.machine.tasks[task].frame.scopes()), run.masked(run.launch.variables)
+        run.journal.record(Given(variables), run.actor)
+        for name, value in variables.items():
+            frame = next((frame for frame in frames if name in frame.variables), frames[-1])
+            run.driver.submit(inputs.Edit(task, frame.id, name, value), run.actor)

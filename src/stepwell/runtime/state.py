@@ -1,0 +1,48 @@
+"""What the parts of a live run share."""
+
+import os
+
+from stepwell.engine.effects.people import Recover
+from stepwell.engine.machine import Machine
+from stepwell.host.context import HostSettings, Terminal
+from stepwell.runtime.journal import Journal
+from stepwell.runtime.languages import Languages
+from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.questions.policy import Policy
+from stepwell.runtime.recent import Recent
+from stepwell.runtime.secrets.vault import Vault
+from stepwell.store import RunInfo, Store
+from stepwell.store.options import Options
+from stepwell.store.usage import Tally
+
+
+class RunState:
+    """A run's machine, journal, secrets and options. `Run` adds the parts that act on them."""
+
+    def __init__(
+        self, store: Store, info: RunInfo, launch: Launch, options: Options, actor: str, terminal: Terminal | None
+    ) -> None:
+        self.store = store
+        self.info = info
+        self.launch = launch
+        self.actor = actor
+        self.machine = Machine(Languages())
+        self.recent = Recent()
+        self.usage = Tally()
+        self.journal = Journal(store, info, self.machine)
+        self.journal.listeners += [self.recent, self.usage]
+        self.vault = Vault(self.journal.record)
+        self.vault.declared.update(
+            each.name for each in (launch.program.inputs if launch.program else ()) if each.secret
+        )
+        self.policy = Policy(options, launch.variables)
+        # The server's own token would let any step's output drive the server.
+        self.environment = {name: value for name, value in os.environ.items() if name != "STEPWELL_TOKEN"}
+        limits = options.step_timeout, options.model, options.model_url
+        self.settings = HostSettings(launch.directory, self.environment, terminal, *limits)
+
+    @property
+    def interrupting(self) -> bool:
+        """An interruption has yet to be dealt with."""
+        effects = (request.effect for request in self.machine.requests.values())
+        return any(isinstance(effect, Recover) and effect.failure.interrupted for effect in effects)

@@ -1,0 +1,203 @@
+"""The debuggers of a process that serves many runs.
+
+A run is *live* while this process owns it. Any other is read from the store, and is taken up only to be driven.
+"""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from stepwell.debugger import Debugger, Refused
+from stepwell.debugger.inspection import Inspection
+from stepwell.engine.text import BadInput
+from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.run import Attendance
+from stepwell.service.pacing import Pacer
+from stepwell.store import RunInfo, Store, StoreError
+from stepwell.store.accounts import Accounts
+from stepwell.store.options import Options
+
+T = TypeVar("T")
+
+# Runs that are not live are kept for a moment, since reading one replays its journal.
+MOST_KEPT = 8
+KEPT_SECONDS = 30.0
+
+
+class TooManyRuns(Exception):
+    pass
+
+
+class Registry:
+    def __init__(self, store: Store, most_per_user: int) -> None:
+        self.live: dict[str, Debugger] = {}
+        self.closing = False
+        self.pacer = Pacer()
+        self._store = store
+        self._accounts = Accounts(store)
+        self._most_per_user = most_per_user
+        self._kept: dict[str, tuple[Debugger, asyncio.TimerHandle]] = {}
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def start(self, launch: Launch, options: Options, user: str) -> Debugger:
+        self._require_room(user)
+        debugger = Debugger.start(self._store, launch, options, Attendance(actor=user))
+        self._admit(debugger)
+        return debugger
+
+    def find(self, run_id: str) -> RunInfo | None:
+        """By its whole id: a prefix would let ids be felt for."""
+        if run_id in self.live:
+            run = self.live[run_id].run
+            return run.info._replace(status="running", step=run.journal.step, updated=run.journal.updated)
+        with suppress(BadInput):
+            if (info := self._store.find(run_id)).id == run_id:
+                return info
+        return None
+
+    def latest(self, run_id: str) -> str:
+        """The id of the run that resets have put in this one's place, or else its own."""
+        while run_id not in self.live and (info := self.find(run_id)) and (successor := self._accounts.successor(info)):
+            run_id = successor
+        return run_id
+
+    def at_hand(self, info: RunInfo) -> Debugger | None:
+        """The run's debugger, if it can be had without reading the journal."""
+        if info.id in self.live:
+            return self.live[info.id]
+        if info.id in self._kept:
+            run = (debugger := self._kept[info.id][0]).run
+            status = run.closed.status if run.closed else "running"
+            if (run.journal.seq, status) == (self._store.end(info)[0], info.status):
+                return self._keep(debugger)
+        return None
+
+    async def look(self, info: RunInfo) -> Debugger:
+        """For its state, its past and its breakpoints."""
+        if info.id in self.live:
+            return self.live[info.id]
+        async with self._turn(info):
+            return await self._read(info)
+
+    async def take_up(self, info: RunInfo, actor: str, variables: Mapping[str, Any] | None = None) -> Debugger:
+        """Make the run live. This performs nothing."""
+        async with self._turn(info):
+            if info.id not in self.live:
+                self.require_ours(info)
+                self._require_room(info.owner)
+                try:
+                    debugger = await Debugger.resume(self._store, info, Attendance(actor=actor), variables)
+                except BadInput as error:
+                    raise Refused(str(error)) from None
+                self._restore_breakpoints(debugger)
+                self._admit(debugger)
+                return debugger
+            return self.live[info.id]
+
+    async def reset(self, info: RunInfo, actor: str) -> Debugger:
+        async with self._turn(info):
+            self.require_ours(info)
+            debugger = await self._read(info)
+            if info.id not in self.live:
+                self._require_room(info.owner)
+            debugger.on_stop.clear()
+            self.live.pop(info.id, None)
+            self._forget(info.id)
+            await debugger.reset(actor)
+            self._admit(debugger, info.owner)
+            self._accounts.hand_down(info, debugger.run.info)
+            return debugger
+
+    async def move_view(self, debugger: Debugger, earlier: bool) -> None:
+        """As `step_back` does, or `step` in a view of the past, without holding up the other runs."""
+        before = debugger.run, debugger.run.journal.seq, debugger.viewing
+        found = await self.read_apart(debugger.neighbour(earlier))
+        if before != (debugger.run, debugger.run.journal.seq, debugger.viewing) or debugger.status == "running":
+            raise Refused("the run has moved meanwhile")
+        debugger.viewing = found
+
+    async def read_apart(self, read: Callable[[Store], T]) -> T:
+        """What reads a run from its start has a thread, and for that a connection of its own."""
+
+        def in_thread() -> T:
+            with closing(Store(self._store.home)) as store:
+                return read(store)
+
+        return await asyncio.to_thread(in_thread)
+
+    def keep_breakpoints(self, debugger: Debugger) -> None:
+        """After a restart, `continue` must still stop where it was told to."""
+        places = [(each.id, each.condition) for each in debugger.breakpoints.values()]
+        self._accounts.keep_breakpoints(debugger.run.info, places)
+
+    def require_ours(self, info: RunInfo) -> None:
+        if successor := self._accounts.successor(info):
+            raise Refused(f"run {info.id} was reset, and goes on as {successor}")
+        if info.id not in self.live and self._store.find(info.id).status == "running":
+            raise Refused(f"run {info.id} is running in another process, so it can only be watched")
+
+    async def close(self) -> None:
+        """Let every run go as it stands."""
+        self.closing = True
+        await asyncio.gather(*(debugger.close() for debugger in self.live.values()))
+        with suppress(StoreError):  # the runs are then taken for crashed, which is safe
+            await self._store.database.synced()
+
+    def _turn(self, info: RunInfo) -> asyncio.Lock:
+        return self._turns.setdefault(info.id, asyncio.Lock())
+
+    def _require_room(self, user: str) -> None:
+        if self.closing:
+            raise Refused("the server is stopping")
+        if sum(each.run.info.owner == user for each in self.live.values()) >= self._most_per_user:
+            raise TooManyRuns(f"{user} has {self._most_per_user} live runs, which is the limit; finish or close one")
+
+    def _admit(self, debugger: Debugger, owner: str | None = None) -> None:
+        run = debugger.run
+        run.info = run.info._replace(owner=owner or run.info.owner)
+
+        def release() -> None:
+            if run.closed is not None and self.live.get(run.info.id) is debugger:
+                debugger.viewing = None
+                self._keep(self.live.pop(run.info.id))
+
+        self._forget(run.info.id)
+        self.live[run.info.id] = debugger
+        run.driver.give_way = partial(self.pacer.give_way, run.info.id)
+        debugger.on_stop.append(release)
+        release()  # taking it up may have been all that it needed to end
+        run.journal.secure()
+
+    async def _read(self, info: RunInfo) -> Debugger:
+        info = self._store.find(info.id)  # it may have changed while this waited for its turn
+        if (debugger := self.at_hand(info)) is not None:
+            return debugger
+        debugger = self._forget(info.id)
+        if not isinstance(debugger, Inspection) or debugger.run.closed is not None:
+            debugger = Inspection(self._store, info)
+            self._restore_breakpoints(debugger)
+        await debugger.catch_up(info)
+        return self._keep(debugger)
+
+    def _restore_breakpoints(self, debugger: Debugger) -> None:
+        for place, condition in self._accounts.breakpoints(debugger.run.info):
+            with suppress(BadInput):  # a later release may read the place differently
+                debugger.set_breakpoint(place, condition)
+
+    def _keep(self, debugger: Debugger) -> Debugger:
+        run_id = debugger.run.info.id
+        self._forget(run_id)
+        self._kept[run_id] = debugger, asyncio.get_running_loop().call_later(KEPT_SECONDS, self._forget, run_id)
+        if len(self._kept) > MOST_KEPT:
+            self._forget(next(iter(self._kept)))
+        return debugger
+
+    def _forget(self, run_id: str) -> Debugger | None:
+        if run_id not in self._kept:
+            return None
+        debugger, timer = self._kept.pop(run_id)
+        timer.cancel()
+        return debugger

@@ -1,0 +1,139 @@
+"""What the journal holds: the engine's inputs, requests and notices, and these, which only the driver knows."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from stepwell.engine.effects.people import Reply
+from stepwell.engine.inputs import Aside, Edit, Interrupt, Kill, Redirect, Start
+from stepwell.engine.notices import StepEnded
+from stepwell.engine.signals import Failure
+
+
+class Record(NamedTuple):
+    seq: int
+    fuel: int
+    at: float
+    actor: str  # who did it, if a person did
+    event: Any
+
+
+class Settled(NamedTuple):
+    """An Outcome as it is stored, with what lets a replay tell that it answers the same request."""
+
+    task: int
+    digest: str
+    request: int
+    value: Any = None
+    failure: Failure | None = None
+
+
+class Withheld(NamedTuple):
+    """The run stopped after this intent was recorded, and before anything was done about it."""
+
+    request: int
+    still: bool = True  # false once a resume is about to perform it after all
+
+
+class Context(NamedTuple):
+    """What the same command could mean differently under."""
+
+    host: str
+    user: str
+    kube_context: str = ""
+
+
+class Opened(NamedTuple):
+    """A process took the run up."""
+
+    resumed: bool
+    options: Mapping[str, Any]
+    debugged: bool = False
+
+
+class Given(NamedTuple):
+    """Values given to a resume, which also answer the questions that are still to come."""
+
+    variables: Mapping[str, Any]
+
+
+class Closed(NamedTuple):
+    """The process let the run go."""
+
+    status: str  # completed, failed, waiting or interrupted
+    exit_status: int
+    message: str = ""
+
+
+class Paused(NamedTuple):
+    """A debugger stopped at this fuel, which is where a run that then crashes is taken up."""
+
+
+class Steered(NamedTuple):
+    """Someone moved or stopped a run that several people can drive. That is no input, so nothing else says who."""
+
+    command: str
+
+
+class Running(NamedTuple):
+    """The session or process that does a task's work from now on."""
+
+    task: int
+    process: Any
+
+
+class Wrote(NamedTuple):
+    """A command's output, masked. Bytes that are not UTF-8 stand as lone surrogates."""
+
+    task: int
+    request: int
+    text: str
+
+
+class Spilled(NamedTuple):
+    """The rest of this command's output is in a file of the store."""
+
+    task: int
+    request: int
+
+
+class SecretUsed(NamedTuple):
+    """A reference entered the run. The value is never stored."""
+
+    label: str
+    name: str
+    origin: str  # environment, input or step
+    command: Any = None  # the ShellText that produced it
+    captured: bool = False  # as that command's output, and not as a variable that it set
+
+
+class Advised(NamedTuple):
+    """A model was asked to judge a condition or explain a failure. That is advice to a person, and no input."""
+
+    task: int
+    value: Any  # its ModelReply
+
+
+MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, StepEnded, Closed)
+
+
+def is_moment(record: Record) -> bool:
+    """Whether it is worth a line of history."""
+    match record.event:
+        case Settled(value=Reply(by=by)):
+            return bool(by)
+        case Opened(resumed=resumed):
+            return resumed
+        case event:
+            return isinstance(event, MOMENTS)
+
+
+def timestamp(at: float) -> str:
+    second, microseconds = divmod(round(at * 1e6), 10**6)
+    return f"{_second(second)}.{microseconds // 1000:03}Z"
+
+
+@lru_cache(maxsize=4096)  # each state view has dozens
+def _second(second: int) -> str:
+    return datetime.fromtimestamp(second, UTC).isoformat().removesuffix("+00:00")
