@@ -10,8 +10,9 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
-from stepwell.runbook import analysis, serial, shell
+from stepwell.runbook import analysis, serial
 from stepwell.runbook.program import CodeStep, Command, CommandStep, Procedure, Program, Step, TaskStep, walk
+from stepwell.runbook.reader.analyser import analyse
 
 
 class Library:
@@ -36,7 +37,7 @@ class Library:
 
     def analyse(self, text: str, line: int) -> tuple[Command, ...]:
         try:
-            return shell.analyse(text, line, self._risks())
+            return analyse(text, line, self._risks())
         except BadInput as error:
             raise Failure(str(error)) from None
 

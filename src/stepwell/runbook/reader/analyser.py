@@ -98,7 +98,7 @@ class Analyser:
             risk=behaviour.risk,
             slots=tuple(
                 Slot(name, start - line.start, end - line.start, any(a <= start < b for a, b in behaviour.reread))
-                for name, start, end, _ in slots
+                for name, start, end, *_ in slots
             ),
             reads=tuple(line.reads),
             sets=tuple(line.sets),
