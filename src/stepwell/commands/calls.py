@@ -3,6 +3,8 @@
 import inspect
 import math
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from stepwell.commands.parsing import Parsed
@@ -16,7 +18,15 @@ if TYPE_CHECKING:
     from stepwell.commands.lines import Line
 
 ON = frozenset({"1", "t", "T", "true", "True", "TRUE"})
+OFF = frozenset({"0", "f", "F", "false", "False", "FALSE"})
 Number = TypeVar("Number", int, float)
+
+
+@dataclass
+class Warnings:
+    """How often each warning has come up in this run."""
+
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 class Call:
@@ -53,7 +63,10 @@ class Call:
         return value
 
     def flag(self, name: str) -> bool:
-        return self.option(name) in ON
+        value = self.option(name)
+        if name in self.options and value not in ON and value not in OFF:
+            self.ignore(name, f"write {name}=true or {name}=false")
+        return value in ON
 
     def choice(self, name: str, *choices: str, any_case: bool = True) -> str:
         """One of these, the first by default."""
@@ -64,11 +77,25 @@ class Call:
 
     def number(self, name: str, default: Number, lowest: float = 0, highest: float = math.inf) -> Number:
         """One that is malformed or out of range gives the default."""
-        try:
-            value = type(default)(self.option(name))
-        except ValueError:
+        if not (text := self.option(name)):
             return default
-        return value if lowest <= value <= highest and value != math.inf else default
+        with suppress(ValueError):
+            if lowest <= (value := type(default)(text)) <= highest and value != math.inf:
+                return value
+        kind = "a whole number" if isinstance(default, int) else "a number"
+        self.ignore(name, f"it must be {kind} from {lowest:g} {'up' if highest == math.inf else f'to {highest:g}'}")
+        return default
+
+    def ignore(self, option: str, reason: str) -> None:
+        """Warn that an option has no effect."""
+        self.warn(rf"\{plain(self.name)} ignores the option {option}: {reason}")
+
+    def warn(self, text: str) -> None:
+        """Once in a run, so that a loop does not bury its own output."""
+        counts = self.services.shared(Warnings).counts
+        counts[text] = counts.get(text, 0) + 1
+        if counts[text] == 1:
+            self.services.output.remark(text, "warning")
 
     def misuse(self, problem: str) -> Failure:
         return Failure(rf"{problem} (see \help {self.name})")
@@ -83,7 +110,9 @@ class Call:
     def store(self, value: str) -> None:
         """Keep a result where the option `to` says, or else in `_output`."""
         name = self.option("to", "_output")
-        if name == "_output" or not refusal(name):
+        if name != "_output" and (reason := refusal(name)):
+            self.ignore("to", f"a variable's name {reason}")
+        else:
             self.scope.put(name, value)
 
     def report(self, text: str) -> None:
@@ -103,9 +132,17 @@ class Command(NamedTuple):
     name: str
     run: Run  # a generator if it needs the outside
     usage: str = ""  # what follows the name and the options
-    options: tuple[str, ...] = ()  # for help and completion
+    options: tuple[str, ...] = ()
     help: str = ""  # its first sentence is the summary
     wraps: bool = False  # its message is a command, which it pushes
+    any_options: bool = False  # besides `options`
+
+    def __call__(self, call: Call) -> Work[None] | None:
+        if not self.any_options:
+            for name in call.options:
+                if name not in self.options:
+                    call.ignore(name, f"it takes {', '.join(self.options) or 'none'}")
+        return self.run(call)
 
     @property
     def summary(self) -> str:
@@ -117,6 +154,8 @@ class Command(NamedTuple):
         return rf"\{self.name}{options} {self.usage}".rstrip()
 
 
-def command(name: str, usage: str = "", *, options: str = "", wraps: bool = False) -> Callable[[Run], Command]:
+def command(
+    name: str, usage: str = "", *, options: str = "", wraps: bool = False, any_options: bool = False
+) -> Callable[[Run], Command]:
     """Makes a command of a function, whose docstring becomes its help."""
-    return lambda run: Command(name, run, usage, tuple(options.split()), inspect.getdoc(run) or "", wraps)
+    return lambda run: Command(name, run, usage, tuple(options.split()), inspect.getdoc(run) or "", wraps, any_options)

@@ -76,7 +76,7 @@ class Line(Entry):
             parsed = parsed._replace(name=scope.get("_default_command").strip().removeprefix("\\") or "echo")
         call = Call(self, parsed, services, scope)
         try:
-            if (work := self.registry.resolve(parsed.name).run(call)) is not None:
+            if (work := self.registry.resolve(parsed.name)(call)) is not None:
                 yield from work
         finally:
             scope.put("@last_output", "" if services.task.silenced else call.printed)

@@ -15,7 +15,7 @@ from stepwell.engine.signals import Failure
 
 ENTRY_POINTS = "stepwell.commands"
 MODULES = (text, variables, flow, system, tasks, inspection, sessions, messages, files, models, sending)
-USER_SCRIPT = Command("", run_user_script)
+USER_SCRIPT = Command("", run_user_script, any_options=True)
 
 
 def commands_in(module: ModuleType) -> list[Command]:
@@ -25,7 +25,10 @@ def commands_in(module: ModuleType) -> list[Command]:
 class Registry:
     def __init__(self, extra: Iterable[Command] = ()) -> None:
         builtins = [found for module in MODULES for found in commands_in(module)] + list(extra)
-        bundled = [Command(name, run_bundled_script, help=summary) for name, summary in stdlib.SCRIPTS.items()]
+        bundled = [
+            Command(name, run_bundled_script, help=summary, any_options=True)
+            for name, summary in stdlib.SCRIPTS.items()
+        ]
         self._commands = {found.name: found for found in (*bundled, *builtins)}
 
     def resolve(self, name: str) -> Command:
@@ -67,5 +70,6 @@ class Registry:
             raise Failure(f"the command {name} cannot be loaded from {self._offered[name]}: {error}") from None
         if not isinstance(found, Command):
             raise Failure(f"{self._offered[name]} is not a command")
-        self._commands[name] = found._replace(name=name)
+        # One that declares no options may still read some.
+        self._commands[name] = found._replace(name=name, any_options=found.any_options or not found.options)
         return self._commands[name]

@@ -63,6 +63,8 @@ def _enter(call: Call, text: str, file: str) -> None:
     for name, value in zip(PARAMETERS, (call.name, message, message, pairs), strict=True):
         scope.put(name, value)
     for name, value in call.options.items():
-        if not refusal(name):
+        if reason := refusal(name):
+            call.ignore(name, f"a variable's name {reason}")
+        else:
             scope.put(name, value)
     call.services.stack.push(lines)

@@ -25,7 +25,7 @@ class RunbookEnd(FrameEnd):
         Scope(services).put_data("_output", as_text(services.task.result))
 
 
-@command("runbook", "PATH", options="section")
+@command("runbook", "PATH", options="section", any_options=True)
 def runbook(call: Call) -> Work[None]:
     r"""Run a runbook or one of its sections, and store what it returns. Other options are its inputs.
 
@@ -45,7 +45,7 @@ def runbook(call: Call) -> Work[None]:
 
 
 def _run_script_or_runbook(call: Call) -> Work[None] | None:
-    return (runbook if call.text.lower().endswith(".md") else flow.run).run(call)
+    return (runbook if call.text.lower().endswith(".md") else flow.run)(call)
 
 
 @command("moo", "CODE")
@@ -78,4 +78,4 @@ def boil(call: Call) -> Work[None]:
         raise Failure("the repair did not make the command pass", "tool", command=text)
 
 
-BRIDGES = (runbook, flow.run._replace(run=_run_script_or_runbook), moo, boil)
+BRIDGES = (runbook, flow.run._replace(run=_run_script_or_runbook, any_options=True), moo, boil)

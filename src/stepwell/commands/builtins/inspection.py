@@ -1,6 +1,7 @@
 """Looking at the stack, and at the language itself."""
 
 from stepwell.commands.blocks import Marker, TryEnd
+from stepwell.commands.builtins.variables import named_option
 from stepwell.commands.calls import Call, Command, command
 from stepwell.commands.lines import Line, Lines
 from stepwell.commands.scripts import DOCUMENTATION, read_bundled, run_bundled_script
@@ -45,14 +46,14 @@ def _rows(entries: list[str], top: str, middle: str, bottom: str) -> list[str]:
     return rows
 
 
-@command("help", "COMMAND")
+@command("help", "COMMAND", any_options=True)
 def help_(call: Call) -> Work[None]:
     r"""List the commands, or explain one.
 
     Example: \help bash
     """
     registry = call.line.registry
-    if name := (next(iter(call.options), "") or call.text).removeprefix("\\"):
+    if name := (named_option(call) or call.text).removeprefix("\\"):
         call.print((yield from _explanation(registry.resolve(name))))
     else:
         call.print("\n".join([*(rf"  \{found.name:<26}{found.summary}" for found in registry.all()), OVERVIEW]))

@@ -58,14 +58,27 @@ def _number(text: str) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 1e21 else number
 
 
-@command("render", "TEXT")
+@command("render", "TEXT", options="to silent")
 def render(call: Call) -> None:
-    """Print text as it is."""
-    if call.text:
+    r"""Print text as it is. With `to` or `silent`, store it as \echo does.
+
+    Example: \render[to=title, silent=true] Disk report
+    """
+    silent = call.flag("silent")
+    if silent or call.option("to"):
+        call.store(call.message)
+    if call.text and not silent:
         call.print(call.text)
 
 
-render_markdown = render._replace(name="render-markdown")
+@command("render-markdown", "TEXT", options="raw display_only")
+def render_markdown(call: Call) -> None:
+    r"""Print Markdown as it is. raw=false decodes escapes such as \n, and display_only=false stores it in _output."""
+    value = call.message if "raw" not in call.options or call.flag("raw") else decode_escapes(call.message)
+    if "display_only" in call.options and not call.flag("display_only"):
+        call.scope.put("_output", value)
+    if text := plain(value).strip():
+        call.print(text)
 
 
 @command("assert-equal", options="expect actual")

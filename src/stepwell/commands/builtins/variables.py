@@ -13,7 +13,7 @@ SHELL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 SYSTEM_GROUPS = (("@", "Environment"), ("#", "Metadata"), ("_", "Command Outputs"))
 
 
-@command("set", "NAME VALUE")
+@command("set", "NAME VALUE", any_options=True)
 def set_(call: Call) -> None:
     r"""Set variables.
 
@@ -25,7 +25,7 @@ def set_(call: Call) -> None:
         call.print(f"Setting {name} = {plain(value)}\n")
 
 
-@command("get", "NAME")
+@command("get", "NAME", any_options=True)
 def get(call: Call) -> Work[None]:
     r"""Print a variable.
 
@@ -35,7 +35,7 @@ def get(call: Call) -> Work[None]:
     call.print(f"{name} = {plain((yield from call.scope.read(name)))}\n")
 
 
-@command("set-env", "NAME VALUE")
+@command("set-env", "NAME VALUE", any_options=True)
 def set_env(call: Call) -> Work[None]:
     r"""Set environment variables, which \bash inherits.
 
@@ -51,7 +51,7 @@ def set_env(call: Call) -> Work[None]:
         call.print(f"Setting {name} = {value}\n")
 
 
-@command("get-env", "NAME")
+@command("get-env", "NAME", any_options=True)
 def get_env(call: Call) -> Work[None]:
     r"""Print an environment variable, and copy it to #os.NAME.
 
@@ -75,6 +75,8 @@ def vars_(call: Call) -> Work[None]:
         pattern = re.compile(call.option("pattern"))
     except (re.error, OverflowError, RecursionError) as error:
         raise Failure(f"invalid regex pattern: {error}") from None
+    if call.option("type", "all") not in ("all", "user", "system"):
+        call.ignore("type", "it must be all, user or system")
     unwanted = {"user": {"@", "#", "_"}, "system": {""}}.get(call.option("type"), set())
     rows: dict[str, list[str]] = {}
     for name in sorted(call.scope.names()):
@@ -93,9 +95,15 @@ def _assignments(call: Call) -> list[tuple[str, str]]:
 
 
 def _name(call: Call) -> str:
-    if name := next(iter(call.options), ""):
-        return name
-    return call.required_text("a name").split()[0]
+    return named_option(call) or call.required_text("a name").split()[0]
+
+
+def named_option(call: Call) -> str:
+    r"""The first option's name, for a command written as \get[NAME]."""
+    first, *others = call.options or [""]
+    for name in others:
+        call.ignore(name, "it takes one name")
+    return first
 
 
 def _row(name: str, value: str) -> str:

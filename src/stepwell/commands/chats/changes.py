@@ -18,8 +18,12 @@ def chats(call: Call) -> Chats:
     return call.services.shared(Chats)
 
 
-def shown(time: datetime) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S")
+def timestamp() -> Work[str]:
+    return (yield from now()).isoformat()
+
+
+def shown(time: str, layout: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return datetime.fromisoformat(time).strftime(layout)
 
 
 def new_id() -> Work[str]:
@@ -27,7 +31,7 @@ def new_id() -> Work[str]:
 
 
 def create(call: Call, name: str, system: str, messages: list[Message]) -> Work[Chat]:
-    time = yield from now()
+    time = yield from timestamp()
     chat = Chat((yield from new_id()), name, system, time, time, messages)
     chats(call).all.append(chat)
     call.scope.describe("#session_", id=chat.id, name=name, created=shown(time))
@@ -37,7 +41,7 @@ def create(call: Call, name: str, system: str, messages: list[Message]) -> Work[
 
 
 def activate(call: Call, chat: Chat) -> str:
-    chats(call).active = chat
+    chats(call).active_id = chat.id
     count = len(chat.messages)
     line = f"Activated session '{chat.name}' (ID: {chat.short_id}, Messages: {count})"
     call.scope.describe(
@@ -48,12 +52,12 @@ def activate(call: Call, chat: Chat) -> str:
 
 
 def add_message(call: Call, chat: Chat, role: Role, content: str) -> Work[None]:
-    chat.messages.append(Message((yield from new_id()), role, content, (yield from now())))
+    chat.messages.append(Message((yield from new_id()), role, content, (yield from timestamp())))
     yield from changed(call, chat)
 
 
 def changed(call: Call, chat: Chat) -> Work[None]:
-    chat.updated = yield from now()
+    chat.updated = yield from timestamp()
     yield from _autosave(call, chat)
 
 

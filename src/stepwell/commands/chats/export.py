@@ -50,10 +50,10 @@ def _text(item: dict[str, Any], key: str) -> str:
     return (value or "").encode(errors="replace").decode()
 
 
-def _time(item: dict[str, Any], key: str, now: datetime) -> datetime:
+def _time(item: dict[str, Any], key: str, now: datetime) -> str:
     time = datetime.fromisoformat(text) if (text := _text(item, key)) else now
-    return time if time.tzinfo else time.replace(tzinfo=now.tzinfo)
+    return (time if time.tzinfo else time.replace(tzinfo=now.tzinfo)).isoformat()
 
 
-def _rfc3339(time: datetime) -> str:
-    return time.isoformat().replace("+00:00", "Z")
+def _rfc3339(time: str) -> str:
+    return time.replace("+00:00", "Z")

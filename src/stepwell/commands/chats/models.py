@@ -3,14 +3,13 @@
 import json
 import math
 from collections.abc import Mapping
-from datetime import datetime
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from stepwell.commands.calls import Call, command
-from stepwell.commands.chats.changes import new_id, shown
+from stepwell.commands.chats.changes import new_id, shown, timestamp
 from stepwell.commands.chats.store import clean_name, search
-from stepwell.commands.scope import now
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure
 
@@ -52,7 +51,7 @@ class NamedModel(NamedTuple):
     model: str  # PROVIDER:NAME, or empty for the one that the run was given
     parameters: Mapping[str, Any]
     description: str
-    created: datetime
+    created: str
 
     @property
     def provider(self) -> str:
@@ -66,13 +65,17 @@ class NamedModel(NamedTuple):
         return f"'{self.name}' (ID: {self.id[:8]}, {self.model or 'the model of the run'})"
 
 
+@dataclass
 class NamedModels:
-    def __init__(self) -> None:
-        self.all: list[NamedModel] = []
-        self.active: NamedModel | None = None
+    all: list[NamedModel] = field(default_factory=list)
+    active_id: str = ""
+
+    @property
+    def active(self) -> NamedModel | None:
+        return next((model for model in self.all if model.id == self.active_id), None)
 
 
-@command("model-new", "NAME", options=" ".join((*NOT_PARAMETERS, *RANGES)))
+@command("model-new", "NAME", options=" ".join((*NOT_PARAMETERS, *RANGES)), any_options=True)
 def new(call: Call) -> Work[None]:
     r"""Name a model with its parameters, and make it the active one. Other options go to the provider.
 
@@ -108,8 +111,8 @@ def delete(call: Call) -> None:
     models = call.services.shared(NamedModels)
     model = search(models.all, "model", call.required_text("a model's name"), by_id=call.flag("id"))
     models.all.remove(model)
-    if model is models.active:
-        models.active = None
+    if model.id == models.active_id:
+        models.active_id = ""
         if models.all:
             _activate(call, models.all[-1])
     call.report(f"Deleted model {model}")
@@ -135,7 +138,9 @@ def catalog(call: Call) -> None:
 
 
 def create_model(call: Call, name: str, which: str, parameters: Mapping[str, Any]) -> Work[NamedModel]:
-    model = NamedModel((yield from new_id()), name, which, parameters, call.option("description"), (yield from now()))
+    model = NamedModel(
+        (yield from new_id()), name, which, parameters, call.option("description"), (yield from timestamp())
+    )
     call.services.shared(NamedModels).all.append(model)
     _describe(call, "#model_", model)
     call.scope.describe("#model_", created=shown(model.created))
@@ -144,7 +149,7 @@ def create_model(call: Call, name: str, which: str, parameters: Mapping[str, Any
 
 
 def _activate(call: Call, model: NamedModel) -> None:
-    call.services.shared(NamedModels).active = model
+    call.services.shared(NamedModels).active_id = model.id
     _describe(call, "#active_model_", model)
 
 

@@ -25,7 +25,7 @@ def send(call: Call) -> Work[None]:
     # A second try after a failed call must not say everything twice.
     if [(last.role, last.content) for last in chat.messages[-1:]] != [("user", text)]:
         yield from add_message(call, chat, "user", text)
-    store.active = chat
+    store.active_id = chat.id
     stream = truthy(call.scope.get("_stream") or "true") and not call.services.task.silenced
     reply = yield from _call(call, _request(chat, model, stream=stream))
     thinking = [f"<thinking>\n{block}\n</thinking>" for block in reply.thinking if call.flag("include_thinking")]

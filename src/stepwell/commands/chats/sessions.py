@@ -47,7 +47,7 @@ def show(call: Call) -> None:
     if not (chat := _searched(call)):
         return
     rows = [
-        f"[{number}] {message.role} ({message.timestamp:%H:%M:%S}): {_abridged(message.content, 80)}"
+        f"[{number}] {message.role} ({shown(message.timestamp, '%H:%M:%S')}): {_abridged(message.content, 80)}"
         for number, message in enumerate(chat.messages, 1)
     ]
     if len(rows) > 10:
@@ -68,7 +68,7 @@ def list_(call: Call) -> None:
     if order == "name":
         found.sort(key=lambda chat: chat.name.lower())
     elif order == "updated":
-        found.sort(key=lambda chat: chat.updated, reverse=True)
+        found.sort(key=lambda chat: chat.changed_at, reverse=True)
     rows = [f"Sessions ({len(found)} total):", *(_row(chat, chat is active) for chat in found)]
     call.report("\n".join(rows) + "\n" if found else "No sessions found.\n")
 
@@ -81,8 +81,8 @@ def delete(call: Call) -> None:
     store = chats(call)
     chat = store.by_prefix(call.option("name") or call.required_text("a session's name"))
     store.all.remove(chat)
-    if chat is store.active:
-        store.active = None
+    if chat.id == store.active_id:
+        store.active_id = ""
         if successor := store.last_changed():
             activate(call, successor)
     call.report(f"Deleted session '{chat.name}' (ID: {chat.short_id})")
@@ -150,7 +150,7 @@ def _searched(call: Call) -> Chat | None:
 def _row(chat: Chat, active: bool) -> str:
     count = f"{len(chat.messages)} message{'' if len(chat.messages) == 1 else 's'}"
     state = "active, " if active else ""
-    return f"  {chat.name}    (ID: {chat.short_id}, {state}{count}, created: {chat.created:%Y-%m-%d})"
+    return f"  {chat.name}    (ID: {chat.short_id}, {state}{count}, created: {shown(chat.created, '%Y-%m-%d')})"
 
 
 def _abridged(text: str, limit: int) -> str:

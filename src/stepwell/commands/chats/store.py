@@ -18,7 +18,7 @@ class Message(NamedTuple):
     id: str
     role: Role
     content: str
-    timestamp: datetime
+    timestamp: str  # all times are in ISO 8601, with their offset
 
 
 @dataclass(eq=False)
@@ -26,13 +26,17 @@ class Chat:
     id: str
     name: str
     system: str
-    created: datetime
-    updated: datetime
+    created: str
+    updated: str
     messages: list[Message] = field(default_factory=list)
 
     @property
     def short_id(self) -> str:
         return self.id[:8]
+
+    @property
+    def changed_at(self) -> datetime:
+        return datetime.fromisoformat(self.updated)
 
     def position(self, index: str) -> int | None:
         """Where in `messages` an index points: N counts from the newest, and .N from the oldest."""
@@ -42,15 +46,19 @@ class Chat:
         return number - 1 if index.startswith(".") else len(self.messages) - number
 
 
+@dataclass
 class Chats:
-    def __init__(self) -> None:
-        self.all: list[Chat] = []
-        self.active: Chat | None = None
+    all: list[Chat] = field(default_factory=list)
+    active_id: str = ""
+
+    @property
+    def active(self) -> Chat | None:
+        return next((chat for chat in reversed(self.all) if chat.id == self.active_id), None)
 
     def message(self, index: str) -> Message | None:
-        if self.active is None or (position := self.active.position(index)) is None:
+        if (chat := self.active) is None or (position := chat.position(index)) is None:
             return None
-        return self.active.messages[position]
+        return chat.messages[position]
 
     def named(self, name: str) -> Chat | None:
         return next((chat for chat in self.all if chat.name == name), None)
@@ -60,7 +68,7 @@ class Chats:
         return next(name for number in count(1) if (name := stem + pattern.format(number)) not in taken)
 
     def last_changed(self) -> Chat | None:
-        return max(reversed(self.all), key=lambda chat: chat.updated, default=None)
+        return max(reversed(self.all), key=lambda chat: chat.changed_at, default=None)
 
     def exact(self, text: str) -> Chat:
         """By name or full id; with neither, the active one."""
