@@ -1,7 +1,7 @@
 import pytest
 
 from stepwell.engine.text import BadInput
-from stepwell.runbook.reader.analyser import Risks, analyse
+from stepwell.runbook.analyser import Risks, analyse
 from stepwell.runtime.launch.loading import user_risks
 
 READ = r"""

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from stepwell.engine.text import BadInput
-from stepwell.runbook.reader.analyser import analyse
+from stepwell.runbook.analyser import analyse
 from stepwell.shellsyntax.words import MAX_DEPTH
 
 WHOLE = [

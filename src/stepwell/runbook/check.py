@@ -8,9 +8,9 @@ from typing import NamedTuple
 from stepwell.engine.text import BadInput
 from stepwell.runbook import program as model
 from stepwell.runbook import variables
+from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.analysis import locate, steps_of
 from stepwell.runbook.program import Problem, Procedure, Program, Step, walk
-from stepwell.runbook.reader.analyser import Analyser
 
 BUILTINS = """
 . : [ alias bg bind break builtin caller cd command compgen complete continue coproc declare dirs disown echo enable

@@ -123,7 +123,7 @@ def _step(data: dict[str, Any], path: str, depth: int) -> Step:
 
 def _consistent(step: CommandStep, path: str, rated: bool) -> CommandStep:
     """What is shown must be what runs, also after someone has edited `command` or `risk`."""
-    from stepwell.runbook.reader.analyser import analyse, gravest, script_command
+    from stepwell.runbook.analyser import analyse, gravest, script_command
 
     commands = step.commands
     if not _spells_out(step):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from stepwell.runbook import program as model
+from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.program import Command, Procedure, Step, walk
 
 # Set by bash or by any login, so never asked for.
@@ -34,8 +35,6 @@ def commands_of(step: Step) -> tuple[Command, ...]:
         return ()
     if not step.on:
         return step.commands
-    from stepwell.runbook.reader.analyser import Analyser
-
     return (Analyser().whole(step.on, step.line).command, *step.commands)
 
 

@@ -9,7 +9,7 @@ from stepwell.engine.text import visible
 from stepwell.frontends.web.markdown import Row, code_rows, markdown_rows, new_row
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.program import CodeStep, CommandStep, Program, Step
-from stepwell.runbook.reader import front_matter
+from stepwell.runbook.reader.markup import front_matter
 
 
 def of(file: str, text: str, program: Program | None) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
 from stepwell.runbook import analysis, serial
+from stepwell.runbook.analyser import analyse
 from stepwell.runbook.program import CodeStep, Command, CommandStep, Procedure, Program, Step, TaskStep, walk
-from stepwell.runbook.reader.analyser import analyse
 
 
 class Library:

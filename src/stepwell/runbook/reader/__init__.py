@@ -1,7 +1,7 @@
 """Markdown to a Program. The result depends on the text alone.
 
 `document` finds the blocks, `prose` their sentences, and `nesting` what belongs under what. `builder` goes through them
-in order, asking `blocks` and `inline` what is a command, `directives` what is logic, and `whereabouts` where it runs.
+in order, asking `blocks` and `inline` what is a command, `directives` what is logic, and `targets` where it runs.
 `finish` settles the rest.
 """
 
@@ -9,11 +9,13 @@ import re
 
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import CallStep, CommandStep, ManualStep, Procedure, Program, walk
-from stepwell.runbook.reader import front_matter, nesting, outline
+from stepwell.runbook.reader import outline
 from stepwell.runbook.reader.builder import Builder
-from stepwell.runbook.reader.document import Document
 from stepwell.runbook.reader.finish import Finisher, inputs_of
-from stepwell.runbook.reader.survey import Survey
+from stepwell.runbook.reader.logic import nesting
+from stepwell.runbook.reader.logic.forms_in_use import FormsInUse
+from stepwell.runbook.reader.markup import front_matter
+from stepwell.runbook.reader.markup.document import Document
 from stepwell.shellsyntax.risk import Risks
 
 MAX_CHARACTERS = 16_000_000
@@ -30,15 +32,15 @@ def read(text: str, file: str = "", risks: Risks | None = None) -> Program:
         section.blocks = nesting.mended(section.blocks)
     first = sections[1].title if sections[1:] and sections[1].level == 1 else ""
     name = outline.take_title(sections) or front.title or first or _stem(file)
-    survey = Survey(sections, text)
-    builder = Builder(survey, risks, file)
+    forms = FormsInUse(sections, text)
+    builder = Builder(forms, risks, file)
     procedures = [
         procedure._replace(steps=builder.section(section))
         for procedure, section in zip(outline.outline(sections, name), sections, strict=True)
     ]
-    finisher = Finisher(procedures, front.inputs, survey.has_logic)
+    finisher = Finisher(procedures, front.inputs, forms.has_logic)
     procedures = [finisher.finished(procedure) for procedure in procedures]
-    if survey.has_logic or survey.has_run or _has_logic(procedures):
+    if forms.has_logic or forms.has_run or _has_logic(procedures):
         procedures = outline.with_turns(procedures)
     problems = sorted({*document.problems, *builder.problems, *finisher.problems})
     return Program(name, tuple(procedures), inputs_of(procedures, front.inputs), file, front.cwd, tuple(problems))

@@ -10,13 +10,18 @@ from stepwell.engine.effects.people import Doubt
 from stepwell.engine.text import BadInput
 from stepwell.runbook import program as model
 from stepwell.runbook.program import Problem, Step
-from stepwell.runbook.reader import attributes, blocks, cues, directives, inline, logic, passages
-from stepwell.runbook.reader.commands import Commands
-from stepwell.runbook.reader.directives import GOVERNING, MODIFYING, Directive
-from stepwell.runbook.reader.document import Block, Code, Item, Listing, Paragraph, Section
-from stepwell.runbook.reader.prose import Sentence
-from stepwell.runbook.reader.survey import Survey
-from stepwell.runbook.reader.whereabouts import Whereabouts
+from stepwell.runbook.reader import passages
+from stepwell.runbook.reader.code import fences, inline
+from stepwell.runbook.reader.command_steps import Commands
+from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.logic import directives
+from stepwell.runbook.reader.logic import steps as logic
+from stepwell.runbook.reader.logic.directives import GOVERNING, MODIFYING, Directive
+from stepwell.runbook.reader.logic.forms_in_use import FormsInUse
+from stepwell.runbook.reader.markup import attributes
+from stepwell.runbook.reader.markup.document import Block, Code, Item, Listing, Paragraph, Section
+from stepwell.runbook.reader.markup.sentences import Sentence
+from stepwell.runbook.reader.target_inference import TargetTracker
 from stepwell.shellsyntax.risk import Risks
 
 MAX_DEPTH = 60  # of conditions, loops and handlers within each other
@@ -33,8 +38,8 @@ class Scope(NamedTuple):
 
 
 class Builder:
-    def __init__(self, survey: Survey, risks: Risks | None, file: str) -> None:
-        self.survey = survey
+    def __init__(self, forms: FormsInUse, risks: Risks | None, file: str) -> None:
+        self.forms = forms
         self.file = file
         self.commands = Commands(risks)
         self.problems: list[Problem] = []
@@ -49,7 +54,7 @@ class Builder:
         self.steps, self.prose, self.lead = [], [], None
         self.commands.to_replace.clear()
         self.commands.console_opened = False
-        self.commands.whereabouts.enter_section(section.title, section.level)
+        self.commands.targets.enter_section(section.title, section.level)
         self.example_title = section.title if re.match(r"(?i)\W*(?:an? |usage )?examples?\b", section.title) else ""
         if cues.names_output(section.title):
             self.lead = Sentence(section.title, [], section.line, section.line, section.title, section.title)
@@ -104,7 +109,7 @@ class Builder:
 
     def _item(self, item: Item, numbered: bool) -> None:
         self.lead = None
-        self.commands.whereabouts.next_passage()
+        self.commands.targets.next_passage()
         start, last, before = len(self.steps), self.steps[-1:], len(self.prose)
         own = [each for block in item.blocks if isinstance(block, Paragraph) for each in block.sentences]
         with self._guard(next(filter(cues.qualifies_step, own), None) if item.blocks[1:] or own[1:] else None):
@@ -125,13 +130,13 @@ class Builder:
         paragraph = found[index]
         assert isinstance(paragraph, Paragraph)
         sentences = paragraph.sentences
-        parsed = [self.survey.understood(sentence) for sentence in sentences]
+        parsed = [self.forms.understood(sentence) for sentence in sentences]
         self._note_replacements(sentences)
         if context := " ".join(each.text for each, clauses in zip(sentences, parsed, strict=True) if not clauses):
             self.prose.append(context)
         if not paragraph.aside or not self.lead:
             self.lead = sentences[-1]
-        governors = [at for at, each in enumerate(sentences) if self.survey.governs(each)]
+        governors = [at for at, each in enumerate(sentences) if self.forms.governs(each)]
         end = passages.nested_end(found, index, in_item) if governors else index + 1
         following = passages.introduced(found, index)
         scopes = [Scope(following=following, alone=len(sentences) == 1)] * len(sentences)
@@ -164,7 +169,7 @@ class Builder:
                     continue  # the whole item is behind it already
                 return 0, sentence
             is_last = at == len(sentences) - 1
-            if (cues.opens_condition(sentence) or self.survey.governs(sentence)) or (
+            if (cues.opens_condition(sentence) or self.forms.governs(sentence)) or (
                 leads_on and (is_last or in_item) and cues.holds_condition(sentence)
             ):
                 return at, sentence
@@ -175,7 +180,7 @@ class Builder:
             self.commands.to_replace.update(cues.words_to_replace(sentence.plain))
 
     def _sentence(self, sentence: Sentence, scope: Scope) -> None:
-        clauses = self.survey.understood(sentence)
+        clauses = self.forms.understood(sentence)
         if clauses and clauses[0].kind in GOVERNING:
             with self._deeper(sentence.line):
                 self._governing(clauses[0], scope)
@@ -187,9 +192,9 @@ class Builder:
     def _ordinary(self, whole: Sentence, scope: Scope) -> None:
         sentence, clauses = directives.trailing(whole)
         start = len(self.steps)
-        self.commands.whereabouts.hear(sentence.plain, scope.following is not None or "<code" in sentence.shape)
-        rest = self.survey.after_prose_condition(whole)
-        if (not (rest or clauses) or self.survey.governs(whole)) and (problem := self.survey.near_miss(whole)):
+        self.commands.targets.hear(sentence.plain, scope.following is not None or "<code" in sentence.shape)
+        rest = self.forms.after_prose_condition(whole)
+        if (not (rest or clauses) or self.forms.governs(whole)) and (problem := self.forms.near_miss(whole)):
             self.problems.append(problem)
         if not rest:
             self._inline(sentence, scope)
@@ -205,7 +210,7 @@ class Builder:
                 for verdict in verdicts:
                     self._add(self._command(verdict, sentence))
 
-    def _command(self, verdict: blocks.Verdict, sentence: Sentence) -> list[Step]:
+    def _command(self, verdict: fences.Verdict, sentence: Sentence) -> list[Step]:
         if verdict.problem:
             self.problems.append(verdict.problem)
         example = sentence.text if cues.gives_example(sentence) else self.example_title
@@ -276,7 +281,7 @@ class Builder:
             opener = self.commands.analyser.whole(directive.text("code"), sentence.line).command
             self.steps.append(model.OnStep(**where, opener=opener, body=body))
         self._check_depth(self.depth + logic.depth(self.steps[-1]) - 1, sentence.line)
-        if not body and (kind != "if" or self.survey.has_logic):
+        if not body and (kind != "if" or self.forms.has_logic):
             self.problems.append(Problem(sentence.line, "this sentence governs nothing; indent its steps under it"))
 
     def _handler(self, before: Step, body: tuple[Step, ...], sentence: Sentence) -> None:
@@ -287,21 +292,21 @@ class Builder:
             self.prose.append(sentence.text)
 
     def _body(self, directive: Directive, scope: Scope) -> tuple[Step, ...]:
-        outer, whereabouts = self.steps, self.commands.whereabouts
+        outer, targets = self.steps, self.commands.targets
         self.steps = []
         if directive.kind == "on":
-            self.commands.whereabouts = Whereabouts.inside(directive.text("code"))
+            self.commands.targets = TargetTracker.inside(directive.text("code"))
         self._governed(directive, scope, manual=True)
-        body, self.steps, self.commands.whereabouts = tuple(self.steps), outer, whereabouts
+        body, self.steps, self.commands.targets = tuple(self.steps), outer, targets
         return body
 
     def _governed(self, directive: Directive, scope: Scope, manual: bool) -> None:
         rest = directive.rest
-        if rest and self.survey.governs(rest) and self.survey.understood(rest):
+        if rest and self.forms.governs(rest) and self.forms.understood(rest):
             self._sentence(rest, scope)
             return
         start = len(self.steps)
-        with self._guard(rest if rest and not self.survey.understood(rest) and cues.opens_condition(rest) else None):
+        with self._guard(rest if rest and not self.forms.understood(rest) and cues.opens_condition(rest) else None):
             if rest:
                 self._sentence(rest, Scope(following=scope.following if scope.nested else None))
             self._blocks(scope.nested)
@@ -311,26 +316,26 @@ class Builder:
     def _code(self, code: Code) -> None:
         fence = attributes.fence(code.info, code.line - 1)
         start = len(self.steps)
-        other_programs = self.survey.has_switches or self.commands.console_opened
-        setting = blocks.Setting(
-            self.lead, self.commands.whereabouts.on_switch, other_programs, self.commands.analyser.functions
+        other_programs = self.forms.has_switches or self.commands.console_opened
+        context = fences.Context(
+            self.lead, self.commands.targets.on_switch, other_programs, self.commands.analyser.functions
         )
         if fence.language in ("moo", "neuro") and not fence.attributes.get("ignore"):
             self.problems += fence.problems
             self._add(_code_step(code, fence))
-        elif verdict := blocks.judge(code, fence, setting):
+        elif verdict := fences.judge(code, fence, context):
             self.problems += [*fence.problems, *([verdict.problem] if verdict.problem else [])]
             example = self.lead.text if self.lead and cues.gives_example(self.lead) else self.example_title
             self._add(self.commands.steps(verdict, "" if fence.annotated else example, fence.attributes))
         else:
-            self.problems += blocks.unread(code, fence, setting)
+            self.problems += fences.unread(code, fence, context)
             if self.lead and not cues.suggests_output(self.lead):
                 self.prose.append(f"```{fence.language}\n{code.text.rstrip()}\n```")
             elif self.prose:
                 self.prose.pop()
         deferred, self.deferred, self.lead = self.deferred, [], None
         self._clauses(deferred, Scope(), start)
-        self.commands.whereabouts.next_passage()
+        self.commands.targets.next_passage()
 
 
 def _code_step(code: Code, fence: attributes.Fence) -> list[Step]:

@@ -9,7 +9,7 @@ from stepwell.engine.effects.people import Doubt
 from stepwell.runbook import program as model
 from stepwell.runbook import variables
 from stepwell.runbook.program import Input, Problem, Procedure, Step, walk
-from stepwell.runbook.reader.logic import rebuilt
+from stepwell.runbook.reader.logic.steps import rebuilt
 from stepwell.runbook.reader.outline import anchor_of
 from stepwell.runbook.variables import input_key
 

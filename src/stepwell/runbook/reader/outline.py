@@ -4,8 +4,8 @@ import re
 from collections import Counter
 
 from stepwell.runbook.program import CallStep, Procedure, walk
-from stepwell.runbook.reader.cues import is_conditional_title
-from stepwell.runbook.reader.document import Section
+from stepwell.runbook.reader.cues.prose import is_conditional_title
+from stepwell.runbook.reader.markup.document import Section
 
 
 def take_title(sections: list[Section]) -> str:

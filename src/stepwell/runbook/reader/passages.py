@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.runbook.program import IfStep, ManualStep, Step
-from stepwell.runbook.reader import cues
-from stepwell.runbook.reader.document import Block, Code, Listing, Paragraph
-from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.markup.document import Block, Code, Listing, Paragraph
+from stepwell.runbook.reader.markup.sentences import Sentence
 
 MAX_LOOKAHEAD = 200
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from stepwell.engine.effects.people import Risk
 from stepwell.engine.text import BadInput
+from stepwell.runbook import placeholders
 from stepwell.runbook.program import Command, Slot
-from stepwell.runbook.reader import placeholders
 from stepwell.shellsyntax.arguments import has_option, program_name
 from stepwell.shellsyntax.behaviour import Behaviour
 from stepwell.shellsyntax.risk import Risks, code_risk, gravest, guess

@@ -6,7 +6,7 @@ from typing import Literal
 from stepwell.shellsyntax.arguments import program_name
 from stepwell.shellsyntax.behaviour import known_programs
 
-Look = Literal["command", "maybe", "wordy", "other"]  # wordy: it starts like a command and goes on like a sentence
+LineKind = Literal["command", "maybe", "wordy", "other"]  # wordy: it starts like a command and goes on like a sentence
 
 ENGLISH = """
 the an is are was were be been has have had not will should must can cannot to of for that this these your you it and or
@@ -43,7 +43,7 @@ def has_shell_features(text: str) -> bool:
     return bool(re.search(pattern, text.partition("\n")[0]))
 
 
-def look(line: str) -> Look:
+def classify(line: str) -> LineKind:
     line = line.strip()
     first, *rest = line.split() or [""]
     if first in ("[", ".", ":") and not re.match(r"\[ .*[-$=].* \]|\. \S|:($| [>\"$#])", line):
@@ -60,11 +60,11 @@ def look(line: str) -> Look:
     if re.match(r"(?:for|select) +\w+(?: +in\b|;|$)|for *\(\(|case +\S+ +in\b|\[\[ |\(\(", line):
         return "command"
     if grouped := re.match(r"(?:(?:[({!]|(?:if|while|until) )\s*)+", line):
-        return look(line[grouped.end() :])
-    return _look_unknown(line, first, rest)
+        return classify(line[grouped.end() :])
+    return _classify_unknown(line, first, rest)
 
 
-def _look_unknown(line: str, first: str, rest: list[str]) -> Look:
+def _classify_unknown(line: str, first: str, rest: list[str]) -> LineKind:
     if "/" not in first and (glued := re.match(r"(\w[\w.-]*)[;)|&<>]", first)) and is_known(glued[1]):
         return "command"
     if (

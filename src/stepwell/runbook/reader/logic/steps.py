@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 from stepwell.runbook import program as model
 from stepwell.runbook.program import Problem, Step
-from stepwell.runbook.reader.attributes import seconds
-from stepwell.runbook.reader.directives import Directive
-from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.reader.logic.directives import Directive
+from stepwell.runbook.reader.markup.attributes import seconds
+from stepwell.runbook.reader.markup.sentences import Sentence
 
 POLL_EVERY = 2.0
 POLL_FOR = 300.0

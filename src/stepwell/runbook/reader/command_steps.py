@@ -6,13 +6,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import Doubt
+from stepwell.runbook.analyser import Analysed, Analyser, Risks, gravest, script_command
 from stepwell.runbook.program import CommandStep
-from stepwell.runbook.reader.analyser import Analysed, Analyser, Risks, gravest, script_command
-from stepwell.runbook.reader.blocks import Verdict
-from stepwell.runbook.reader.cues import words_to_replace
-from stepwell.runbook.reader.prompts import Prompt
-from stepwell.runbook.reader.transcript import Piece
-from stepwell.runbook.reader.whereabouts import Where, Whereabouts
+from stepwell.runbook.reader.code.fences import Verdict
+from stepwell.runbook.reader.code.prompts import Prompt
+from stepwell.runbook.reader.code.transcript import Piece
+from stepwell.runbook.reader.cues.prose import words_to_replace
+from stepwell.runbook.reader.target_inference import TargetTracker, Where
 from stepwell.shellsyntax.words import ShellError
 
 SAME_NAME = ("name", "cwd", "background", "save", "timeout", "retries", "on")
@@ -27,7 +27,7 @@ class Placed(NamedTuple):
 class Commands:
     def __init__(self, risks: Risks | None) -> None:
         self.analyser = Analyser(risks)
-        self.whereabouts = Whereabouts()
+        self.targets = TargetTracker()
         self.to_replace: dict[str, str] = {}  # words, each with the code that the prose gives for it
         self.console_opened = False
 
@@ -36,14 +36,12 @@ class Commands:
     ) -> list[CommandStep]:
         """One step, unless its commands are for different machines. `example` is the sentence that calls it one."""
         attributes = attributes or {}
-        whereabouts = Whereabouts() if "on" in attributes else self.whereabouts
+        targets = TargetTracker() if "on" in attributes else self.targets
         for comment in verdict.comments:
             self.to_replace.update(words_to_replace(comment.text))
         found = [(analysed, piece.prompt) for piece in verdict.pieces for analysed in self._analyse(piece, verdict)]
         self.console_opened |= any("console" in analysed.traits for analysed, _ in found)
-        groups = _by_machine(
-            [Placed(*each, where) for each, where in zip(found, whereabouts.place(found), strict=True)]
-        )
+        groups = _by_machine([Placed(*each, where) for each, where in zip(found, targets.place(found), strict=True)])
         steps = [_step(group, verdict, whole=len(groups) == 1) for group in groups]
         steps = [_with_attributes(step, attributes) for step in steps] if attributes else steps
         doubt = Doubt("example", example)

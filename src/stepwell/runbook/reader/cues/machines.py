@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from stepwell.runbook.reader import cues
-from stepwell.runbook.reader.prompts import OWN_MACHINE, SWITCH
+from stepwell.runbook.reader.code.prompts import OWN_MACHINE, SWITCH
+from stepwell.runbook.reader.cues import prose as cues
 
 CONTAINERS = ("pod", "container", "toolbox")
 HOSTS = ("node", "host", "server", "machine", "vm", "instance", "box", "guest", "console")

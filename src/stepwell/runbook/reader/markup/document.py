@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import Problem
-from stepwell.runbook.reader.prose import Sentence, plain_text, sentences
+from stepwell.runbook.reader.markup.sentences import Sentence, plain_text, sentences
 
 MAX_NESTING = 30  # of lists and quotations
 MAX_PARAGRAPH = 1_000_000

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from stepwell.runbook.reader import cues
-from stepwell.runbook.reader.blocks import Verdict
-from stepwell.runbook.reader.looks import has_shell_features, is_foreign, is_synopsis, look
-from stepwell.runbook.reader.prompts import prompt
-from stepwell.runbook.reader.prose import Sentence, Token
-from stepwell.runbook.reader.transcript import Piece, Transcript
+from stepwell.runbook.reader.code.command_detection import classify, has_shell_features, is_foreign, is_synopsis
+from stepwell.runbook.reader.code.fences import Verdict
+from stepwell.runbook.reader.code.prompts import prompt
+from stepwell.runbook.reader.code.transcript import Piece, Transcript
+from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.markup.sentences import Sentence, Token
 
 SAYS_RUN = (
     r"\b(?:(?:re-?)?run|execute|issue|invoke|by (?:running|executing|issuing)|issuing)"
@@ -48,7 +48,7 @@ def verdict(token: Token, doubt: str = "") -> Verdict:
         doubt = f"not valid shell: {transcript.error}"
     elif is_synopsis(text):
         doubt = doubt or "parts of it are left for the reader to fill in"
-    pieces = [Piece(0, text, look(text), found)]
+    pieces = [Piece(0, text, classify(text), found)]
     return Verdict("ask" if doubt else "run", doubt or "its sentence says to run it", pieces, token.line)
 
 
@@ -58,7 +58,7 @@ def is_shell(code: str) -> bool:
     if found:
         return not found.foreign and bool(code[found.length :].strip("# "))
     is_query = is_foreign(code) or re.match(r"[A-Z]{3,}\b(?!\S*=)|#|-", code)
-    return bool(code) and (look(code) == "command" or not is_query)
+    return bool(code) and (classify(code) == "command" or not is_query)
 
 
 def repeats(block: str, code: str) -> bool:
@@ -83,8 +83,8 @@ def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> L
         and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
     )
     is_urged = direct or before.startswith("if ")
-    if says_run and (look(code) == "command" or has_shell_features(code) or is_urged):
-        sure = direct and look(code) == "command" and not re.match(r",? or\b| command\b", after)
+    if says_run and (classify(code) == "command" or has_shell_features(code) or is_urged):
+        sure = direct and classify(code) == "command" and not re.match(r",? or\b| command\b", after)
         if sure and _is_addressed(clause):
             return "run"
         return "ask" if is_urged or " " in code or "/" in code else None
@@ -92,7 +92,7 @@ def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> L
     if not _is_whole(code, offered and not after.strip(" :")):
         return None
     told = direct and offered and not after.strip(" :") and not _is_optional(clause)
-    return "run" if told and look(code) == "command" else "ask"
+    return "run" if told and classify(code) == "command" else "ask"
 
 
 def _is_addressed(clause: str) -> bool:
@@ -109,8 +109,8 @@ def _is_whole(code: str, offered: bool) -> bool:
     first, *rest = code.split()
     if re.match(r"\w+=\S*$|\w+=\S* \w+=", code) or code.endswith(("|", "\\")):
         return False
-    if look(code) != "command":
-        is_plain = look(code) == "maybe" and re.match(r"[a-z][\w-]* ", code) and has_shell_features(code)
+    if classify(code) != "command":
+        is_plain = classify(code) == "maybe" and re.match(r"[a-z][\w-]* ", code) and has_shell_features(code)
         return bool(is_plain) and (offered or (len(rest) > 1 and rest[0] not in ("<", ">")))
     if not rest:
         return offered and bool(re.match(r"\./.*\.(?:sh|py)$", first))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from stepwell.runbook.reader import directives
-from stepwell.runbook.reader.document import Block, Code, Item, Listing, Paragraph
+from stepwell.runbook.reader.logic import directives
+from stepwell.runbook.reader.markup.document import Block, Code, Item, Listing, Paragraph
 
 MAX_DEPTH = 100  # more than the builder accepts
 

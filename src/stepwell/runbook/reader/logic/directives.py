@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from stepwell.runbook.program import Problem
-from stepwell.runbook.reader.attributes import is_typo
-from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.reader.markup.attributes import is_typo
+from stepwell.runbook.reader.markup.sentences import Sentence
 
 ARGUMENT = r"\*\*\w+\*\* ?= ?<code\d+>"
 PARTS = {

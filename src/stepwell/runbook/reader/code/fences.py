@@ -6,12 +6,12 @@ from textwrap import dedent
 from typing import Literal, NamedTuple
 
 from stepwell.runbook.program import Problem
-from stepwell.runbook.reader import cues
-from stepwell.runbook.reader.attributes import Fence
-from stepwell.runbook.reader.document import Code
-from stepwell.runbook.reader.looks import has_shell_features, is_synopsis, look
-from stepwell.runbook.reader.prose import Sentence
-from stepwell.runbook.reader.transcript import Piece, Transcript
+from stepwell.runbook.reader.code.command_detection import classify, has_shell_features, is_synopsis
+from stepwell.runbook.reader.code.transcript import Piece, Transcript
+from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.markup.attributes import Fence
+from stepwell.runbook.reader.markup.document import Code
+from stepwell.runbook.reader.markup.sentences import Sentence
 from stepwell.shellsyntax.words import UnterminatedHeredoc
 
 SHELL_TAGS = frozenset({"sh", "bash", "shell", "zsh", "ksh", "dash", "shell-script", "shellscript", "azurecli"})
@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
     problem: Problem | None = None
 
 
-class Setting(NamedTuple):
+class Context(NamedTuple):
     """What is known of a block's surroundings."""
 
     lead: Sentence | None  # the sentence that introduces it
@@ -41,7 +41,7 @@ class Setting(NamedTuple):
     functions: Collection[str] = ()
 
 
-def judge(code: Code, fence: Fence, setting: Setting) -> Verdict | None:
+def judge(code: Code, fence: Fence, context: Context) -> Verdict | None:
     text = dedent(code.text).rstrip("\n") if code.text[:1] in " \t\n" else code.text.rstrip("\n")
     language = fence.language.removesuffix("-interactive")
     interpreter = fence.attributes.get("interpreter", "")
@@ -50,33 +50,33 @@ def judge(code: Code, fence: Fence, setting: Setting) -> Verdict | None:
     if interpreter in ("bash", "sh", "/bin/bash", "/bin/sh"):
         language, interpreter = "bash", ""
     if interpreter or language in INTERPRETERS:
-        verdict = _script(text, code.line, fence, interpreter or INTERPRETERS[language], setting)
+        verdict = _script(text, code.line, fence, interpreter or INTERPRETERS[language], context)
     elif language in SHELL_TAGS | SESSION_TAGS | PLAIN_TAGS or text.lstrip().startswith("$ "):
-        verdict = _shell(text, code.line, language, fence.annotated, setting)
+        verdict = _shell(text, code.line, language, fence.annotated, context)
     else:
         return None
     return verdict._replace(decision="ask", reason=code.flaw) if verdict and code.flaw else verdict
 
 
-def _script(text: str, line: int, fence: Fence, interpreter: str, setting: Setting) -> Verdict | None:
+def _script(text: str, line: int, fence: Fence, interpreter: str, context: Context) -> Verdict | None:
     pieces = [Piece(0, text, "maybe")]
     if fence.annotated:
         return Verdict("run", f"a script for {interpreter}, with attributes", pieces, line, interpreter=interpreter)
-    shown = setting.lead and (cues.labels_output(setting.lead) or cues.introduces_file(setting.lead))
+    shown = context.lead and (cues.labels_output(context.lead) or cues.introduces_file(context.lead))
     if shown or re.match(r"\s*(?:>>>|[\[{])", text):
         return None
     return Verdict("ask", f"{fence.language} with no attributes", pieces, line, interpreter=interpreter)
 
 
-def _shell(text: str, line: int, language: str, annotated: bool, setting: Setting) -> Verdict | None:
+def _shell(text: str, line: int, language: str, annotated: bool, context: Context) -> Verdict | None:
     tagged = language in SHELL_TAGS
-    transcript = Transcript(text, setting.functions)
+    transcript = Transcript(text, context.functions)
     if _has_root_prompts(transcript, tagged):
         transcript = Transcript(text, root_prompts=True)
-    if not transcript.pieces or not _may_be_commands(transcript, language, setting):
+    if not transcript.pieces or not _may_be_commands(transcript, language, context):
         return None
     prompted = transcript.pieces[-1].prompt is not None
-    doubt = _flaw(transcript) or ("" if annotated else _doubt(transcript, setting))
+    doubt = _flaw(transcript) or ("" if annotated else _doubt(transcript, context))
     if not doubt and not tagged and not (prompted and language in SESSION_TAGS | PLAIN_TAGS):
         doubt = f"looks like a command, in a block {f'tagged as {language}' if language else 'with no tag'}"
     reason = "has a prompt" if prompted else "tagged as shell"
@@ -95,24 +95,24 @@ def _has_root_prompts(transcript: Transcript, tagged: bool) -> bool:
         return False
     if not transcript.pieces:
         return bool(transcript.left_out) or not tagged
-    return transcript.left_out[:1] == [1] and look(transcript.rows[0].lstrip("# ")) == "command"
+    return transcript.left_out[:1] == [1] and classify(transcript.rows[0].lstrip("# ")) == "command"
 
 
-def _may_be_commands(transcript: Transcript, language: str, setting: Setting) -> bool:
-    first, lead = transcript.pieces[0], setting.lead
+def _may_be_commands(transcript: Transcript, language: str, context: Context) -> bool:
+    first, lead = transcript.pieces[0], context.lead
     if any(piece.prompt for piece in transcript.pieces):
-        return any(piece.look != "other" or (piece.prompt and not piece.prompt.doubtful) for piece in transcript.pieces)
-    if setting.on_switch and not has_shell_features(first.text.replace("<", "")) and not first.text.startswith("ssh "):
+        return any(piece.kind != "other" or (piece.prompt and not piece.prompt.doubtful) for piece in transcript.pieces)
+    if context.on_switch and not has_shell_features(first.text.replace("<", "")) and not first.text.startswith("ssh "):
         return False
     if transcript.foreign:
-        return first.look == "command" and first.row == 0
-    sure = sum(piece.look == "command" for piece in transcript.pieces)
+        return first.kind == "command" and first.row == 0
+    sure = sum(piece.kind == "command" for piece in transcript.pieces)
     if transcript.left_out and transcript.left_out[0] < first.row:
         is_output = language in PLAIN_TAGS - {""} or (lead and cues.labels_output(lead))
         return sure >= len(transcript.left_out) and not is_output
-    if lead and first.look != "command" and (cues.labels_output(lead) or cues.names_console(lead)):
+    if lead and first.kind != "command" and (cues.labels_output(lead) or cues.names_console(lead)):
         return False
-    if first.look == "wordy" and (language not in SHELL_TAGS or not lead or not cues.introduces_command(lead)):
+    if first.kind == "wordy" and (language not in SHELL_TAGS or not lead or not cues.introduces_command(lead)):
         return language in SHELL_TAGS and not transcript.left_out and not (lead and cues.suggests_output(lead))
     if language in SHELL_TAGS:
         return bool(sure or has_shell_features(first.text) or not transcript.left_out)
@@ -120,10 +120,10 @@ def _may_be_commands(transcript: Transcript, language: str, setting: Setting) ->
         return False
     announced = lead is not None and cues.introduces_command(lead) and not cues.suggests_output(lead)
     if language in PLAIN_TAGS - {""}:
-        return first.look == "command" and (announced or has_shell_features(first.text))
-    if setting.other_programs:  # their commands have placeholders too
-        return first.look == "command" or has_shell_features(first.text.replace("<", ""))
-    return first.look == "command" or has_shell_features(first.text) or announced
+        return first.kind == "command" and (announced or has_shell_features(first.text))
+    if context.other_programs:  # their commands have placeholders too
+        return first.kind == "command" or has_shell_features(first.text.replace("<", ""))
+    return first.kind == "command" or has_shell_features(first.text) or announced
 
 
 def _flaw(transcript: Transcript) -> str:
@@ -146,21 +146,21 @@ def _flaw(transcript: Transcript) -> str:
     return ""
 
 
-def _doubt(transcript: Transcript, setting: Setting) -> str:
+def _doubt(transcript: Transcript, context: Context) -> str:
     """Why valid shell may not be meant to run."""
-    pieces, lead = transcript.pieces, setting.lead
+    pieces, lead = transcript.pieces, context.lead
     if lead and (doubt := _introduced_otherwise(lead, transcript)):
         return doubt
     if any(is_synopsis(piece.text) for piece in pieces):
         return "parts of it are left for the reader to fill in"
     if transcript.prompted:
-        return "it does not look like a shell command" if any(piece.look == "other" for piece in pieces) else ""
-    if any(piece.look == "wordy" for piece in pieces):
+        return "it does not look like a shell command" if any(piece.kind == "other" for piece in pieces) else ""
+    if any(piece.kind == "wordy" for piece in pieces):
         return "a line of it reads like a sentence"
-    bare = [piece.look != "command" and not has_shell_features(piece.text) for piece in pieces]
-    if setting.on_switch and not pieces[0].text.startswith("ssh "):
+    bare = [piece.kind != "command" and not has_shell_features(piece.text) for piece in pieces]
+    if context.on_switch and not pieces[0].text.startswith("ssh "):
         return "it may be for a network switch"
-    if all(bare) and (setting.other_programs or (lead and cues.suggests_output(lead))):
+    if all(bare) and (context.other_programs or (lead and cues.suggests_output(lead))):
         return "it may be output, or for another program"
     if bare[-1] and (transcript.left_out or (len(pieces) > 1 and _may_be_output(pieces[-1], pieces[0]))):
         return "its last line may be output"
@@ -187,7 +187,7 @@ def _introduced_otherwise(lead: Sentence, transcript: Transcript) -> str:
 
 def _may_be_output(last: Piece, first: Piece) -> bool:
     is_silent = re.match(r"(?:echo|printf|cd|set|export|true|touch|mkdir|sleep)\b|\w+=|.*\(\)|function|.*>", first.text)
-    return not is_silent and first.look == "command" and (" " not in last.text or bool(re.search(r"\d", last.text)))
+    return not is_silent and first.kind == "command" and (" " not in last.text or bool(re.search(r"\d", last.text)))
 
 
 def _problem(transcript: Transcript, line: int) -> Problem | None:
@@ -198,13 +198,13 @@ def _problem(transcript: Transcript, line: int) -> Problem | None:
     return Problem(line + transcript.error_row, f"not valid shell: {transcript.error}")
 
 
-def unread(code: Code, fence: Fence, setting: Setting) -> list[Problem]:
+def unread(code: Code, fence: Fence, context: Context) -> list[Problem]:
     """A warning for a block that is tagged as shell and makes no step, unless it is plainly not meant to."""
     if fence.language not in SHELL_TAGS or fence.attributes.get("ignore"):
         return []
     transcript = Transcript(code.text)
-    is_output = setting.lead and cues.suggests_output(setting.lead)
-    if transcript.prompted or not transcript.left_out or is_output or setting.on_switch:
+    is_output = context.lead and cues.suggests_output(context.lead)
+    if transcript.prompted or not transcript.left_out or is_output or context.on_switch:
         return []
     return [
         Problem(code.line + transcript.left_out[0], "this is tagged as shell but is not a command, so it is no step")

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from itertools import accumulate
 from typing import NamedTuple
 
-from stepwell.runbook.reader import placeholders
-from stepwell.runbook.reader.looks import Look, has_shell_features, look
-from stepwell.runbook.reader.prompts import Prompt, prompt
+from stepwell.runbook import placeholders
+from stepwell.runbook.reader.code.command_detection import LineKind, classify, has_shell_features
+from stepwell.runbook.reader.code.prompts import Prompt, prompt
 from stepwell.shellsyntax.syntax import Parser
 from stepwell.shellsyntax.words import ShellError
 
@@ -17,7 +17,7 @@ class Piece(NamedTuple):
 
     row: int  # counted from 0 in the block
     text: str
-    look: Look
+    kind: LineKind
     prompt: Prompt | None = None
 
 
@@ -57,27 +57,27 @@ class Transcript:
                 return self._prompted(row, typed, found)
         elif line.startswith("#") and not self.prompted:
             self.comments.append(row)
-        elif line and not self.prompted and (looks := self._look(row)) != "other":
-            if looks == "command" or not self.left_out or re.search(r"\s--?[A-Za-z]", line):
-                return self._bare(row, looks)
+        elif line and not self.prompted and (kind := self._classify(row)) != "other":
+            if kind == "command" or not self.left_out or re.search(r"\s--?[A-Za-z]", line):
+                return self._bare(row, kind)
             self.left_out.append(row)
         elif line:
             self.left_out.append(row)
         return 1
 
-    def _look(self, row: int) -> Look:
+    def _classify(self, row: int) -> LineKind:
         line = self.rows[row].strip()
         if (first := line.split()[0]) in self.functions or first in self._defined:
             return "command"
         if row and self.pieces and re.search(r"\\[ \t]+$", self.rows[row - 1]):
             return "maybe"  # it was meant to continue that line
-        return look(" ".join(self.rows[row : row + 3])) if line in ("{", "(") else look(line)
+        return classify(" ".join(self.rows[row : row + 3])) if line in ("{", "(") else classify(line)
 
     def _prompt(self, line: str) -> Prompt | None:
         if (
             (self.root_prompts or self._just_entered)
             and (mark := re.match(r"\s*# +", line))
-            and look(line[mark.end() :]) == "command"
+            and classify(line[mark.end() :]) == "command"
         ):
             return Prompt(mark.end(), doubtful=True)
         found = prompt(line)
@@ -95,17 +95,17 @@ class Transcript:
         last = self.pieces[-1].prompt
         return last is not None and (last.machine == found.machine != "" or last.doubtful)
 
-    def _bare(self, row: int, looks: Look) -> int:
+    def _bare(self, row: int, kind: LineKind) -> int:
         try:
             line = Parser(self._masked, self._starts[row]).next_line()
         except ShellError as error:
-            if (looks == "command" or has_shell_features(self.rows[row])) and not self.left_out:
-                return self._invalid(Piece(row, "\n".join(self.rows[row:]), looks), error, self._masked, 0)
+            if (kind == "command" or has_shell_features(self.rows[row])) and not self.left_out:
+                return self._invalid(Piece(row, "\n".join(self.rows[row:]), kind), error, self._masked, 0)
             self.left_out += range(row, len(self.rows) if error.unfinished else row + 1)
             return len(self.rows) if error.unfinished else 1
         self._defined.update(line.functions if line else ())
         count = self._masked.count("\n", self._starts[row], line.end if line else 0) + 1
-        self.pieces.append(Piece(row, "\n".join(self.rows[row : row + count]), looks))
+        self.pieces.append(Piece(row, "\n".join(self.rows[row : row + count]), kind))
         return count
 
     def _prompted(self, row: int, typed: str, found: Prompt) -> int:
@@ -122,12 +122,12 @@ class Transcript:
             except ShellError as error:
                 if not error.unfinished:
                     used = masked.count("\n", 0, error.position) + 1
-                    return self._invalid(Piece(row, "\n".join(rows[:used]), look(typed), found), error, masked, row)
+                    return self._invalid(Piece(row, "\n".join(rows[:used]), classify(typed), found), error, masked, row)
                 if not more:
-                    return self._invalid(Piece(row, "\n".join(rows), look(typed), found), error, masked, row)
+                    return self._invalid(Piece(row, "\n".join(rows), classify(typed), found), error, masked, row)
             count *= 2
         used = masked.count("\n", 0, end) + 1
-        self.pieces.append(Piece(row, "\n".join(rows[:used]), look(typed), found))
+        self.pieces.append(Piece(row, "\n".join(rows[:used]), classify(typed), found))
         if used == 2 and re.match(r"\s*> [^\s|&-]\S*$", self.rows[row + 1]) and typed.endswith("\\"):
             self.doubt = "a > may be a prompt or a redirection"
         elif found.doubtful:

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.program import Problem
-from stepwell.runbook.reader import cues, directives, inline
-from stepwell.runbook.reader.analyser import Analyser
-from stepwell.runbook.reader.directives import GOVERNING, MAX_CHAIN, Directive
-from stepwell.runbook.reader.document import Section, paragraphs
-from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.reader.code import inline
+from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.logic import directives
+from stepwell.runbook.reader.logic.directives import GOVERNING, MAX_CHAIN, Directive
+from stepwell.runbook.reader.markup.document import Section, paragraphs
+from stepwell.runbook.reader.markup.sentences import Sentence
 
 # People write these without ever having heard of stepwell.
 EVERYDAY = frozenset({"run", "call", "if", "otherwise", "handler", "on", "stop", "return", "stop_task", "wait_task"})
 SWITCHES = r"\b(?:the|an?|each|all|both) (?:[\w-]+ )?switch(?:es)?\b"
 
 
-class Survey:
+class FormsInUse:
     def __init__(self, sections: list[Section], text: str) -> None:
         sentences = [each for section in sections for block in paragraphs(section.blocks) for each in block.sentences]
         clauses = [clause for sentence in sentences for clause in _all_clauses(sentence)]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from stepwell.runbook.reader.looks import is_known, look
+from stepwell.runbook.reader.code.command_detection import classify, is_known
 
 UNNAMED = "the shell that its prompt shows"  # bash's default prompt, as containers have it
 OWN_MACHINE = r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev)$"
@@ -44,19 +44,19 @@ def prompt(line: str) -> Prompt | None:
         name = found["host"] or found["bracketed"] or found["named"] or ""
         machine = UNNAMED if found["unnamed"] else "" if re.search(OWN_MACHINE, name) else name
         return Prompt(
-            found.end(), machine, doubtful=bool(found["named"]) and look(line[found.end() :]) in ("other", "wordy")
+            found.end(), machine, doubtful=bool(found["named"]) and classify(line[found.end() :]) in ("other", "wordy")
         )
     # To bash, `db1 # reboot` is a program and a comment.
     if (found := re.compile(r"([a-z][\w.-]*) # +").match(line, indent)) and not is_known(found[1]):
-        typed, numbered = look(line[found.end() :]), found[1][-1].isdigit()
+        typed, numbered = classify(line[found.end() :]), found[1][-1].isdigit()
         if typed == "command" or (numbered and typed == "maybe"):
             return Prompt(found.end(), found[1], doubtful=not numbered)
     # `> kubectl get pods` and `$kubectl get pods` are valid shell, but not what was meant.
-    if (found := re.compile(r"> +|\$(?=[a-z]+ )").match(line, indent)) and look(line[found.end() :]) == "command":
+    if (found := re.compile(r"> +|\$(?=[a-z]+ )").match(line, indent)) and classify(line[found.end() :]) == "command":
         return Prompt(found.end(), doubtful=True) if " " in line[found.end() :].strip() else None
     return None
 
 
 def _redirects(start: str, rest: str) -> bool:
     """`date> file`"""
-    return look(start.strip().removesuffix(">")) == "command" and bool(re.fullmatch(r"\s*\S*[/.]\S+", rest))
+    return classify(start.strip().removesuffix(">")) == "command" and bool(re.fullmatch(r"\s*\S*[/.]\S+", rest))

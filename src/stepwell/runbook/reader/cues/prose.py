@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stepwell.runbook.reader.prose import Sentence
+from stepwell.runbook.reader.markup.sentences import Sentence
 
 VERBS = """
 run execute issue type invoke call use try attempt check verify confirm validate inspect examine review view see look

@@ -8,9 +8,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stepwell.runbook.reader.analyser import Analysed
-from stepwell.runbook.reader.mentions import Mention, mention
-from stepwell.runbook.reader.prompts import UNNAMED, Prompt
+from stepwell.runbook.analyser import Analysed
+from stepwell.runbook.reader.code.prompts import UNNAMED, Prompt
+from stepwell.runbook.reader.cues.machines import Mention, mention
 from stepwell.shellsyntax import table
 from stepwell.shellsyntax.arguments import program_name
 
@@ -32,7 +32,7 @@ class Opened(NamedTuple):
     host: str = ""  # as its prompt shows it
 
 
-class Whereabouts:
+class TargetTracker:
     def __init__(self) -> None:
         self.shells: list[Opened] = []
         self.left_open = False  # by an earlier section, so that whether to stay is a question at run time
@@ -48,11 +48,11 @@ class Whereabouts:
         self.heard = ""
 
     @classmethod
-    def inside(cls, opener: str) -> "Whereabouts":
+    def inside(cls, opener: str) -> "TargetTracker":
         """For what is nested under "On `ssh db1`:"."""
-        whereabouts = cls()
-        whereabouts.shells.append(Opened(_words(opener), remote=True, container=True, outer=None))
-        return whereabouts
+        targets = cls()
+        targets.shells.append(Opened(_words(opener), remote=True, container=True, outer=None))
+        return targets
 
     @property
     def on_switch(self) -> bool:

@@ -1,0 +1,1 @@
+"""The sentences that add logic to a runbook."""

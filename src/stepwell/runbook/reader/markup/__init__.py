@@ -1,0 +1,1 @@
+"""Markdown, in the dialects that sites use, as blocks and sentences."""
