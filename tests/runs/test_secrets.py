@@ -158,3 +158,9 @@ def test_resume_offers_to_run_the_step_that_made_one(making, terminal, monkeypat
     status, screen = converse(terminal("resume", "--yes"), ("[s] skip:", "y"))
     assert (status, log(), "s3kr1t" in screen) == (0, ["renewed-s3kr1t"], False)
     assert screen.index("context is now production") < screen.index("Run the command that made it again?")
+
+
+def test_a_typed_result_for_a_secret_variable(terminal):
+    name = book("Run `false` and save as **token**.", use("token"))
+    status, screen = converse(terminal("run", name, *NEVER), ("abort:", "m"), ("result:", SECRET))
+    assert (status, log(), "[secret:token]" in screen) == (0, [SECRET], True)

@@ -25,6 +25,8 @@ class Entry:
     place: Place | None = None
     #: The text that "edit and retry" offers, on an entry that implements `edited`.
     editable: str | None = None
+    #: The names that `supply` gives a result to, by which a secret is known.
+    assigns: tuple[str, ...] = ()
     #: Of running it again and again, as a repair does.
     risk: "Risk" = "change"
     #: Counts towards `Stack.nesting` while it is on the stack.

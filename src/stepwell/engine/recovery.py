@@ -22,7 +22,7 @@ class Recovery(Entry):
         self.again = again
 
     def run(self, services: "Services") -> Work[None]:
-        choice = yield from Recover(self.failure, self.where, self.failed.editable, self.again)
+        choice = yield from Recover(self.failure, self.where, self.failed.editable, self.again, self.failed.assigns)
         match choice.action:
             case "retry":
                 services.stack.push(self.failed)

@@ -5,7 +5,7 @@ from typing import Any
 from stepwell.engine import inputs
 from stepwell.engine.frames import as_text
 from stepwell.engine.notices import StepEnded
-from stepwell.store.events import Closed, Opened, Record, Settled, Steered, timestamp
+from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Settled, Steered, timestamp
 
 ACTIONS = {
     inputs.Start: "program_start",
@@ -15,6 +15,7 @@ ACTIONS = {
     inputs.Interrupt: "interrupted",
     inputs.Kill: "task_killed",
     Steered: "steered",
+    SecretRevealed: "secret_revealed",
 }
 KINDS = (*ACTIONS, StepEnded, Settled, Opened, Closed)
 LONGEST_TEXT = 300
@@ -47,8 +48,8 @@ def moment(record: Record) -> dict[str, Any]:
         case inputs.Redirect(source=source):
             jump = source.options.get("jump")
             entry |= {"action": "jumped" if jump else "reloaded", "text": jump or source.file}
-        case Steered(command):
-            entry["text"] = command
+        case Steered(text) | SecretRevealed(text):
+            entry["text"] = text
         case Opened():
             entry["action"] = "resumed"
         case Closed(status, _, message):

@@ -11,6 +11,7 @@ from stepwell.engine.inputs import Interrupt, Start
 from stepwell.engine.notices import Remarked
 from stepwell.engine.signals import Abort, Failure, Killed, Stop
 from stepwell.engine.tasks import Task
+from stepwell.engine.text import BadInput
 from stepwell.host.context import Terminal
 from stepwell.runtime import context
 from stepwell.runtime.dispatcher import EffectDispatcher
@@ -22,7 +23,7 @@ from stepwell.runtime.questions.routing import Person
 from stepwell.runtime.state import RunState
 from stepwell.store import RunInfo, Store, StoreError
 from stepwell.store.accounts import account
-from stepwell.store.events import Closed, Opened, Record, Settled
+from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Settled
 from stepwell.store.options import Options
 from stepwell.store.ownership import Ownership
 
@@ -90,6 +91,18 @@ class Run(RunState):
         debugged = self.questions.person is not None and self.questions.person.sees_all
         self.journal.record(Opened(resumed, self.vault.mask(self.policy.options._asdict()), debugged), self.actor)
         self.journal.record(self.context)
+
+    def reveal_secret(self, label: str, actor: str = "") -> str:
+        """The value of `[secret:LABEL]`, for this person's screen alone. The journal has their name first.
+
+        Raises BadInput if this process does not hold it.
+        """
+        if self.closed is not None:  # the journal is no longer ours to write
+            raise BadInput(f"run {self.info.id} has stopped, and its secrets were not kept")
+        label, value = self.vault.lookup(label)
+        self.journal.record(SecretRevealed(label), actor or self.actor)
+        self.journal.secure()
+        return value
 
     def warn(self, text: str) -> None:
         self.journal.record(Remarked(0, text, "warning"))

@@ -108,6 +108,12 @@ class SecretUsed(NamedTuple):
     captured: bool = False  # as that command's output, and not as a variable that it set
 
 
+class SecretRevealed(NamedTuple):
+    """A person had a secret shown on their own screen."""
+
+    label: str
+
+
 class Advised(NamedTuple):
     """A model was asked to judge a condition or explain a failure. That is advice to a person, and no input."""
 
@@ -115,7 +121,7 @@ class Advised(NamedTuple):
     value: Any  # its ModelReply
 
 
-MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, StepEnded, Closed)
+MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, StepEnded, Closed)
 
 
 def is_moment(record: Record) -> bool:

@@ -14,7 +14,7 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import visible
 from stepwell.history.moments import duration
 from stepwell.history.report.entries import Action, Choice, Event, Step
-from stepwell.store.events import Closed, Opened, Record, Steered
+from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Steered
 from stepwell.store.options import Options
 from stepwell.store.usage import Tally
 
@@ -108,6 +108,8 @@ def event(record: Record) -> Event | None:
             action, text = "killed", f"killed task {task}"
         case Steered(command):
             action, text = "steered", f"chose {command.replace('_', ' ')}"
+        case SecretRevealed(label):
+            action, text = "revealed", f"revealed the secret {label}"
         case Closed(status, exit_status, message):
             action, text = status, f"{status.capitalize()}, exit status {exit_status}" + f": {message}" * bool(message)
         case _:

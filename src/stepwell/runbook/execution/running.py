@@ -29,6 +29,7 @@ class CommandEntry(Entry):
         self.output = output  # of the commands before it, if the step saves that
         self.command = command = step.commands[index]
         self.editable, self.risk = command.text, command.risk
+        self.assigns = (*saves(step), *command.sets)
         self.whole = scope.place(step)
         if len(step.commands) > 1:
             last = command.line + command.text.count("\n")
@@ -127,7 +128,7 @@ class CommandEntry(Entry):
         return RunShell(
             *(text, shell, values.lent(services), shell.where),
             capture=bool(step.save),
-            assigns=(*saves(step), *command.sets),
+            assigns=self.assigns,
             timeout=step.timeout,
             directory=folder if step.cwd else None,
             interpreter=step.interpreter or None,

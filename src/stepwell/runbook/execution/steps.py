@@ -22,6 +22,7 @@ class StepEntry(Entry, Generic[S]):
         self.scope = scope
         self.step = step
         self.place = scope.place(step)
+        self.assigns = saves(step)
 
     def run(self, services: Services) -> Work[None]:
         try:

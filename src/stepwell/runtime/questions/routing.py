@@ -5,9 +5,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from stepwell.engine.effects.people import AskText, Consent, Question, Recover, Reply
+from stepwell.engine.effects.people import Consent, Question, Recover, Reply
 from stepwell.engine.notices import Remarked
 from stepwell.host.context import Performer
+from stepwell.runtime.secrets.replies import mask_reply, tag_secret
 from stepwell.runtime.state import RunState
 
 
@@ -38,11 +39,7 @@ class Questions:
         self._repaired: set[tuple[int, str]] = set()  # --on-error repair gets one try at each command
 
     async def answer(self, question: Question, task: int) -> Reply:
-        vault = self._run.vault
-        if isinstance(question, AskText) and question.kind != "line":
-            if question.secret:
-                vault.declared.add(question.name)
-            question = replace(question, secret=vault.is_secret(question.name))
+        question = tag_secret(self._run.vault, question)
         # No step starts while a person decides about a command that was cut off: it may depend on that one.
         while isinstance(question, Consent) and self._run.interrupting and not self._run.machine.scheduler.aside:
             await asyncio.sleep(0.05)
@@ -53,7 +50,7 @@ class Questions:
             async with nullcontext() if aside and aside.id == task else self._one_at_a_time:
                 # An answer to the one before may have settled this one.
                 reply = self._by_flags(question, task) or await self._by_judgement(question, task)
-        return reply._replace(text=self._masked(question, reply.text))
+        return mask_reply(self._run.vault, question, reply)
 
     def _by_flags(self, question: Question, task: int) -> Reply | None:
         main, person = self._run.machine.main, self.person
@@ -109,14 +106,6 @@ class Questions:
         from stepwell.runtime.repairing import can_repair
 
         return await can_repair(self._run.machine.tasks[task].shell, self._run.settings)
-
-    def _masked(self, question: Question, text: str) -> str:
-        vault = self._run.vault
-        if not text:
-            return text
-        if isinstance(question, AskText) and question.name and text != question.default:
-            return str(vault.consider(question.name, text, "input"))
-        return str(vault.mask(vault.reveal(text)))  # a default or an edited command may hold references already
 
 
 def _conditional(question: Consent) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import quote
 
 from stepwell.engine.signals import Failure
-from stepwell.engine.text import SECRET_MARK
+from stepwell.engine.text import SECRET_MARK, BadInput
 from stepwell.store.events import SecretUsed
 
 SECRET_NAME = re.compile(r"token|secret|passw(or)?d|api[\W_]?key", re.IGNORECASE)
@@ -117,6 +117,13 @@ class Vault:
 
     def reveal(self, value: Any) -> Any:
         return map_text(value, self._revealed, self._revealed)
+
+    def lookup(self, text: str) -> tuple[str, str]:
+        """The label and the value of a secret, given its label or its whole reference."""
+        label = _plain(text.strip().removeprefix(SECRET_MARK).removesuffix("]"))
+        if label not in self.values:
+            raise BadInput(f"this run holds no secret {label}")
+        return label, self.values[label]
 
     def missing(self, value: Any) -> list[str]:
         """The labels that it refers to, and whose values a resume has not got back."""
