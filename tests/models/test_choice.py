@@ -1,5 +1,6 @@
 import pytest
 
+from stepwell.engine.effects.models import CallModel
 from stepwell.engine.signals import Failure
 from stepwell.host.context import HostSettings
 from stepwell.host.models.choice import choose
@@ -15,8 +16,9 @@ def chosen(tmp_path):
             (tmp_path / "stepwell").mkdir(exist_ok=True)
             (tmp_path / "stepwell/config.toml").write_bytes(config.encode() if isinstance(config, str) else config)
         environment = {**KEYS, "XDG_CONFIG_HOME": str(tmp_path), **environment}
-        endpoint = choose(HostSettings(tmp_path, environment, model=model, model_url=url), named)
-        return endpoint.provider.name, endpoint.name, endpoint.url, endpoint.key
+        endpoint = choose(HostSettings(tmp_path, environment, model=model, model_url=url), CallModel((), model=named))
+        key = endpoint.key.value if endpoint.key else ""
+        return endpoint.provider.name, endpoint.name, None if endpoint.hosted else endpoint.url, key
 
     return chosen
 

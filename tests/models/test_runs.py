@@ -60,9 +60,10 @@ def test_extract(server, answer, outcome):
     assert server.received[0].body["response_format"]["json_schema"]["schema"]["required"] == ["name", "state"]
 
 
-def test_with_no_model_a_step_says_how_to_set_one(server):
+def test_with_no_model_a_runbook_sends_nothing_and_says_how_to_set_one(server):
     script("book.md", *EXTRACT)
-    for result in (stepwell("run", "book.md"), stepwell("run", "-c", r"\send hello")):
+    script("fence.md", "# Book", "```neuro", r"\send hello", "```")
+    for result in (stepwell("run", "book.md"), stepwell("run", "fence.md", "--yes")):
         assert (result.returncode, result.stdout) == (1, "")
         assert "no model is set: give --model" in result.stderr
     assert not server.received

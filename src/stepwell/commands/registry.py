@@ -5,16 +5,19 @@ from functools import cached_property
 from types import ModuleType
 
 from stepwell.commands import stdlib
-from stepwell.commands.builtins import flow, inspection, system, tasks, text, variables
+from stepwell.commands.builtins import editing, flow, inspection, system, tasks, text, variables
 from stepwell.commands.calls import Command
-from stepwell.commands.chats import files, messages, models, sending, sessions
+from stepwell.commands.chats import catalogs, files, keys, messages, models, sending, sessions
 from stepwell.commands.parsing import SCRIPT_SUFFIXES
 from stepwell.commands.scripts import run_bundled_script, run_user_script
 from stepwell.commands.sealing import has_data, plain
 from stepwell.engine.signals import Failure
 
 ENTRY_POINTS = "stepwell.commands"
-MODULES = (text, variables, flow, system, tasks, inspection, sessions, messages, files, models, sending)
+MODULES = (
+    *(text, variables, flow, system, tasks, inspection, editing),
+    *(sessions, messages, files, models, catalogs, keys, sending),
+)
 USER_SCRIPT = Command("", run_user_script, any_options=True)
 
 

@@ -11,6 +11,7 @@ FAMILIES = {
     "system": "stepwell.host.system:System",
     "shell": "stepwell.host.shell:Shells",
     "models": "stepwell.host.models:Models",
+    "editor": "stepwell.host.editor:Editor",
 }
 
 

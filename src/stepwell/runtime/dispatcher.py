@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.engine.effects import Effect
+from stepwell.engine.effects.editor import EditText
 from stepwell.engine.effects.models import CallModel
 from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.programs import Compute, LoadRunbook
@@ -17,6 +18,7 @@ from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Re
 from stepwell.engine.signals import Failure, internal
 from stepwell.engine.text import BadInput
 from stepwell.host.context import EffectContext, Performer
+from stepwell.host.models.keys import keys_in_files
 from stepwell.host.performers import Host, family_of
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Questions
@@ -58,6 +60,12 @@ class EffectDispatcher(Performer):
     async def close(self) -> None:
         await self._host.close()
 
+    def learn_file_keys(self) -> None:
+        """Mask the model keys in the .env files, whatever comes to print one."""
+        for name, value in keys_in_files(self.settings).items():
+            self._vault.declared.add(name)
+            self._vault.learn(name, value, "environment")
+
     async def _perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         vault, store = self._vault, self._run.store
         match effect:
@@ -71,6 +79,8 @@ class EffectDispatcher(Performer):
                 return vault.mask(effect.evaluate(effect.expression, vault.reveal(effect.values)))
             case ReadFile(source=True):  # a script's own text is never a secret
                 return await self._host.perform(vault.reveal(effect), context)
+            case EditText():  # the editor shows references to secrets, which stay references
+                return vault.mask(vault.reveal(await self._host.perform(effect, context)))
             case ReadEnvironment():
                 found = await self._host.perform(effect, context)
                 return {name: vault.consider(name, value, "environment") for name, value in found.items()}
@@ -92,6 +102,7 @@ class EffectDispatcher(Performer):
         if isinstance(effect, CallModel):
             if reason := self._run.usage.overspent(self._run.policy.options):
                 raise Halt(reason)
+            self.learn_file_keys()  # the person may just have added one
             keys = self._vault.reveal(effect.keys)
             return await self._host.perform(replace(map_text(effect, self._vault.hide), keys=keys), context)
         return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, context)

@@ -79,6 +79,7 @@ class Run(RunState):
         self.vault.declared |= declared & self.environment.keys()
         for name, value in self.environment.items():
             self.vault.learn(name, value, "environment")
+        self.dispatcher.learn_file_keys()
 
     def masked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         texts = {name: as_text(value) for name, value in given.items() if self.vault.is_secret(name)}

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from stepwell.commands.builtins import editing
 from stepwell.commands.calls import Call, command
 from stepwell.commands.chats.changes import activate, add_message, changed, chats, shown
 from stepwell.commands.chats.store import Chat, Role
@@ -57,12 +58,23 @@ def edit(call: Call) -> Work[None]:
     Example: \session-edit-msg[idx=.1] Why is the disk full?
     """
     content = call.required_text("the new text")
+    yield from _replace(call, _target(call, "edit"), content)
+
+
+@command("session-edit-with-editor", options="idx session")
+def edit_with_editor(call: Call) -> Work[None]:
+    r"""Change a message in your editor. See \editor and \session-edit-msg.
+
+    Example: \session-edit-with-editor[idx=1]
+    """
     chat, _, at = target = _target(call, "edit")
-    target.describe(call, "#message_")
-    call.scope.describe("#", old_content=chat.messages[at].content, new_content=content)
-    chat.messages[at] = chat.messages[at]._replace(content=content)
-    call.report(f"Edited {target} in session '{chat.name}'")
-    yield from changed(call, chat)
+    message = chat.messages[at]
+    if not (content := (yield from editing.edit(call, message.content))):
+        raise Failure("the text was left empty, so the message stays as it was")
+    if chat.messages[at : at + 1] != [message]:
+        call.scope.put_data("_output", content)
+        raise Failure("a background task changed the session meanwhile; your text is in _output")
+    yield from _replace(call, target, content)
 
 
 @command("session-delete-msg", options="idx session confirm")
@@ -94,6 +106,15 @@ def _add(call: Call, role: Role) -> Work[None]:
     yield from add_message(call, chat, role, content)
     call.print(f"Added {role} message to session '{chat.name}'")
     activate(call, chat)
+
+
+def _replace(call: Call, target: Target, content: str) -> Work[None]:
+    chat, _, at = target
+    target.describe(call, "#message_")
+    call.scope.describe("#", old_content=chat.messages[at].content, new_content=content)
+    chat.messages[at] = chat.messages[at]._replace(content=content)
+    call.report(f"Edited {target} in session '{chat.name}'")
+    yield from changed(call, chat)
 
 
 def _target(call: Call, verb: str) -> Target:

@@ -9,32 +9,20 @@ from typing import Any, NamedTuple
 
 from stepwell.commands.calls import Call, command
 from stepwell.commands.chats.changes import new_id, shown, timestamp
+from stepwell.commands.chats.codes import CODES
 from stepwell.commands.chats.store import clean_name, search
+from stepwell.engine.effects.providers import ANTHROPIC, GEMINI, LOCAL, OPENAI, Provider, split_model
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure
 
-CATALOG = MappingProxyType(
-    {
-        "CS4": "anthropic:claude-sonnet-4-0",
-        "CS45": "anthropic:claude-sonnet-4-5",
-        "CO41": "anthropic:claude-opus-4-1",
-        "G4OC": "openai:gpt-4o",
-        "G41C": "openai:gpt-4.1",
-        "G5C": "openai:gpt-5",
-        "G5R": "openai:gpt-5",
-        "G5MC": "openai:gpt-5-mini",
-        "G5MR": "openai:gpt-5-mini",
-        "O4MC": "openai:o4-mini",
-        "O4MR": "openai:o4-mini",
-        "GM25F": "gemini:gemini-2.5-flash",
-        "GM25P": "gemini:gemini-2.5-pro",
-    }
-)
-# Each parameter that all providers know: its type, and its lowest and highest values.
+# Each numeric parameter that is translated for the provider: its type, and its lowest and highest values.
 RANGES: Mapping[str, tuple[type[int] | type[float], float, float]] = MappingProxyType(
     {
         "temperature": (float, 0, 2),
         "max_tokens": (int, 1, math.inf),
+        "max_output_tokens": (int, 1, math.inf),
+        "max_completion_tokens": (int, 1, math.inf),
+        "thinking_budget": (int, -1, math.inf),
         "top_p": (float, 0, 1),
         "top_k": (int, 1, math.inf),
         "presence_penalty": (float, -2, 2),
@@ -42,7 +30,14 @@ RANGES: Mapping[str, tuple[type[int] | type[float], float, float]] = MappingProx
         "timeout": (float, 0.001, math.inf),
     }
 )
+CHOICES: Mapping[str, tuple[str, ...]] = MappingProxyType(
+    {
+        "reasoning_effort": ("none", "minimal", "low", "medium", "high", "xhigh", "max"),
+        "reasoning_summary": ("auto", "concise", "detailed", "none"),
+    }
+)
 NOT_PARAMETERS = ("catalog_id", "model", "description")
+OPTIONS = " ".join((*NOT_PARAMETERS, *RANGES, *CHOICES))
 
 
 class NamedModel(NamedTuple):
@@ -75,22 +70,41 @@ class NamedModels:
         return next((model for model in self.all if model.id == self.active_id), None)
 
 
-@command("model-new", "NAME", options=" ".join((*NOT_PARAMETERS, *RANGES)), any_options=True)
+@command("model-new", "NAME", options=OPTIONS, any_options=True)
 def new(call: Call) -> Work[None]:
     r"""Name a model with its parameters, and make it the active one. Other options go to the provider.
 
     Say which with model=PROVIDER:NAME or a code from \model-catalog. With neither, it is the one given by --model.
-    Example: \model-new[model=anthropic:claude-sonnet-4-5, temperature=0] careful
+    Example: \model-new[model=anthropic:claude-sonnet-5-5, reasoning_effort=high] careful
     """
-    name = clean_name(call.required_text("a name"))
-    if any(model.name == name for model in call.services.shared(NamedModels).all):
-        raise Failure(f"model name '{name}' is already in use")
-    which = call.option("model") or call.option("catalog_id") or (name if ":" in name else "")
-    which = CATALOG.get(which.upper(), which)
-    if ":" not in which and call.option("catalog_id"):
-        raise Failure(rf"'{which}' is not in \model-catalog; any other model is named as model=PROVIDER:NAME")
-    model = yield from create_model(call, name, which, _parameters(call))
-    call.report(f"Created model {model}")
+    return _new(call, None)
+
+
+@command("openai-model-new", "NAME", options=OPTIONS, any_options=True)
+def new_openai(call: Call) -> Work[None]:
+    r"""Name one of OpenAI's models, as \model-new does.
+
+    Example: \openai-model-new[model=gpt-6.1-sol, reasoning_effort=high, reasoning_summary=auto] careful
+    """
+    return _new(call, OPENAI)
+
+
+@command("anthropic-model-new", "NAME", options=OPTIONS, any_options=True)
+def new_anthropic(call: Call) -> Work[None]:
+    r"""Name one of Anthropic's models, as \model-new does.
+
+    Example: \anthropic-model-new[model=claude-sonnet-5-5, reasoning_effort=low] quick
+    """
+    return _new(call, ANTHROPIC)
+
+
+@command("gemini-model-new", "NAME", options=OPTIONS, any_options=True)
+def new_gemini(call: Call) -> Work[None]:
+    r"""Name one of Google's models, as \model-new does.
+
+    Example: \gemini-model-new[model=gemini-3.8-flash, reasoning_effort=low] quick
+    """
+    return _new(call, GEMINI)
 
 
 @command("model-activate", "TEXT", options="id")
@@ -131,10 +145,36 @@ def status(call: Call) -> None:
     call.report("\n".join(rows) or "No models found.")
 
 
-@command("model-catalog")
-def catalog(call: Call) -> None:
-    r"""List the codes that \model-new[catalog_id=CODE] knows."""
-    call.report("\n".join(f"{code:<6} {model}" for code, model in CATALOG.items()))
+def _new(call: Call, provider: Provider | None) -> Work[None]:
+    name = clean_name(call.required_text("a name"))
+    if any(model.name == name for model in call.services.shared(NamedModels).all):
+        raise Failure(f"model name '{name}' is already in use")
+    if call.option("model") and call.option("catalog_id"):
+        call.ignore("catalog_id", "model is given too")
+    which = call.option("model") or call.option("catalog_id") or (name if ":" in name else "")
+    coded = CODES.get(which.upper())
+    if coded and split_model(coded.model)[1] == call.option("model"):  # model=o3 is a name, and not the code O3
+        coded = None
+    if coded:
+        which = coded.model
+    elif ":" not in which and call.option("catalog_id"):
+        raise Failure(rf"'{which}' is not in \model-catalog; any other model is named as model=PROVIDER:NAME")
+    if provider is not None:
+        which = _of_provider(call, provider, which)
+    model = yield from create_model(call, name, which, _parameters(call))
+    call.scope.describe("_model_", id=model.id, name=model.name)
+    call.report(f"Created model {model}")
+    if coded and coded.retirement:
+        call.warn(coded.retirement.notice(which, today=shown(model.created, "%Y-%m-%d")))
+
+
+def _of_provider(call: Call, provider: Provider, which: str) -> str:
+    if not which:
+        raise call.misuse("model or catalog_id is required")
+    named, name = split_model(which)
+    if named not in (provider, LOCAL):
+        raise Failure(rf"{which} is not a model of {provider.name}: use \model-new")
+    return f"{provider.name}:{name}"
 
 
 def create_model(call: Call, name: str, which: str, parameters: Mapping[str, Any]) -> Work[NamedModel]:
@@ -143,7 +183,7 @@ def create_model(call: Call, name: str, which: str, parameters: Mapping[str, Any
     )
     call.services.shared(NamedModels).all.append(model)
     _describe(call, "#model_", model)
-    call.scope.describe("#model_", created=shown(model.created))
+    call.scope.describe("#model_", created=shown(model.created), description=model.description)
     _activate(call, model)
     return model
 
@@ -165,6 +205,9 @@ def _parameters(call: Call) -> dict[str, Any]:
             kind, lowest, highest = RANGES[name]
             if (value := call.number(name, kind(lowest - 1), lowest, highest)) >= lowest:
                 parameters[name] = value
+        elif name in CHOICES:
+            if call.option(name):
+                parameters[name] = call.choice(name, *CHOICES[name])
         elif name not in NOT_PARAMETERS:
             try:
                 parameters[name] = json.loads(call.option(name), parse_constant=str)

@@ -1,4 +1,4 @@
-"""A call to a language model, and what it cost."""
+"""Calls to language models, what they cost, and what can be known of models and keys without one."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from stepwell.engine.signals import Failure
 
 MAX_QUOTED = 8000  # characters of one value or output in a prompt
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+THINKING_START, THINKING_END = "<thinking>\n", "\n</thinking>\n\n"
 JSON_TYPES = {"string": str, "boolean": bool, "null": type(None)}
 
 
@@ -21,12 +22,13 @@ class Turn(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """As the provider reported it."""
+    """The tokens and the cost of one call."""
 
     input_tokens: int
     output_tokens: int
     cost: float | None  # in US dollars; None for a model with no known price
     model: str  # PROVIDER:NAME
+    estimated: bool = False  # from the length of the text, since the provider's counts did not come
 
 
 class ModelReply(NamedTuple):
@@ -34,6 +36,8 @@ class ModelReply(NamedTuple):
     usage: Usage
     thinking: tuple[str, ...] = ()
     error: str = ""  # why the text is no answer, although tokens were spent on it: refused, cut off
+    warnings: tuple[str, ...] = ()  # for the person: a retired model, a parameter that was left out
+    exchange: str = ""  # JSON about the HTTP request
 
     def answer(self) -> str:
         """The text, if it can be used."""
@@ -57,7 +61,7 @@ class ModelReply(NamedTuple):
 
 @record
 class CallModel(Effect[ModelReply]):
-    """One request. If it fails before the provider has counted any tokens, that raises Failure."""
+    """One request. If it is refused or never arrives, and so has cost nothing, that raises Failure."""
 
     touches_world = True
     turns: tuple[Turn, ...]
@@ -69,6 +73,32 @@ class CallModel(Effect[ModelReply]):
     )
     stream: bool = False  # the reply goes to the output as it arrives, and then ends its line
     keys: Mapping[str, str] = field(default_factory=dict)  # that a script has put in the environment
+    key_sources: Mapping[str, str] = field(default_factory=dict, compare=False)  # by provider: "local.OPENAI_API_KEY"
+    may_default: bool = field(default=False, compare=False)  # with no model set, a provider's default one will do
+    show_thinking: bool = field(default=False, compare=False)  # in the stream
+
+
+class ListedModel(NamedTuple):
+    model: str  # PROVIDER:NAME
+    context_window: int | None = None
+    input_price: float | None = None  # in US dollars for a million tokens
+    output_price: float | None = None
+
+
+@record
+class ListModels(Effect[list[ListedModel]]):
+    """The current hosted models, according to the installed libraries."""
+
+
+class Configuration(NamedTuple):
+    paths: Mapping[str, str]  # of the "folder", the "settings", and the "local" and "config" .env files
+    existing: tuple[str, ...]  # which of them are there
+    keys: Mapping[str, str]  # where each provider's key is, and never its value
+
+
+@record
+class FindConfiguration(Effect[Configuration]):
+    keeps_turn = True
 
 
 def object_schema(types: Mapping[str, str | list[str]]) -> dict[str, Any]:

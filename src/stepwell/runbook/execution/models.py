@@ -1,6 +1,6 @@
 """The steps that a model answers: "Ask the model" and "Extract"."""
 
-from stepwell.engine.effects.models import CallModel, Turn, harmless, object_schema, quoted, trimmed
+from stepwell.engine.effects.models import CallModel, ModelReply, Turn, harmless, object_schema, quoted, trimmed
 from stepwell.engine.effects.people import AskText
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.frames import as_text
@@ -39,7 +39,8 @@ class ModelEntry(StepEntry[ModelStep]):
 
     def _ask(self, services: Services, material: list[str]) -> Work[None]:
         question = trimmed((yield from self.fill(services, self.step.message)))
-        reply = yield from CallModel(_turns(*material, question), BRIEF, stream=not services.task.silenced)
+        request = CallModel(_turns(*material, question), BRIEF, stream=not services.task.silenced)
+        reply = yield from _call(services, request)
         self.supply(services, reply.answer().strip())
 
     def _extract(self, services: Services, material: list[str]) -> Work[None]:
@@ -48,7 +49,7 @@ class ModelEntry(StepEntry[ModelStep]):
         schema = object_schema({name: ["string", "null"] for name in names})
         task = f"Copy these values from the text above into a JSON object: {', '.join(names)}."
         turns = _turns(*material, f"{task} Give null for one that is not there.")
-        found = (yield from CallModel(turns, BRIEF, schema=schema)).fields(schema)
+        found = (yield from _call(services, CallModel(turns, BRIEF, schema=schema))).fields(schema)
         if absent := [name for name in names if not (found[name] or "").strip()]:
             raise Failure(f"the model found no {' or '.join(absent)} in {', '.join(self.step.about)}", "tool")
         for name in names:
@@ -66,6 +67,13 @@ class AskEach(Entry):
     def run(self, services: Services) -> Work[None]:
         for name, default in self._defaults.items():
             values.save(services, name, insist((yield from AskText(self._step, name, name, default=default))).text)
+
+
+def _call(services: Services, request: CallModel) -> Work[ModelReply]:
+    reply = yield from request
+    for warning in reply.warnings:
+        services.output.remark(warning, "warning")
+    return reply
 
 
 def _turns(*paragraphs: str) -> tuple[Turn, ...]:

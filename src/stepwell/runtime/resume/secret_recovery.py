@@ -12,6 +12,7 @@ from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.host.context import EffectContext
+from stepwell.host.models.keys import keys_in_files
 from stepwell.host.performers import Host
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Prompt
@@ -45,6 +46,8 @@ def _at_hand(run: Run, secret: SecretUsed) -> str | None:
     given = {loosely(name): value for pair in run.launch.variables.items() for name, value in leaves(*pair)}
     if loosely(secret.name) in given:
         return as_text(given[loosely(secret.name)]) or None
+    if key := keys_in_files(run.settings).get(secret.name):
+        return key
     # The environment's value is the old one, if the run went on to replace it.
     namesakes = [other for other in run.vault.secrets.values() if other.name == secret.name and other is not secret]
     if any(other.origin == "environment" for other in namesakes) and secret.origin != "environment":
