@@ -45,6 +45,7 @@ class Debugger:
     """
 
     sees_all = True
+    fills_forms = False
     run: Run
 
     def __init__(self, store: Store, attendance: Attendance) -> None:

@@ -1,14 +1,23 @@
-"""Questions. The engine always asks; whether a flag or a person answers is the driver's business."""
+"""Questions. The engine always asks; whether a flag or a person answers is the driver's business.
+
+A front end gets a question inside a `Prompt` (runtime/questions/prompt.py), which says how to answer each kind.
+"""
 
 from typing import Literal, NamedTuple
 
 from stepwell.engine.effects import Effect
+from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.places import Place
 from stepwell.engine.records import record
 from stepwell.engine.signals import Failure
 
 Risk = Literal["read", "change", "destroy"]
-DoubtKind = Literal["doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "here", "repair"]
+DoubtKind = Literal[
+    "doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "here", "repair",
+    "console",  # the person types it into a console, and no flag but --answer says that they did
+    "assigned",  # the page assigns a second, different value to a variable that the person gave
+    "changed",  # why consent is asked again; alone, it needs no more consent than the step's risk does
+]  # fmt: skip
 
 
 class Doubt(NamedTuple):
@@ -19,10 +28,48 @@ class Doubt(NamedTuple):
 
 
 class Reply(NamedTuple):
-    action: str  # one of the question's `actions`
+    """An answer to a question."""
+
+    action: str  # one of the prompt's `actions` or `detours`
     text: str = ""
     by: str = ""  # a person's name, or the flag that answered
     reason: str = ""  # a model's, for an answer that it proposed
+    values: dict[str, str] | None = None  # by the name of each field; for a choice, the keys of the options picked
+    origins: dict[str, str] | None = None  # set by the runtime: where a value was picked from
+    #: Set by the runtime. Consent that is stored without it was not tied to values, and its "skip" at "Stay?" left.
+    binding: bool = False
+
+
+class Field(NamedTuple):
+    """A value that a step still needs."""
+
+    name: str  # its key in `Reply.values`, and its name for --var
+    label: str  # as the page writes it: `<pod>`, `YOUR_NAME`, `REGION`
+    default: str | None = None  # an earlier answer, to prefill
+    origin: str = ""  # of the default
+    example: str = ""  # the page's own text, to offer and never to prefill
+    description: str = ""
+    secret: bool = False
+    choices: tuple[str, ...] = ()  # if there are any, the value must be one of them
+    pattern: str = ""  # a regular expression that the whole value must match
+    noun: str = ""  # what sort of thing it is: "pod"
+
+
+class KnownValue(NamedTuple):
+    """A value that is in a command, and where it came from."""
+
+    label: str
+    value: str
+    origin: str
+
+
+class Alternative(NamedTuple):
+    """One option of a choice."""
+
+    key: str  # "1", "2"...
+    title: str
+    line: int
+    summary: str = ""  # Markdown: how its text begins
 
 
 class Question(Effect[Reply]):
@@ -37,21 +84,46 @@ class Question(Effect[Reply]):
 
 @record
 class Consent(Question):
-    """The one prompt before a step, with all there is to say about it."""
+    """The one prompt before a step, with all there is to say about it.
+
+    With `fields` it is a form. "yes" with a value for each field is consent to `filled(values)`. A "yes" without them
+    gives no consent: each value is then asked for in turn, and consent after that.
+    """
 
     place: Place
-    command: str = ""  # with its values filled in
+    command: str = ""  # with the values that are known filled in
     risk: Risk = "read"
     doubts: tuple[Doubt, ...] = ()
     editable: str | None = None
     where: str = ""
     values: tuple[tuple[str, str], ...] = ()  # of the variables that could not be filled in
     changes_context: bool = False  # later steps would act on the wrong thing if this one were left out
-    screening: bool = False  # inputs are still missing: only say whether the flags skip the step anyway
+    screening: bool = False  # inputs are still missing; with no `fields`, only say whether the flags skip the step
+    fields: tuple[Field, ...] = ()
+    template: tuple[str, ...] = ()  # of a form: text and names, alternating; a name that is no field's is in `known`
+    known: tuple[tuple[str, str], ...] = ()
+    sources: tuple[KnownValue, ...] = ()
+    language: str = ""  # if `command` is not shell: a console's ("sql"), "file" for a file's content, or "diff"
+    path: str = ""  # of the file that is written
+    upcoming: str = ""  # what the page has the person type into the console that this command opens
+    nested: bool = False  # at "Stay?": there is another opened shell around this one
 
     @property
     def actions(self) -> tuple[str, ...]:
+        if any(doubt.kind == "stay" for doubt in self.doubts):
+            return ("yes", *(("leave",) if self.nested else ()), "here", "skip", "quit")
         return ("yes", "all", "skip", *(("edit",) if self.editable is not None else ()), "quit")
+
+    def filled(self, values: dict[str, str]) -> str:
+        """A form's command as it would run. Raises Failure where a value cannot be quoted."""
+        texts = {field.name: field.label for field in self.fields} | dict(self.known) | values
+        parts = [""]
+        for index, part in enumerate(self.template or (self.command,)):
+            if index % 2 and not self.language and (part in values or part in dict(self.known)):
+                parts += [texts[part], ""]
+            else:
+                parts[-1] += texts[part] if index % 2 else part
+        return ShellText(tuple(parts)).render()
 
 
 @record
@@ -64,6 +136,7 @@ class AskText(Question):
     kind: Literal["input", "answer", "line"] = "answer"
     default: str | None = None
     secret: bool = False
+    field: Field | None = None  # of an input
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -72,11 +145,12 @@ class AskText(Question):
 
 @record
 class AskWhere(Question):
-    """The runbook names another machine. The answer is a command that opens a shell there."""
+    """The runbook names another machine. The answer is a command that opens a shell there, and may fill `fields`."""
 
     place: Place
     name: str
     command: str
+    fields: tuple[Field, ...] = ()
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -84,13 +158,37 @@ class AskWhere(Question):
 
 
 @record
+class Choose(Question):
+    """Alternatives. "choose" picks one or several, "all" takes them in order, and "skip" takes none."""
+
+    place: Place
+    options: tuple[Alternative, ...]
+    reason: str = ""  # why the page was read as a choice
+    sequence: bool = False  # they may be a sequence after all
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("choose", *(("all",) if self.sequence else ()), "skip", "quit")
+
+
+@record
+class AskGiven(Question):
+    """Which of these variables did the person give with --var? The flags always answer it, in `values`."""
+
+    keeps_turn = True
+    place: Place
+    names: tuple[str, ...]
+
+
+@record
 class Recover(Question):
+    """A step has failed."""
+
     failure: Failure
     place: Place | None
     editable: str | None = None
     again: bool = False  # it was aborted here before, and the person has come back to it
-    assigns: tuple[str, ...] = ()  # the names that a typed result goes to
-    secret: bool = False  # one of them is a secret
+    risk: Risk = "change"  # of a retry: one that is `destroy` must look like it, and take a deliberate answer
 
     @property
     def actions(self) -> tuple[str, ...]:

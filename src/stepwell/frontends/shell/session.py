@@ -14,6 +14,7 @@ GREETING = r"Type \help for the commands, and Ctrl-D to leave."
 
 class ShellSession(PromptedSession):
     sees_all = False
+    fills_forms = False
 
     @property
     def attendance(self) -> Attendance:

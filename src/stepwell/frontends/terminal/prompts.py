@@ -13,6 +13,7 @@ SYNONYMS = {"n": "skip", "no": "skip", "done": "yes", "d": "yes"}
 
 class TerminalPerson:
     sees_all = False
+    fills_forms = False
 
     def __init__(self, display: Display, keyboard: Keyboard) -> None:
         self.asking = False

@@ -3,31 +3,15 @@
 import asyncio
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import NamedTuple, Protocol
 
 from stepwell.engine.effects.people import Consent, Question, Recover, Reply
 from stepwell.engine.notices import Remarked
 from stepwell.host.context import Performer
+from stepwell.runtime.questions.prompt import Person, Prompt
 from stepwell.runtime.secrets.replies import mask_reply, tag_secret
 from stepwell.runtime.state import RunState
 
-
-class Prompt(NamedTuple):
-    """A question, with what a person needs to answer it."""
-
-    question: Question
-    task: int
-    actions: tuple[str, ...]
-    output: str = ""  # the end of a failed command's
-    advice: str = ""  # a model's
-    suggestion: str = ""  # a command that the model proposes, as the text to edit
-
-
-class Person(Protocol):
-    #: Whether a background task's failure is put to them too, and not only to whoever waits for that task.
-    sees_all: bool
-
-    async def ask(self, prompt: Prompt) -> Reply: ...
+__all__ = ["Person", "Prompt", "Questions"]
 
 
 class Questions:
