@@ -188,6 +188,8 @@ class Recover(Question):
     place: Place | None
     editable: str | None = None
     again: bool = False  # it was aborted here before, and the person has come back to it
+    assigns: tuple[str, ...] = ()  # the names that a typed result goes to
+    secret: bool = False  # one of them is a secret
     risk: Risk = "change"  # of a retry: one that is `destroy` must look like it, and take a deliberate answer
 
     @property
