@@ -11,7 +11,7 @@ from stepwell.engine.notices import Request
 from stepwell.engine.places import Source
 from stepwell.engine.signals import Abort
 from stepwell.host.context import EffectContext, HostSettings
-from stepwell.host.system import System
+from stepwell.host.performers import Host
 from tests.engine.rig import Rig
 
 
@@ -28,8 +28,8 @@ class ScriptRig(Rig):
             if isinstance(reply, Exception):
                 raise reply
             return reply
-        system = System(HostSettings(Path.cwd(), os.environ))
-        return asyncio.run(system.perform(effect, EffectContext(1, print, lambda token: None)))
+        host = Host(HostSettings(Path.cwd(), os.environ))
+        return asyncio.run(host.perform(effect, EffectContext(1, print, lambda token: None)))
 
     @property
     def lines(self):

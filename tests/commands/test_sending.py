@@ -64,3 +64,34 @@ def test_a_dry_run_sends_nothing():
     rig = run(r"\session-new a", r"\session-add-usermsg hi", r"\llm-call[dry_run=true]")
     assert json.loads(rig["_output"])["messages"] == [{"role": "user", "content": "hi"}]
     assert not rig.asked(CallModel)
+
+
+def test_a_vendors_command_takes_only_that_vendors_models():
+    for line, model in (
+        (r"\openai-model-new[catalog_id=O4M] a", "openai:o4-mini"),
+        (r"\gemini-model-new[model=gemini-3.8-flash] a", "gemini:gemini-3.8-flash"),
+        (r"\anthropic-model-new[catalog_id=cs37] a", "anthropic:claude-3-7-sonnet-20250219"),
+        (r"\model-new[model=o3] a", "o3"),
+    ):
+        assert run(line, r"\send hi", replies=[HELLO]).asked(CallModel)[0].model == model
+    assert "not a model of gemini" in run(r"\gemini-model-new[catalog_id=G5R] a").error
+    assert "model or catalog_id is required" in run(r"\openai-model-new a").error
+    assert "invalid reasoning_effort" in run(r"\model-new[reasoning_effort=much] a").error
+
+
+def test_thinking_is_printed_unless_the_summary_is_none():
+    lines = (
+        r"\silent \set[_stream=false]",
+        r"\send one",
+        r"\silent \model-new[reasoning_summary=none] a",
+        r"\send two",
+    )
+    rig = run(*lines, r"\echo ${3}", replies=[HELLO] * 2)
+    assert rig.printed == "<thinking>\nHm.\n</thinking>\n\nHello.\nHello.\nHello.\n"
+
+
+def test_a_script_names_a_key_or_gives_one():
+    choices = (r"\llm-api-activate[provider=gemini, key=os.MINE]", r"\openai-client-new[key=sk-1]")
+    (call,) = run(*choices, r"\send hi", replies=[HELLO]).asked(CallModel)
+    assert (call.key_sources, call.keys) == ({"gemini": "os.MINE"}, {"OPENAI_API_KEY": "sk-1"})
+    assert "sk-1" not in run(r"\llm-api-activate[provider=openai, key=sk-1]").error

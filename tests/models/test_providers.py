@@ -1,41 +1,17 @@
-import asyncio
 import json
-import os
 import socket
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
-from stepwell.engine.effects.models import CallModel, Turn, object_schema
-from stepwell.engine.signals import Failure
-from stepwell.host.context import EffectContext, HostSettings
-from stepwell.host.models import Models
-from tests.models.standin import Refuse, Say
+from stepwell.engine.effects.models import object_schema
+from tests.models.rig import TURNS, call, failure_of
+from tests.models.standin import Refuse, Say, StandIn
 
 # What 1000 tokens in and 200 out cost, by the providers' published prices.
 PRICES = {"anthropic:claude-sonnet-4-5": 0.006, "openai:gpt-4o": 0.0045, "gemini:gemini-2.5-flash": 0.0008}
-TURNS = (Turn("user", "first question"), Turn("assistant", "first answer"), Turn("user", "second question"))
 each_provider = pytest.mark.parametrize("model", PRICES)
-
-
-def call(model, url=None, write=None, step_timeout=None, **fields):
-    async def perform():
-        models = Models(HostSettings(Path.cwd(), os.environ, None, step_timeout, model, url))
-        try:
-            return await models.perform(CallModel(TURNS, stream=bool(write), **fields), EffectContext(1, write, print))
-        finally:
-            await models.close()
-
-    return asyncio.run(perform())
-
-
-def failure_of(*arguments, **fields):
-    with pytest.raises(Failure) as caught:
-        call(*arguments, **fields).answer()
-    assert "\n" not in caught.value.message
-    return caught.value
 
 
 @each_provider
@@ -99,6 +75,70 @@ def test_half_a_reply_or_none_is_an_error(server, model, action):
     assert failure_of(model).message.startswith(model)
 
 
+@pytest.mark.parametrize("model", [*PRICES, "openai:o3-pro"])
+def test_a_stream_that_breaks_is_counted_by_its_length(server, model):
+    server.script.append(Say(("word " * 600,), ending=None, thinking=("hmm " * 300,)))
+    reply = call(model, system="long " * 600)
+    assert "cut off" in reply.error
+    assert reply.usage.estimated
+    assert reply.usage.input_tokens >= 1000
+    assert reply.usage.output_tokens == 1400
+    assert reply.usage.cost > 0
+
+
+def test_a_reply_without_counts_is_counted_by_its_length(server):
+    server.script.append(Say(tokens=()))
+    reply = call("tiny", server.url)
+    assert (reply.answer(), reply.usage) == ("Hello, world.", (14, 5, None, "local:tiny", True))
+
+
+@pytest.mark.parametrize(
+    ("model", "ending"),
+    [
+        ("gemini:gemini-3.8-flash", "OTHER"),
+        ("gemini:gemini-3.8-flash", "FINISH_REASON_UNSPECIFIED"),
+        ("gemini:gemini-3.8-flash", "NOT_YET_INVENTED"),
+        ("anthropic:claude-sonnet-5-5", "not_yet_invented"),
+    ],
+)
+def test_only_a_plain_stop_is_a_whole_answer(server, model, ending):
+    server.script.append(Say(ending=ending))
+    assert failure_of(model).message.endswith(f"stopped before the end of its reply, for the reason {ending}")
+
+
+@pytest.mark.parametrize("model", ["anthropic:claude-sonnet-5-5", "openai:gpt-4o"])
+def test_pings_are_not_silence(server, model):
+    server.script.append(Say(("Hello.",), pings=15))
+    assert call(model, parameters={"timeout": 1.2}).answer() == "Hello."
+
+
+@each_provider
+def test_the_client_has_no_timeout_of_its_own(server, model, monkeypatch):
+    monkeypatch.setenv("STEPWELL_MODEL_TIMEOUT", "2000")
+    call(model)
+    headers = server.received[0].headers
+    assert float(headers.get("x-stainless-read-timeout", 2000)) == 2000
+    assert "x-server-timeout" not in headers
+
+
+@pytest.mark.parametrize("model", [*PRICES, "openai:o3-pro"])
+def test_thinking_is_shown_apart_from_the_answer(server, model):
+    server.usual, shown, hidden = Say(thinking=("Let me", " see.")), [], []
+    reply = call(model, write=shown.append, show_thinking=True)
+    call(model, write=hidden.append)
+    assert (reply.text, reply.thinking) == ("Hello, world.", ("Let me see.",))
+    assert b"".join(shown) == b"<thinking>\nLet me see.\n</thinking>\n\nHello, world.\n"
+    assert b"".join(hidden) == b"Hello, world.\n"
+
+
+def test_a_retired_model_names_its_successor(server):
+    notice = "openai:o4-mini was retired on 2026-10-23; its successor is openai:gpt-5.6-terra"
+    server.script += [Say(), Refuse(404)]
+    assert call("openai:o4-mini").warnings == (notice,)
+    assert failure_of("openai:o4-mini").message.endswith(notice)
+    assert call("local:o4-mini", server.url).warnings == ()
+
+
 @each_provider
 def test_silence_times_out(server, model):
     server.script.append(Say(hold=threading.Event()))
@@ -133,6 +173,40 @@ def test_no_providers_key_goes_to_a_chosen_address(server, model, monkeypatch):
     call(model, url)
     assert "key-for" not in str(server.received)
     assert "its-own" in str(server.received[1].headers)
+
+
+@pytest.mark.parametrize("model", [*PRICES, "openai:o3-pro", "local:tiny", None])
+def test_nothing_that_is_held_for_a_provider_goes_to_a_chosen_address(server, model, monkeypatch):
+    headers = "X-Gateway: private\nAuthorization: Bearer private\nUser-Agent: private\nanthropic-beta: private"
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, headers)
+    for name in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "private")
+    monkeypatch.setenv("STEPWELL_MODEL_API_KEY", "its-own")
+    call(model, server.root if "gemini" in str(model) else server.url).answer()
+    assert "private" not in str(server.received) + str(server.listings)
+    assert "its-own" in str(server.received[0].headers)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_providers_own_gateway_gets_its_custom_headers(server, provider, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Gateway: private")
+    call(f"{provider}:any")
+    assert server.received[0].headers["x-gateway"] == "private"
+
+
+def test_a_password_in_the_address_is_sent_and_not_recorded(server):
+    reply = call("tiny", server.url.replace("//", "//me:sesame@"))
+    assert server.received[0].headers["authorization"] == "Basic bWU6c2VzYW1l"
+    assert json.loads(reply.exchange)["http_request"]["url"] == f"{server.url}/chat/completions"
+
+
+@each_provider
+def test_a_redirect_takes_the_key_nowhere(server, model):
+    with StandIn() as other:
+        server.script.append(Refuse(307, headers={"Location": f"{other.url}/messages"}))
+        assert "redirects are not followed" in failure_of(model).message
+        assert not other.received
 
 
 def test_a_key_that_the_provider_repeats_is_not_shown(server):

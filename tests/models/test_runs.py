@@ -12,6 +12,7 @@ from stepwell.engine.frames import Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from tests.commands.rig import script
+from tests.models.standin import Say
 from tests.support import STEPWELL, stepwell
 
 MODEL = ("--model", "openai:gpt-4o")
@@ -29,6 +30,22 @@ def test_a_budget_stops_a_run_and_resuming_asks_nothing_twice(server):
     resumed = stepwell("resume", "--max-tokens", "5000")
     assert (resumed.stdout, len(server.received)) == ("second reply\nfirst reply\n", 2)
     assert "2400 tokens (2000 in, 400 out), cost $0.009" in resumed.stderr
+
+
+@pytest.mark.parametrize("limit", [("--max-tokens", "1000"), ("--max-cost", "0.01")])
+def test_broken_streams_use_up_a_budget(server, limit):
+    server.usual = Say(("word " * 600,), ending=None)
+    result = stepwell("run", "-c", "\\try \\send one\n" * 5, *MODEL, *limit)
+    assert (result.returncode, len(server.received)) == (3, 1)
+
+
+def test_send_has_a_default_model_and_no_library_speaks_for_itself(server):
+    lines = (r"\send one", r"\model-new[catalog_id=O4MC, temperature=0.5] old", r"\send two", r"\send three")
+    result = stepwell("run", "-c", "\n".join(lines))
+    assert [each.body["model"] for each in server.received] == ["gpt-5.6-terra", "o4-mini", "o4-mini"]
+    for words in ("no model is set, so openai:gpt-5.6-terra answers", "was retired on", "does not take temperature"):
+        assert result.stderr.count(words) == 1
+    assert ".py:" not in result.stderr
 
 
 def test_a_runbook_asks_with_secrets_masked_and_output_trimmed(server, monkeypatch):
