@@ -28,7 +28,7 @@ def test_an_example_finishes(server, monkeypatch, example):
     Path(".env").write_text("".join(f"{name}={os.environ[name]}\n" for name in keys))
     for name in keys:
         monkeypatch.delenv(name)
-    result, text = stepwell("run", example), example.read_text()
+    result, text = stepwell("run", example), example.read_text().partition("\n\\exit")[0]
 
     assert result.returncode == 0, result.stderr
     assert len(server.received) == len(re.findall(r"^\\(?:send|llm-call)\b", text, re.MULTILINE))
