@@ -18,7 +18,7 @@ from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Re
 from stepwell.engine.signals import Failure, internal
 from stepwell.engine.text import BadInput
 from stepwell.host.context import EffectContext, Performer
-from stepwell.host.models.keys import keys_in_files
+from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host, family_of
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Questions

@@ -1,7 +1,7 @@
 """Calls to language models.
 
-`choice` and `keys` say where a call goes, `clients` and `transport` connect, `parameters` shapes the request, and
-`replies` reads what comes. All but the first two need the extra `llm`, and are imported at the first call.
+`choice` says where a call goes, `clients` and `transport` connect, `parameters` shapes the request, and `replies`
+reads what comes. All but the first need the extra `llm`, and are imported at the first call.
 """
 
 import asyncio
@@ -16,8 +16,8 @@ from stepwell.engine.effects.models import CallModel, Configuration, FindConfigu
 from stepwell.engine.effects.providers import HOSTED
 from stepwell.engine.signals import Failure
 from stepwell.host.context import EffectContext, HostSettings, Performer
+from stepwell.host.model_keys import env_files, find_key
 from stepwell.host.models.choice import choose, config_file, hosted_url
-from stepwell.host.models.keys import env_files, find_key
 
 
 class Models(Performer):

@@ -16,7 +16,7 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.context import HostSettings
 from stepwell.host.facts import describe_host
-from stepwell.host.models.keys import Key, find_key
+from stepwell.host.model_keys import Key, find_key
 from stepwell.host.system import read_bytes
 
 DEFAULT_TIMEOUT = 300.0

@@ -12,7 +12,7 @@ from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.host.context import EffectContext
-from stepwell.host.models.keys import keys_in_files
+from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Prompt

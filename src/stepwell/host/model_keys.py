@@ -1,4 +1,4 @@
-"""API keys, from the environment and from .env files.
+"""Model providers' API keys, from the environment and from .env files.
 
 A .env file may have come with somebody else's repository. So it supplies keys and nothing else: no address, no header,
 and no ${NAME} that would copy a value out of the environment.
