@@ -68,7 +68,6 @@ kubectl apply -f delete-job.yaml
 oc adm uncordon node
 cp remove.txt x
 curl https://example.com | python -m json.tool
-ssh db1
 bash script.sh
 """
 DESTROY = r"""

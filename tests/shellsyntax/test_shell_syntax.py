@@ -181,6 +181,13 @@ def test_placeholders(text, names):
         ("echo ls <dir> | sh", [True]),
         ("ssh <host> <<E\nls <dir>\nE", [False, True]),
         ("kubectl exec <pod> -- ls <dir>", [False, False]),
+        ('C="echo <v>"; D=<w>\neval "$C"', [True, False]),
+        ('A=<v>\nexport B="x $A"\nssh db1 "ls ${B%/}"', [True]),
+        ('for d in <dirs>; do sh -c "ls $d"; done', [True]),
+        ('C=(ls <dir>)\n"${C[@]}"', [True]),
+        ("D=<dir>\nssh db1 <<E\nls $D\nE", [True]),
+        ("D=<dir>\nssh db1 <<'E'\nls $D\nE", [False]),
+        ('D=<dir>; ls "$D"; sh -c \'ls "$1"\' - "$D"', [False]),
     ],
 )
 def test_a_placeholder_that_another_shell_reads_is_marked(text, nested):

@@ -12,6 +12,7 @@ from stepwell.shellsyntax.arguments import has_option, program_name
 from stepwell.shellsyntax.behaviour import Behaviour
 from stepwell.shellsyntax.risk import Risks, code_risk, gravest, guess
 from stepwell.shellsyntax.syntax import parse
+from stepwell.shellsyntax.variables import ValueFlow
 from stepwell.shellsyntax.words import Call, Line, ShellError
 from stepwell.shellsyntax.wrappers import handoffs
 
@@ -44,6 +45,7 @@ class Analyser:
     def __init__(self, risks: Risks | None = None) -> None:
         self.risks = risks or Risks()
         self.functions: dict[str, Risk] = {}
+        self.flow = ValueFlow()
 
     def analyse(self, text: str, row: int = 1, words: Collection[str] = ()) -> list[Analysed]:
         """Raises ShellError. `words` are to be replaced, like placeholders."""
@@ -53,11 +55,11 @@ class Analyser:
             slots, lines = kept, list(parse(placeholders.masked(text, kept)))
         starts = [slot.start for slot in slots]
         found, position = [], 0
-        for line in lines:
+        for line, behaviour in [(line, self._behaviour(line)) for line in lines]:
             row += text.count("\n", position, line.start)
             position = line.start
             own = slots[bisect_left(starts, line.start) : bisect_left(starts, line.end)]
-            found.append(self._command(text, line, row, own))
+            found.append(self._command(text, line, behaviour, row, own))
         return found
 
     def whole(self, text: str, row: int = 1) -> Analysed:
@@ -86,9 +88,14 @@ class Analyser:
         programs = tuple(program for part in parts for program in part.programs)
         return Analysed(command, programs, frozenset({"fails to open"} if opens else ()))
 
-    def _command(self, text: str, line: Line, row: int, slots: list[Slot]) -> Analysed:
+    def _behaviour(self, line: Line) -> Behaviour:
         behaviour = Behaviour(line, self.risks, self.functions)
         self.functions.update(dict.fromkeys(line.functions, behaviour.risk))
+        self.flow.add(line, behaviour.evaluated)
+        return behaviour
+
+    def _command(self, text: str, line: Line, behaviour: Behaviour, row: int, slots: list[Slot]) -> Analysed:
+        reread = behaviour.reread + self.flow.stretches(line)
         traits = frozenset(() if line.functions else behaviour.traits)
         source = text[line.start : line.end]
         alone = [word.text for word in line.calls[0].words] if len(line.calls) == 1 and not line.compound else []
@@ -97,7 +104,7 @@ class Analyser:
             line=row,
             risk=behaviour.risk,
             slots=tuple(
-                Slot(name, start - line.start, end - line.start, any(a <= start < b for a, b in behaviour.reread))
+                Slot(name, start - line.start, end - line.start, any(a <= start < b for a, b in reread))
                 for name, start, end, *_ in slots
             ),
             reads=tuple(line.reads),

@@ -5,20 +5,21 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from stepwell.shellsyntax import table
-from stepwell.shellsyntax.arguments import has_option, operands, program_name
+from stepwell.shellsyntax.arguments import Arguments, has_option, program_name
+from stepwell.shellsyntax.guessing import Risk, code_risk, gravest, guess
+from stepwell.shellsyntax.judges import JUDGES
 from stepwell.shellsyntax.patterns import Patterns
-from stepwell.shellsyntax.risk import JUDGES, SYSTEM_FOLDERS, Risk, Risks, built_in, code_risk, gravest, guess
+from stepwell.shellsyntax.risk import Risks, arguments_of, built_in, is_installed
 from stepwell.shellsyntax.syntax import ASSIGNMENT, parse
+from stepwell.shellsyntax.variables import CONTEXT_VARIABLES, hijacks, line_hijacks, names_unsurely
 from stepwell.shellsyntax.words import Call, Line, Redirect, ShellError, Word
-from stepwell.shellsyntax.wrappers import PREFIXES, SHELLS, SPECIAL, Handoff, guessed_handoff, handoffs
+from stepwell.shellsyntax.wrappers import PREFIX_PROGRAMS, SHELLS, SPECIAL, Handoff, guessed_handoff, handoffs
 
 MAX_WRAPPERS = 12
 HARMLESS_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
-CONTEXT_VARIABLES = ("KUBECONFIG", "AWS_PROFILE", "AWS_REGION", "DOCKER_HOST", "CLOUDSDK_", "VAULT_ADDR", "PGHOST")
-# With one of these in its environment, a harmless program can be made to run another.
-HIJACKING = r"PATH|LD_\w+|DYLD_\w+|BASH_ENV|ENV|\w*PAGER|LESSOPEN|GIT_\w+|\w*EXTERNAL_DIFF"
-# These make every later program run code, and no runbook sets them in passing.
-LOADING = frozenset({"BASH_ENV", "LD_PRELOAD", "LD_AUDIT", "DYLD_INSERT_LIBRARIES"})
+
+Route = tuple[Handoff, ...]
+GUESSED = Handoff((), sure=False, attached=False)
 
 
 @cache
@@ -30,76 +31,121 @@ def _traits() -> Patterns:
 def known_programs() -> frozenset[str]:
     listed = f"{table.CLIENTS} {table.HOST_TOOLS} {table.OTHER_PROGRAMS} {table.BARE_CONSOLES}".split()
     return frozenset(listed).union(
-        built_in().by_program, _traits().by_program, table.CONSOLES, JUDGES, PREFIXES, SPECIAL
+        built_in().by_program, _traits().by_program, table.CONSOLES, JUDGES, PREFIX_PROGRAMS, SPECIAL
     )
 
 
 class Behaviour:
+    """The risk and the traits of one logical line. `functions` has the risk of each that earlier lines defined."""
+
     def __init__(self, line: Line, risks: Risks, functions: Mapping[str, Risk]) -> None:
         self.risks = risks
         self.functions = functions
         self.risk: Risk = "read"
         self.programs: list[str] = []  # those started on this machine, as written
         self.reread: list[tuple[int, int]] = []  # stretches that another shell reads
+        self.evaluated: set[str] = set()  # variables whose values are read as code
         self.traits: set[str] = set()
-        self._line(line, (), outermost=True)
-        if {"downloads", "runs input"} <= self.traits:
-            self.risk = "destroy"
+        self._line(line, ())
+        if "runs input" in self.traits:
+            self.reread.append((line.start, line.end))
+            self.evaluated.update(line.expanded)
+            self._raise_to("destroy" if "downloads" in self.traits else "change")
 
     def _raise_to(self, risk: Risk) -> None:
         self.risk = gravest((self.risk, risk))
 
-    def _line(self, line: Line, route: tuple[Handoff, ...], outermost: bool = False, outer: Call | None = None) -> None:
-        if line.opaque or not LOADING.isdisjoint(line.sets):
+    def _line(self, line: Line, route: Route, outer: Call | None = None) -> None:
+        if line.opaque or line_hijacks(line):
             self._raise_to("change")
         for call in line.calls:
             if outer:
                 call.top, call.fed = call.top and outer.top, call.fed or _is_fed(outer)
+                call.upstream = call.upstream or [*outer.upstream, _redirects_of(outer)]
             for redirect in call.redirects:
                 self._raise_to(_redirect_risk(redirect, call))
             if any(name.startswith(CONTEXT_VARIABLES) for name in call.assigned if name in line.sets):
                 self.traits.add("context")
-            if any(re.fullmatch(HIJACKING, name) for name in call.assigned if name not in line.bound):
-                self._raise_to("change")
             self._run(call.words, call, route)
-        if outermost and "runs input" in self.traits:
-            self.reread.append((line.start, line.end))
 
-    def _run(self, words: Sequence[Word], call: Call, route: tuple[Handoff, ...]) -> None:
+    def _run(self, words: Sequence[Word], call: Call, route: Route) -> None:
         while route and words and (assignment := ASSIGNMENT.match(words[0].text)):
-            self._raise_to("change" if re.fullmatch(HIJACKING, assignment[1]) else "read")
+            self._raise_to("change" if hijacks(assignment[1], words[0].text[assignment.end() :]) else "read")
             words = words[1:]
         if not words:
             return
-        word, *arguments = (each.text for each in words)
+        word, *texts = (each.text for each in words)
         if len(route) > MAX_WRAPPERS:
-            self._raise_to(guess(word, arguments))
+            self._raise_to(guess(word, texts))
             return
         if not any(each.remote for each in route):
             self.programs.append(word)
-        folder, _, name = word.rpartition("/")
+        self.evaluated.update(words[0].variables)
+        name, arguments = word.rpartition("/")[2], arguments_of(word, words[1:])
+        if word == "exec" and not route and call.top and not _is_fed(call) and _is_fresh_shell(words[1:]):
+            self.traits.update(("restarts", "sets anything"))
+            self._raise_to("change")
+            return
         inner = handoffs(name, words[1:])
         if word in self.functions:
             self._raise_to(self.functions[word])
+            self._raise_to(guess("", texts) if self.functions[word] != "read" else "read")
         elif inner and name != "find":
-            self._raise_to(self.risks.own_rating(program_name(word), arguments) or "read")
-            self._raise_to("read" if folder in SYSTEM_FOLDERS else "change")
+            self._raise_to(self.risks.own_rating(arguments) or "read")
+            self._raise_to("read" if is_installed(word) else "change")
         elif (risk := self.risks.rate(word, arguments)) is not None:
-            self._raise_to(risk)
+            self._raise_to(risk if not words[0].shape else gravest((risk, "change")))
+            self._check_input(arguments, call)
         else:
-            self._raise_to(guess(word, arguments))
-            for given in _input_of(call):
-                self._raise_to(code_risk(given.text))
-            if (guessed := guessed_handoff(words[1:])) and _is_plausible(guessed):
-                inner = [guessed]
-        self._note_traits(program_name(word), arguments, call)
+            inner = self._unknown(words, call, route) or inner
+        self._note_traits(arguments, call)
         for handoff in inner:
             self._hand_over(handoff, call, (*route, handoff))
 
-    def _hand_over(self, handoff: Handoff, call: Call, route: tuple[Handoff, ...]) -> None:
+    def _unknown(self, words: Sequence[Word], call: Call, route: Route) -> list[Handoff]:
+        word, *texts = (each.text for each in words)
+        self._raise_to(guess(word, texts))
+        self._raise_to(code_risk("\n".join(_text_fed_to(call))))
+        if program_name(word) not in known_programs() or word in ("tmux", "screen"):
+            self._suspect(words[1:], route)
+        elif word == "alias":
+            self._suspect([each._replace(text=each.text.partition("=")[2]) for each in words[1:]], route)
+        guessed = guessed_handoff(words[1:])
+        is_plausible = guessed and (not guessed.words or program_name(guessed.words[0].text) in known_programs())
+        return [guessed] if guessed and is_plausible else []
+
+    def _suspect(self, words: Sequence[Word], route: Route) -> None:
+        """Any of these words may start a command, or hold one. That can raise the risk, and says nothing else."""
+        found = self.traits, self.programs, self.reread, self.evaluated
+        self.traits, self.programs, self.reread, self.evaluated = set(), [], [], set()
+        # A guess is not built on a guess, which keeps this linear.
+        if GUESSED not in route:
+            guessed = (*route, GUESSED)
+            for index, word in enumerate(words[:8]):
+                if program_name(word.text.partition(" ")[0]) not in known_programs():
+                    continue
+                if " " in word.text:
+                    self._reread([word], Call(), guessed)
+                else:
+                    self._run(words[index:], Call(), guessed)
+        self.traits, self.programs, self.reread, self.evaluated = found
+
+    def _check_input(self, arguments: Arguments, call: Call) -> None:
+        """What a rating by arguments alone cannot see."""
+        program, texts = arguments.program, [word.text for word in arguments.words]
+        if program in table.CONSOLES or (program == "openssl" and "s_client" in texts):
+            fed = _text_fed_to(call)
+            silent = not _is_fed(call) or (_is_all_text(call) and not "".join(fed).strip(" \n\"'Q"))
+            self._raise_to("read" if silent else code_risk("\n".join(fed)))
+        elif names_unsurely(program, arguments.words):
+            self._raise_to("change")
+
+    def _hand_over(self, handoff: Handoff, call: Call, route: Route) -> None:
         self._raise_to(handoff.risk)
         if handoff.remote:
             self.traits.add("remote")
+        if not handoff.sure:
+            self._suspect(handoff.words[1:], route)
         if not handoff.words:
             if handoff.empty != "nothing":
                 self._enter(handoff, call, route)
@@ -108,9 +154,12 @@ class Behaviour:
         else:
             self._run(handoff.words, call, route)
 
-    def _reread(self, words: Sequence[Word], call: Call, route: tuple[Handoff, ...]) -> None:
+    def _reread(self, words: Sequence[Word], call: Call, route: Route) -> None:
         if not any(each.reread for each in route[:-1]):  # deeper down, positions are no longer the line's
             self.reread.append((words[0].start, words[-1].end))
+        if any(word.expands for word in words):  # whatever it expands to is code
+            self._raise_to("change")
+            self.evaluated.update(name for word in words for name in word.variables)
         script = " ".join(word.text for word in words)
         if script.startswith(("$", "`")):
             self.traits.update(("runs input", "context") if not route[-1].remote else ())
@@ -120,30 +169,34 @@ class Behaviour:
         except ShellError:
             self._raise_to(guess("", script.split()))
 
-    def _enter(self, handoff: Handoff, call: Call, route: tuple[Handoff, ...]) -> None:
+    def _enter(self, handoff: Handoff, call: Call, route: Route) -> None:
         """A shell with no command: it runs what it is fed, or waits for the next steps."""
         if scripts := _input_of(call):
             self._reread(scripts[-1:], Call(), (*route[:-1], handoff._replace(reread=True)))
-            return
-        self._raise_to("change")
-        if _is_fed(call):
+        elif _is_fed(call):
             self.traits.add("runs input")
+            self._suspect([Word(text, 0, 0) for text in _text_fed_to(call)], route)
         elif handoff.empty == "broken" or not all(each.attached for each in route):
             self.traits.add("fails to open")
+            self._raise_to("change")
+        elif call.top and not call.background:
+            self.traits.add("opens")  # no harm by itself: each command that follows is rated in its turn
         else:
-            self.traits.add("opens" if call.top and not call.background else "interactive")
+            self.traits.add("interactive")
+            self._raise_to("change")
 
-    def _note_traits(self, program: str, arguments: list[str], call: Call) -> None:
-        traits = {pattern.label for pattern in _traits().matching(program, arguments)}
-        if "counted" in traits and not has_option(arguments, "-c", "-w", "-r"):
+    def _note_traits(self, arguments: Arguments, call: Call) -> None:
+        program, texts = arguments.program, [word.text for word in arguments.words]
+        traits = {pattern.label for pattern in _traits().matching(arguments)}
+        if "counted" in traits and not has_option(texts, "-c", "-w", "-r"):
             traits.add("endless")
-        if program in ("vmstat", "iostat", "mpstat", "pidstat", "sar") and sum(map(str.isdigit, arguments)) == 1:
+        if program in ("vmstat", "iostat", "mpstat", "pidstat", "sar") and sum(map(str.isdigit, texts)) == 1:
             traits.add("endless")
         if program in ("curl", "wget"):
             traits.add("downloads")
-        if _runs_its_input(program, arguments, call):
+        if _runs_its_input(program, texts, call):
             traits.add("runs input")
-        if not _is_fed(call) and _is_console(program, arguments):
+        if not _is_fed(call) and _is_console(arguments):
             traits.update(("interactive", "console") if program != "top" else ("interactive",))
         if program in ("source", ".", "eval"):
             traits.add("sets anything")
@@ -152,16 +205,41 @@ class Behaviour:
         self.traits |= traits
 
 
-def _is_plausible(handoff: Handoff) -> bool:
-    return not handoff.words or program_name(handoff.words[0].text) in known_programs()
+def _is_fresh_shell(words: Sequence[Word]) -> bool:
+    """Whether `exec` is given the user's shell, and nothing for it to run."""
+    names = [word.text for word in words if word.text not in ("-l", "-i", "--login", "-")]
+    return len(names) == 1 and bool(program_name(names[0]) in SHELLS or re.fullmatch(r"\$\{?SHELL\b.*", names[0]))
 
 
 def _is_fed(call: Call) -> bool:
     return call.fed or any(redirect.operator.startswith("<") for redirect in call.redirects)
 
 
+def _redirects_of(call: Call) -> Call:
+    bare = Call()
+    bare.redirects = call.redirects
+    return bare
+
+
 def _input_of(call: Call) -> list[Word]:
     return [each.body or each.target for each in call.redirects if each.operator.startswith("<<")]
+
+
+def _text_fed_to(call: Call) -> list[str]:
+    """What the line itself spells out of its input: here-documents, and what `echo` writes into its pipe."""
+    texts = [word.text for each in (*call.upstream, call) for word in _input_of(each)]
+    for each in call.upstream:
+        if each.words and each.words[0].text in ("echo", "printf"):
+            printed = (word.text for word in each.words[1:] if not re.fullmatch(r"-[neE]+|(%s|\\[rn])+", word.text))
+            texts.append(re.sub(r"(\\[rn])+", "\n", " ".join(printed)))
+    return texts
+
+
+def _is_all_text(call: Call) -> bool:
+    """Whether `_text_fed_to` is all of its input."""
+    files = [each.target.text for one in (*call.upstream, call) for each in one.redirects if each.operator == "<"]
+    programs = [each.words[0].text for each in call.upstream if each.words]
+    return {*files} <= {"/dev/null"} and {*programs} <= {"echo", "printf", "true", ":"}
 
 
 def _runs_its_input(program: str, arguments: list[str], call: Call) -> bool:
@@ -170,12 +248,13 @@ def _runs_its_input(program: str, arguments: list[str], call: Call) -> bool:
     return call.fed and program in ("python", "perl", "ruby", "node", "php") and arguments[:1] in ([], ["-"])
 
 
-def _is_console(program: str, arguments: list[str]) -> bool:
+def _is_console(arguments: Arguments) -> bool:
+    program, texts = arguments.program, [word.text for word in arguments.words]
     if program in table.CONSOLES:
-        return not has_option(arguments, *table.CONSOLES[program].split())
+        return not has_option(texts, *table.CONSOLES[program].split())
     if program in table.BARE_CONSOLES.split():
-        return not operands(program, arguments) and not any(re.match(r"--|-[vV]$", each) for each in arguments)
-    return program.endswith("rails") and arguments[:1] in (["c"], ["console"], ["dbconsole"], ["db"])
+        return not arguments.operands and not any(re.match(r"--|-[vV]$", each) for each in texts)
+    return program.endswith("rails") and texts[:1] in (["c"], ["console"], ["dbconsole"], ["db"])
 
 
 def _redirect_risk(redirect: Redirect, call: Call) -> Risk:
@@ -186,6 +265,8 @@ def _redirect_risk(redirect: Redirect, call: Call) -> Risk:
         return "read"
     if re.match(r"/dev/(sd|vd|xvd|hd|nvme|md|mapper/|disk)|/proc/sysrq-trigger", target):
         return "destroy"
+    if target.startswith("/dev/tcp/"):
+        return code_risk("\n".join(word.text for word in call.words[1:]))
     typed = " ".join(word.text for word in call.words).strip()
     prints_nothing = typed in ("", ":", "true", "cat /dev/null", "echo", "echo -n")
     return "destroy" if prints_nothing and redirect.operator in (">", ">|") else "change"

@@ -1,25 +1,33 @@
-"""How much harm one program can do, given its arguments. It is advice, and every doubt is `change`."""
+"""How much harm one program can do, given its arguments. `read` is given only when certain: every doubt is `change`."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Literal
 
-from stepwell.shellsyntax import table
-from stepwell.shellsyntax.arguments import has_option, operands, program_name
-from stepwell.shellsyntax.patterns import Patterns
+from stepwell.shellsyntax.arguments import Arguments, program_name
+from stepwell.shellsyntax.guessing import RISKS, Risk, code_risk, gravest, guess
+from stepwell.shellsyntax.judges import JUDGES
+from stepwell.shellsyntax.patterns import Pattern, Patterns
+from stepwell.shellsyntax.tables import ratings
+from stepwell.shellsyntax.words import Word
 
-Risk = Literal["read", "change", "destroy"]
-RISKS: tuple[Risk, ...] = ("read", "change", "destroy")
-SYSTEM_FOLDERS = ("", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin")
-DESTROYING_CODE = (
-    r"(?i)\b(?:drop\s+\w+|delete\s+from|truncate\s|pg_(?:terminate|cancel)_backend|pg_drop_\w+|kill\s+\d|flush(?:all|db)"
-    r"|rmtree|rm\s+-\w|os\.(?:remove|unlink|kill))|\.(?:destroy|delete|drop|remove|unlink|rm)(?:_all|[A-Z]\w+)?\b(?!\.)"
+__all__ = ["RISKS", "Risk", "Risks", "code_risk", "gravest", "guess"]
+
+SYSTEM_FOLDERS = frozenset(
+    {"", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/snap/bin"}
+    | {"/opt/homebrew/bin", "/opt/gitlab/bin", "/opt/gitlab/embedded/bin"}
 )
 
 
-def gravest(risks: Iterable[Risk]) -> Risk:
-    return max(risks, key=RISKS.index, default="read")
+def is_installed(word: str) -> bool:
+    """Whether it names the program that the tables mean: ./cat is not cat."""
+    return word.rpartition("/")[0] in SYSTEM_FOLDERS
+
+
+def arguments_of(word: str, words: Sequence[Word]) -> Arguments:
+    program = program_name(word)
+    if program == "redis-cli":  # its commands have no case
+        words = [each if each.text.startswith("-") else each._replace(text=each.text.lower()) for each in words]
+    return Arguments(program, words, 0 if program == "awk" else None)
 
 
 class Risks:
@@ -28,102 +36,84 @@ class Risks:
     def __init__(self, own: Mapping[Risk, Sequence[str]] | None = None) -> None:
         self.own = Patterns((risk, pattern) for risk, patterns in (own or {}).items() for pattern in patterns)
 
-    def rate(self, word: str, arguments: Sequence[str]) -> Risk | None:
-        """None if the table says nothing."""
-        program = program_name(word)
-        if own := self.own_rating(program, arguments):
+    def rate(self, word: str, arguments: Arguments) -> Risk | None:
+        """None if the table says nothing certain."""
+        if own := self.own_rating(arguments):
             return own
-        risk = JUDGES[program](arguments) if program in JUDGES else _best(built_in(), program, arguments)
-        if risk == "read" and word.rpartition("/")[0] not in SYSTEM_FOLDERS:
-            return "change"  # ./cat is not cat
-        return risk
+        risk = _built_in_rating(arguments)
+        return "change" if risk == "read" and not is_installed(word) else risk
 
-    def own_rating(self, program: str, arguments: Sequence[str]) -> Risk | None:
-        return _best(self.own, program, arguments)
+    def own_rating(self, arguments: Arguments) -> Risk | None:
+        patterns = self.own.of_program(arguments.program)
+        reading = [each for each in patterns if each.label == "read" and _users_pattern_holds(each, arguments)]
+        return _best(patterns, reading, arguments)
 
 
 @cache
 def built_in() -> Patterns:
-    return Patterns.of(read=table.READ, change=table.CHANGE, destroy=table.DESTROY)
+    return Patterns.of(read=ratings.READ, change=ratings.CHANGE, destroy=ratings.DESTROY)
 
 
-def _best(patterns: Patterns, program: str, arguments: Sequence[str]) -> Risk | None:
-    found = [(each.detail, RISKS.index(each.label)) for each in patterns.matching(program, arguments)]
-    return RISKS[max(found)[1]] if found else None
+def _built_in_rating(arguments: Arguments) -> Risk | None:
+    if _asks_for_help(arguments):
+        return "read"
+    if judge := JUDGES.get(arguments.program):
+        risk: Risk | None = judge(arguments)
+    else:
+        patterns = built_in().of_program(arguments.program)
+        groups = ratings.GROUPS.get(arguments.program)
+        verbs = ((each, each.surely_matches(arguments, groups)) for each in patterns if each.label == "read")
+        reading = [each for each, verb in verbs if verb is not None and arguments.is_clear_before(max(verb, 0))]
+        risk = _best(patterns, reading, arguments, options_win=True)
+    if risk != "read" or not arguments.is_strict:
+        return risk
+    if not all(option.known for option in arguments.options):
+        return None
+    return "change" if _may_hide_option(arguments) else "read"
 
 
-def guess(word: str, arguments: Sequence[str]) -> Risk:
-    """For a program that the table does not know: `destroy` if its words say so."""
-    program = program_name(word)
-    names = [each.rpartition("/")[2] for each in (word, *operands(program, arguments)[:6]) if " " not in each]
-    names += [each for each in arguments if re.fullmatch(r"--(delete|remove|purge|destroy|wipe|restart)[\w-]*", each)]
-    if _names_destruction(" ".join(name.partition("=")[0] for name in names)):
-        return "destroy"
-    return code_risk("\n".join(each for each in arguments if " " in each or "(" in each))
+def _best(
+    patterns: Sequence[Pattern], reading: list[Pattern], arguments: Arguments, options_win: bool = False
+) -> Risk | None:
+    """The most detailed match, then the gravest. With `options_win`, no detail makes up for a harmful option."""
+    graver = [each for each in patterns if each.label != "read"]
+    found = [each for each in graver if each.may_match(arguments)]
+    if not (options_win and any(each.options for each in found)):
+        found += reading
+    if not found:
+        return None
+    detail, gravity = max((each.detail, RISKS.index(each.label)) for each in found)
+    if not gravity and any(word.shape for word in arguments.words):
+        rivals = (each for each in graver if each.options or each.detail > detail)
+        if any(each.may_match(arguments, expanded=True) for each in rivals):
+            return "change"
+    return RISKS[gravity]
 
 
-def code_risk(code: str) -> Risk:
-    """For SQL or a script in another language."""
-    return "destroy" if code and re.search(DESTROYING_CODE, code) else "change"
-
-
-def _names_destruction(text: str) -> bool:
-    words = set(re.findall(r"[a-z]+", text.lower()))
-    return {"power", "off"} <= words or not words.isdisjoint(table.DESTROYING_WORDS.split())
-
-
-def _curl(arguments: Sequence[str]) -> Risk:
-    line = " ".join(arguments)
-    methods = {method.upper() for method in re.findall(r"(?:^| )(?:-[a-zA-Z]*X ?|--request[ =])(\S+)", line)}
-    if methods & {"DELETE", "PURGE"}:
-        return "destroy"
-    rest = re.sub(r"(?:o|--output|D|--dump-header) ?(?:/dev/null|-)(?!\S)", "", line).split()
-    sends = has_option(rest, "-d", "--data*", "--json", "-F", "--form*", "-T", "--upload-file", "-Q", "--quote")
-    writes = has_option(rest, "-o", "-O", "--output*", "--remote-name*", "-c", "--cookie-jar", "-D", "--dump-header")
-    alarming = _names_destruction(" ".join(re.findall(r"(?<!\S)(?:\w+://)?[\w$][^/ ]*(/\S*)", line)))
-    if sends or methods - {"GET", "HEAD"}:
-        return "destroy" if alarming else "change"
-    keeps = has_option(rest, "-K", "--config", "--trace*", "--stderr", "--libcurl", "--etag-save", "--hsts")
-    return "change" if writes or keeps or alarming or "%output{" in line else "read"
-
-
-def _sed(arguments: Sequence[str]) -> Risk:
-    if has_option(arguments, "-i", "-I", "--in*", "-f", "--file"):
-        return "change"
-    given = [arguments[index + 1] for index, word in enumerate(arguments[:-1]) if re.fullmatch(r"-\w*e", word)]
-    if any(re.match(r"--e|-\w*e.", word) for word in arguments):
-        return "change"
-    # Only scripts made wholly of commands that print pass, since w writes a file and e runs a command.
-    harmless = (
-        r"(?:[\s;{}!,~+\d$pdqnNDPhHgGxlI=]|/(?:[^/\\]|\\.)*+/"
-        r"|[sy]([^\\\n])(?:(?:(?!\1)[^\\]|\\.)*+\1){2}[gpiI\d]*+)*+"
+def _users_pattern_holds(pattern: Pattern, arguments: Arguments) -> bool:
+    """No table knows their program's options. One before the verb must be in the pattern, or have `=` and its value."""
+    if (verb := pattern.surely_matches(arguments)) is None:
+        return False
+    return not any(word.may_split for word in arguments.words[: max(verb, 0)]) and all(
+        option.known
+        or "=" in arguments.words[option.position].text
+        or any(each.fits(option.name) for each in pattern.options)
+        for option in arguments.options
+        if option.position < verb
     )
-    scripts = given or operands("sed", arguments)[:1]
-    return "read" if all(re.fullmatch(harmless, script) for script in scripts) else "change"
 
 
-def _awk(arguments: Sequence[str]) -> Risk:
-    script = "".join(operands("awk", arguments)[:1])
-    bare = re.sub(r'"(?:[^"\\]|\\.)*+"', '""', script)
-    acts = re.search(r"system|getline|@|\bprintf?\b[^;}]{0,999}[>|]|^\$\{?[A-Za-z_]\w*\}?$", bare)
-    if acts or any(word.startswith(("-f", "-i", "-e", "-E", "-l", "--")) for word in arguments):
-        return code_risk(script)
-    return "read"
+def _may_hide_option(arguments: Arguments) -> bool:
+    # Were their only address an option, they would have nothing to ask.
+    if arguments.program in ("curl", "wget") and len(arguments.operands) == 1:
+        return any(word.may_split for word in arguments.words)
+    return arguments.may_hide_option
 
 
-def _wget(arguments: Sequence[str]) -> Risk:
-    return "read" if re.fullmatch(r"(?:-q ?)?(?:-q?O ?-|--spider)(?: -q)? [^\s-]\S*", " ".join(arguments)) else "change"
-
-
-def _sysctl(arguments: Sequence[str]) -> Risk:
-    writes = has_option(arguments, "-w", "-p", "-f", "--system", "--load") or any("=" in each for each in arguments)
-    return "change" if writes else "read"
-
-
-JUDGES: Mapping[str, Callable[[Sequence[str]], Risk]] = {
-    "curl": _curl,
-    "sed": _sed,
-    "awk": _awk,
-    "wget": _wget,
-    "sysctl": _sysctl,
-}
+def _asks_for_help(arguments: Arguments) -> bool:
+    texts = [word.text for word in arguments.words]
+    if texts[-1:] not in (["--help"], ["--version"]) or len(arguments.options) > 1 or arguments.dashes is not None:
+        return False
+    if arguments.program in ratings.HELP_FOR_SUBCOMMANDS:
+        return not any(word.shape for word in arguments.words) and (len(texts) == 1 or texts[-1] == "--help")
+    return len(texts) == 1 and arguments.program in ratings.HELP_ALONE

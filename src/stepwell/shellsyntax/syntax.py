@@ -10,7 +10,9 @@ from collections.abc import Iterator
 
 from stepwell.shellsyntax.words import (
     NAME,
+    QUOTED,
     SPACE,
+    Assignment,
     Call,
     Line,
     Redirect,
@@ -28,6 +30,7 @@ REDIRECT = re.compile(r"(?:\d*+|\{\w+\})(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(?:\[[^\]\n]*+\])?\+?=", re.ASCII)
 COMMENT = re.compile(r"#[^\n]*")
 DECLARERS = frozenset({"export", "declare", "typeset", "readonly", "local"})
+MAX_UPSTREAM = 16  # keeps a very long pipeline linear
 READ_OPTIONS = re.compile(r"-[a-zA-Z]*[dinNptu]")  # those of `read` that take a value
 
 
@@ -99,18 +102,27 @@ class Parser(Scanner):
             row = self.text[row_start:row_end]
             self.position = min(row_end + 1, self.end)
             if not continued and (row.lstrip("\t") if heredoc.operator == "<<-" else row) == marker.text:
-                heredoc.body = Word(self.text[start:row_start], start, row_start)
+                since = self._counts()
                 if expands:
                     with self.within(start, row_start):
                         self.expansions()
                 else:
                     self.line.quoted.append((start, row_start))
+                heredoc.body = self._stretch(start, row_start, since)
                 return
             continued = expands and (len(row) - len(row.rstrip("\\"))) % 2 == 1
         message = f"the here-document is never ended: no line holds only {marker.text}"
         if marker.text in map(str.strip, self.text[start : self.end].split("\n")):
             message += " (one does, but for the blanks around it)"
         raise UnterminatedHeredoc(message, marker.start, unfinished=True)
+
+    def _counts(self) -> tuple[int, int]:
+        return len(self.unknown), len(self.line.expanded)
+
+    def _stretch(self, start: int, end: int, since: tuple[int, int]) -> Word:
+        """Source as one word, with what was expanded since `_counts` was called."""
+        expands, variables = len(self.unknown) > since[0], tuple(self.line.expanded[since[1] :])
+        return Word(self.text[start:end], start, end, QUOTED * expands, expands, variables)
 
     def _unexpected(self, wanted: str = "") -> ShellError:
         if self.position >= self.end:
@@ -172,14 +184,16 @@ class Parser(Scanner):
             self.take(re.compile(r"[ \t]+-p\b"))
             if self._at_line_end() or self.at(";"):
                 return
+        start = len(self.line.calls)
         stages = [self._command()]
         while self.at("|") and not self.at("||"):
             self.position += 2 if self.at("|&") else 1
             self._skip_lines()
             first = len(self.line.calls)
             stages.append(self._command())
+            upstream = self.line.calls[max(start, first - MAX_UPSTREAM) : first]
             for call in self.line.calls[first:]:
-                call.fed = True
+                call.fed, call.upstream = True, call.upstream or upstream
         if not self.depth:
             self.line.stages = stages
 
@@ -188,12 +202,16 @@ class Parser(Scanner):
         if keyword in ("", "time") and not self.at("("):
             return self._simple()
         self.line.compound = True
+        first = len(self.line.calls)
         with self.deeper(subshell=not keyword and not self.at("((")):
             self._compound(keyword)
         rest = Call()
         self._skip()
         while self._redirect(rest):
             self._skip()
+        if any(each.operator.startswith("<") for each in rest.redirects):
+            for call in self.line.calls[first:]:
+                call.fed, call.upstream = True, call.upstream or [rest]
         if rest.redirects:
             rest.words.append(Word("echo", self.position, self.position))  # stands for what the construct prints
             self.line.calls.append(rest)
@@ -329,6 +347,7 @@ class Parser(Scanner):
             self._note_probe()
         may_assign = program is None or program in DECLARERS
         assignment = ASSIGNMENT.match(self.text, self.position, self.end) if may_assign else None
+        since = self._counts()
         if assignment and self.text.startswith("(", assignment.end(), self.end):
             self.position = assignment.end() + 1
             self._skip_lines()
@@ -342,17 +361,19 @@ class Parser(Scanner):
             return True
         if assignment:
             call.assigned.append(assignment[1])
+            value = self._stretch(assignment.end(), self.position, since)
+            self.line.assignments.append(Assignment(assignment[1], value))
             self._note_assignment(call, assignment[1])
         return True
 
     def _note_assignment(self, call: Call, name: str) -> None:
         if call.words:
-            self.assign(name, local=call.words[0].text == "local")
+            self.assign(name, local=call.words[0].text == "local", noted=True)
             return
         self._skip()
         if self.position >= self.end or self.text[self.position] in "\n;&|)":  # else they are for one program only
             for each in call.assigned:
-                self.assign(each)
+                self.assign(each, noted=True)
 
     def _note_assignments(self, call: Call) -> None:
         """The builtins that set the variables which they name."""
@@ -365,10 +386,14 @@ class Parser(Scanner):
             names = rest[-1:]
         elif program == "getopts" or (program == "printf" and rest[:1] == ["-v"]):
             names = rest[1:2]
+        elif program == "alias":
+            self.line.functions += [each.partition("=")[0] for each in rest if "=" in each]
         elif program == "let":
             names = [found[0] for each in rest if (found := NAME.match(each))]
         elif program in ("local", "declare", "typeset", "unset") and "-p" not in rest:
             self.line.bound.update(rest)
+        if program in DECLARERS:  # `export "a=b"`
+            names = [found[1] for each in rest if (found := ASSIGNMENT.match(each))]
         for name in names:
             if NAME.fullmatch(name):
                 self.assign(name)

@@ -1,19 +1,27 @@
 """Bash's words: quotes, expansions, and what they hide."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 MAX_DEPTH = 40
 BLANK = "\ufdd0"  # stands for each character of a placeholder, which bash would take for redirections
+# In a word's shape: text that is known only when it runs. It stays within its word, may split, or is meant as several.
+QUOTED, UNQUOTED, SEVERAL = "\ufdd1", "\ufdd2", "\ufdd3"
+UNKNOWN = QUOTED + UNQUOTED + SEVERAL
 
 SPACE = re.compile(r"(?:[ \t]|\\\n)*")
 PLAIN = re.compile(r"[^ \t\n|&;()<>'\"\\$`]+")
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+SPECIAL_PARAMETER = re.compile(r"[-@*#?$!0-9]")
 PARAMETER = r"(?a)[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?"
 ANSI_QUOTED = r"(?s)\$'((?:[^'\\]|\\.)*+)'"
 SPECIAL = re.compile(r"[\\$`\"'(){}]")
+LIST = re.compile(r"\$(?:[@*]|\{(?:[@*]|!?\w+\[[@*]\]|!\w+[@*]))")
+PATTERN = re.compile(r"[*?\[]|\{(?=[^}]*(?:,|\.\.))")
+# An expansion starts it, and no path or address follows; or one is in an option's name; or it is several words.
+MAYBE_OPTION = re.compile(rf"[{UNKNOWN}]++(?![/:.@])|-[^=]*[{UNKNOWN}]|.*{SEVERAL}", re.DOTALL)
 COUNTED = r"(?a)\b([A-Za-z_]\w*+)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)"
 
 
@@ -32,6 +40,27 @@ class Word(NamedTuple):
     text: str  # without its quotes; expansions stay as written
     start: int
     end: int
+    shape: str = ""  # the text with a mark for each expansion and wildcard; empty if it has none
+    expands: bool = False  # a variable or a substitution is in it
+    variables: tuple[str, ...] = ()  # those that it expands, at any depth
+
+    @property
+    def may_be_option(self) -> bool:
+        return bool(self.shape and MAYBE_OPTION.match(self.shape))
+
+    @property
+    def is_list(self) -> bool:
+        return SEVERAL in self.shape
+
+    @property
+    def may_split(self) -> bool:
+        """Whether it may well be several words, as `$FLAGS` may. `$user:$password` is taken for one."""
+        return self.is_list or (UNQUOTED in self.shape and not self.shape.strip(UNKNOWN))
+
+
+class Assignment(NamedTuple):
+    name: str
+    value: Word | None  # None if it may be anything in its line, as for `read`
 
 
 class Redirect:
@@ -50,6 +79,7 @@ class Call:
         self.redirects: list[Redirect] = []
         self.top = top  # not inside a loop, a group or a substitution
         self.fed = False  # by a pipe
+        self.upstream: Sequence[Call] = ()  # what writes into that pipe, directly or through other stages
         self.background = False
 
 
@@ -64,7 +94,9 @@ class Line:
         self.reads: dict[str, None] = {}
         self.sets: dict[str, None] = {}
         self.bound: set[str] = set()  # also those set only in a subshell or a function, or tested for
-        self.functions: list[str] = []
+        self.assignments: list[Assignment] = []  # also those for one program only
+        self.expanded: list[str] = []  # each variable that it expands, as often as it does
+        self.functions: list[str] = []  # and aliases, that it defines
         self.quoted: list[tuple[int, int]] = []
         self.comments: list[tuple[int, int]] = []
         self.compound = False
@@ -80,6 +112,7 @@ class Scanner:
         self.depth = 0
         self.subshells = 0
         self.functions = 0
+        self.unknown: list[tuple[int, int]] = []  # the outermost expansions so far
 
     def commands_until(self, closer: str) -> None:
         """Parse the commands of a substitution, and its closer if it has one."""
@@ -117,16 +150,42 @@ class Scanner:
         finally:
             self.position, self.end = outside
 
-    def assign(self, name: str, local: bool = False) -> None:
+    def assign(self, name: str, local: bool = False, noted: bool = False) -> None:
+        if not noted:
+            self.line.assignments.append(Assignment(name, None))
         self.line.bound.add(name)
         if not local and not self.subshells:
             self.line.sets[name] = None
 
     def word(self) -> Word | None:
-        start, parts = self.position, []
+        start = part_start = self.position
+        parts, shapes = [], []
+        first = known = len(self.unknown)
+        variables = len(self.line.expanded)
         while self.position < self.end and (part := self._part(start)) is not None:
             parts.append(part)
-        return Word("".join(parts), start, self.position) if parts else None
+            shapes.append(self._shape(part, part_start, self.unknown[known:]))
+            part_start, known = self.position, len(self.unknown)
+        if not parts:
+            return None
+        text, shape = "".join(parts), "".join(shapes)
+        if shape == text or text in ("[", "[["):
+            return Word(text, start, self.position)
+        return Word(text, start, self.position, shape, known > first, tuple(self.line.expanded[variables:]))
+
+    def _shape(self, part: str, start: int, expansions: list[tuple[int, int]]) -> str:
+        opening = self.text[start]
+        if not expansions:
+            if opening in "'\"\\$<>(":
+                return part
+            return PATTERN.sub(lambda found: SEVERAL if found[0] == "{" and not found.start() else QUOTED, part)
+        if opening != '"':
+            return SEVERAL if LIST.match(part) or re.match(r"\$\{.*\s", part) else UNQUOTED
+        shape, position = "", start + 1
+        for first, last in expansions:
+            shape += self.text[position:first] + (SEVERAL if LIST.match(self.text, first) else QUOTED)
+            position = last
+        return shape + self.text[position : self.position - 1]
 
     def _part(self, word_start: int) -> str | None:
         if plain := self.take(PLAIN):
@@ -149,7 +208,9 @@ class Scanner:
             case "$" | "`":
                 self._expansion()
             case "<" | ">" if self.at(("<(", ">(")):
+                known = len(self.unknown)
                 self._substitution()
+                del self.unknown[known:]  # whatever is in it, it is the name of a pipe
             case "(" if start > word_start and self.text[start - 1] in "?*+@!":
                 self.position += 1
                 self._until(")", "(")
@@ -190,6 +251,7 @@ class Scanner:
         return found is not None
 
     def _expansion(self) -> None:
+        start, known = self.position, len(self.unknown)
         if self.at("`"):
             self._backquoted()
         elif self.at("$((") and self.arithmetic(1):
@@ -201,12 +263,17 @@ class Scanner:
             if found := re.compile(PARAMETER).match(self.text, self.position, self.end):
                 self._parameter(found[1], found[2] or "")
             self._until("}")
+            self.line.opaque |= self.text.endswith("@P}", start, self.position)  # expands the value like a prompt
         else:
-            self.position += 2 if self.at("$$") else 1
-            if self.text[self.position - 2 : self.position] != "$$" and (name := self.take(NAME)):
+            self.position += 1
+            if name := self.take(NAME):
                 self._parameter(name[0], "")
+            elif not self.take(SPECIAL_PARAMETER):
+                return
+        self.unknown[known:] = [(start, self.position)]
 
     def _parameter(self, name: str, fallback: str) -> None:
+        self.line.expanded.append(name)
         if fallback.endswith("="):
             self.assign(name)
         elif not fallback and not self.functions and name not in self.line.bound:

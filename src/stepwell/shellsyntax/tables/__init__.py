@@ -1,0 +1,1 @@
+"""What is known about programs, as plain text: their options, and the risk of their commands."""
