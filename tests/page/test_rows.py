@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepwell.engine.text import visible
-from stepwell.frontends.web import listing
-from stepwell.frontends.web.markdown import code_rows
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.reader import read
+from stepwell.service.listing.markdown import code_rows
+from stepwell.service.listing.programs import listing
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.md"))
 
@@ -20,7 +20,7 @@ def words(row):
 
 
 def rows_of(text):
-    return listing.of("book.md", text, read(text, "book.md"))["rows"]
+    return listing("book.md", text, read(text, "book.md"))["rows"]
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.name)

@@ -7,8 +7,8 @@ import threading
 
 from stepwell.runbook.reader import read
 from stepwell.runtime.launch import launching
-from stepwell.service import pacing
-from stepwell.service.registry import Registry
+from stepwell.service.server import pacing
+from stepwell.service.server.registry import Registry
 from stepwell.store.options import Options
 from stepwell.store.syncing import BusyStore
 from tests.web.rig import book

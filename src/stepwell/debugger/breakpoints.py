@@ -33,6 +33,14 @@ class Breakpoint(NamedTuple):
         return self.procedure in entered if self.procedure else place.line == self.line
 
 
+def real_file(directory: Path, file: str) -> Path:
+    """The file that a step of a run in this directory names, with its links followed."""
+    from stepwell.commands import stdlib
+
+    bundled = Path(stdlib.__file__).with_name(Path(file).name or "_")
+    return Path(os.path.realpath(bundled if file == BUNDLED + bundled.name and bundled.exists() else directory / file))
+
+
 def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
     """Raises BadInput if the program has no such place, or the condition is no expression."""
     if condition:

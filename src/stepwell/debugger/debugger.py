@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from stepwell.debugger import breakpoints, evaluating, state
 from stepwell.debugger.breakpoints import Breakpoint
 from stepwell.debugger.evaluating import Evaluation
+from stepwell.debugger.state import Asking, Stop, Thread
 from stepwell.debugger.stepping import Motion, Stepper
 from stepwell.engine import inputs
 from stepwell.engine.effects.people import Question, Recover, Reply
@@ -29,12 +30,6 @@ from stepwell.store.options import Options
 
 class Refused(Exception):
     """A request that makes no sense in the state that the run is in. Nothing was changed."""
-
-
-class Asking(NamedTuple):
-    id: int
-    prompt: Prompt
-    reply: "asyncio.Future[Reply]"
 
 
 class Debugger:
@@ -117,7 +112,10 @@ class Debugger:
         return aside is not None and self.asking is not None and self.asking.prompt.task == aside.id
 
     def state(self) -> dict[str, Any]:
-        return state.view(self)
+        return state.view(self.run, self._position, self.breakpoints)
+
+    def threads(self) -> dict[int, Thread]:
+        return state.threads(self.run, self._position)
 
     async def stopped(self) -> None:
         """Until the run is paused, asks something, or has ended."""
@@ -269,6 +267,19 @@ class Debugger:
         self._require_present()
         return await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
 
+    def peek(self, text: str, frame: int | None = None) -> Any:
+        """A variable or an expression's value, for a watch or a hover. It runs nothing, and is not journaled."""
+        if text.startswith(evaluating.CODE_MARKS):
+            raise Refused("commands run only from the debug console")
+        known = self.variables(frame)
+        for name in (text, text.lstrip("$").strip("{}"), f"<{text}>"):
+            if name in known:
+                return known[name]
+        value, _, error = evaluating.compute(self.run, text, known)
+        if error:
+            raise BadInput(error)
+        return value
+
     def variables(self, frame: int | None = None) -> dict[str, Variable]:
         """All that an expression could name in this frame, uncut. The default is the top frame."""
         if self.viewing is None:
@@ -311,6 +322,11 @@ class Debugger:
         self._execution = asyncio.create_task(run.execute())
         self._execution.add_done_callback(lambda _: None if self._resetting else self._stop("end"))
         self._stop("entry")
+
+    @property
+    def _position(self) -> Stop:
+        frame = self.frame_left or self.task.frame
+        return Stop(self.status, self.reason, self.task, frame, self.asking, self.viewing)
 
     @property
     def _next_turn(self) -> Task | None:

@@ -2,7 +2,8 @@
 
 import asyncio
 
-from stepwell.debugger.debugger import Asking, Debugger
+from stepwell.debugger.debugger import Debugger
+from stepwell.debugger.state import Asking
 from stepwell.engine.effects.people import Question
 from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.resume import resuming

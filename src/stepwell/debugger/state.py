@@ -1,10 +1,12 @@
 """The state view: what every front end shows. It is plain JSON, and does not grow with the run."""
 
+import asyncio
 from collections.abc import Mapping
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.debugger.breakpoints import Breakpoint
+from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover, Reply
 from stepwell.engine.effects.shell import ShellState
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
@@ -12,12 +14,10 @@ from stepwell.engine.signals import Abort, Failure
 from stepwell.engine.tasks import Task
 from stepwell.history.moments import moment
 from stepwell.history.past import View
+from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.recent import ToolOutput
 from stepwell.runtime.run import Run
 from stepwell.store.events import timestamp
-
-if TYPE_CHECKING:
-    from stepwell.debugger.debugger import Asking, Debugger
 
 LONGEST_VALUE = 4000
 MOST_TASKS = 100
@@ -35,20 +35,61 @@ CHOICES = {
 }
 
 
-def view(debugger: "Debugger") -> dict[str, Any]:
-    run, task, asking = debugger.run, debugger.task, debugger.asking
-    place = (asking and asking.prompt.task == task.id and asking.prompt.question.place) or _position(task)
+class Asking(NamedTuple):
+    """A question that is open."""
+
+    id: int
+    prompt: Prompt
+    reply: "asyncio.Future[Reply]"
+
+
+class Thread(NamedTuple):
+    """A task as a debugger shows it: its top frame, and the step that it stands at."""
+
+    name: str
+    frame: Frame
+    place: Place | None
+    shell: ShellState
+
+
+class Stop(NamedTuple):
+    """Where a debugger stands, and why."""
+
+    status: str
+    reason: str
+    task: Task
+    frame: Frame  # the task's top one, or that of MOO code which has failed
+    asking: Asking | None
+    viewing: View | None
+
+
+def threads(run: Run, stop: Stop) -> dict[int, Thread]:
+    """By task. The past holds only the task that took the step."""
+    if (earlier := stop.viewing) is not None:
+        return {earlier.task: Thread(f"task {earlier.task}, earlier", earlier.frame, earlier.place, earlier.shell)}
+    return {
+        task.id: Thread(
+            task.name, stop.frame if task is stop.task else task.frame, _position(task, stop.asking), task.shell.state
+        )
+        for task in run.machine.tasks.values()
+        if task is not run.machine.scheduler.aside
+    }
+
+
+def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint]) -> dict[str, Any]:
+    task, asking = stop.task, stop.asking
+    place = _position(task, asking)
     failing = asking is not None and isinstance(asking.prompt.question, Recover)
     shell = task.shell.state
     present = {
         "run": run.info.id,
         "seq": run.journal.seq,
-        "status": debugger.status,
-        "reason": debugger.reason,
+        "status": stop.status,
+        "reason": stop.reason,
         "ended": run.closed._asdict() if run.closed else None,
         "task": task.id,
         "current_step": current_step(place, run.launch.source.file, task.frame.procedure),
-        "stack": stack(debugger.frame_left or task.frame, place, shell, run.recent.assigned),
+        "stack": stack(stop.frame, place, shell, run.recent.assigned),
         "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
         "heap": {
             "tool_outputs": {_output_id(key): _tool_output(each) for key, each in run.recent.outputs.items()},
@@ -59,14 +100,14 @@ def view(debugger: "Debugger") -> dict[str, Any]:
             "token_usage": run.usage.view(),
         },
         "execution_history": run.recent.history(moment),
-        "breakpoints": list(debugger.breakpoints),
-        "breakpoint_details": [each._asdict() for each in debugger.breakpoints.values()],
+        "breakpoints": list(breakpoints),
+        "breakpoint_details": [each._asdict() for each in breakpoints.values()],
         "error_state": _error_state(run, asking if failing else None),
         "question": _question(asking) if asking and not failing else None,
         "tasks": [_task(each, run) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
         "viewing": None,
     }
-    return present | past_view(debugger.viewing) if debugger.viewing else present
+    return present | past_view(stop.viewing) if stop.viewing else present
 
 
 def past_view(earlier: View) -> dict[str, Any]:
@@ -138,8 +179,9 @@ def variable_view(variable: Variable) -> dict[str, Any]:
     }
 
 
-def _position(task: Task) -> Place | None:
-    return task.upcoming or task.place
+def _position(task: Task, asking: Asking | None = None) -> Place | None:
+    asked = asking.prompt.question.place if asking and asking.prompt.task == task.id else None
+    return asked or task.upcoming or task.place
 
 
 def _task(task: Task, run: Run) -> dict[str, Any]:
@@ -179,7 +221,7 @@ def _tool_output(output: ToolOutput) -> dict[str, Any]:
     }
 
 
-def _error_state(run: Run, asking: "Asking | None") -> dict[str, Any] | None:
+def _error_state(run: Run, asking: Asking | None) -> dict[str, Any] | None:
     if asking is not None and isinstance(question := asking.prompt.question, Recover):
         prompt = asking.prompt
         return _failure(question.failure, question.place) | {
@@ -204,15 +246,15 @@ def _failure(failure: Failure, place: Place | None) -> dict[str, Any]:
         "command": failure.command,
         "exit_code": failure.status,
         "may_have_run": failure.may_have_run,
-        **_whereabouts(place),
+        **_location(place),
     }
 
 
-def _whereabouts(place: Place | None) -> dict[str, Any]:
+def _location(place: Place | None) -> dict[str, Any]:
     return {"step": place.address, "file": place.file, "line": place.line} if place else {"step": None}
 
 
-def _question(asking: "Asking") -> dict[str, Any]:
+def _question(asking: Asking) -> dict[str, Any]:
     prompt = asking.prompt
     common = {"id": asking.id, "task": prompt.task, "options": list(prompt.actions), "advice": prompt.advice}
     match question := prompt.question:
@@ -231,4 +273,4 @@ def _question(asking: "Asking") -> dict[str, Any]:
             assert isinstance(question, AskText)
             fields = {name: getattr(question, name) for name in ("kind", "name", "default", "secret")}
             details = {"text": question.prompt, **fields}
-    return common | details | _whereabouts(question.place)
+    return common | details | _location(question.place)

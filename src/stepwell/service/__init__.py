@@ -1,1 +1,15 @@
-"""What a user can do. Front ends import this package alone."""
+"""What a user can do, and who may do it. Front ends import this package alone.
+
+Each submodule is loaded by the commands that need it, so this file imports nothing.
+
+programs    read, plan and check a file
+runs        start a run, or take up a stored one
+debugging   the same under the debugger, and what is typed into one
+history     list, report on and prune stored runs
+memory      what runbooks remember
+users       teammates and their tokens
+lines       the .neuro language, for a prompt that completes it
+listing     a program's text, as rows or numbered lines
+server      many users' runs in one process, with access control
+events, errors, text    the types and words that front ends show
+"""

@@ -7,15 +7,14 @@ from contextlib import closing, suppress
 from copy import deepcopy
 from typing import Any, Self, Unpack
 
-from stepwell import debugger as debugging
-from stepwell.debugger.evaluating import CODE_MARKS, Evaluation
 from stepwell.frontends.api.errors import Error, public_errors
 from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
 from stepwell.frontends.api.settings import Settings, as_json, prepare
 from stepwell.frontends.api.worker import Worker
-from stepwell.runtime.run import Attendance
-from stepwell.store import Store
+from stepwell.service import debugging
+from stepwell.service.debugging import CODE_MARKS, Evaluation
+from stepwell.service.runs import Attendance, Store
 
 
 class Debugger:
@@ -34,7 +33,7 @@ class Debugger:
 
         def start() -> debugging.Debugger:
             store = worker.clean_ups.enter_context(closing(Store()))
-            debugger = debugging.Debugger.start(store, launch, options, Attendance(listener=output))
+            debugger = debugging.start(launch, options, Attendance(listener=output), store)
             worker.clean_ups.push_async_callback(debugger.close)
             return debugger
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from stepwell.debugger import Refused
-from stepwell.engine.text import BadInput
-from stepwell.store import StoreError
+from stepwell.service.debugging import Refused
+from stepwell.service.errors import BadInput, StoreError
 
 
 class Error(Exception):

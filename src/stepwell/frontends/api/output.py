@@ -4,8 +4,7 @@ from collections import deque
 from contextlib import suppress
 from typing import TextIO
 
-from stepwell.engine.notices import Printed
-from stepwell.store.events import Record, Wrote
+from stepwell.service.events import Printed, Record, Wrote
 
 KEPT = 16 * 2**20  # characters, at the end
 

@@ -6,14 +6,13 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
-from stepwell.debugger.evaluating import readable
 from stepwell.frontends.api.errors import public_errors
 from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
 from stepwell.frontends.api.settings import Settings, prepare
 from stepwell.frontends.api.worker import Worker
-from stepwell.runtime.run import Attendance, Run
-from stepwell.store import Store
+from stepwell.service import runs
+from stepwell.service.runs import Attendance, Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,14 +44,11 @@ def run(program: Runnable, **settings: Unpack[Settings]) -> Result:
 
     async def execute() -> Result:
         store = worker.clean_ups.enter_context(closing(Store()))
-        run = Run.start(store, launch, options, Attendance(listener=output))
+        run = runs.start(launch, options, Attendance(listener=output), store)
         execution = asyncio.create_task(run.execute())
         worker.clean_ups.push_async_callback(asyncio.wait, [execution])
         worker.clean_ups.callback(run.leave)
-        closed, main = await execution, run.machine.main
-        assert main is not None
-        frame = main.wreck.frame if main.wreck else main.frame
-        variables = {name: deepcopy(each.value) for name, each in readable(run, frame, main.shell.state).items()}
+        closed, variables = await execution, deepcopy(runs.final_variables(run))
         return Result(id=run.info.id, **closed._asdict(), output=output.text, variables=variables)
 
     with closing(worker):

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TextIO, TypedDict, get_args
 
-from stepwell.engine.text import BadInput
 from stepwell.frontends.api.programs import Runnable, launch_of
-from stepwell.runtime.launch.launching import Launch, Part, addressed
-from stepwell.store.options import Options
+from stepwell.service.errors import BadInput
+from stepwell.service.runs import Launch, Options, Part, addressed
 
 Confirm = Literal["change", "destroy", "never"]
 OnError = Literal["abort", "skip", "repair"]

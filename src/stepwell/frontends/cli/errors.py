@@ -9,9 +9,8 @@ import click
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    from stepwell.engine.text import BadInput, visible
-    from stepwell.runtime.driver import Halt
-    from stepwell.store import StoreError
+    from stepwell.service.errors import BadInput, Halt, StoreError
+    from stepwell.service.text import visible
 
     try:
         yield

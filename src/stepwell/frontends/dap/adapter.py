@@ -10,15 +10,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from stepwell.debugger import Refused
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.configuration import Configuration, configuration
 from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.session import Session
 from stepwell.frontends.dap.sources import Sources
-from stepwell.store import Store
+from stepwell.service.debugging import Refused
+from stepwell.service.errors import BadInput
+from stepwell.service.runs import Store
 
 Result = Body | Awaitable[Body | None] | None
 Handler = Callable[[Arguments], Result]
@@ -123,7 +123,7 @@ class Adapter:
         self._configured = True
 
     def _threads(self, arguments: Arguments) -> Body:
-        threads = self._session.inspection.all_threads() if self._session else {}
+        threads = self._session.debugger.threads() if self._session else {}
         return {"threads": [{"id": number, "name": thread.name} for number, thread in threads.items()]}
 
     async def _restart(self, arguments: Arguments) -> None:

@@ -3,8 +3,8 @@
 import math
 from typing import Any, TypeVar, cast
 
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.framing import SURROGATE
+from stepwell.service.errors import BadInput
 
 T = TypeVar("T")
 

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import click
 
-from stepwell.engine.frames import as_text
-from stepwell.engine.text import BadInput
 from stepwell.frontends.cli import run_options
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.sources import existing_file, path_of
-from stepwell.runtime.launch.launching import Launch
-from stepwell.store.options import Options
+from stepwell.service.errors import BadInput
+from stepwell.service.runs import Launch, Options
+from stepwell.service.text import as_text
 
 
 class Configuration(NamedTuple):

@@ -2,15 +2,12 @@
 
 from collections import Counter
 
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
-from stepwell.engine.notices import Cancel
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.client import Client
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.questions import show_consent, show_failure, show_where
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runtime.questions.routing import Prompt
-from stepwell.store.events import Record, Settled, Wrote
+from stepwell.service.errors import BadInput
+from stepwell.service.events import AskText, AskWhere, Cancel, Consent, Prompt, Record, Recover, Settled, Wrote
 
 MOST_OUTPUT = 2**20  # characters of one command's: an editor keeps all that it is sent
 WITH_TEXT = {"answer": "VALUE", "edit": "COMMAND", "manual": "RESULT"}

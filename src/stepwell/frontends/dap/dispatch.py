@@ -5,13 +5,12 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from inspect import isawaitable
 
-from stepwell.debugger import Refused
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.adapter import Adapter
 from stepwell.frontends.dap.arguments import Arguments, require_storable
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.framing import Unreadable
-from stepwell.store import StoreError
+from stepwell.service.debugging import Refused
+from stepwell.service.errors import BadInput, StoreError
 
 # The editor sends these by itself, or shows their errors in place. Any other refusal deserves a notification.
 QUIET = ("evaluate", "threads", "stackTrace", "scopes", "variables", "exceptionInfo", "cancel")

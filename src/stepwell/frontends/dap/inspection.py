@@ -4,21 +4,23 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from stepwell.debugger import Debugger, Refused, state
-from stepwell.engine.effects.shell import ShellState
-from stepwell.engine.frames import Frame, Variable, as_number
-from stepwell.engine.places import Place
-from stepwell.engine.text import BadInput, visible
 from stepwell.frontends.dap.arguments import Arguments, require_storable
 from stepwell.frontends.dap.client import Body
 from stepwell.frontends.dap.sources import Sources
-
-
-class Thread(NamedTuple):
-    name: str
-    frame: Frame
-    place: Place | None
-    shell: ShellState
+from stepwell.service.debugging import (
+    LONGEST_VALUE,
+    Debugger,
+    Frame,
+    Refused,
+    Thread,
+    Variable,
+    call_site,
+    typed_value,
+    variable_view,
+)
+from stepwell.service.errors import BadInput
+from stepwell.service.events import Place
+from stepwell.service.text import visible
 
 
 class Holder(NamedTuple):
@@ -39,29 +41,15 @@ class Inspection:
         """References last for one stop, and no number is used again."""
         self._holders.clear()
 
-    def all_threads(self) -> dict[int, Thread]:
-        """The past holds only the task that took the step."""
-        machine, asking = self._debugger.run.machine, self._debugger.asking
-        if (view := self._debugger.viewing) is not None:
-            return {view.task: Thread(f"task {view.task}, earlier", view.frame, view.place, view.shell)}
-        threads = {}
-        for task in machine.tasks.values():
-            asked = asking.prompt.question.place if asking and asking.prompt.task == task.id else None
-            place = asked or task.upcoming or task.place
-            frame = (task is self._debugger.task and self._debugger.frame_left) or task.frame
-            if task is not machine.scheduler.aside:
-                threads[task.id] = Thread(task.name, frame, place, task.shell.state)
-        return threads
-
     def stack_trace(self, arguments: Arguments) -> Body:
         number = arguments.need("threadId", int)
-        if (thread := self.all_threads().get(number)) is None:
+        if (thread := self._debugger.threads().get(number)) is None:
             raise BadInput(f"there is no task {number}")
         place, frames = thread.place, list[tuple[Frame, Place | None]]()
         for frame in thread.frame.chain():
             if place is not None or not frames:  # the frame under a runbook's sections has no line
                 frames.append((frame, place))
-            place = state.call_site(frame)
+            place = call_site(frame)
         shown = [self._frame_view(*each) for each in frames[arguments.page("startFrame", "levels")]]
         return {"stackFrames": shown, "totalFrames": len(frames)}
 
@@ -117,7 +105,7 @@ class Inspection:
         return {"result": Variable(_plain(value)).text if whole else shown, **view}
 
     def _find(self, number: int) -> tuple[Thread, Frame]:
-        for thread in self.all_threads().values():
+        for thread in self._debugger.threads().values():
             for frame in thread.frame.chain():
                 if frame.id == number:
                     return thread, frame
@@ -158,18 +146,18 @@ class Inspection:
 
         view = self._value_view(value, Holder(read, holder.write and write))
         # An edit of a value that was shown in part would drop the rest.
-        if holder.write is None or len(view["value"]) > state.LONGEST_VALUE:
+        if holder.write is None or len(view["value"]) > LONGEST_VALUE:
             view["presentationHint"] = {"attributes": ["readOnly"]}
         return view
 
     def _value_view(self, value: Any, opened: Holder) -> Body:
         variable = value if isinstance(value, Variable) else Variable(value)
-        kind, value = state.variable_view(variable)["type"], variable.value
+        kind, value = variable_view(variable)["type"], variable.value
         own_notation = isinstance(value, str) and kind != "string"  # MOO's #5 and E_PERM
         text = visible(value if own_notation else json.dumps(value, ensure_ascii=False, default=str))
         view: Body = {"value": text, "type": kind, "variablesReference": 0}
-        if len(text) > state.LONGEST_VALUE:
-            view["value"] = f"{text[: state.LONGEST_VALUE]}… ({len(variable.text)} characters)"
+        if len(text) > LONGEST_VALUE:
+            view["value"] = f"{text[:LONGEST_VALUE]}… ({len(variable.text)} characters)"
         if isinstance(value, list | dict) and value:
             view["variablesReference"] = self._refer(opened)
             view["indexedVariables" if isinstance(value, list) else "namedVariables"] = len(value)
@@ -196,10 +184,5 @@ def _keys(held: list[Any] | dict[Any, Any]) -> list[Any] | range:
 
 
 def _typed(text: str) -> Any:
-    """JSON, as values are shown; anything else is the text itself."""
-    try:
-        value = json.loads(text, parse_float=as_number, parse_constant=str)
-    except (ValueError, RecursionError):
-        return text
-    require_storable(value)
+    require_storable(value := typed_value(text))
     return value

@@ -6,15 +6,13 @@ from functools import cache
 from itertools import chain, count
 from pathlib import Path
 
-from stepwell.debugger import Debugger, breakpoints
-from stepwell.debugger.breakpoints import Breakpoint
-from stepwell.engine.places import Place
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.sources import Sources, existing_file
-from stepwell.runtime.launch import launching
-from stepwell.runtime.launch.launching import Launch
+from stepwell.service.debugging import Breakpoint, Debugger, parse_breakpoint
+from stepwell.service.errors import BadInput
+from stepwell.service.events import Place
+from stepwell.service.runs import Launch, from_file
 
 
 class InFile(Breakpoint):
@@ -86,7 +84,7 @@ class Marks:
             mark.made, mark.problem = None, ""
             try:
                 if (found := launch()) is not None:
-                    mark.made = self._anchored(breakpoints.parse(found, mark.spec, mark.condition.strip()), file)
+                    mark.made = self._anchored(parse_breakpoint(found, mark.spec, mark.condition.strip()), file)
             except BadInput as error:
                 mark.problem = str(error)
 
@@ -97,7 +95,7 @@ class Marks:
         running = self._debugger.run.launch if self._debugger else None
         if file is None or (running and running.path == str(file)):
             return running
-        return launching.from_file(existing_file(file), file.parent)
+        return from_file(existing_file(file), file.parent)
 
     def _anchored(self, made: Breakpoint, file: Path | None) -> Breakpoint:
         if file is None:

@@ -3,10 +3,6 @@
 import time
 from collections.abc import Awaitable
 
-from stepwell.debugger import Debugger, Refused, breakpoints, evaluating, rewinding, state
-from stepwell.debugger.stepping import Motion
-from stepwell.engine.notices import TaskBegan, TaskEnded
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.configuration import Configuration
@@ -15,9 +11,11 @@ from stepwell.frontends.dap.inspection import Inspection
 from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.sources import Sources
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.runtime.run import Attendance
-from stepwell.store import Store
-from stepwell.store.events import Record
+from stepwell.service import debugging
+from stepwell.service.debugging import CODE_MARKS, NOT_UNDONE, Motion, Refused
+from stepwell.service.errors import BadInput
+from stepwell.service.events import Record, TaskBegan, TaskEnded
+from stepwell.service.runs import Attendance, Store
 
 NO_RESULT = {"result": "", "variablesReference": 0}
 
@@ -33,7 +31,7 @@ class Session:
         self._began = time.monotonic()
         self._threads: set[int] = set()
         self._arriving = ""  # the reason to give for the next plain stop
-        self.debugger = Debugger.start(store, wanted.launch, wanted.options, Attendance())
+        self.debugger = debugging.start(wanted.launch, wanted.options, Attendance(), store)
         self.inspection = Inspection(self.debugger, sources)
         self.debugger.run.journal.listeners += self._console.hear, self._track_tasks
         self.debugger.on_stop.append(self._stopped)
@@ -77,7 +75,7 @@ class Session:
         launch, line = self.debugger.run.launch, self._sources.line_in(arguments.need("line", int))
         if str(self._sources.file_of(arguments.within("source"))) != launch.path:
             raise BadInput("a jump goes only to a line of the launched file")
-        found = breakpoints.parse(launch, str(max(line, 0))).line
+        found = debugging.parse_breakpoint(launch, str(max(line, 0))).line
         return {"targets": [{"id": found, "label": f"line {found}", "line": self._sources.line_out(found)}]}
 
     def goto(self, arguments: Arguments) -> None:
@@ -99,7 +97,7 @@ class Session:
         text, frame = arguments.need("expression", str).strip(), arguments.number("frameId")
         context, asking = arguments.get("context", "repl"), self.debugger.asking
         if context != "repl":
-            return self.inspection.result(self._look_at(text, frame), whole=context == "clipboard")
+            return self.inspection.result(self.debugger.peek(text, frame), whole=context == "clipboard")
         if asking is not None and (answer := answer_in(text, asking.prompt)):
             self.debugger.answer(*answer, asking.id)
             return self._went_on()
@@ -117,20 +115,7 @@ class Session:
             error += f"\n{choices(asking.prompt.actions)}"
         if error:
             raise BadInput(self._console.style(error))
-        return NO_RESULT if text.startswith(evaluating.CODE_MARKS) else self.inspection.result(value)
-
-    def _look_at(self, text: str, frame: int | None) -> object:
-        """The editor repeats watches and hovers as it likes, so they run nothing and are not journaled."""
-        if text.startswith(evaluating.CODE_MARKS):
-            raise Refused("commands run only from the debug console")
-        known = self.debugger.variables(frame)
-        for name in (text, text.lstrip("$").strip("{}"), f"<{text}>"):
-            if name in known:
-                return known[name]
-        value, _, error = evaluating.compute(self.debugger.run, text, known)
-        if error:
-            raise BadInput(error)
-        return value
+        return NO_RESULT if text.startswith(CODE_MARKS) else self.inspection.result(value)
 
     def _went_on(self) -> Body:
         if self.debugger.status == "running":
@@ -142,10 +127,11 @@ class Session:
 
     def _go_back(self, to_breakpoint: bool) -> None:
         from_the_present = self.debugger.viewing is None
-        self.debugger.step_back()
-        at_breakpoint = to_breakpoint and rewinding.rewind(self.debugger)
+        at_breakpoint = to_breakpoint and debugging.reverse_continue(self.debugger)
+        if not to_breakpoint:
+            self.debugger.step_back()
         if from_the_present:
-            self._console.say(state.NOT_UNDONE)
+            self._console.say(NOT_UNDONE)
         self._moved_in_time("breakpoint" if at_breakpoint else "entry" if to_breakpoint else "step")
 
     def _moved_in_time(self, reason: str = "step") -> None:

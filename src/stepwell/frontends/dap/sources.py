@@ -4,11 +4,10 @@ import os
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from stepwell.commands import stdlib
-from stepwell.debugger.breakpoints import BUNDLED
-from stepwell.engine.text import BadInput
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body
+from stepwell.service.debugging import real_file
+from stepwell.service.errors import BadInput
 
 
 def path_of(text: str) -> str:
@@ -59,8 +58,7 @@ class Sources:
 
     def located(self, file: str) -> Path:
         """The real path of a step's file."""
-        bundled = Path(stdlib.__file__).with_name(Path(file).name or "_")
-        return real(bundled if file == BUNDLED + bundled.name and bundled.exists() else self.folder / file)
+        return real_file(self.folder, file)
 
     def source(self, file: str) -> Body | None:
         """A verb, and code that was typed, have none."""

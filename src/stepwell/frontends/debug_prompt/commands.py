@@ -1,23 +1,16 @@
 """The prompt's commands. Each is a call to the debugger, or a look at its state."""
 
-import json
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from stepwell.debugger import Refused
-from stepwell.debugger.evaluating import CODE_MARKS
-from stepwell.debugger.stepping import Motion
-from stepwell.engine.effects.people import AskText, Consent
-from stepwell.engine.frames import as_number
-from stepwell.engine.text import BadInput
 from stepwell.frontends.debug_prompt import views
-
-if TYPE_CHECKING:
-    from stepwell.frontends.debug_prompt.session import DebugSession
+from stepwell.frontends.debug_prompt.controls import Controls
+from stepwell.service.debugging import CODE_MARKS, Motion, Refused, typed_value
+from stepwell.service.errors import BadInput
+from stepwell.service.events import AskText, Consent
 
 # pdb writes `PLACE, CONDITION` and gdb `PLACE if CONDITION`.
 CONDITION = re.compile(r"\s*,\s*|\s+if\s+")
@@ -28,14 +21,14 @@ class Command(NamedTuple):
     names: tuple[str, ...]
     argument: str  # as help shows it, in brackets if it may be left out
     summary: str
-    perform: Callable[["DebugSession", str], Awaitable[None] | None]
+    perform: Callable[[Controls, str], Awaitable[None] | None]
 
     @property
     def usage(self) -> str:
         return f"{', '.join(self.names)} {self.argument}".strip()
 
 
-async def perform(session: "DebugSession", line: str) -> None:
+async def perform(session: Controls, line: str) -> None:
     """Raises BadInput or Refused, having changed nothing, and EOFError to leave."""
     if line.startswith(CODE_MARKS):
         session.evaluate(line)
@@ -56,21 +49,21 @@ def find(word: str) -> Command:
     return named[word]
 
 
-def _go(motion: Motion, session: "DebugSession", _: str) -> None:
+def _go(motion: Motion, session: Controls, _: str) -> None:
     debugger = session.debugger
     if debugger.asking and not debugger.viewing:
         raise Refused(f"the run is waiting for an answer: {views.choices(debugger.asking.prompt)}")
     debugger.step(motion, session.focus.task)
 
 
-def _break(session: "DebugSession", argument: str) -> None:
+def _break(session: Controls, argument: str) -> None:
     debugger = session.debugger
     place, *condition = CONDITION.split(argument, maxsplit=1)
     made = [debugger.set_breakpoint(session.focus.qualified(place), *condition)] if argument else None
     views.breakpoints(session.screen, made or debugger.breakpoints.values())
 
 
-def _clear(session: "DebugSession", place: str) -> None:
+def _clear(session: Controls, place: str) -> None:
     debugger, before = session.debugger, len(session.debugger.breakpoints)
     for each in [session.focus.qualified(place)] if place else list(debugger.breakpoints):
         debugger.remove_breakpoint(each)
@@ -79,7 +72,7 @@ def _clear(session: "DebugSession", place: str) -> None:
     views.breakpoints(session.screen, debugger.breakpoints.values())
 
 
-def _print(session: "DebugSession", expression: str) -> None:
+def _print(session: Controls, expression: str) -> None:
     if expression.startswith(CODE_MARKS):
         raise BadInput(f"p takes an expression, and {expression[0]} starts code that is run")
     known = session.debugger.variables(session.focus.frame)
@@ -89,7 +82,7 @@ def _print(session: "DebugSession", expression: str) -> None:
         session.evaluate(expression)
 
 
-def _set(session: "DebugSession", argument: str) -> None:
+def _set(session: Controls, argument: str) -> None:
     if not (found := ASSIGNMENT.fullmatch(argument)):
         raise BadInput("write it as: set NAME = VALUE")
     name, frame = found[1], session.focus.frame
@@ -99,37 +92,32 @@ def _set(session: "DebugSession", argument: str) -> None:
 
 
 def _value(text: str) -> Any:
-    """JSON, or else the text as it stands. Version 1.10 stays what it is."""
-    if len(text) > 1 and text[0] == text[-1] == "'":
-        return text[1:-1]
-    with suppress(ValueError, RecursionError):
-        return json.loads(text, parse_float=as_number, parse_int=as_number, parse_constant=str)
-    return text
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == "'" else typed_value(text)
 
 
-def _list(session: "DebugSession", argument: str) -> None:
+def _list(session: Controls, argument: str) -> None:
     if argument == ".":
         session.focus.rewind()
     bounds = [] if argument in ("", ".") else [_number(each) for each in re.split(r"\s*[,\s]\s*", argument, maxsplit=1)]
     session.focus.show_source(*bounds)
 
 
-def _frame(levels: int, session: "DebugSession", _: str) -> None:
+def _frame(levels: int, session: Controls, _: str) -> None:
     session.focus.move(levels)
     session.focus.show_place()
 
 
-def _tasks(session: "DebugSession", _: str) -> None:
+def _tasks(session: Controls, _: str) -> None:
     state = session.debugger.state()
     views.tasks(session.screen, state["tasks"], session.focus.task or state["task"])
 
 
-def _task(session: "DebugSession", argument: str) -> None:
+def _task(session: Controls, argument: str) -> None:
     session.focus.choose_task(_number(argument))
     session.focus.show_place()
 
 
-def _kill(session: "DebugSession", argument: str) -> None:
+def _kill(session: Controls, argument: str) -> None:
     session.debugger.kill(number := _number(argument))
     session.focus.follow()
     lingers = number in session.debugger.run.machine.tasks
@@ -142,7 +130,7 @@ def _number(text: str) -> int:
     return int(text)
 
 
-async def _answer(action: str, session: "DebugSession", text: str) -> None:
+async def _answer(action: str, session: Controls, text: str) -> None:
     if (asking := session.shown_question) is None:
         raise Refused("the run is not asking anything")
     prompt, question = asking.prompt, asking.prompt.question
@@ -166,7 +154,7 @@ async def _answer(action: str, session: "DebugSession", text: str) -> None:
         session.display.already_shown(prompt.task, question.command)
 
 
-def _help(session: "DebugSession", word: str) -> None:
+def _help(session: Controls, word: str) -> None:
     if word:
         views.table(session.screen, [(find(word).usage, find(word).summary)])
         return
@@ -177,7 +165,7 @@ def _help(session: "DebugSession", word: str) -> None:
         views.table(session.screen, [(usage.ljust(width), summary) for usage, summary in rows])
 
 
-def _quit(session: "DebugSession", _: str) -> None:
+def _quit(session: Controls, _: str) -> None:
     raise EOFError
 
 

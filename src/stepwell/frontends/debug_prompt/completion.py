@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from stepwell.debugger import Debugger
 from stepwell.frontends.debug_prompt.commands import COMMANDS, CONDITION
 from stepwell.frontends.debug_prompt.focus import Focus
 from stepwell.frontends.shell.completion import LineCompleter, among, paths
-from stepwell.frontends.shell.readers import registry_of
-from stepwell.runbook.program import walk
+from stepwell.service.debugging import Debugger, places
+from stepwell.service.lines import registry_of
 
 
 class DebugCompleter(Completer):
@@ -43,16 +42,13 @@ class DebugCompleter(Completer):
         return self._debugger.variables(self._focus.frame)
 
     def _choices(self, takes: str, argument: str) -> Iterable[str]:
-        debugger, program = self._debugger, self._debugger.run.launch.program
+        debugger = self._debugger
         if takes == "NUMBER":
-            return map(str, debugger.run.machine.tasks)
+            return map(str, debugger.threads())
         if takes == "[PLACE]":
             return debugger.breakpoints
-        if "PLACE" not in takes or program is None:
-            return ()
-        if ":" not in argument:
-            return [each.id for each in program.procedures]
-        return [f"{each.id}:{step.id}" for each in program.procedures for step in walk(each.steps)]
+        sections = places(debugger) if "PLACE" in takes else {}
+        return [step for steps in sections.values() for step in steps] if ":" in argument else sections
 
 
 def _commands(start: str) -> Iterator[Completion]:

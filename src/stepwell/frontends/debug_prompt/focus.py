@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from stepwell.debugger import Debugger
-from stepwell.engine.text import BadInput
 from stepwell.frontends.debug_prompt import views
-from stepwell.frontends.debug_prompt.sources import Sources, numbered
 from stepwell.frontends.debug_prompt.views import View
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.runbook.analysis import steps_of
+from stepwell.service.debugging import Debugger
+from stepwell.service.errors import BadInput
+from stepwell.service.listing.sources import Sources, numbered
 
 BEFORE, AFTER = 4, 2  # lines around the step at a stop
 PAGE = 11  # lines
@@ -107,9 +106,4 @@ class Focus:
         views.listing(self._screen, lines, shown, range(step["line"], step["end_line"] + 1), marked)
 
     def _risk(self, step: View) -> str:
-        launch = self._debugger.run.launch
-        if launch.program is None or step["file"] != launch.source.file or not step["number"]:
-            return ""
-        address = step["procedure_id"], step["step_id"]
-        found = (each for procedure, each in steps_of(launch.program) if (procedure.id, each.id) == address)
-        return str(getattr(next(found, None), "risk", ""))
+        return self._sources.risk(step["file"], "{procedure_id}:{step_id}".format_map(step))

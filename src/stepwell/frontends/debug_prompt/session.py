@@ -3,50 +3,35 @@
 import asyncio
 import time
 from contextlib import nullcontext, suppress
-from typing import Any
 
-from stepwell.debugger import Debugger, Refused
-from stepwell.debugger.debugger import Asking
-from stepwell.debugger.evaluating import CODE_MARKS, Evaluation
-from stepwell.debugger.state import NOT_UNDONE
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
-from stepwell.engine.notices import Remarked
-from stepwell.engine.text import BadInput
 from stepwell.frontends.debug_prompt import commands, views
 from stepwell.frontends.debug_prompt.completion import DebugCompleter
+from stepwell.frontends.debug_prompt.controls import Controls
 from stepwell.frontends.debug_prompt.focus import Focus
-from stepwell.frontends.debug_prompt.sources import Sources
-from stepwell.frontends.shell.prompted import PromptedSession
-from stepwell.frontends.shell.readers import Editor, MaskedHistory, registry_of
-from stepwell.frontends.terminal.display import MAIN, Display
+from stepwell.frontends.shell.readers import Editor, MaskedHistory
+from stepwell.frontends.terminal.display import MAIN
 from stepwell.frontends.terminal.session import handle_signals
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.runtime.driver import Halt
-from stepwell.store.events import Record, Settled
+from stepwell.service.debugging import CODE_MARKS, NOT_UNDONE, Asking, Debugger, Refused
+from stepwell.service.errors import BadInput
+from stepwell.service.events import AskText, AskWhere, Consent, Record, Recover, Remarked, Settled
+from stepwell.service.lines import registry_of
+from stepwell.service.listing.sources import Sources
 
 PROMPT = "(stepwell) "
 GREETING = "Nothing has run yet. n goes to the first step, c runs on, and help lists the commands."
 ENDED = "The run has ended with status {}. You can look around, reset or quit."
 UNDER_WAY = "Its command is still running: n or c waits for it, and 'interrupt' stops it."
 DOUBLE_TAP = 1.0  # seconds, within which a second Ctrl-C does not stop the command
-WIDEST_LINE = 100  # of a value, before it is spread over several
 
 
-class DebugSession(PromptedSession):
-    debugger: Debugger
-    focus: Focus
-
+class DebugSession(Controls):
     def __init__(self) -> None:
         super().__init__()
-        self.shown_question: Asking | None = None  # an answer goes to this one or to none
-        self._began = self._paused_at = time.monotonic()
+        self._paused_at = time.monotonic()
         self._awaited: int | None = None  # the request of a command that has outlasted a pause
-        self._news = asyncio.Event()
         self._stops = 0
         self._shown: tuple[int, int, int] | None = None  # which stop, view of the past and question
-        self._summarized = False
-        self._evaluation: tuple[str, asyncio.Task[Evaluation]] | None = None
-        self._text_prompt: asyncio.Task[Any] | None = None
 
     async def debug(self, debugger: Debugger, resumed: bool) -> int:
         """Returns the exit status. However this ends, the run is left as it stands."""
@@ -68,47 +53,6 @@ class DebugSession(PromptedSession):
         self._summarize()
         assert debugger.run.closed is not None
         return debugger.run.closed.exit_status
-
-    def evaluate(self, text: str) -> None:
-        """It goes on beside the conversation, since it may have a question of its own."""
-        if self._evaluation is not None:
-            raise Refused("what you typed before is waiting for an answer")
-        work = asyncio.create_task(self.debugger.evaluate(text, self.focus.frame))
-        work.add_done_callback(lambda _: self._news.set())
-        self._evaluation = text, work
-
-    def show_value(self, value: Any) -> None:
-        text = views.literal(value)
-        if isinstance(value, str) and "\n" in value:
-            text = value
-        elif len(text) > WIDEST_LINE:
-            text = views.literal(value, indent=2)
-        self.screen.say(self.screen.style(text))
-
-    async def reset(self) -> None:
-        old, unfinished = self.debugger.run, self.debugger.run.closed is None
-        self.display, self._began, self._summarized = Display(self.screen), time.monotonic(), False
-        await self.debugger.reset()
-        if unfinished:
-            self.screen.say(self.screen.style(f"Run {old.info.id} is left as it stood. Nothing is undone.", dim=True))
-        self._sources.forget_called(self.debugger.run)
-        self.introduce(self.debugger.run)
-
-    async def ask_for_text(self, asking: Asking) -> None:
-        """As `run` asks, and so with a secret unseen. Ctrl-C or Ctrl-D leaves the question open."""
-        assert self.keyboard is not None and self.person is not None
-        self._discard_typed()  # an `n` that was typed ahead is no host's name
-        self._text_prompt = typing = asyncio.create_task(self.person.ask(asking.prompt))
-        try:
-            async with self.keyboard.recall():
-                await asyncio.wait([typing])
-        finally:
-            self._text_prompt = None
-            typing.cancel()
-        if typing.cancelled() or isinstance(typing.exception(), Halt):
-            self.screen.say(f"\n  The question stays open:  {views.choices(asking.prompt)}")
-        else:
-            self.debugger.answer(typing.result().action, typing.result().text, asking.id)
 
     async def _converse(self) -> None:
         while True:
@@ -216,11 +160,6 @@ class DebugSession(PromptedSession):
             and self.debugger.status == "paused"
         ):
             super()._show(record._replace(event=Remarked(event.task, "The command has ended. The run stays paused.")))
-
-    def _discard_typed(self) -> None:
-        if self.keyboard is not None and isinstance(self.reader, Editor):
-            self.keyboard.discard_typed()
-            self.reader.discard_typed()
 
     def _summarize(self) -> None:
         run = self.debugger.run

@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from stepwell.debugger.breakpoints import Breakpoint
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
-from stepwell.frontends.debug_prompt.sources import Lines
 from stepwell.frontends.terminal import questions
 from stepwell.frontends.terminal.screen import Screen, unpadded
-from stepwell.runtime.questions.routing import Prompt
+from stepwell.service.debugging import Breakpoint
+from stepwell.service.events import AskText, AskWhere, Consent, Prompt, Recover
+from stepwell.service.listing.sources import Lines
 
 View = Mapping[str, Any]  # a part of the state view
 WIDEST_VALUE = 60

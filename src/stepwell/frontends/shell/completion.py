@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from stepwell.commands import Command
-from stepwell.commands.parsing import parse
-from stepwell.commands.registry import Registry
+from stepwell.service.lines import Command, Registry, parse
 
 OPEN_REFERENCE = re.compile(r"\$\{([^${}]*)$")
 COMMAND_WORD = re.compile(r"\\([^\s[]*)")

@@ -7,10 +7,8 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer
 
-from stepwell.commands.expansion import REFERENCE
-from stepwell.commands.parsing import option_span, parse
-from stepwell.commands.registry import Registry
-from stepwell.engine.signals import Failure
+from stepwell.service.errors import Failure
+from stepwell.service.lines import REFERENCE, Registry, option_span, parse
 
 COMMAND, UNKNOWN, OPTIONS, VARIABLE, COMMENT = "bold ansiblue", "ansired", "ansiyellow", "ansimagenta", "italic"
 

@@ -7,8 +7,8 @@ from prompt_toolkit.application.current import set_app
 
 from stepwell.frontends.shell.readers import Editor, Pipe
 from stepwell.frontends.terminal.session import Session
-from stepwell.runtime.run import Attendance
-from stepwell.store.events import Record
+from stepwell.service.events import Record
+from stepwell.service.runs import Attendance
 
 REDRAW_SECONDS = 0.05
 

@@ -14,19 +14,11 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.output import create_output
 
-from stepwell.commands import LineLanguage
-from stepwell.commands.registry import Registry
 from stepwell.frontends.shell.highlighting import LineLexer
 from stepwell.frontends.terminal.keyboard import STDIN
-from stepwell.runtime.run import Run
+from stepwell.service.lines import Registry
 
 CONTINUATION = re.compile(r"[^\S\n]*\.\.\.[^\S\n]*(?:\n[^\S\n]*|\Z)")
-
-
-def registry_of(run: Run) -> Registry:
-    language = run.machine.languages("neuro")
-    assert isinstance(language, LineLanguage)
-    return language.registry
 
 
 def continues(text: str) -> bool:

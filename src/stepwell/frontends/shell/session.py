@@ -1,13 +1,12 @@
 """A terminal session in which the person also supplies the program, a line at a time."""
 
-from stepwell.commands.scope import COMPUTED, SETTINGS
-from stepwell.engine.effects.people import AskText, Reply
 from stepwell.frontends.shell.completion import LineCompleter
 from stepwell.frontends.shell.prompted import PromptedSession
-from stepwell.frontends.shell.readers import Editor, MaskedHistory, registry_of
-from stepwell.runtime.driver import Halt
-from stepwell.runtime.questions.routing import Prompt
-from stepwell.runtime.run import Attendance, Run
+from stepwell.frontends.shell.readers import Editor, MaskedHistory
+from stepwell.service.errors import Halt
+from stepwell.service.events import AskText, Prompt, Reply
+from stepwell.service.lines import registry_of, variable_names
+from stepwell.service.runs import Attendance, Run
 
 GREETING = r"Type \help for the commands, and Ctrl-D to leave."
 
@@ -25,7 +24,7 @@ class ShellSession(PromptedSession):
         self._run = run
         if self.keyboard is not None:
             history, registry = MaskedHistory(run.store.home / "shell-history", run.vault.hide), registry_of(run)
-            self.reader = Editor(history, LineCompleter(registry, self._variables), registry)
+            self.reader = Editor(history, LineCompleter(registry, lambda: variable_names(run)), registry)
             self.screen.say(self.screen.style(GREETING, dim=True))
 
     async def ask(self, prompt: Prompt) -> Reply:
@@ -44,10 +43,6 @@ class ShellSession(PromptedSession):
             return Reply("answer", await self.read_line(prompt))
         except EOFError:
             return Reply("quit")
-
-    def _variables(self) -> set[str]:
-        main = self._run.machine.main
-        return {*COMPUTED, *SETTINGS, *(main.frame.visible() if main else ())}
 
     def _interrupt(self, run: Run) -> None:
         if self.keyboard is None:

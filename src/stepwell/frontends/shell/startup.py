@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import click
 
-from stepwell.engine.text import BadInput, decode, visible
 from stepwell.frontends.terminal import keyboard
-from stepwell.host.system import read_bytes
+from stepwell.service.errors import BadInput
+from stepwell.service.lines import read_script
+from stepwell.service.text import visible
 
 NAME = ".neurorc"
 
@@ -37,7 +38,7 @@ class Startup(NamedTuple):
 
     def _take(self, path: Path, *, trusted: bool) -> StartupFile | None:
         try:
-            found = StartupFile(str(path.absolute()), decode(read_bytes(path, str(path)), str(path)))
+            found = StartupFile(str(path.absolute()), read_script(path))
         except BadInput as error:
             _warn(f"the start-up file was not run: {error}")
             return None

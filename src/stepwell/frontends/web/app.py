@@ -12,12 +12,12 @@ from starlette.types import ASGIApp
 from stepwell.frontends.web import executing, reading, shapes
 from stepwell.frontends.web.guard import Guard
 from stepwell.frontends.web.replies import EXPECTED, refusal
-from stepwell.frontends.web.site import Site
+from stepwell.service.server.workspace import Workspace
 
 STATIC = Path(__file__).with_name("static")
 
 
-def create_app(site: Site, hosts: Collection[str]) -> ASGIApp:
+def create_app(workspace: Workspace, hosts: Collection[str]) -> ASGIApp:
     app = FastAPI(
         title="stepwell",
         summary="Start runbooks and scripts, and step through them.",
@@ -32,7 +32,7 @@ def create_app(site: Site, hosts: Collection[str]) -> ASGIApp:
     app.include_router(reading.router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
-    return Guard(app, site, hosts)
+    return Guard(app, workspace, hosts)
 
 
 async def _page() -> Response:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from stepwell.runbook.expressions import parse
+from stepwell.service.debugging import check_expression
 
 DEEPEST_VALUE = 50
 
@@ -32,7 +32,7 @@ def _trimmed(name: str) -> str:
 
 def _expression(text: str) -> str:
     if text:
-        parse(text)
+        check_expression(text)
     return text
 
 

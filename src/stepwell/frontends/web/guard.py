@@ -1,16 +1,18 @@
 """What every request must pass before a route sees it. The server runs shell commands, so the default is no."""
 
 from collections.abc import Collection
-from contextlib import suppress
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
+from fastapi import Security
+from fastapi.security import HTTPBearer
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stepwell.frontends.web.replies import Rejected, refusal
-from stepwell.frontends.web.site import Site, Visit
-from stepwell.store import StoreError
+from stepwell.frontends.web.replies import TooLarge, refusal
+from stepwell.service.errors import Forbidden, RequestError, StoreError
+from stepwell.service.server.workspace import Caller, Workspace
 
 LARGEST_BODY = 4 * 2**20
 MOST_DROPPED = 128 * 2**20
@@ -28,9 +30,9 @@ HEADERS = (
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, site: Site, hosts: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, workspace: Workspace, hosts: Collection[str]) -> None:
         self._app = app
-        self._site = site
+        self._workspace = workspace
         self._hosts = {*LOOPBACK, *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -41,13 +43,12 @@ class Guard:
 
         async def send_synced(message: Message) -> None:
             if message["type"] == "http.response.start":
-                with suppress(StoreError):  # what was asked has been done; the run's next command will not start
-                    await self._site.store.database.synced()
+                await self._workspace.synced()
             await send_marked(message)
 
         try:
             receive = await self._admit(scope, receive)
-        except (Rejected, StoreError) as error:
+        except (RequestError, StoreError) as error:
             await refusal(error)(scope, receive, send_marked)
         except ClientDisconnect:
             pass
@@ -61,7 +62,7 @@ class Guard:
             return receive
         scheme, _, token = headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
-        scope["user"] = Visit(self._site, self._site.holder(token), token)
+        scope["user"] = Caller.holding(self._workspace, token)
         if scope["method"] != "POST":
             return receive
         # No form can carry the token, so the body's declared type guards nothing, and `curl -d` declares it wrongly.
@@ -82,10 +83,20 @@ class Guard:
         except ValueError:
             name = None
         if name not in self._hosts and name != own_address:
-            raise Rejected(403, "this server does not go by that name; see --allow-host", "Host")
+            raise Forbidden("this server does not go by that name; see --allow-host", "Host")
         origin = headers.get("origin")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise Rejected(403, "requests from other sites are refused", "Origin")
+            raise Forbidden("requests from other sites are refused", "Origin")
+
+
+class _Admitted(HTTPBearer):
+    """The guard has checked the token. This hands on its finding, and puts the scheme in the OpenAPI description."""
+
+    async def __call__(self, request: Request) -> Any:  # type: ignore[override]
+        return request.user
+
+
+Authenticated = Annotated[Caller, Security(_Admitted(scheme_name="token"))]
 
 
 async def _body(request: Request) -> bytes:
@@ -98,5 +109,5 @@ async def _body(request: Request) -> bytes:
             elif size > MOST_DROPPED:
                 break
     if max(size, declared) > LARGEST_BODY:
-        raise Rejected(413, f"it is over the limit of {LARGEST_BODY // 2**20} MB", "body")
+        raise TooLarge(f"it is over the limit of {LARGEST_BODY // 2**20} MB", "body")
     return b"".join(chunks)

@@ -1,9 +1,6 @@
 """JSON on its way out, and errors as statuses."""
 
 import json
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from fastapi import Response
@@ -11,48 +8,37 @@ from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
-from stepwell.debugger import Refused
-from stepwell.engine.signals import Failure
-from stepwell.engine.text import BadInput
-from stepwell.runtime.driver import Halt
-from stepwell.service.registry import TooManyRuns
-from stepwell.store import StoreError
+from stepwell.service import errors
+from stepwell.service.debugging import Refused
+from stepwell.service.errors import Invalid, RequestError
+
+
+class Malformed(RequestError):
+    pass
+
+
+class TooLarge(RequestError):
+    pass
+
 
 STATUSES: dict[type[Exception], int] = {
-    BadInput: 422,
-    Refused: 409,
-    Halt: 409,
-    Failure: 409,
-    TooManyRuns: 429,
-    StoreError: 503,
+    Malformed: 400,
+    errors.Unauthenticated: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    **dict.fromkeys((errors.Conflict, Refused, errors.Halt, errors.Failure), 409),
+    TooLarge: 413,
+    **dict.fromkeys((Invalid, errors.BadInput), 422),
+    errors.TooManyRuns: 429,
+    errors.StoreError: 503,
 }
+EXPECTED: tuple[type[Exception], ...] = (*STATUSES, RequestValidationError, HTTPException)
 WORDINGS = {
     "extra_forbidden": "there is no such field",
     "missing": "this is missing",
     "model_attributes_type": "this must be an object",
 }
 LONGEST_FIELD = 100
-
-
-class Rejected(Exception):
-    def __init__(self, status: int, message: str, field: str | None = None) -> None:
-        super().__init__(
-            message if not field or message.startswith((f"{field}:", f"{field}.")) else f"{field}: {message}"
-        )
-        self.status = status
-        self.field = field
-
-
-EXPECTED: tuple[type[Exception], ...] = (*STATUSES, Rejected, RequestValidationError, HTTPException)
-
-
-@contextmanager
-def blaming(field: str) -> Iterator[None]:
-    try:
-        yield
-    except BadInput as error:
-        message = re.sub(r"^:(?=\d)", "line ", str(error))  # text that was sent has no file's name
-        raise Rejected(422, message, field) from None
 
 
 def encode(value: Any) -> bytes:
@@ -79,20 +65,22 @@ def refusal(error: Exception) -> Response:
         case RequestValidationError():
             error = _invalid(error.errors()[0])
         case HTTPException(status_code=400):
-            error = Rejected(400, "it is not UTF-8, is nested too deeply, or holds too long a number", "body")
-        case HTTPException():
-            error = Rejected(error.status_code, error.detail)
-    if not isinstance(error, Rejected):
-        error = Rejected(next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error))
-    response = reply({"detail": str(error), "field": error.field}, error.status)
-    if error.status == 401:
+            error = Malformed("it is not UTF-8, is nested too deeply, or holds too long a number", "body")
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    else:
+        status, message = next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error)
+    field = error.field if isinstance(error, RequestError) else None
+    detail = message if not field or message.startswith((f"{field}:", f"{field}.")) else f"{field}: {message}"
+    response = reply({"detail": detail, "field": field, "message": message}, status)
+    if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 
-def _invalid(fault: dict[str, Any]) -> Rejected:
+def _invalid(fault: dict[str, Any]) -> RequestError:
     """Without the value, which may be a secret."""
     if fault["type"] == "json_invalid":
-        return Rejected(400, f"not valid JSON: {fault['ctx']['error']}", "body")
+        return Malformed(f"not valid JSON: {fault['ctx']['error']}", "body")
     message = WORDINGS.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
-    return Rejected(422, message, ".".join(map(str, fault["loc"][1:3]))[:LONGEST_FIELD] or "body")
+    return Invalid(message, ".".join(map(str, fault["loc"][1:3]))[:LONGEST_FIELD] or "body")

@@ -7,20 +7,18 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Collection
-from importlib import import_module
 from ipaddress import ip_address
 
 import uvicorn
 
-from stepwell.engine.text import BadInput
 from stepwell.frontends.web.app import create_app
 from stepwell.frontends.web.connection import Connection
-from stepwell.frontends.web.site import Site
+from stepwell.service.errors import BadInput
+from stepwell.service.server.workspace import Workspace
 
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
 LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
 TURN = 0.0002  # seconds for which a thread that reads a long file may keep the loop waiting, at each system call
-NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -44,25 +42,23 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{host}:{port}/"
 
 
-def serve(site: Site, listener: socket.socket, hosts: Collection[str], on_ready: Callable[[], None]) -> None:
+def serve(workspace: Workspace, listener: socket.socket, hosts: Collection[str], on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C, SIGTERM or SIGHUP."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
-    app = create_app(site, hosts if is_private(listener) else [*hosts, socket.gethostname()])
+    app = create_app(workspace, hosts if is_private(listener) else [*hosts, socket.gethostname()])
     config = uvicorn.Config(
         app, http=Connection, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
     )
     sys.setswitchinterval(TURN)
-    for module in NEEDED_BY_STEPS:
-        import_module(f"stepwell.{module}")
     gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
-    asyncio.run(_Server(config, site, on_ready).serve([listener]))
+    asyncio.run(_Server(config, workspace, on_ready).serve([listener]))
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, site: Site, on_ready: Callable[[], None]) -> None:
+    def __init__(self, config: uvicorn.Config, workspace: Workspace, on_ready: Callable[[], None]) -> None:
         super().__init__(config)
-        self._site = site
+        self._workspace = workspace
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -73,7 +69,7 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """The runs first: that ends the streams, and the requests that wait for a stop."""
-        await self._site.registry.close()
+        await self._workspace.close()
         asyncio.get_running_loop().call_later(LAST_WORDS, self._hang_up)
         await super().shutdown(sockets)
 

@@ -138,13 +138,13 @@ class RunSummary(Shares):
     successor: str | None = Field(description="The run that a reset put in its place.")
 
 
-class Standing(Shape):
+class Snapshot(Shape):
     execution_id: str
     state: State
     run: RunSummary
 
 
-class Evaluated(Standing):
+class Evaluated(Snapshot):
     value: Any
     output: str
     error: str
@@ -187,4 +187,5 @@ class Output(Shape):
 
 class Problem(Shape):
     detail: str
+    message: str = Field(description="The same for a person, without the field's name.")
     field: str | None = Field(description="The field or header at fault.")

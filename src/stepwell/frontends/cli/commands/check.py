@@ -14,8 +14,9 @@ def command(files: tuple[str, ...]) -> None:
     """
     from pathlib import Path
 
-    from stepwell.engine.text import BadInput, visible
-    from stepwell.runtime.launch.planning import check_file
+    from stepwell.service.errors import BadInput
+    from stepwell.service.programs import check_file
+    from stepwell.service.text import visible
 
     status = 0
     for file in files:

@@ -34,27 +34,20 @@ def command(file: Path | None, resume: bool, **flags: Any) -> None:
 
 
 async def _start(file: Path, flags: dict[str, Any]) -> int:
-    from stepwell.debugger import Debugger
     from stepwell.frontends.debug_prompt.session import DebugSession
-    from stepwell.store import Store
-    from stepwell.store.options import Options
+    from stepwell.service import debugging, runs
 
     launch = run_options.launch_of(file, flags)
-    options = run_options.options_of(flags, Options(confirm="destroy"), launch.program)
+    options = run_options.options_of(flags, runs.Options(confirm="destroy"), launch.program)
     session = DebugSession()
-    return await session.debug(Debugger.start(Store(), launch, options, session.attendance), resumed=False)
+    return await session.debug(debugging.start(launch, options, session.attendance), resumed=False)
 
 
 async def _resume(run_id: str | None, flags: dict[str, Any]) -> int:
-    from stepwell.debugger import Debugger
     from stepwell.frontends.debug_prompt.session import DebugSession
-    from stepwell.runtime.resume import resuming
-    from stepwell.store import Store
+    from stepwell.service import debugging, runs
 
-    store = Store()
-    info = store.find(run_id)
-    stored = resuming.stored_options(store, info)._replace(on_error=None)
-    options = run_options.options_of(flags, stored, resuming.stored_launch(store, info).program)
-    session = DebugSession()
-    debugger = await Debugger.resume(store, info, session.attendance, run_options.variables_of(flags), options)
+    stored, session = runs.StoredRun(run_id), DebugSession()
+    options = run_options.options_of(flags, debugging.resume_options(stored), stored.launch.program)
+    debugger = await debugging.resume(stored, options, session.attendance, run_options.variables_of(flags))
     return await session.debug(debugger, resumed=True)

@@ -33,19 +33,18 @@ def show(file: Path | None, as_json: bool) -> None:
     """
     import json
 
-    from stepwell.engine.text import visible
-    from stepwell.store import Store
+    from stepwell.service import memory
+    from stepwell.service.text import visible
 
     with plain_errors():
-        store = Store(looking=True)
-        memories = {name: store.recall(name) for name in ([str(file)] if file else store.remembering())}
+        memories = memory.recall(file)
     if as_json:
         click.echo(json.dumps(memories[str(file)] if file else memories, indent=2))
     elif not any(memories.values()):
         click.echo(visible(f"Nothing is remembered for {file}." if file else "Nothing is remembered."), err=True)
     else:
-        for name, memory in memories.items():
-            click.echo(visible(_lines(memory, "") if file else f"{name}\n{_lines(memory, '  ')}"))
+        for name, values in memories.items():
+            click.echo(visible(_lines(values, "") if file else f"{name}\n{_lines(values, '  ')}"))
 
 
 @command.command("set", context_settings={"ignore_unknown_options": True})
@@ -60,11 +59,10 @@ def set_value(file: Path, name: str, value: str, as_json: bool) -> None:
     stepwell memory set disk-full.md volume /var
     stepwell memory set disk-full.md hosts --json '["db1", "db2"]'
     """
-    from stepwell.service.memory import remember_typed
-    from stepwell.store import Store
+    from stepwell.service import memory
 
     with plain_errors():
-        remember_typed(Store(), file, name, value, as_json)
+        memory.remember(file, name, value, as_json)
 
 
 @command.command()
@@ -76,17 +74,17 @@ def clear(file: Path, name: str | None) -> None:
     \b
     stepwell memory clear disk-full.md volume
     """
-    from stepwell.engine.text import visible
-    from stepwell.store import Store
+    from stepwell.service import memory
+    from stepwell.service.text import visible
 
     with plain_errors():
-        gone = Store().forget(str(file), name)
+        gone = memory.forget(file, name)
     nothing = f"Nothing {f'called {name} ' if name else ''}was remembered for {file}."
     click.echo(f"Forgot {gone} value{'s' * (gone > 1)}." if gone else visible(nothing), err=True)
 
 
 def _lines(memory: Mapping[str, Any], indent: str) -> str:
-    from stepwell.engine.frames import as_text
+    from stepwell.service.text import as_text
 
     lines = (f"{name} = " + as_text(value).replace("\n", f"\n{indent}  ") for name, value in memory.items())
     return "\n".join(indent + line for line in lines)

@@ -15,16 +15,15 @@ def command(file: str, as_json: bool) -> None:
     import os
     from pathlib import Path
 
-    from stepwell.engine.text import visible
     from stepwell.frontends.cli.errors import plain_errors
     from stepwell.frontends.plan_display import plan_lines
-    from stepwell.runbook.serial import to_json
-    from stepwell.runtime.launch.planning import plan_file
+    from stepwell.service import programs
+    from stepwell.service.text import visible
 
     with plain_errors():
-        program = plan_file(Path(file))
+        program = programs.plan_file(Path(file))
     if as_json:
-        click.echo(json.dumps(to_json(program), indent=2))
+        click.echo(json.dumps(programs.as_json(program), indent=2))
     else:
         click.echo("\n".join(plan_lines(program)), color=False if os.environ.get("NO_COLOR") else None)
     for line, message, severity in program.problems:

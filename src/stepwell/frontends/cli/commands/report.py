@@ -23,10 +23,8 @@ def command(run_id: str | None, form: str | None, output: Path | None) -> None:
     stepwell report
     stepwell report 3fa9 --format html > incident.html
     """
-    from stepwell.history import report
-    from stepwell.store import Store
+    from stepwell.service import history
 
     with plain_errors():
-        store = Store(looking=True)
         implied = SUFFIXES.get(output.suffix.lower()) if output else None
-        report.save(store, store.find(run_id), form or implied or "md", output)
+        history.save_report(run_id, form or implied or "md", output)

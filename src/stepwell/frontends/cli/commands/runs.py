@@ -1,12 +1,8 @@
 import re
-from typing import TYPE_CHECKING
 
 import click
 
 from stepwell.frontends.cli.errors import plain_errors
-
-if TYPE_CHECKING:
-    from stepwell.store import Store
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 
@@ -27,10 +23,10 @@ def command(context: click.Context, limit: int, as_json: bool) -> None:
     import json
 
     from stepwell.frontends.terminal.listing import show_runs
-    from stepwell.store import Store
+    from stepwell.service import history
 
     with plain_errors():
-        runs = Store(looking=True).runs(limit + 1)
+        runs = history.latest(limit + 1)
     if as_json:
         click.echo(json.dumps([run.view() for run in runs[:limit]], indent=2))
     elif runs:
@@ -57,24 +53,13 @@ def prune(run_ids: tuple[str, ...], age: float, unfinished: bool, dry_run: bool)
     stepwell runs prune
     stepwell runs prune --older-than 7d --unfinished --dry-run
     """
-    from stepwell.store import Store
+    from stepwell.frontends.terminal.listing import count_runs, show_runs
+    from stepwell.service import history
 
     with plain_errors():
-        _prune(Store(looking=True), run_ids, age, unfinished, dry_run)
-
-
-def _prune(store: "Store", run_ids: tuple[str, ...], age: float, unfinished: bool, dry_run: bool) -> None:
-    from stepwell.engine.text import BadInput
-    from stepwell.frontends.terminal.listing import count_runs, show_runs
-    from stepwell.store import pruning
-
-    found = list(dict.fromkeys(map(store.find, run_ids)) if run_ids else pruning.idle(store, age))
-    if live := next((run for run in found if run.status == "running"), None):
-        raise BadInput(f"run {live.id} is still running; nothing was removed")
-    chosen = [run for run in found if run_ids or unfinished or not run.resumable]
+        chosen, removed, kept = history.prune(run_ids, age, unfinished, dry_run)
     if dry_run and chosen:
         show_runs(chosen)
-    removed = len(chosen) if dry_run else pruning.prune(store, chosen)
     click.echo(f"{'Would remove' if dry_run else 'Removed'} {count_runs(removed)}.", err=True)
-    if kept := len(found) - len(chosen):
+    if kept:
         click.echo(f"Kept {count_runs(kept)} that can be resumed; --unfinished removes those too.", err=True)

@@ -23,25 +23,23 @@ def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max
     stepwell serve runbooks/
     stepwell serve runbooks/ --port 9000
     """
-    from stepwell.engine.text import BadInput, visible
     from stepwell.frontends.web import serving
-    from stepwell.frontends.web.folder import Folder
-    from stepwell.frontends.web.site import Site
-    from stepwell.store.accounts import new_token
-    from stepwell.store.syncing import BusyStore
+    from stepwell.service.errors import BadInput
+    from stepwell.service.server.workspace import Workspace
+    from stepwell.service.text import visible
 
     def announce() -> None:
-        click.echo(f"Serving {visible(str(site.folder.root))}. Commands run as {site.account}. Ctrl-C stops.", err=True)
+        root = visible(str(workspace.folder.root))
+        click.echo(f"Serving {root}. Commands run as {workspace.account}. Ctrl-C stops.", err=True)
         if not serving.is_private(listener):
             click.echo("Other machines can connect, and tokens travel unencrypted: put TLS in front.", err=True)
         # A browser keeps what follows the # to itself, so the token reaches no log.
-        click.echo(serving.address_of(listener) + ("" if given else f"#token={token}"))
+        click.echo(serving.address_of(listener) + ("" if given else f"#token={workspace.token}"))
 
     with plain_errors():
         given = os.environ.pop("STEPWELL_TOKEN", "").strip()
         if not (given.isascii() and given.isprintable()):
             raise BadInput("STEPWELL_TOKEN travels in a header, so it may hold only printable ASCII")
-        token = given or new_token()
-        site = Site(BusyStore(), Folder(folder), token, max_runs)
+        workspace = Workspace(folder, given, max_runs)
         listener = serving.listen(host, port)
-        serving.serve(site, listener, [host, *allow_host], announce)
+        serving.serve(workspace, listener, [host, *allow_host], announce)

@@ -7,8 +7,7 @@ from stepwell.frontends.cli import run_options
 from stepwell.frontends.cli.errors import plain_errors
 
 if TYPE_CHECKING:
-    from stepwell.runtime.launch.launching import Launch
-    from stepwell.store import Store
+    from stepwell.service.runs import Launch
 
 
 @click.command("shell")
@@ -25,26 +24,21 @@ def command(rc_file: str | None, no_rc: bool, confirm_rc: bool, **flags: Any) ->
     """
     import asyncio
 
-    from stepwell.engine.places import Source
     from stepwell.frontends.shell.startup import Startup, StartupFile
-    from stepwell.runtime.launch import launching
-    from stepwell.store import Store
+    from stepwell.service import runs
 
     with plain_errors():
-        launch, store = launching.from_text("neuro", "", flags["cwd"], "shell"), Store()
-        startup = Startup(launch.directory, store.home / "approved-rc", always_ask=confirm_rc)
+        launch = runs.from_text("neuro", "", flags["cwd"], "shell")._replace(variables=run_options.variables_of(flags))
+        startup = Startup(launch.directory, runs.home() / "approved-rc", always_ask=confirm_rc)
         path, text = StartupFile() if no_rc else startup.find(rc_file)
-        source = Source("neuro", text, path, options={"prompt": True})
-        launch = launch._replace(source=source, variables=run_options.variables_of(flags))
-        sys.exit(asyncio.run(_attend(store, launch, flags)))
+        sys.exit(asyncio.run(_attend(runs.for_prompt(launch, path, text), flags)))
 
 
-async def _attend(store: "Store", launch: "Launch", flags: dict[str, Any]) -> int:
+async def _attend(launch: "Launch", flags: dict[str, Any]) -> int:
     from stepwell.frontends.shell.session import ShellSession
-    from stepwell.runtime.run import Run
-    from stepwell.store.options import Options
+    from stepwell.service import runs
 
     session = ShellSession()
-    run = Run.start(store, launch, run_options.options_of(flags, Options(), None), session.attendance)
+    run = runs.start(launch, run_options.options_of(flags, runs.Options(), None), session.attendance)
     session.introduce(run)
     return await session.attend(run)

@@ -1,11 +1,6 @@
-from typing import TYPE_CHECKING
-
 import click
 
 from stepwell.frontends.cli.errors import plain_errors
-
-if TYPE_CHECKING:
-    from stepwell.store.accounts import Accounts
 
 
 @click.group("user")
@@ -24,8 +19,10 @@ def command() -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Add a user, and print their token."""
+    from stepwell.service import users
+
     with plain_errors():
-        token = _accounts().add(name)
+        token = users.add(name)
     click.echo(f"Added {name}. Only a hash of this token is kept, so it cannot be shown again:", err=True)
     click.echo(token)
 
@@ -33,13 +30,13 @@ def add(name: str) -> None:
 @command.command("list")
 def list_users() -> None:
     """List the users, and when each was added."""
-    from stepwell.store.events import timestamp
+    from stepwell.service import users
 
     with plain_errors():
-        users = _accounts().users()
-    for user in users:
-        click.echo(f"{user.name:{max(len(each.name) for each in users)}}  {timestamp(user.added)[:10]}")
-    if not users:
+        added = users.added()
+    for name, day in added.items():
+        click.echo(f"{name:{max(map(len, added))}}  {day}")
+    if not added:
         click.echo("There are no users yet. Add one with 'stepwell user add NAME'.", err=True)
 
 
@@ -47,13 +44,8 @@ def list_users() -> None:
 @click.argument("name")
 def remove(name: str) -> None:
     """Withdraw a user's token, and all that was shared with them. Their runs stay."""
+    from stepwell.service import users
+
     with plain_errors():
-        _accounts().remove(name)
+        users.remove(name)
     click.echo(f"Removed {name}.", err=True)
-
-
-def _accounts() -> "Accounts":
-    from stepwell.store import Store
-    from stepwell.store.accounts import Accounts
-
-    return Accounts(Store())

@@ -1,70 +1,90 @@
-"""What the routes share, and what one user may see and do with it."""
+"""What a server holds, and what one user may see of it."""
 
 import hmac
-from typing import Annotated, Any, NamedTuple
-
-from fastapi import Request, Security
-from fastapi.security import HTTPBearer
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from stepwell.debugger import Debugger
 from stepwell.engine.text import visible
-from stepwell.frontends.web.folder import Folder
-from stepwell.frontends.web.replies import Rejected
 from stepwell.runtime.secrets.vault import map_text
-from stepwell.service.registry import Registry
-from stepwell.store import RunInfo, Store
-from stepwell.store.accounts import Access, Accounts, account
+from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
+from stepwell.service.server.folder import Folder
+from stepwell.service.server.registry import Registry
+from stepwell.store import RunInfo, StoreError
+from stepwell.store.accounts import Access, Accounts, account, new_token
 from stepwell.store.events import Steered, timestamp
+from stepwell.store.syncing import BusyStore
 
 ENDED = ("completed", "failed")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
+NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
 
 
-class Site:
-    def __init__(self, store: Store, folder: Folder, token: str, most_runs: int) -> None:
-        self.store = store
-        self.folder = folder
-        self.accounts = Accounts(store)
-        self.registry = Registry(store, most_runs)
+class Workspace:
+    """A folder of runbooks, the store, the live runs and the users. Without a token, it makes one."""
+
+    def __init__(self, folder: Path, token: str, most_runs: int) -> None:
+        self.store = BusyStore()
+        self.folder = Folder(folder)
+        self.accounts = Accounts(self.store)
+        self.registry = Registry(self.store, most_runs)
         self.account = account()
-        self._token = token.encode()
+        self.token = token or new_token()
+        for module in NEEDED_BY_STEPS:
+            import_module(f"stepwell.{module}")
 
     def holder(self, token: str) -> str:
-        if hmac.compare_digest(token.encode(), self._token):
+        if hmac.compare_digest(token.encode(), self.token.encode()):
             return self.account
         if (name := self.accounts.holder(token)) is None:
-            raise Rejected(401, "send a valid token, as 'Bearer TOKEN'", "Authorization")
+            raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
         return name
 
     def names(self) -> list[str]:
         return [self.account, *(user.name for user in self.accounts.users())]
 
+    async def synced(self) -> None:
+        """Until the disk has all that was done so far."""
+        with suppress(StoreError):  # what was asked has been done; the run's next command will not start
+            await self.store.database.synced()
 
-class Visit(NamedTuple):
-    site: Site
+    async def close(self) -> None:
+        await self.registry.close()
+
+
+class Caller(NamedTuple):
+    """A user who has shown a valid token."""
+
+    workspace: Workspace
     user: str
     token: str
 
+    @classmethod
+    def holding(cls, workspace: Workspace, token: str) -> "Caller":
+        return cls(workspace, workspace.holder(token), token)
+
     def run(self, run_id: str, needs: Access = "watch") -> RunInfo:
         """To someone who may not see it, a run is as if it did not exist."""
-        info = self.site.registry.find(run_id)
-        access = info and self.site.accounts.access(info, self.user)
+        info = self.workspace.registry.find(run_id)
+        access = info and self.workspace.accounts.access(info, self.user)
         if info is None or access is None:
-            raise Rejected(404, "there is no such run", "execution_id")
+            raise NotFound("there is no such run", "execution_id")
         if RANKS.index(access) < RANKS.index(needs):
-            raise Rejected(403, f"{info.owner} owns this run, and lets you only {access} it", "execution_id")
+            raise Forbidden(f"{info.owner} owns this run, and lets you only {access} it", "execution_id")
         return info
 
     def execution(self, execution_id: str, needs: Access = "watch") -> RunInfo:
         """An execution's id stays good through resets: it names the latest run that came of it."""
-        return self.run(self.site.registry.latest(execution_id), needs)
+        return self.run(self.workspace.registry.latest(execution_id), needs)
 
     def summary(self, info: RunInfo) -> dict[str, Any]:
-        accounts, debugger = self.site.accounts, self.site.registry.live.get(info.id)
+        accounts, debugger = self.workspace.accounts, self.workspace.registry.live.get(info.id)
         access = accounts.access(info, self.user)
         return {
             **{name: getattr(info, name) for name in ("id", "number", "name", "language", "owner", "step")},
-            "file": self.site.folder.name_of(info.file),
+            "file": self.workspace.folder.name_of(info.file),
             "started": timestamp(info.started),
             "updated": timestamp(info.updated),
             "status": debugger.status if debugger else info.status,
@@ -74,16 +94,16 @@ class Visit(NamedTuple):
             "successor": None if debugger else accounts.successor(info) or None,
         }
 
-    def standing(self, debugger: Debugger) -> dict[str, Any]:
+    def snapshot(self, debugger: Debugger) -> dict[str, Any]:
         """The usual reply. Whatever it tells of is in the store before it is sent."""
         run = debugger.run
         run.journal.secure()
-        summary = self.summary(self.site.registry.find(run.info.id) or run.info)
+        summary = self.summary(self.workspace.registry.find(run.info.id) or run.info)
         return {"execution_id": run.info.id, "state": _legible(debugger.state()), "run": summary}
 
     def sign(self, debugger: Debugger, command: str) -> None:
         """Where it need not be the owner who moves a run, the journal says who did."""
-        if self.site.accounts.shares(debugger.run.info):
+        if self.workspace.accounts.shares(debugger.run.info):
             debugger.run.journal.record(Steered(command), self.user)
 
 
@@ -94,13 +114,3 @@ def _legible(state: dict[str, Any]) -> dict[str, Any]:
             raw = {name: found[name] for name in ("editable", "suggestion", "default", "output") if name in found}
             state[part] = map_text(found, visible) | raw
     return state
-
-
-class _Admitted(HTTPBearer):
-    """The guard has checked the token. This hands on its finding, and puts the scheme in the OpenAPI description."""
-
-    async def __call__(self, request: Request) -> Any:  # type: ignore[override]
-        return request.user
-
-
-Visitor = Annotated[Visit, Security(_Admitted(scheme_name="token"))]

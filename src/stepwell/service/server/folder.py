@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.engine.text import BadInput, decode
-from stepwell.frontends.web.replies import Rejected
 from stepwell.host.system import read_bytes
 from stepwell.runbook import serial
 from stepwell.runbook.analysis import steps_of
@@ -18,6 +17,7 @@ from stepwell.runtime.languages import BY_SUFFIX
 from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.launch.loading import load_runbook, user_risks
+from stepwell.service.errors import Forbidden, Invalid, NotFound
 
 LISTED = (".md", ".markdown", ".neuro", ".moo")
 MOST_LISTED = 5000
@@ -37,11 +37,11 @@ class Folder:
     def file(self, name: str) -> Path:
         path = self._inside(name)
         if path is None:
-            raise Rejected(403, "it is outside the served folder", "file")
+            raise Forbidden("it is outside the served folder", "file")
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
-            raise Rejected(404, f"there is no file {name}", "file")
+            raise NotFound(f"there is no file {name}", "file")
         if path.suffix.lower() not in (*LISTED, ".json"):
-            raise Rejected(422, f"a program's name ends in {', '.join(LISTED)} or .json", "file")
+            raise Invalid(f"a program's name ends in {', '.join(LISTED)} or .json", "file")
         return path
 
     def open(self, name: str) -> tuple[str, Program | None]:
@@ -78,7 +78,7 @@ class Folder:
         beside = Path(launch.path).parent / file
         meant = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110
         if Path(file).suffix and self._inside(str(meant)) is None:
-            raise Rejected(403, "it is outside the served folder", "step_id")
+            raise Forbidden("it is outside the served folder", "step_id")
 
     def _launch_sent(self, program: Program, text: str, path: Path | None = None) -> Launch:
         home = path.parent if path else self.root

@@ -1,11 +1,9 @@
 """The text around a step. A person consents to what is listed, so a file that has changed since is never shown."""
 
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 
-from stepwell.commands import stdlib
-from stepwell.debugger.breakpoints import BUNDLED
+from stepwell.debugger.breakpoints import BUNDLED, real_file
 from stepwell.engine.text import BadInput
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.program import CodeStep, CommandStep, Program
@@ -17,7 +15,7 @@ Lines = dict[int, str]  # by number, and with gaps where the text is not known
 
 class Sources:
     def __init__(self, run: Run, resumed: bool) -> None:
-        launch = run.launch
+        launch = self._launch = run.launch
         self._directory, self._started = launch.directory, run.info.started
         if launch.program is None:
             own = numbered(launch.source.text)
@@ -27,10 +25,17 @@ class Sources:
 
     def lines(self, file: str) -> Lines:
         if file not in self._known:
-            bundled = files(stdlib) / file.removeprefix(BUNDLED)
-            ours = file.startswith(BUNDLED) and bundled.is_file()
-            self._known[file] = numbered(bundled.read_text("utf-8")) if ours else self._read(self._directory / file)
+            ours = file.startswith(BUNDLED) and not (self._directory / file).exists()
+            self._known[file] = self._read(real_file(self._directory, file), just_loaded=ours)
         return self._known[file]
+
+    def risk(self, file: str, address: str) -> str:
+        """That of a command in the run's own runbook."""
+        launch = self._launch
+        if launch.program is None or file != launch.source.file:
+            return ""
+        found = (step for procedure, step in steps_of(launch.program) if f"{procedure.id}:{step.id}" == address)
+        return str(getattr(next(found, None), "risk", ""))
 
     def forget_called(self, run: Run) -> None:
         """A fresh run keeps its program, and loads anew what that calls."""

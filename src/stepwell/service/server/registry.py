@@ -15,7 +15,8 @@ from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.run import Attendance
-from stepwell.service.pacing import Pacer
+from stepwell.service.errors import TooManyRuns
+from stepwell.service.server.pacing import Pacer
 from stepwell.store import RunInfo, Store, StoreError
 from stepwell.store.accounts import Accounts
 from stepwell.store.options import Options
@@ -25,10 +26,6 @@ T = TypeVar("T")
 # Runs that are not live are kept for a moment, since reading one replays its journal.
 MOST_KEPT = 8
 KEPT_SECONDS = 30.0
-
-
-class TooManyRuns(Exception):
-    pass
 
 
 class Registry:

@@ -6,13 +6,13 @@ from pathlib import PurePath
 from typing import Any
 
 from stepwell.engine.text import visible
-from stepwell.frontends.web.markdown import Row, code_rows, markdown_rows, new_row
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.program import CodeStep, CommandStep, Program, Step
 from stepwell.runbook.reader.markup import front_matter
+from stepwell.service.listing.markdown import Row, code_rows, markdown_rows, new_row
 
 
-def of(file: str, text: str, program: Program | None) -> dict[str, Any]:
+def listing(file: str, text: str, program: Program | None) -> dict[str, Any]:
     """Without its text, a runbook is shown by what its Program holds."""
     if program is None:
         name, rows = PurePath(file).name, _script(text, "moo" if file.lower().endswith(".moo") else "neuro")

@@ -1,0 +1,41 @@
+"""Stored runs: listing them, reporting on them, and pruning them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from stepwell.engine.text import BadInput
+from stepwell.store import RunInfo, Store
+
+__all__ = ["Pruned", "RunInfo", "latest", "prune", "save_report"]
+
+
+class Pruned(NamedTuple):
+    chosen: list[RunInfo]
+    removed: int
+    kept: int  # since they can be resumed
+
+
+def latest(limit: int) -> list[RunInfo]:
+    """Newest first."""
+    return Store(looking=True).runs(limit)
+
+
+def save_report(run_id: str | None, form: str, path: Path | None, store: Store | None = None) -> None:
+    """To a file, or else to stdout."""
+    from stepwell.history import report
+
+    store = store or Store(looking=True)
+    report.save(store, store.find(run_id), form, path)
+
+
+def prune(run_ids: Sequence[str], age: float, unfinished: bool, dry_run: bool) -> Pruned:
+    """The runs that are named, or else those idle for `age` seconds. A live run is never removed."""
+    from stepwell.store import pruning
+
+    store = Store(looking=True)
+    found = list(dict.fromkeys(map(store.find, run_ids)) if run_ids else pruning.idle(store, age))
+    if live := next((run for run in found if run.status == "running"), None):
+        raise BadInput(f"run {live.id} is still running; nothing was removed")
+    chosen = [run for run in found if run_ids or unfinished or not run.resumable]
+    return Pruned(chosen, len(chosen) if dry_run else pruning.prune(store, chosen), len(found) - len(chosen))

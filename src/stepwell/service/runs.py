@@ -1,0 +1,80 @@
+"""Starting a run, and taking up a stored one. Call these on the event loop that is to drive it."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from stepwell.engine.places import Source
+from stepwell.engine.text import BadInput
+from stepwell.runtime.launch import launching
+from stepwell.runtime.launch.launching import WHOLE, Launch, Part, addressed, from_file, from_text
+from stepwell.runtime.run import Attendance, Run
+from stepwell.store import Store
+from stepwell.store.options import Options
+
+__all__ = [
+    "WHOLE", "Attendance", "Launch", "Options", "Part", "Run", "Store", "StoredRun", "addressed", "final_variables",
+    "for_prompt", "from_file", "from_text", "home", "relaunch", "start",
+]  # fmt: skip
+
+
+def start(launch: Launch, options: Options, attendance: Attendance, store: Store | None = None) -> Run:
+    """A new run, which does nothing until its `execute` is awaited."""
+    return Run.start(store or Store(), launch, options, attendance)
+
+
+def relaunch(loaded: Launch, directory: Path | None, part: Part) -> Launch:
+    """A program that was read earlier, to be run as it was then, in another directory or in part."""
+    if loaded.program is not None:
+        return launching.from_program(loaded.program, directory, part, Path(loaded.path))
+    if part != WHOLE:
+        raise BadInput("only a runbook can be run in part, or on hosts", loaded.source.file)
+    return loaded._replace(directory=from_text(loaded.source.language, "", directory).directory)
+
+
+def for_prompt(launch: Launch, startup_file: str, startup_text: str) -> Launch:
+    """A run that executes the start-up file, and then keeps asking for a line."""
+    return launch._replace(source=Source("neuro", startup_text, startup_file, options={"prompt": True}))
+
+
+def home() -> Path:
+    """The store's folder, which is made if need be."""
+    with closing(Store()) as store:
+        return store.home
+
+
+def final_variables(run: Run) -> dict[str, Any]:
+    """Their values where the run ended, or where it failed."""
+    from stepwell.debugger.evaluating import readable
+
+    main = run.machine.main
+    assert main is not None
+    frame = main.wreck.frame if main.wreck else main.frame
+    return {name: each.value for name, each in readable(run, frame, main.shell.state).items()}
+
+
+class StoredRun:
+    """A run that is to be taken up, by its id or the start of it. With none, the latest."""
+
+    def __init__(self, run_id: str | None, store: Store | None = None) -> None:
+        from stepwell.runtime.resume import resuming
+
+        self.store = store or Store()
+        self.info = self.store.find(run_id)
+        self.launch = resuming.stored_launch(self.store, self.info)
+        self.options = resuming.options_outside_debugger(self.store, self.info)
+
+    async def resume(
+        self,
+        options: Options,
+        attendance: Attendance,
+        variables: Mapping[str, Any],
+        directory: Path | None = None,
+        reload: bool = False,
+    ) -> Run:
+        """The run as it stood, ready for `execute`."""
+        from stepwell.runtime.resume import resuming
+
+        launch = self.launch._replace(variables=variables, directory=(directory or self.launch.directory).resolve())
+        return await resuming.resume(self.store, self.info, launch, options, attendance, reload)

@@ -1,0 +1,1 @@
+"""Many users' runs in one process. Every operation takes the `Caller`, and checks that they may do it."""
