@@ -4,11 +4,12 @@ import json
 
 from hypothesis import strategies as st
 
-from stepwell.engine.boundaries import Finally, FrameEnd, Silent, Try
+from stepwell.engine.boundaries import Finally, FrameEnd, Silent, Try, frame_end
 from stepwell.engine.effects.system import RandomBits, Sleep, WriteFile
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Failure, Return, Stop
+from stepwell.engine.stored import StoredType
 from stepwell.engine.traps import BREATHE, GiveWay, Join, Suspend
 
 
@@ -19,6 +20,15 @@ def source(*statements):
 class Toy:
     def entry(self, source):
         return Statement(["block", json.loads(source.text)], step=False)
+
+    def stored_types(self):
+        return {
+            "statement": StoredType(Statement, "statement step"),
+            "returns": frame_end(Returns),
+            "try": StoredType(Try, "handler"),
+            "finally": StoredType(Finally, "cleanup"),
+            "silent": StoredType(Silent),
+        }
 
 
 class Returns(FrameEnd):
@@ -33,6 +43,7 @@ def block(statements):
 class Statement(Entry):
     def __init__(self, statement, step=True):
         self.name, *self.arguments = self.statement = statement
+        self.step = step
         self.place = Place("toy", 1, text=self.name) if step else None
 
     def __repr__(self):

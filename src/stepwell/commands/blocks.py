@@ -1,6 +1,6 @@
 r"""The markers around `\try` and `\silent`, and the limit on nesting."""
 
-from itertools import count
+from dataclasses import dataclass
 
 from stepwell.commands.scope import DEFAULTS, Scope
 from stepwell.commands.sealing import plain
@@ -10,9 +10,13 @@ from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 
 
+@dataclass
 class BlockNumbers:
-    def __init__(self) -> None:
-        self.next = count(1).__next__
+    last: int = 0
+
+    def next(self) -> int:
+        self.last += 1
+        return self.last
 
 
 class Marker(Entry):
@@ -44,6 +48,7 @@ class TryEnd(Marker, Try):
 
 class SilentEnd(Marker, Silent):
     def __init__(self, id: str) -> None:
+        self.id = id
         self.label = f"SILENT_BOUNDARY_END:{id}"
 
 

@@ -15,7 +15,7 @@ class Landing(Entry):
     """Slipped under what is left of the script. The blocks and calls above it are closed on the way down."""
 
     def __init__(self, lines: Lines) -> None:
-        self._lines = lines
+        self.lines = lines
 
     def land(self, at: Entry, services: Services) -> bool:
         """Asked by a runbook that the script has called, in which the jump does not end."""
@@ -24,16 +24,16 @@ class Landing(Entry):
     def unwind(self, services: Services, signal: Signal) -> bool:
         if not (isinstance(signal, Jump) and signal.target is self):
             return False
-        services.stack.push(self._lines)
+        services.stack.push(self.lines)
         return True
 
 
 class JumpTo(Entry):
     """The place is `LINE`, in the innermost script, or `SCRIPT:LINE`."""
 
-    def __init__(self, place: str, outermost: Lines) -> None:
-        self._place = place
-        self._outermost = outermost
+    def __init__(self, target: str, outermost: Lines) -> None:
+        self.target = target
+        self.outermost = outermost
 
     def rehearse(self, stack: Iterable[Entry]) -> None:
         self._find(list(stack))
@@ -45,13 +45,13 @@ class JumpTo(Entry):
 
     def _find(self, stack: list[Entry]) -> tuple[int, Lines]:
         """How many entries lie under the script's own, and its lines from the place on."""
-        name, _, line = self._place.strip().rpartition(":")
+        name, _, line = self.target.strip().rpartition(":")
         if not (line.isascii() and line.isdigit() and len(line) < 10 and int(line)):
-            raise Failure(f"a jump in a script goes to a line, and {self._place!r} is not a line's number")
+            raise Failure(f"a jump in a script goes to a line, and {self.target!r} is not a line's number")
         if any(isinstance(entry, Resignal) for entry in stack):
             raise Failure("there is no jumping from here")
         scripts = [(len(stack) - n, entry.lines) for n, entry in enumerate(stack) if isinstance(entry, ScriptEnd)]
-        for height, lines in (*scripts, (0, self._outermost)):
+        for height, lines in (*scripts, (0, self.outermost)):
             if not name or PurePosixPath(name).name == lines.start.procedure:
                 if not (rest := lines.from_line(int(line))).texts():
                     raise Failure(f"there is nothing to run at line {line} or after it")

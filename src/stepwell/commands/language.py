@@ -4,13 +4,15 @@ from collections.abc import Iterable
 
 from stepwell.commands.calls import Command
 from stepwell.commands.jumping import JumpTo
-from stepwell.commands.lines import GiveOutput, Lines
+from stepwell.commands.lines import Lines
 from stepwell.commands.prompt import StartPrompt
 from stepwell.commands.registry import Registry
-from stepwell.commands.scripts import procedure_name
+from stepwell.commands.reloading import Reload
+from stepwell.commands.scripts import Script, procedure_name
+from stepwell.commands.stored import stored_types
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Place, Source
-from stepwell.engine.services import Services
+from stepwell.engine.stored import StoredTypes
 
 
 class LineLanguage:
@@ -18,8 +20,12 @@ class LineLanguage:
     start-up file of a prompt, which goes on asking for lines. With `jump` it is under way, and goes on there;
     with `reload` it takes the place of the one that is."""
 
-    def __init__(self, builtins: Iterable[Command] = ()) -> None:
+    def __init__(self, builtins: Iterable[Command] = (), their_types: StoredTypes | None = None) -> None:
         self.registry = Registry(builtins)
+        self._their_types = their_types or {}
+
+    def stored_types(self) -> StoredTypes:
+        return {**stored_types(self.registry), **self._their_types}
 
     def entry(self, source: Source) -> Entry:
         if source.options.get("prompt"):
@@ -28,19 +34,5 @@ class LineLanguage:
             start = Place(source.file, source.line, procedure_name(source.file))
             return JumpTo(source.options["jump"], Lines.of(source.text, self.registry, start))
         if "reload" in source.options:
-            from stepwell.commands.reloading import Reload
-
             return Reload(source, self.registry)
         return Script(source, self.registry)
-
-
-class Script(Entry):
-    def __init__(self, source: Source, registry: Registry) -> None:
-        self._source = source
-        self._registry = registry
-
-    def run(self, services: Services) -> None:
-        source, fence = self._source, bool(self._source.options.get("fence"))
-        procedure = services.task.frame.procedure if fence else procedure_name(source.file)
-        lines = Lines.of(source.text, self._registry, Place(source.file, source.line, procedure, inner=fence))
-        services.stack.push(lines, *([GiveOutput()] if fence else []))

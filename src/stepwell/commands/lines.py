@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from stepwell.commands.calls import Call
+from stepwell.commands.calls import Call, Command
 from stepwell.commands.escapes import escape
 from stepwell.commands.expansion import expand
 from stepwell.commands.parsing import Parsed, parse, script_lines
@@ -15,21 +15,29 @@ from stepwell.engine.places import Place
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 
-if TYPE_CHECKING:
-    from stepwell.commands.registry import Registry
-
 # These do not shift the status, so that a script can look at it.
 READ_ONLY = re.compile(
     r"\\(?:echo|get|get-env|vars|cat|assert-equal|show-stack|help|version|render|render-markdown)(?![^\s[])"
 )
 LOOP = re.compile(r"\\while\[")
-BATCH = 256
+BATCH = 16  # a checkpoint holds each line that is pushed
+
+
+class Resolver(Protocol):
+    """What a line needs of the registry, whose commands in turn make lines."""
+
+    def resolve(self, name: str) -> Command: ...
+
+    def wraps(self, name: str) -> bool: ...
+
+    def all(self) -> list[Command]: ...
 
 
 class Line(Entry):
-    __slots__ = ("origin", "place", "registry", "text")
+    __slots__ = ("origin", "place", "registry", "step", "text")
 
-    def __init__(self, text: str, registry: "Registry", origin: Place, *, step: bool = True) -> None:
+    def __init__(self, text: str, registry: Resolver, origin: Place, *, step: bool = True) -> None:
+        self.step = step
         self.text = text  # unexpanded, or as a wrapper left it
         self.registry = registry
         self.origin = origin
@@ -47,7 +55,7 @@ class Line(Entry):
         if len(lines := script_lines(as_source(text))) != 1:
             raise Failure("give exactly one line in its place")
         text = lines[0][1]
-        return Line(text, self.registry, self.origin._replace(text=text), step=self.place is not None)
+        return Line(text, self.registry, self.origin._replace(text=text), step=self.step)
 
     def supply(self, services: Services, result: str) -> None:
         Scope(services).put_data("_output", result)
@@ -113,29 +121,29 @@ class GiveOutput(Entry):
 class Lines(Entry):
     """The rest of a script. It pushes its lines a batch at a time, so that a long script costs little but its text."""
 
-    def __init__(self, numbered: list[tuple[int, str]], registry: "Registry", start: Place, done: int = 0) -> None:
-        self._numbered = numbered
-        self._registry = registry
+    def __init__(self, numbered: list[tuple[int, str]], registry: Resolver, start: Place, done: int = 0) -> None:
+        self.numbered = numbered
+        self.registry = registry
         self.start = start
-        self._done = done
+        self.done = done
 
     @classmethod
-    def of(cls, text: str, registry: "Registry", start: Place) -> "Lines":
+    def of(cls, text: str, registry: Resolver, start: Place) -> "Lines":
         """Each line is a step, with a place like `start`."""
         return cls(script_lines(as_source(text), start.line), registry, start)
 
     def from_line(self, line: int) -> "Lines":
-        return Lines(self._numbered, self._registry, self.start, bisect_left(self._numbered, (line, "")))
+        return Lines(self.numbered, self.registry, self.start, bisect_left(self.numbered, (line, "")))
 
     def texts(self) -> list[str]:
-        return [text for _, text in self._numbered[self._done :]]
+        return [text for _, text in self.numbered[self.done :]]
 
     def run(self, services: Services) -> None:
-        like, end = self.start, self._done + BATCH
-        if end < len(self._numbered):
-            services.stack.push(Lines(self._numbered, self._registry, like, end))
+        like, end = self.start, self.done + BATCH
+        if end < len(self.numbered):
+            services.stack.push(Lines(self.numbered, self.registry, like, end))
         batch = [
-            Line(text, self._registry, Place(like.file, number, like.procedure, "", text, "neuro", number, like.inner))
-            for number, text in self._numbered[self._done : end]
+            Line(text, self.registry, Place(like.file, number, like.procedure, "", text, "neuro", number, like.inner))
+            for number, text in self.numbered[self.done : end]
         ]
         services.stack.push(*batch)

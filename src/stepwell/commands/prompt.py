@@ -18,15 +18,15 @@ MOO_SHORTHAND = re.compile(r"^[ \t]*;", re.MULTILINE)
 
 class StartPrompt(Entry):
     def __init__(self, startup: Source, registry: Registry) -> None:
-        self._startup = startup
-        self._registry = registry
+        self.startup = startup
+        self.registry = registry
 
     def run(self, services: Services) -> None:
-        file = self._startup.file
+        file = self.startup.file
         if file:
             Scope(services).describe("#neurorc_", path=file, executed="true")
-        lines = Lines.of(self._startup.text, self._registry, Place(file, 1, procedure_name(file)))
-        services.stack.push(lines, Prompt(self._registry, 1))
+        lines = Lines.of(self.startup.text, self.registry, Place(file, 1, procedure_name(file)))
+        services.stack.push(lines, Prompt(self.registry, 1))
 
 
 class Prompt(Try):
@@ -36,8 +36,8 @@ class Prompt(Try):
 
     def __init__(self, registry: Registry, number: int) -> None:
         super().__init__()
-        self._registry = registry
-        self._number = number
+        self.registry = registry
+        self.number = number
 
     def run(self, services: Services) -> Work[None]:  # type: ignore[override]
         try:
@@ -50,8 +50,8 @@ class Prompt(Try):
         if reply.action == "quit":
             raise Stop
         text = MOO_SHORTHAND.sub(r"\\moo ", reply.text)
-        lines = Lines.of(text, self._registry, Place("", self._number, "shell"))
-        services.stack.push(lines, Prompt(self._registry, self._number + len(lines.texts())))
+        lines = Lines.of(text, self.registry, Place("", self.number, "shell"))
+        services.stack.push(lines, Prompt(self.registry, self.number + len(lines.texts())))
 
     def catches(self, failure: Failure) -> bool:
         return True

@@ -27,7 +27,8 @@ class Reload(Entry):
     """The Source is the edited script, and its option `before` the text that the run had."""
 
     def __init__(self, source: Source, registry: Registry) -> None:
-        self._registry = registry
+        self.source = source
+        self.registry = registry
         self._like = Place(source.file, 1, procedure_name(source.file))
         self._old, self._new = (script_lines(as_source(text)) for text in (source.options["before"], source.text))
 
@@ -59,7 +60,7 @@ class Reload(Entry):
         # What failed may lie inside \if or \retry. A retry must run the line as it is now, and not that old part.
         (number, text), end = self._new[index], under_way[1:][-1:]
         place = self._like._replace(line=number, end_line=number, text=text, kind="neuro")
-        again = Recovery(Line(text, self._registry, place, step=not end), failed.failure, failed.where, failed.again)
+        again = Recovery(Line(text, self.registry, place, step=not end), failed.failure, failed.where, failed.again)
         return Rebased([again, *end, rest], under_way[1:-1])
 
     def _has_called(self, under_way: list[Entry]) -> bool:
@@ -69,7 +70,7 @@ class Reload(Entry):
         return any(file != self._like.file and not file.startswith("stdlib/") for file in files)
 
     def _from(self, index: int) -> Lines:
-        return Lines(self._new, self._registry, self._like, index)
+        return Lines(self._new, self.registry, self._like, index)
 
     def _match(self, index: int) -> int | None:
         return counterpart([text for _, text in self._old], [text for _, text in self._new], index)

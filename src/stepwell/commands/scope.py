@@ -77,7 +77,7 @@ class Scope:
         """Any variable, computed ones and chat messages included."""
         if name in COMPUTED:
             return (yield from self._computed(name))
-        if MESSAGE_INDEX.fullmatch(name) and (message := self._services.shared(Chats).message(name)) is not None:
+        if MESSAGE_INDEX.fullmatch(name) and (message := self._services.peek(Chats).message(name)) is not None:
             return seal(message.content)
         return self.get(name)
 
@@ -142,7 +142,7 @@ class Scope:
     def _computed(self, name: str) -> Work[str]:
         if name in FACTS:
             facts = yield from DescribeHost()
-            own = self._services.shared(Environment).get
+            own = self._services.peek(Environment).get
             home, user = own("HOME") or facts.home, own("LOGNAME") or own("USER") or facts.user
             return seal((facts.directory, home, user, facts.system)[FACTS.index(name)])
         if name in ("@date", "@time"):

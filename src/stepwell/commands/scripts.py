@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 from stepwell.commands import stdlib
 from stepwell.commands.blocks import check_depth
 from stepwell.commands.calls import Call
-from stepwell.commands.lines import Lines
+from stepwell.commands.lines import GiveOutput, Lines, Resolver
 from stepwell.commands.scope import Scope, refusal
 from stepwell.commands.sealing import plain
 from stepwell.engine.boundaries import FrameEnd
 from stepwell.engine.effects.system import ReadFile, ReadPackageFile
-from stepwell.engine.entries import Work
-from stepwell.engine.places import Place
+from stepwell.engine.entries import Entry, Work
+from stepwell.engine.places import Place, Source
 from stepwell.engine.services import Services
 
 PARAMETERS = ("_0", "_1", "_*", "_@")
@@ -22,18 +22,30 @@ DOCUMENTATION = re.compile(r"^%% (Description|Usage|Example): *(.*)", re.MULTILI
 class ScriptEnd(FrameEnd):
     """Gives the caller its parameters back, however the script ends."""
 
-    def __init__(self, scope: Scope, lines: Lines) -> None:
+    def __init__(self, parameters: tuple[str, ...], lines: Lines) -> None:
         self.lines = lines  # all of them, for a jump
-        self._parameters = [scope.get(name) for name in PARAMETERS]
+        self.parameters = parameters
 
     def close(self, services: Services) -> None:
         super().close(services)
         scope = Scope(services)
-        for name, value in zip(PARAMETERS, self._parameters, strict=True):
+        for name, value in zip(PARAMETERS, self.parameters, strict=True):
             if value:
                 scope.put(name, value)
             else:
                 services.variables.put(name, None)
+
+
+class Script(Entry):
+    def __init__(self, source: Source, registry: Resolver) -> None:
+        self.source = source
+        self.registry = registry
+
+    def run(self, services: Services) -> None:
+        source, fence = self.source, bool(self.source.options.get("fence"))
+        procedure = services.task.frame.procedure if fence else procedure_name(source.file)
+        lines = Lines.of(source.text, self.registry, Place(source.file, source.line, procedure, inner=fence))
+        services.stack.push(lines, *([GiveOutput()] if fence else []))
 
 
 def run_user_script(call: Call) -> Work[None]:
@@ -58,7 +70,7 @@ def procedure_name(file: str) -> str:
 def _enter(call: Call, text: str, file: str) -> None:
     scope, procedure, message = call.scope, procedure_name(file), call.message
     lines = Lines.of(text, call.line.registry, Place(file, 1, procedure))
-    call.services.enter(procedure, ScriptEnd(scope, lines), shared=True)
+    call.services.enter(procedure, ScriptEnd(tuple(map(scope.get, PARAMETERS)), lines), shared=True)
     pairs = ",".join(f"{key}={value}" for key, value in sorted(call.options.items()))
     for name, value in zip(PARAMETERS, (call.name, message, message, pairs), strict=True):
         scope.put(name, value)

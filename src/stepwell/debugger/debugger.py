@@ -183,7 +183,7 @@ class Debugger:
             raise Refused("a command is under way; let it end or interrupt it first")
         if self.run.launch.program is not None:
             breakpoints.require_step(self.run.launch, place, task.upcoming or task.place)
-        if not self.run.machine.fuel and self.run.launch.program is not None:
+        if not self.run.machine.started and self.run.launch.program is not None:
             breakpoints.parse(self.run.launch, place)
             self._jump_ahead = place, actor  # there is nothing to jump from before the first step is reached
         else:
@@ -362,7 +362,7 @@ class Debugger:
         if self._arrival is not None:
             self._arrival.cancel()
         self.reason, self.run.driver.paused = reason, True
-        if reason in ("step", "breakpoint", "pause") and self.run.closed is None:
+        if reason in ("step", "breakpoint") and self.run.closed is None:
             self.run.journal.record(Paused())
         self._still.set()
         if self._jumps_ahead():

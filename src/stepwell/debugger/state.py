@@ -234,8 +234,8 @@ def _error_state(run: Run, asking: Asking | None) -> dict[str, Any] | None:
             "options": [{"action": action, "description": CHOICES[action]} for action in prompt.actions],
         }
     if run.closed is not None and isinstance(ending := run.machine.ending, Abort):
-        wreck = run.machine.main.wreck if run.machine.main else None
-        return _failure(ending.failure, wreck.place if wreck else None) | {"options": []}
+        failed = run.machine.main.failed_state if run.machine.main else None
+        return _failure(ending.failure, failed.place if failed else None) | {"options": []}
     return None
 
 

@@ -7,6 +7,7 @@ from stepwell.engine.entries import Entry
 from stepwell.engine.frames import Frame
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort, Failure, Killed, Return, Signal, Skip
+from stepwell.engine.stored import StoredType
 
 if TYPE_CHECKING:
     from stepwell.engine.services import Services
@@ -108,6 +109,17 @@ class FrameEnd(Boundary):
             self.returned(services, signal.value)
             return True
         return False
+
+
+def frame_end(kind: type[FrameEnd], fields: str = "") -> StoredType:
+    """How one is stored. It gets its frame from `Services.enter`, and not from its constructor."""
+
+    def load(frame: Frame, **given: Any) -> FrameEnd:
+        end = kind(**given)
+        end.frame = frame
+        return end
+
+    return StoredType(kind, f"frame {fields}", load=load)
 
 
 class StepEnd(Entry):

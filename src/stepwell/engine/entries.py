@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Failure, Signal
+from stepwell.engine.stored import StoredTypes
 
 if TYPE_CHECKING:
     from stepwell.engine.effects.people import Risk
@@ -64,3 +65,6 @@ class Entry:
 class Language(Protocol):
     def entry(self, source: Source) -> Entry:
         """The entry that runs this code. Faults in the code are the entry's to raise, once it runs."""
+
+    def stored_types(self) -> StoredTypes:
+        """Its entries, and whatever else it keeps between them, by the names under which checkpoints store them."""

@@ -20,6 +20,24 @@ class Variable(NamedTuple):
         return as_text(self.value)
 
 
+class Change(NamedTuple):
+    """A variable's new value, or its removal. Of a list that only grew, it holds just the added items."""
+
+    frame: int
+    name: str
+    variable: Variable | None
+    kept: int = 0  # how many items of the earlier list come before those
+
+    def apply(self, variables: dict[str, Variable]) -> None:
+        if self.variable is None:
+            variables.pop(self.name, None)
+        elif self.kept:
+            items = variables[self.name].value[: self.kept] + self.variable.value
+            variables[self.name] = self.variable._replace(value=items)
+        else:
+            variables[self.name] = self.variable
+
+
 def as_text(value: Any) -> str:
     """A value as bash and the line language see it."""
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Everything that can reach the engine from outside. A run is these, each with the fuel count at which it came."""
+"""Everything that can reach the engine from outside. A run is these, in the order in which they came."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,8 +1,7 @@
 """The one loop: pop an entry and run it.
 
 The driver calls `advance` for a slice of fuel, empties `outbox`, and calls `feed` with whatever arrived. Each turn of
-the loop burns one unit of fuel, and nothing else moves the machine. So the inputs, fed at the same fuel counts, always
-give the same state, however the slices fell.
+the loop burns one unit of fuel. That is for fairness alone: a slice's end reorders nothing, and is not stored.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,9 +13,9 @@ from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell import Shell
 from stepwell.engine.entries import Entry, Language
 from stepwell.engine.frames import Frame, Variable
-from stepwell.engine.notices import Cancel, Entered, Notice, Request, TaskBegan, TaskEnded
+from stepwell.engine.notices import Cancel, Entered, Request, TaskBegan, TaskEnded
 from stepwell.engine.places import Place
-from stepwell.engine.recovery import Recovery, Wreck, cut_off
+from stepwell.engine.recovery import Recovery, cut_off, failed_state
 from stepwell.engine.scheduler import Scheduler
 from stepwell.engine.services import Services, verdict
 from stepwell.engine.signals import Abort, Failure, Killed, Signal, Skip, Stop, internal
@@ -29,12 +28,30 @@ T = TypeVar("T")
 Watch = Callable[[Task, Place], bool]
 
 
+class Observer:
+    """Is told of all that changes a task, which is what checkpoints are made from. This one keeps none."""
+
+    def between_entries(self, task: Task) -> None:
+        """The task is about to pop an entry, or the last one has ended."""
+
+    def moved(self, task: Task) -> None:
+        pass
+
+    def exchanged(self, task: Task, item: Request | inputs.Outcome) -> None:
+        """The entry in progress has asked for an effect, or has been given its outcome."""
+
+    def entangled(self, *tasks: Task, shared: type | None = None) -> None:
+        """Their entries in progress have changed what is not their own, or have been changed from outside."""
+
+
 class Machine:
     def __init__(self, languages: Callable[[str], Language]) -> None:
         self.languages = languages
+        self.observer = Observer()
         self.fuel = 0
+        self.started = False  # whether any entry has run
         self.now = 0.0  # when the latest input came
-        self.outbox: list[Notice | Request | Cancel] = []
+        self.outbox: list[Any] = []  # notices, requests, cancellations, and whatever the observer adds
         self.tasks: dict[int, Task] = {}  # the live ones
         self.requests: dict[int, Request] = {}  # those still waited for
         self.memory: dict[str, Variable] = {}
@@ -42,10 +59,10 @@ class Machine:
         self.ending: Signal | None = None  # what cut the run short
         self.scheduler = Scheduler()
         self._services: dict[Task, Services] = {}
-        self._shared: dict[type, object] = {}
+        self.shared_state: dict[type, object] = {}
         self._hosts: dict[Task, Task] = {}  # of asides
-        self._cut_short: list[Task] = []  # by the main task's abort
-        self._last_task = self._last_frame = self._last_request = 0
+        self.cut_short: list[Task] = []  # by the main task's abort
+        self.last_task = self.last_frame = self.last_request = 0
 
     @property
     def finished(self) -> bool:
@@ -57,15 +74,27 @@ class Machine:
         while (task := scheduler.peek() or self._deadlocked()) is not None:
             if self.fuel >= limit:
                 return True
+            if task.work is None:
+                self.observer.between_entries(task)
             if watch is not None and (place := task.upcoming) is not None and watch(task, place):
                 return True
             self.fuel += 1
             if task.waiting_for is not None:
+                self.observer.entangled(task)
                 self.wake(task, Failure("this waits for something that no task is left to do"))
             else:
                 scheduler.take(task)
                 self._turn(task)
+        if self.main is not None and not self.tasks:
+            self.observer.between_entries(self.main)
         return False
+
+    def turn(self, task: Task) -> None:
+        """One turn for this task, which is ready, whoever is next in line."""
+        if task.work is None:
+            self.observer.between_entries(task)
+        self.scheduler.take(task)
+        self._turn(task)
 
     def feed(self, event: inputs.Input, now: float) -> None:
         self.now = now
@@ -76,28 +105,37 @@ class Machine:
                     self._services[task].variables.set(name, value, data=True)
             case inputs.Outcome(request, value, failure):
                 if (asked := self.requests.pop(request, None)) is not None:
+                    self.observer.exchanged(self.tasks[asked.task], event)
                     self.wake(self.tasks[asked.task], failure or value)
             case inputs.Revive():
                 self._revive()
             case _ if event.task in self.tasks:  # it may have ended while this was on its way
+                self.observer.entangled(self.tasks[event.task])
                 self._direct(self.tasks[event.task], event)
 
     def spawn(self, entries: Iterable[Entry], name: str, *, queue: int = 0, urgent: bool = False) -> Task:
-        number = self._last_task = self._last_task + 1
+        number = self.last_task = self.last_task + 1
         task = Task(number, name, self.new_frame(number, name, None, None), Shell(number), queue=queue, urgent=urgent)
         task.stack.push(*entries)
-        self._admit(task)
+        self.admit(task)
+        self.outbox.append(TaskBegan(task.id, task.name, task.frame.id))
         return task
 
+    def admit(self, task: Task) -> None:
+        self.tasks[task.id] = task
+        self._services[task] = Services(self, task)
+        self.scheduler.add(task)
+        self.observer.moved(task)
+
     def new_frame(self, task: int, procedure: str, caller: Frame | None, origin: Place | None) -> Frame:
-        self._last_frame += 1
-        self.outbox.append(Entered(task, self._last_frame, procedure, caller.id if caller else None))
-        return Frame(self._last_frame, procedure, caller, origin, caller.depth if caller else 0)
+        self.last_frame += 1
+        self.outbox.append(Entered(task, self.last_frame, procedure, caller.id if caller else None))
+        return Frame(self.last_frame, procedure, caller, origin, caller.depth if caller else 0)
 
     def shared(self, kind: type[T]) -> T:
-        if kind not in self._shared:
-            self._shared[kind] = kind()
-        return cast(T, self._shared[kind])
+        if kind not in self.shared_state:
+            self.shared_state[kind] = kind()
+        return cast(T, self.shared_state[kind])
 
     def wake(self, task: Task, value: Any) -> None:
         if not task.done:
@@ -106,13 +144,15 @@ class Machine:
             self.scheduler.add(task)
 
     def revive(self, task: Task) -> None:
-        if task.done and task.wreck is not None:
-            task.wreck.restore(task)
-            self._admit(task)
+        if task.done and task.failed_state is not None:
+            task.failed_state.restore(task)
+            self.admit(task)
+            self.outbox.append(TaskBegan(task.id, task.name, task.frame.id))
 
     def kill(self, task: Task) -> None:
         if task.done:
             return
+        self.observer.moved(task)
         entry = self._abandon(task)
         self._end_step(task, entry, Killed())
         self._unwind(task, Killed())
@@ -120,6 +160,12 @@ class Machine:
             self.scheduler.add(task)  # for its clean-ups
         else:
             self._finish(task)
+
+    def cut_off(self, task: Task, message: str) -> None:
+        """Drop the entry in progress, and have a person decide about it."""
+        self.observer.moved(task)
+        task.stack.push(cut_off(self._abandon(task) or Entry(), message, task))
+        self.scheduler.add(task)
 
     def _direct(self, task: Task, event: inputs.Input) -> None:
         match event:
@@ -154,7 +200,8 @@ class Machine:
 
     def _turn(self, task: Task) -> None:
         """Run the task up to its next yield, or to the end of one entry."""
-        services = self._services[task]
+        services, self.started = self._services[task], True
+        self.observer.moved(task)
         value, task.inbox = task.inbox, None
         try:
             if task.work is None:
@@ -203,9 +250,10 @@ class Machine:
             return
         task.waiting_for = yielded
         if isinstance(yielded, Effect):
-            task.request = self._last_request = self._last_request + 1
+            task.request = self.last_request = self.last_request + 1
             self.requests[task.request] = request = Request(task.id, task.request, yielded)
             self.outbox.append(request)
+            self.observer.exchanged(task, request)
             task.acted |= yielded.touches_world
             if yielded.keeps_turn:
                 return
@@ -240,8 +288,8 @@ class Machine:
                 task.stack.push(entry if isinstance(entry, Recovery) else Recovery(entry, signal, task.place))
                 return
             signal = Abort(signal)
-        if isinstance(signal, Abort) and task.wreck is None:
-            task.wreck = Wreck(task, entry)
+        if isinstance(signal, Abort) and task.failed_state is None:
+            task.failed_state = failed_state(task, entry)
         self._unwind(task, signal)
         if not task.stack:
             self._finish(task)
@@ -258,11 +306,15 @@ class Machine:
         self.scheduler.rest(task)
         del self.tasks[task.id]
         self.outbox.append(TaskEnded(task.id, *verdict(task.signal), self._services.pop(task).take_changes()))
+        if task is not self.main:
+            task.locals = {}  # they name the tasks started before it, which could then never be freed
         while task.joiners:
             self.wake(task.joiners[0], None)
         if (host := self._hosts.pop(task, None)) is not None:
             if task.shell.task == host.shell.task:
                 host.shell = task.shell
+            self.observer.entangled(host)
+            task.frame, task.failed_state = Frame(0, task.name), None  # those frames were only lent
         elif task is self.main or isinstance(task.signal, Stop):
             self._wind_down(task.signal)
 
@@ -274,21 +326,17 @@ class Machine:
         for task in [task for task in self.tasks.values() if task.daemon or self.ending is not None]:
             if isinstance(signal, Abort):
                 stopped = f"{task.name} was stopped when the run failed"
-                task.wreck = task.wreck or Wreck(task, task.entry and cut_off(task.entry, stopped, task))
-                self._cut_short.append(task)
+                task.failed_state = task.failed_state or failed_state(
+                    task, task.entry and cut_off(task.entry, stopped, task)
+                )
+                self.cut_short.append(task)
             self.kill(task)
 
     def _revive(self) -> None:
         if self.main is not None and not self.tasks and isinstance(self.ending, Abort):
-            tasks, self._cut_short, self.ending = self._cut_short, [], None
+            tasks, self.cut_short, self.ending = self.cut_short, [], None
             for task in (*tasks, self.main):
                 self.revive(task)
-
-    def _admit(self, task: Task) -> None:
-        self.tasks[task.id] = task
-        self._services[task] = Services(self, task)
-        self.scheduler.add(task)
-        self.outbox.append(TaskBegan(task.id, task.name, task.frame.id))
 
     def _abandon(self, task: Task) -> Entry | None:
         """Drop the entry in progress, without running any more of it."""

@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects import Effect
-from stepwell.engine.frames import Variable
+from stepwell.engine.frames import Change
 from stepwell.engine.places import Place
 
-# A frame's id, a name, and its new value or None. A notice carries those made since the task's last one.
-Changes = tuple[tuple[int, str, Variable | None], ...]
+Changes = tuple[Change, ...]  # a notice carries those made since the task's last one
 
 
 class Request(NamedTuple):

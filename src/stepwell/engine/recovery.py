@@ -8,7 +8,7 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort, Failure
-from stepwell.engine.tasks import Task
+from stepwell.engine.tasks import FailedState, Task
 
 if TYPE_CHECKING:
     from stepwell.engine.services import Services
@@ -66,22 +66,10 @@ def cut_off(entry: Entry, message: str, task: Task) -> Recovery:
     return Recovery(entry, Failure(message, "system", interrupted=True, may_have_run=True), task.place)
 
 
-class Wreck:
-    """A task as it stood before an abort unwound it, from which a failed run is resumed."""
-
-    def __init__(self, task: Task, first: Entry | None) -> None:
-        if isinstance(first, Recovery):
-            first = Recovery(first.failed, first.failure, first.where, again=True)
-        self.entries = [first, *task.stack] if first else list(task.stack)
-        self.frame = task.frame
-        self.place = first.where if isinstance(first, Recovery) else task.place
-        self._context = task.silenced, task.guard, dict(task.locals)
-        self._shell = task.shell
-
-    def restore(self, task: Task) -> None:
-        task.stack.replace(self.entries)
-        task.frame, task.place = self.frame, self.place
-        task.silenced, task.guard, task.locals = self._context
-        if task.shell.route != self._shell.route:  # else keep what the clean-ups did to it
-            task.shell = self._shell
-        task.done, task.signal, task.wreck = False, None, None
+def failed_state(task: Task, first: Entry | None) -> FailedState:
+    """The task as it stands, with this entry on top."""
+    if isinstance(first, Recovery):
+        first = Recovery(first.failed, first.failure, first.where, again=True)
+    entries = (first, *task.stack) if first else tuple(task.stack)
+    place = first.where if isinstance(first, Recovery) else task.place
+    return FailedState(entries, task.frame, place, task.silenced, task.guard, dict(task.locals), task.shell)

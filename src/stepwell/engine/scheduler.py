@@ -47,10 +47,17 @@ class Scheduler:
                 return next(iter(urgent or ordinary))
         return None
 
+    def ready(self) -> list[Task]:
+        """Those that wait for a turn, in their order."""
+        return [task for lanes in self._queues.values() for lane in lanes for task in lane] if self._lanes else []
+
     def take(self, task: Task) -> None:
-        """Give the turn to the task that `peek` named."""
+        """Give the turn to a task that is ready."""
         if task is self.current or self._asides:
             return
+        if (displaced := self.current) is not None:  # only by a replay, in which the journal says whose turn it was
+            self.current = None
+            self.add(displaced)
         del self._lanes.pop(task)[task]
         self.current = task
         served = self._queues.pop(task.queue, None)

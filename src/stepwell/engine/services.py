@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from stepwell.engine.boundaries import FrameEnd, Silent
 from stepwell.engine.entries import Entry, Work
-from stepwell.engine.frames import Frame, Variable
+from stepwell.engine.frames import Change, Frame, Variable
 from stepwell.engine.notices import Changes, Printed, Remarked, StepBegan, StepEnded
 from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Abort, Failure, Jump, Killed, Signal, Skip
@@ -50,7 +50,17 @@ class Variables:
             frame.variables[name] = variable
         elif frame.variables.pop(name, None) is None:
             return
-        self._task.changes[frame.id, name] = variable
+        self._task.changes[frame.id, name] = Change(frame.id, name, variable)
+
+    def append(self, name: str, earlier: Variable, item: Any) -> None:
+        """Store a list with one more item, as data. History then gets the item, and not the whole list again."""
+        frame = next(self._task.frame.scopes())
+        noted, grew = self._task.changes.get((frame.id, name)), frame.variables.get(name) is earlier
+        variable = Variable([*earlier.value, item], True, self._machine.now)
+        self.put(name, variable)
+        if grew and noted is None:
+            added = variable._replace(value=[item])
+            self._task.changes[frame.id, name] = Change(frame.id, name, added, len(earlier.value))
 
 
 class Output:
@@ -81,25 +91,36 @@ class Tasks:
     def fork(self, entries: Iterable[Entry], name: str, *, daemon: bool = False, queue: int | None = None) -> Task:
         """Start a task with a copy of this one's variables and shell. It runs once this one waits."""
         parent = self._task
+        self._machine.observer.entangled(parent)
         child = self._machine.spawn(entries, name, queue=parent.queue if queue is None else queue)
-        child.daemon = daemon
+        child.parent, child.daemon = parent.id, daemon
         child.shell = parent.shell.copy_for(child.id)
         child.silenced, child.guard, child.locals = parent.silenced, parent.guard, dict(parent.locals)
         child.frame.variables = parent.frame.visible()
-        child.changes = {(child.frame.id, name): variable for name, variable in child.frame.variables.items()}
+        frame = child.frame
+        child.changes = {(frame.id, name): Change(frame.id, name, each) for name, each in frame.variables.items()}
         return child
 
     def wake(self, task: Task, value: Any = None) -> None:
         """Make a waiting task ready, as if what it waits for had given this value."""
+        self._machine.observer.entangled(self._task, task)
         self._machine.wake(task, value)
 
     def revive(self, task: Task) -> None:
         """Take a task that was aborted back to its failure, where recovery is offered again."""
+        self._machine.observer.entangled(self._task)
         self._machine.revive(task)
+
+    def rewrite(self, task: Task, entries: Iterable[Entry]) -> None:
+        """Change what an aborted task will go on with."""
+        assert task.failed_state is not None
+        self._machine.observer.entangled(self._task, task)
+        task.failed_state = task.failed_state._replace(entries=tuple(entries))
 
     def kill(self, task: Task) -> None:
         if task is self._task:
             raise Killed
+        self._machine.observer.entangled(self._task)
         self._machine.kill(task)
 
 
@@ -119,6 +140,11 @@ class Services:
 
     def shared(self, kind: type[T]) -> T:
         """The run's one instance of a class, made when first asked for: chat sessions, a MOO world."""
+        self._machine.observer.entangled(self.task, shared=kind)
+        return self._machine.shared(kind)
+
+    def peek(self, kind: type[T]) -> T:
+        """The same, only to read. An entry that then waits for long holds back no checkpoint."""
         return self._machine.shared(kind)
 
     def entry(self, source: Source) -> Entry:
@@ -159,7 +185,7 @@ class Services:
         if not changes:
             return ()
         self.task.changes = {}
-        return tuple((frame, name, variable) for (frame, name), variable in changes.items())
+        return tuple(changes.values())
 
 
 def verdict(signal: Signal | None) -> tuple[str, str]:

@@ -36,6 +36,10 @@ class Stack:
         self.nesting = 0
         self.push(*entries)
 
+    def entries(self) -> list[Entry]:
+        """Bottom first, so that two copies differ only at their ends."""
+        return self._entries.copy()
+
     def peek(self) -> Entry | None:
         return self._entries[-1] if self._entries else None
 

@@ -2,29 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from stepwell.engine.effects.shell import Shell
 from stepwell.engine.entries import Entry, Work
-from stepwell.engine.frames import Frame, Variable
+from stepwell.engine.frames import Change, Frame
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Signal
 from stepwell.engine.stack import Stack
 
 if TYPE_CHECKING:
-    from stepwell.engine.recovery import Wreck
     from stepwell.engine.services import Services
 
 # Asks for consent to something that a fence is about to do: a "shell" command, or a "change" described in words.
 Guard = Callable[["Services", Literal["shell", "change"], str], Work[None]]
 
 
-@dataclass(eq=False, repr=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True, weakref_slot=True)
 class Task:
     id: int
     name: str
     frame: Frame
     shell: Shell
+    parent: int = 0  # the task that forked it
     daemon: bool = False  # is killed when the main task ends; any other task is waited for
     recoverable: bool = True
     queue: int = 0  # queues take turns
@@ -50,9 +50,9 @@ class Task:
     done: bool = False
     result: Any = None  # a language sets it, for whoever waits for the task
     signal: Signal | None = None  # what ended it early
-    wreck: "Wreck | None" = None
+    failed_state: "FailedState | None" = None
     joiners: list["Task"] = field(default_factory=list)
-    changes: dict[tuple[int, str], Variable | None] = field(default_factory=dict)  # not yet in a notice
+    changes: dict[tuple[int, str], Change] = field(default_factory=dict)  # not yet in a notice, by frame and name
 
     @property
     def upcoming(self) -> Place | None:
@@ -61,3 +61,23 @@ class Task:
             return self.reached
         top = self.stack.peek()
         return top.place if top is not None and self.inbox is None else None
+
+
+class FailedState(NamedTuple):
+    """A task as it stood before an abort unwound it, from which a failed run is resumed."""
+
+    entries: tuple[Entry, ...]  # top first
+    frame: Frame
+    place: Place | None
+    silenced: int
+    guard: Guard | None
+    locals: dict[str, Any]
+    shell: Shell
+
+    def restore(self, task: Task) -> None:
+        task.stack.replace(self.entries)
+        task.frame, task.place = self.frame, self.place
+        task.silenced, task.guard, task.locals = self.silenced, self.guard, dict(self.locals)
+        if task.shell.route != self.shell.route:  # else keep what the clean-ups did to it
+            task.shell = self.shell
+        task.done, task.signal, task.failed_state = False, None, None

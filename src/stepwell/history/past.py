@@ -1,6 +1,7 @@
 """A run as it stood before an earlier step. This is read from the journal, and nothing is run again."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from stepwell.engine.effects.shell import ShellResult, ShellState
@@ -9,9 +10,11 @@ from stepwell.engine.inputs import Aside
 from stepwell.engine.notices import Entered, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.places import Place
 from stepwell.store import RunInfo, Store
+from stepwell.store.checkpoints import Catalog, Decoder
 from stepwell.store.events import Record, Settled
 
 KINDS = (Aside, TaskBegan, Entered, StepBegan, StepEnded, TaskEnded, Settled)
+PAGE = 50  # rows
 
 
 class View(NamedTuple):
@@ -34,13 +37,22 @@ class Past:
         self._hosts: dict[int, int] = {}  # what a person typed runs as a task in another's shell, and is no step
         self._next_host: int | None = None
 
+    @classmethod
+    def before(cls, store: Store, info: RunInfo, seq: int) -> tuple["Past", Iterator[Record]]:
+        """As at the last checkpoint before this event, with the records that follow that."""
+        past, (after, rows) = cls(), store.checkpoint(info, seq - 1)
+        if rows:
+            decoder = Decoder(rows, Catalog())
+            past._frames = decoder.restorer.frames(decoder.checkpoint)
+            for task, state in decoder.checkpoint.tasks.items():
+                past._shells[task] = state.shell.state
+                past._places |= {task: state.place} if state.place else {}
+        return past, store.records(info, after, KINDS, page=PAGE)
+
     def __call__(self, record: Record) -> None:
         event = record.event
-        for frame, name, variable in event.changes if isinstance(event, StepBegan | StepEnded | TaskEnded) else ():
-            if variable is None:
-                self._frames[frame].variables.pop(name, None)
-            else:
-                self._frames[frame].variables[name] = variable
+        for change in event.changes if isinstance(event, StepBegan | StepEnded | TaskEnded) else ():
+            change.apply(self._frames[change.frame].variables)
         match event:
             case Aside(task):
                 self._next_host = task
@@ -62,10 +74,13 @@ class Past:
 
 def view_at(store: Store, info: RunInfo, seq: int) -> View | None:
     """At the step that began last, up to and including this event, with the variables as this event left them."""
-    past = Past()
-    for record in _up_to(store.records(info, kinds=KINDS), seq):
-        past(record)
-    return past.latest
+    for began in store.backwards(info, StepBegan, seq + 1):
+        past, records = Past.before(store, info, began.seq)
+        for record in takewhile(lambda record: record.seq <= seq, records):
+            past(record)
+        if past.latest is not None:  # or else that was a line typed into the paused run
+            return past.latest
+    return None
 
 
 def previous_view(store: Store, info: RunInfo, before: int) -> View | None:
@@ -80,16 +95,9 @@ def previous_view(store: Store, info: RunInfo, before: int) -> View | None:
 
 def next_view(store: Store, info: RunInfo, seq: int) -> View | None:
     """None once there is no later step."""
-    past = Past()
-    for record in store.records(info, kinds=KINDS):
+    past, records = Past.before(store, info, seq + 1)
+    for record in records:
         past(record)
         if past.latest is not None and past.latest.seq > seq:
             return past.latest
     return None
-
-
-def _up_to(records: Iterator[Record], seq: int) -> Iterator[Record]:
-    for record in records:
-        if record.seq > seq:
-            return
-        yield record

@@ -34,7 +34,7 @@ def end_of(store: Store, info: RunInfo, began: Record) -> int:
             depth += 1 if isinstance(event, StepBegan) else -1
         if not depth:
             return record.seq
-    return store.end(info)[0]
+    return store.end(info)
 
 
 def _is_named(place: Place, name: str) -> bool:

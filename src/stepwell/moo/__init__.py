@@ -6,10 +6,16 @@
 
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Source
+from stepwell.engine.stored import StoredTypes
 from stepwell.engine.text import BadInput
 
 
 class MooLanguage:
+    def stored_types(self) -> StoredTypes:
+        from stepwell.moo.scripts.stored import STORED_TYPES
+
+        return STORED_TYPES
+
     def entry(self, source: Source) -> Entry:
         from stepwell.moo.scripts.script import Script  # most runs have no MOO in them
 

@@ -8,7 +8,7 @@ from stepwell.commands.blocks import check_depth
 from stepwell.commands.builtins import flow
 from stepwell.commands.scope import Environment, Scope
 from stepwell.commands.sealing import has_data, split
-from stepwell.engine.boundaries import FrameEnd
+from stepwell.engine.boundaries import FrameEnd, frame_end
 from stepwell.engine.effects.repair import Repair
 from stepwell.engine.effects.shell import ShellState, ShellVariable
 from stepwell.engine.effects.shell_text import ShellText
@@ -71,7 +71,7 @@ def boil(call: Call) -> Work[None]:
     script, shell = ShellText(tuple(split(call.rest))), services.task.shell
     yield from services.permit("shell", script.render())
     yield from services.permit("change", f"restore from git what `{script.render()}` needs")
-    exported = {name: ShellVariable(value, "x") for name, value in services.shared(Environment).items()}
+    exported = {name: ShellVariable(value, "x") for name, value in services.peek(Environment).items()}
     result = yield from Repair(script, shell._replace(state=shell.state.updated(ShellState(exported))))
     call.report(result.account)
     if not result.success:
@@ -79,3 +79,4 @@ def boil(call: Call) -> Work[None]:
 
 
 BRIDGES = (runbook, flow.run._replace(run=_run_script_or_runbook, any_options=True), moo, boil)
+BRIDGE_TYPES = {"runbook_end": frame_end(RunbookEnd)}

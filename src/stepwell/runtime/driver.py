@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any
 
+from stepwell.engine.checkpoints import Checkpoint
 from stepwell.engine.inputs import Input, Outcome
 from stepwell.engine.machine import Machine, Watch
 from stepwell.engine.notices import Cancel, Notice, Request, TaskEnded
@@ -37,6 +38,9 @@ class Witness:
     def told(self, notice: Notice | Request | Cancel) -> None:
         pass
 
+    def checkpointed(self, checkpoint: Checkpoint) -> None:
+        pass
+
     def wrote(self, request: Request, output: bytes) -> None:
         pass
 
@@ -49,8 +53,8 @@ class Witness:
     def secure(self) -> None:
         """Make all this durable: something is about to touch the world."""
 
-    async def synced(self) -> None:
-        """Until the disk has what was secured, if `secure` did not wait for that."""
+    def vet(self, request: Request) -> None:
+        """It is about to touch the world. Raises Failure if it must not."""
 
 
 class Driver:
@@ -157,6 +161,9 @@ class Driver:
         self.machine.outbox.clear()
         requests = []
         for item in items:
+            if type(item) is Checkpoint:
+                self._witness.checkpointed(item)
+                continue
             self._witness.told(item)
             if type(item) is Request:
                 requests.append(item)
@@ -193,14 +200,14 @@ class Driver:
         return job
 
     async def _perform(self, request: Request) -> None:
-        if request.effect.touches_world:
-            await self._witness.synced()
         if request.id not in self.machine.requests:
             return
         context = EffectContext(
             request.task, partial(self._witness.wrote, request), partial(self._witness.started, request)
         )
         try:
+            if request.effect.touches_world:
+                self._witness.vet(request)
             outcome = Outcome(request.id, await self._performer.perform(request.effect, context))
         except Failure as failure:
             outcome = Outcome(request.id, failure=failure)

@@ -3,14 +3,20 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from stepwell.engine.checkpoints import Checkpoint
 from stepwell.engine.inputs import Input, Outcome
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Cancel, Notice, Request, StepBegan
+from stepwell.engine.stored import Unstorable
 from stepwell.runtime.driver import Witness
-from stepwell.store import Row, RunInfo, Store, StoreError, codec
+from stepwell.runtime.intent_marks import IntentMarks
+from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, codec
+from stepwell.store.checkpoints import Catalog, Encoder
 from stepwell.store.events import Record, Running, Settled, Spilled, Withheld, Wrote
+from stepwell.store.ownership import Ownership
 
 BATCH_SECONDS = 0.1  # the longest that an event waits for a command's intent to carry it to disk
 INLINE_OUTPUT = 32 * 2**10  # of one command, in the database; the rest goes to a file
@@ -20,19 +26,28 @@ KEPT_ENDING = 32 * 2**10  # of output beyond that
 Listener = Callable[[Record], None]
 
 
+def is_instant(request: Request) -> bool:
+    return request.effect.keeps_turn and not request.effect.touches_world
+
+
 class Journal(Witness):
-    def __init__(self, store: Store, info: RunInfo, machine: Machine) -> None:
+    def __init__(self, store: Store, info: RunInfo, ownership: Ownership, machine: Machine, catalog: Catalog) -> None:
         self.listeners: list[Listener] = []
         self.on_fault: Callable[[StoreError], None] = lambda error: None
         self.status = "running"
-        self.seq = store.end(info)[0]
+        self.seq = store.end(info)
         self.step, self.updated = info.step, info.updated  # as the store has them, once secured
+        self.marks = IntentMarks(ownership, self.record)
         self._store = store
         self._info = info
         self._machine = machine
         self._rows: list[Row] = []
+        self._checkpoints: list[CheckpointRow] = []
+        self._latest: tuple[int, Checkpoint] | None = None  # not yet encoded, with the seq that it follows
+        self._following: list[Any] = []
+        self._encoder = Encoder(catalog)
         self._notices: list[Record] = []  # those since the last row, to be packed into one
-        self._intents: list[Request] = []  # not yet durable, and so not yet performed
+        self._intents: list[tuple[int, Request]] = []  # with their seqs: not yet durable, and so not yet performed
         self._timer: asyncio.TimerHandle | None = None
         self._processes: dict[int, Any] = {}
         self._sizes: dict[int, int] = {}  # of each command's output so far
@@ -40,18 +55,25 @@ class Journal(Witness):
 
     def record(self, event: Any, actor: str = "", at: float | None = None) -> None:
         self.seq += 1
-        record = Record(self.seq, self._machine.fuel, at or time.time(), actor, event)
+        record = Record(self.seq, at or time.time(), actor, event)
         if type(event) in codec.PACKED:
             self._notices.append(record)
             if len(self._notices) == codec.PACK_SIZE:
                 self._pack()
+                self._encode_checkpoint()  # which bounds what a step back has to read
         else:
             self._pack()
-            self._rows.append((self._info.number, *record[:4], type(event).__name__, codec.dump(event)))
+            self._rows.append((self._info.number, *record[:3], codec.kind_of(type(event)), codec.dump(event)))
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._secure_batch)
         for listener in self.listeners:
             listener(record)
+        while self._following:
+            self.record(self._following.pop(0))
+
+    def follow_with(self, event: Any) -> None:
+        """For a listener: record this once the others have heard the present event too."""
+        self._following.append(event)
 
     def heard(self, event: Input, at: float, actor: str) -> None:
         if not isinstance(event, Outcome):
@@ -59,18 +81,26 @@ class Journal(Witness):
             return
         request = self._machine.requests[event.request]
         self._end_output(request.task, request.id)
-        self.record(Settled(request.task, codec.digest(request.effect), *event), getattr(event.value, "by", ""), at)
+        digest = codec.digest(request.effect) if is_instant(request) else ""
+        self.record(Settled(request.task, digest, *event), getattr(event.value, "by", ""), at)
+
+    def checkpointed(self, checkpoint: Checkpoint) -> None:
+        self._latest = self.seq, checkpoint
 
     def told(self, notice: Notice | Request | Cancel) -> None:
         if type(notice) is StepBegan:
             self.step = notice.place.address
+            self.marks.step_began(notice, self.seq + 1)
         elif type(notice) is Request and notice.effect.touches_world:
-            self._intents.append(notice)
-        elif type(notice) is Request and notice.effect.keeps_turn:
+            self._intents.append((self.seq + 1, notice))
+        elif type(notice) is Request and is_instant(notice):
             return  # its outcome says all that a replay needs
         elif type(notice) is Cancel:
             self._end_output(*notice)
         self.record(notice)
+
+    def vet(self, request: Request) -> None:
+        self.marks.vet(request)
 
     def wrote(self, request: Request, output: bytes) -> None:
         event = Wrote(request.task, request.id, output.decode(errors="surrogateescape"))
@@ -86,44 +116,51 @@ class Journal(Witness):
         else:
             self._endings[request.id] = (self._endings.get(request.id, "") + event.text[-KEPT_ENDING:])[-KEPT_ENDING:]
         for listener in self.listeners:
-            listener(Record(self.seq, self._machine.fuel, time.time(), "", event))
+            listener(Record(self.seq, time.time(), "", event))
 
     def started(self, request: Request, process: Any) -> None:
         if self._processes.get(request.task) != process:
             self._processes[request.task] = process
-            self.record(Running(request.task, process))
-            self.secure()
+            self.record(Running(request.task, process, request.id))
+            self.secure(durable=False)
 
     def withheld(self, request: Request) -> None:
         self.record(Withheld(request.id))
 
-    def secure(self) -> None:
+    def secure(self, durable: bool = True) -> None:
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
         self._pack()
+        self._encode_checkpoint()
         intents, self._intents = self._intents, []
         try:
-            if self._rows:
-                self._store.append(self._info, self._rows, self.status, self.step)
-                self.updated = time.time()
+            if self._rows or self._checkpoints:
+                rows = self._rows, self._checkpoints
+                self._store.append(self._info, *rows, self.status, self.step, durable or bool(intents))
+                self._rows, self._checkpoints, self.updated = [], [], time.time()
+            with self._store.database.faults():
+                for seq, request in intents:
+                    self.marks.mark(seq, request)
         except StoreError:
-            for request in intents:  # if a later write gets these to disk, they must not read as "may have run"
+            for _, request in intents:  # if a later write gets these to disk, they must not read as "may have run"
                 self.withheld(request)
             raise
-        self._rows = []
 
-    async def synced(self) -> None:
-        await self._store.database.synced()
+    def _encode_checkpoint(self) -> None:
+        if self._latest is not None:
+            (seq, checkpoint), self._latest = self._latest, None
+            with suppress(Unstorable):  # a resume then replays from the one before
+                self._checkpoints.append((self._info.number, seq, *self._encoder.encode(checkpoint)))
 
     def _pack(self) -> None:
         if notices := self._notices:
-            self._rows.append((self._info.number, *notices[-1][:4], codec.PACK, codec.pack(notices)))
+            self._rows.append((self._info.number, *notices[-1][:3], codec.PACK, codec.pack(notices)))
             self._notices = []
 
     def _secure_batch(self) -> None:
         try:
-            self.secure()
+            self.secure(durable=False)
         except StoreError as error:
             self.on_fault(error)
 

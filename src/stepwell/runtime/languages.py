@@ -3,6 +3,8 @@
 from functools import cache
 
 from stepwell.engine.entries import Language
+from stepwell.engine.machine import Machine
+from stepwell.store.checkpoints import Catalog
 
 BY_SUFFIX = {".neuro": "neuro", ".neurorc": "neuro", ".moo": "moo"}  # any other file is a runbook
 
@@ -11,20 +13,31 @@ class Languages:
     """One for each run, since a language keeps what the run has loaded."""
 
     def __init__(self) -> None:
+        self.catalog = Catalog(self)
         self._made: dict[str, Language] = {}
 
     def __call__(self, name: str) -> Language:
         if name not in self._made:
             self._made[name] = _make(name)
+            self.catalog.add(self._made[name].stored_types(), name)
         return self._made[name]
+
+    def declared_secrets(self, machine: Machine) -> set[str]:
+        """The inputs that the runbooks which the run has loaded call secret."""
+        if "runbook" not in self._made:
+            return set()
+        from stepwell.runbook.execution.book import LoadedBooks
+
+        books = machine.shared(LoadedBooks).values()
+        return {each.name for book in books for each in book.program.inputs if each.secret}
 
 
 def _make(name: str) -> Language:
     if name == "neuro":
         from stepwell.commands import LineLanguage
-        from stepwell.runtime.bridges import BRIDGES
+        from stepwell.runtime.bridges import BRIDGE_TYPES, BRIDGES
 
-        return LineLanguage(BRIDGES)
+        return LineLanguage(BRIDGES, BRIDGE_TYPES)
     if name == "moo":
         from stepwell.moo import MooLanguage
 

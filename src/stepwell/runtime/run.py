@@ -49,7 +49,7 @@ class Run(RunState):
         options: Options,
         attendance: Attendance,
     ) -> None:
-        super().__init__(store, info, launch, options, attendance.actor or account(), attendance.terminal)
+        super().__init__(store, info, ownership, launch, options, attendance.actor or account(), attendance.terminal)
         self.closed: Closed | None = None
         self.journal.listeners += filter(None, (self._track_context, attendance.listener))
         self.dispatcher = EffectDispatcher(self, attendance.person)
@@ -57,7 +57,6 @@ class Run(RunState):
         self.driver = Driver(self.machine, self.dispatcher, self.journal)
         self.journal.on_fault = lambda error: self.driver.stop(error, at_once=False)
         self.context = context.current(self.environment)
-        self._ownership = ownership
 
     @classmethod
     def start(cls, store: Store, launch: Launch, options: Options, attendance: Attendance) -> "Run":
@@ -125,14 +124,14 @@ class Run(RunState):
 
     def close(self, closed: Closed) -> None:
         self.closed, self.journal.status = closed, closed.status
-        if (main := self.machine.main) and main.wreck and main.wreck.place:
-            self.journal.step = main.wreck.place.address  # where it goes on, and not a clean-up that ran since
+        if (main := self.machine.main) and main.failed_state and main.failed_state.place:
+            self.journal.step = main.failed_state.place.address  # where it goes on, and not a clean-up that ran since
         try:
             self.journal.record(closed)
             with suppress(StoreError):  # the next resume then takes the run for crashed, which is safe
                 self.journal.secure()
         finally:
-            self._ownership.release()
+            self.ownership.release()
 
     def interrupt(self, task: Task | None = None, actor: str = "") -> None:
         """Ctrl-C with somebody there: stop what the task is doing, and let them choose how to go on."""
@@ -148,7 +147,7 @@ class Run(RunState):
 
     def _check_inputs(self) -> None:
         options = self.policy.options
-        if self.questions.person is not None or self.machine.fuel or self.machine.main is None or options.read_only:
+        if self.questions.person is not None or self.machine.started or self.machine.main is None or options.read_only:
             return
         known = [*self.machine.main.frame.variables, *self.store.recall(self.launch.path)]
         if missing := launching.missing_inputs(self.launch, known, self.environment):
@@ -159,7 +158,11 @@ class Run(RunState):
     def _ending(self) -> Closed:
         match self.machine.ending:
             case Abort(failure):
-                where = self.machine.main.wreck.place if self.machine.main and self.machine.main.wreck else None
+                where = (
+                    self.machine.main.failed_state.place
+                    if self.machine.main and self.machine.main.failed_state
+                    else None
+                )
                 message = f"{where.location}: {failure.message}" if where else failure.message
                 return Closed(
                     "failed", INTERRUPTED if failure.status == INTERRUPTED and failure.interrupted else 1, message
@@ -176,4 +179,4 @@ class Run(RunState):
             now = self.context._replace(kube_context=context.kube_context(self.environment))
             if now != self.context:
                 self.context = now
-                self.journal.record(now)
+                self.journal.follow_with(now)

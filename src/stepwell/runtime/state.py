@@ -1,7 +1,9 @@
 """What the parts of a live run share."""
 
 import os
+from dataclasses import asdict
 
+from stepwell.engine.checkpoints import Checkpointer
 from stepwell.engine.effects.people import Recover
 from stepwell.engine.machine import Machine
 from stepwell.host.context import HostSettings, Terminal
@@ -12,7 +14,9 @@ from stepwell.runtime.questions.policy import Policy
 from stepwell.runtime.recent import Recent
 from stepwell.runtime.secrets.vault import Vault
 from stepwell.store import RunInfo, Store
+from stepwell.store.events import Record, Spent
 from stepwell.store.options import Options
+from stepwell.store.ownership import Ownership
 from stepwell.store.usage import Tally
 
 
@@ -20,17 +24,28 @@ class RunState:
     """A run's machine, journal, secrets and options. `Run` adds the parts that act on them."""
 
     def __init__(
-        self, store: Store, info: RunInfo, launch: Launch, options: Options, actor: str, terminal: Terminal | None
+        self,
+        store: Store,
+        info: RunInfo,
+        ownership: Ownership,
+        launch: Launch,
+        options: Options,
+        actor: str,
+        terminal: Terminal | None,
     ) -> None:
         self.store = store
         self.info = info
         self.launch = launch
         self.actor = actor
-        self.machine = Machine(Languages())
+        self.ownership = ownership
+        self.languages = Languages()
+        self.machine = Machine(self.languages)
+        self.checkpointer = Checkpointer(self.machine, self.languages.catalog.save)
+        self.machine.observer = self.checkpointer
         self.recent = Recent()
         self.usage = Tally()
-        self.journal = Journal(store, info, self.machine)
-        self.journal.listeners += [self.recent, self.usage]
+        self.journal = Journal(store, info, ownership, self.machine, self.languages.catalog)
+        self.journal.listeners += [self.recent, self._count_usage]
         self.vault = Vault(self.journal.record)
         self.vault.declared.update(
             each.name for each in (launch.program.inputs if launch.program else ()) if each.secret
@@ -46,3 +61,9 @@ class RunState:
         """An interruption has yet to be dealt with."""
         effects = (request.effect for request in self.machine.requests.values())
         return any(isinstance(effect, Recover) and effect.failure.interrupted for effect in effects)
+
+    def _count_usage(self, record: Record) -> None:
+        calls = self.usage.calls
+        self.usage(record)
+        if self.usage.calls > calls:
+            self.journal.follow_with(Spent(asdict(self.usage)))

@@ -50,7 +50,7 @@ def final_variables(run: Run) -> dict[str, Any]:
 
     main = run.machine.main
     assert main is not None
-    frame = main.wreck.frame if main.wreck else main.frame
+    frame = main.failed_state.frame if main.failed_state else main.frame
     return {name: each.value for name, each in readable(run, frame, main.shell.state).items()}
 
 

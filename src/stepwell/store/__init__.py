@@ -3,24 +3,27 @@
 import json
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stepwell.engine.notices import Request
 from stepwell.engine.text import BadInput
 from stepwell.store import codec
 from stepwell.store.database import Database, StoreError
-from stepwell.store.events import Record, timestamp
+from stepwell.store.events import Record, Settled, Wrote, timestamp
+from stepwell.store.migrations import RARE
 from stepwell.store.ownership import Ownership
 
-__all__ = ["Row", "RunInfo", "Store", "StoreError"]
+__all__ = ["CheckpointRow", "Row", "RunInfo", "Store", "StoreError"]
 
 PAGE = 2000  # rows
 PAGE_TEXT = 2**20
 NO_END = 2**62
-COLUMNS = "seq, fuel, at, actor, kind, body"
+COLUMNS = "seq, at, actor, kind, body"
 
-Row = tuple[int, int, int, float, str, str, str]  # run, seq, fuel, at, actor, kind, body
+Row = tuple[int, int, float, str, str, str]  # run, seq, at, actor, kind, body
+CheckpointRow = tuple[int, int, bool, str]  # run, the seq that it follows, whether it is whole, body
 
 
 class RunInfo(NamedTuple):
@@ -113,11 +116,12 @@ class Store:
             with self.database.writing() as connection:
                 for table, column in (("runs", "number"), ("shares", "run"), ("debugging", "run")):
                     connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
-            query = "DELETE FROM events WHERE rowid IN (SELECT rowid FROM events WHERE run = ? LIMIT ?)"
-            deleted = PAGE
-            while deleted == PAGE:  # in short transactions, which keep no live run waiting
-                with self.database.writing() as connection:
-                    deleted = connection.execute(query, (run.number, PAGE)).rowcount
+            for table in ("events", "checkpoints"):
+                query = f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE run = ? LIMIT ?)"
+                deleted = PAGE
+                while deleted == PAGE:  # in short transactions, which keep no live run waiting
+                    with self.database.writing() as connection:
+                        deleted = connection.execute(query, (run.number, PAGE)).rowcount
             (self.home / "locks" / run.id).unlink(missing_ok=True)
         finally:
             ownership.release()
@@ -126,9 +130,18 @@ class Store:
         """Give the room of deleted runs back to the disk."""
         self.database.shrink()
 
-    def append(self, run: RunInfo, rows: Sequence[Row], status: str, step: str) -> None:
-        with self.database.writing() as connection:
-            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", rows)
+    def append(
+        self,
+        run: RunInfo,
+        rows: Sequence[Row],
+        checkpoints: Sequence[CheckpointRow],
+        status: str,
+        step: str,
+        durable: bool,
+    ) -> None:
+        with self.database.writing(durable) as connection:
+            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?)", rows)
+            connection.executemany("INSERT INTO checkpoints VALUES (?,?,?,?)", checkpoints)
             update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
             connection.execute(update, (time.time(), status, _storable(step), run.number))
 
@@ -136,10 +149,10 @@ class Store:
         self, run: RunInfo, after: int = 0, kinds: Collection[type] = (), page: int = PAGE, until: int = NO_END
     ) -> Iterator[Record]:
         """In order, a page at a time, so that a long run is never in memory whole."""
-        names, only = _kinds(kinds)
-        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq > ? AND seq < ? {only} ORDER BY seq LIMIT {page}"
+        names, source = _kinds(kinds)
+        query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq > ? AND seq < ? ORDER BY seq LIMIT {page}"
         while after < until and (
-            rows := self.database.page(query, (run.number, after, until + codec.PACK_SIZE), PAGE_TEXT)
+            rows := self.database.rows_until(query, (run.number, after, until + codec.PACK_SIZE), _filling(PAGE_TEXT))
         ):
             for row in rows:
                 for record in _records(run, row, names, after):
@@ -151,28 +164,35 @@ class Store:
                     yield record
             after = rows[-1][0]
 
-    def about(self, run: RunInfo, request: int, kinds: Collection[type]) -> list[Record]:
+    def about(self, run: RunInfo, request: int, kinds: Collection[Any]) -> list[Record]:
         """The events of these kinds that name this request."""
-        names, only = _kinds(kinds)
-        query = f"SELECT {COLUMNS} FROM events WHERE run = ? {only} AND json_extract(body, '$.request') = ?"
+        names, source = _kinds(kinds)
+        paths = " ".join(f"WHEN '{codec.kind_of(kind)}' THEN '$[{kind._fields.index('request')}]'" for kind in kinds)
+        query = f"SELECT {COLUMNS} FROM {source} run = ? AND json_extract(body, CASE kind {paths} ELSE '$' END) = ?"
         rows = self.database.rows(f"{query} ORDER BY seq", (run.number, request))
         return [record for row in rows for record in _records(run, row, names)]
 
-    def latest(self, run: RunInfo, kind: type, before: int = NO_END) -> Record | None:
-        names, only = _kinds([kind])
-        query = f"SELECT {COLUMNS} FROM events WHERE run = ? AND seq < ? {only} ORDER BY seq DESC LIMIT 1"
+    def backwards(self, run: RunInfo, kind: type, before: int = NO_END) -> Iterator[Record]:
+        """The events of one kind, latest first."""
+        names, source = _kinds([kind])
+        query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
         below = before + codec.PACK_SIZE  # a pack goes by the seq of its last event
         while rows := self.database.rows(query, (run.number, below)):
-            if found := [record for record in _records(run, rows[0], names) if record.seq < before]:
-                return found[-1]
+            yield from (record for record in reversed(_records(run, rows[0], names)) if record.seq < before)
             below = rows[0][0]
-        return None
 
-    def end(self, run: RunInfo) -> tuple[int, int]:
-        """The `seq` and the fuel of the last event."""
-        query = "SELECT seq, fuel FROM events WHERE run = ? ORDER BY seq DESC LIMIT 1"
-        seq, fuel = next(iter(self.database.rows(query, (run.number,))), (0, 0))
-        return seq, fuel
+    def latest(self, run: RunInfo, kind: type, before: int = NO_END) -> Record | None:
+        return next(self.backwards(run, kind, before), None)
+
+    def end(self, run: RunInfo) -> int:
+        """The `seq` of the last event."""
+        return int(self.database.rows("SELECT max(seq) FROM events WHERE run = ?", (run.number,))[0][0] or 0)
+
+    def checkpoint(self, run: RunInfo, until: int = NO_END) -> tuple[int, list[str]]:
+        """The latest up to this event: the seq that it follows, and its rows. With none, that is 0 and no rows."""
+        query = "SELECT seq, whole, body FROM checkpoints WHERE run = ? AND seq <= ? ORDER BY seq DESC, rowid DESC"
+        rows = self.database.rows_until(query, (run.number, until), lambda row: row[1])
+        return rows[0][0] if rows else 0, [body for _, _, body in reversed(rows)]
 
     def output_file(self, run: RunInfo, request: int) -> Path:
         return self.home / "output" / run.id / f"{request}.log"
@@ -213,20 +233,33 @@ def memory_key(runbook: str) -> str:
 
 
 def _kinds(kinds: Collection[type]) -> tuple[set[str], str]:
-    """Their names, and the condition for the rows that may hold them."""
-    rows = sorted({f"'{codec.PACK if kind in codec.PACKED else kind.__name__}'" for kind in kinds})
-    return {kind.__name__ for kind in kinds}, f"AND kind IN ({','.join(rows)})" if kinds else ""
+    """Their names, and a query's text from the table to the start of its own conditions."""
+    if not kinds:
+        return set(), "events WHERE"
+    rows = ",".join(sorted({f"'{codec.PACK if kind in codec.PACKED else codec.kind_of(kind)}'" for kind in kinds}))
+    rare = codec.PACKED.union((Request, Settled, Wrote)).isdisjoint(kinds)
+    table = f"events INDEXED BY rare_events WHERE {RARE} AND" if rare else "events WHERE"
+    return set(map(codec.kind_of, kinds)), f"{table} kind IN ({rows}) AND"
+
+
+def _filling(size: int) -> Callable[[Any], bool]:
+    """Is true of the row whose body brings their text to this size."""
+
+    def is_full(row: Any) -> bool:
+        nonlocal size
+        size -= len(row[-1])
+        return size <= 0
+
+    return is_full
 
 
 def _records(run: RunInfo, row: Sequence[Any], names: Collection[str], after: int = 0) -> list[Record]:
-    seq, fuel, at, actor, kind, body = row
+    seq, at, actor, kind, body = row
     try:
         if kind == codec.PACK:
             return list(codec.unpack(seq, at, body, names, after))
-        if type(event := codec.load(body)).__name__ != kind:
-            raise TypeError(f"not a {kind}")
-        return [Record(seq, fuel, at, actor, event)]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return [Record(seq, at, actor, codec.load(kind, body))]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
 
 

@@ -1,8 +1,8 @@
-"""Events as JSON, and back. Only our own record types are ever built from it, and never by pickle.
+"""Events as JSON, and back. A record's annotations are its schema, and nothing is ever built by pickle.
 
-A record is an object with its class under "$", less the fields that have their defaults. The notices that a script
-makes for each line are plain arrays in field order, many to a pack, which is several times quicker. So in both forms
-a field may be added, last and with a default, and none may be renamed.
+A named tuple is an array, and a dataclass an object. Where a field can hold records of several types, the stored name
+of the type goes with the value. The text is the standard library's, since output may hold lone surrogates, which
+msgspec refuses to write.
 """
 
 import dataclasses
@@ -10,120 +10,105 @@ import json
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
-from typing import Any, get_origin
+from typing import Any
 
-from stepwell.engine import effects, notices
-from stepwell.engine.effects.people import Question
-from stepwell.engine.frames import Variable
-from stepwell.engine.places import Place
-from stepwell.store.events import Record
+from stepwell.engine import notices
+from stepwell.store.events import Advised, Record, Settled
+from stepwell.store.names import name_of, type_of
 
 PACK = "Notices"  # the kind of a row that holds several events in a row, and has the seq of the last
 PACK_SIZE = 256
 PACKED = frozenset(
     {notices.StepBegan, notices.StepEnded, notices.Printed, notices.Entered, notices.TaskBegan, notices.TaskEnded}
 )
-MODULES = ("engine.inputs", "engine.notices", "engine.places", "engine.signals", "store.events")
-NO_DEFAULT = object()
+TAGGED_FIELDS: Mapping[type, str] = {notices.Request: "effect", Settled: "value", Advised: "value"}
 
-_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+def kind_of(kind: type) -> str:
+    if (name := name_of(kind)) is None:
+        raise TypeError(f"{kind.__name__} has no stored name in store/names.py")
+    return name
 
 
 def dump(event: Any) -> str:
-    return _dumps(encode(event))
+    if field := TAGGED_FIELDS.get(type(event)):
+        event = event._replace(**{field: _tagged(getattr(event, field))})
+    return _dumps(event)
 
 
-def load(body: str) -> Any:
-    return decode(json.loads(body))
+def load(kind: str, body: str) -> Any:
+    items, target = json.loads(body), type_of(kind)
+    if not (field := TAGGED_FIELDS.get(target)):
+        return _convert(items, target)
+    value = _untagged(*items[index := target._fields.index(field)])
+    if target is notices.Request:
+        return notices.Request(*items[:index], value)  # type: ignore[call-arg]
+    return _convert([*items[:index], None, *items[index + 1 :]], target)._replace(**{field: value})
 
 
 def pack(records: Sequence[Record]) -> str:
-    """Each as [microseconds before the last, fuel, kind, fields]."""
+    """Each as [microseconds before the last, kind, fields]."""
     last = records[-1].at
-    return _dumps([(int((last - at) * 1e6), fuel, type(event).__name__, event) for _, fuel, at, _, event in records])
+    return _dumps([(int((last - at) * 1e6), name_of(event.__class__), event) for _, at, _, event in records])
 
 
 def unpack(last_seq: int, last_at: float, body: str, kinds: Collection[str], after: int) -> Iterator[Record]:
     """Those of these kinds, or of any if none is named, that come after this seq."""
     items = json.loads(body)
-    for seq, (earlier, fuel, kind, fields) in enumerate(items, last_seq - len(items) + 1):
+    for seq, (earlier, kind, fields) in enumerate(items, last_seq - len(items) + 1):
         if seq > after and (not kinds or kind in kinds):
-            yield Record(seq, fuel, last_at - earlier / 1e6, "", _notice(kind, fields))
+            yield Record(seq, last_at - earlier / 1e6, "", _convert(fields, type_of(kind)))
 
 
 def digest(effect: Any) -> str:
-    """Tells a request from a different one. It guards against accidents, not against forgery."""
-    if isinstance(effect, Question):  # a later release may word it differently, and still mean the same
-        subject = getattr(effect, "command", "") or getattr(effect, "name", "")
-        effect = (type(effect).__name__, effect.place and effect.place.address, subject)
-    return f"{zlib.crc32(dump(effect).encode()):08x}"
+    """Tells one instant request from another, since those are not stored. It guards against accidents only."""
+    return f"{zlib.crc32(_dumps({'$': kind_of(type(effect)), **_as_object(effect)}).encode()):08x}"
 
 
-def encode(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
-        return value
-    kind: type = type(value)
-    if (fields := stored_fields(kind)) is not None:
-        record = {"$": kind.__name__}
-        for name, default in fields:
-            if (item := getattr(value, name)) != default or type(item) is not type(default):
-                record[name] = encode(item)
-        return record
+@cache
+def stored_fields(kind: Any) -> Mapping[str, Any]:
+    """The names and defaults of a record type's fields. One with `compare=False` is context, and is not stored."""
+    if not dataclasses.is_dataclass(kind):
+        return {name: kind._field_defaults.get(name, dataclasses.MISSING) for name in kind._fields}
+    return {
+        field.name: field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+        for field in dataclasses.fields(kind)
+        if field.compare
+    }
+
+
+def build(kind: Any, fields: Mapping[str, Any]) -> Any:
+    """A record from its stored fields, with a blank for its context."""
+    context = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    return kind(**{field.name: None for field in context if not field.compare}, **fields)
+
+
+def _as_object(value: Any) -> dict[str, Any]:
     if isinstance(value, Mapping):
-        items = {key: encode(item) for key, item in value.items()}
-        return {"$": "", "items": items} if "$" in items else items
-    return [encode(item) for item in value]
+        return dict(value)
+    kind: Any = type(value)
+    return {name: item for name, default in stored_fields(kind).items() if (item := getattr(value, name)) != default}
 
 
-def decode(data: Any) -> Any:
-    if isinstance(data, list):
-        return [decode(item) for item in data]
-    if not isinstance(data, dict):
-        return data
-    if not (tag := data.get("$")):
-        return {key: decode(item) for key, item in (data if tag is None else data["items"]).items()}
-    kind = _classes()[tag]
-    tuples, context = _shape(kind)
-    values = {name: decode(item) for name, item in data.items() if name != "$"}
-    return kind(**context, **{name: tuple(item) if name in tuples else item for name, item in values.items()})
+_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_as_object).encode
 
 
-def _notice(kind: str, fields: list[Any]) -> Any:
-    event = _classes()[kind](*fields)
-    if hasattr(event, "place"):
-        event = event._replace(place=Place(*event.place))
-    if hasattr(event, "changes"):
-        changes = tuple((frame, name, value and Variable(*value)) for frame, name, value in event.changes)
-        event = event._replace(changes=changes)
-    return event
+def _tagged(value: Any) -> tuple[str, Any]:
+    if type(value) is list and value and (name := name_of(value[0].__class__)):
+        return f"{name}[]", value
+    is_record = hasattr(value, "_fields") or dataclasses.is_dataclass(value)
+    return kind_of(type(value)) if is_record else "", value
 
 
-@cache
-def stored_fields(kind: Any) -> tuple[tuple[str, Any], ...] | None:
-    """The names and defaults of a record type's fields, or None for any other type."""
-    if dataclasses.is_dataclass(kind):
-        return tuple(
-            (field.name, field.default if field.default_factory is dataclasses.MISSING else field.default_factory())
-            for field in dataclasses.fields(kind)
-            if field.compare
-        )
-    if hasattr(kind, "_fields"):
-        return tuple((name, kind._field_defaults.get(name, NO_DEFAULT)) for name in kind._fields)
-    return None
+def _untagged(name: str, data: Any) -> Any:
+    if name.endswith("[]"):
+        return [_untagged(name[:-2], item) for item in data]
+    if not name or not dataclasses.is_dataclass(kind := type_of(name)):
+        return _convert(data, kind) if name else data
+    return build(kind, {key: _convert(item, kind.__dataclass_fields__[key].type) for key, item in data.items()})
 
 
-@cache
-def _shape(kind: Any) -> tuple[frozenset[str], Mapping[str, None]]:
-    """Which fields are tuples, and a blank for each that is not stored."""
-    tuples = frozenset(name for name, hint in kind.__annotations__.items() if get_origin(hint) is tuple)
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return tuples, {field.name: None for field in fields if not field.compare}
+def _convert(data: Any, kind: Any) -> Any:
+    from msgspec import convert  # a run that only writes never needs it
 
-
-@cache
-def _classes() -> Mapping[str, Any]:
-    names = [*MODULES, *(f"engine.effects.{module.name}" for module in iter_modules(effects.__path__))]
-    members = (member for name in names for member in vars(import_module(f"stepwell.{name}")).values())
-    return {kind.__name__: kind for kind in members if isinstance(kind, type) and stored_fields(kind) is not None}
+    return convert(data, kind)

@@ -3,12 +3,13 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from stepwell.store.migrations import MIGRATIONS
+from stepwell.store.ownership import Ownership
 
 LOCK_PATIENCE = 10.0  # seconds
 PAGES_AT_ONCE = 2000
@@ -31,6 +32,7 @@ class StoreError(Exception):
 class Database:
     def __init__(self, path: Path, looking: bool = False) -> None:
         self.path = path
+        self._durable = True
         with self.faults():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():  # closing a descriptor would drop the locks of this process's other connections
@@ -50,13 +52,12 @@ class Database:
         with self.faults():
             return self._connection.execute(query, values).fetchall()
 
-    def page(self, query: str, values: Sequence[Any], size: int) -> list[Any]:
-        """The first rows, up to the one whose last column brings their text to this size."""
+    def rows_until(self, query: str, values: Sequence[Any], is_last: Callable[[Any], bool]) -> list[Any]:
         rows = []
         with self.faults(), closing(self._connection.execute(query, values)) as cursor:
             for row in cursor:
                 rows.append(row)
-                if (size := size - len(row[-1])) <= 0:
+                if is_last(row):
                     break
         return rows
 
@@ -68,14 +69,14 @@ class Database:
         self.rows("PRAGMA wal_checkpoint(PASSIVE)")
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, durable when it ends."""
+    def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """One transaction. Unless it is durable, it outlives this process, and a power cut only once a later one is."""
         with self.faults(), self._connection as connection:
+            if durable != self._durable:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._durable = durable
             connection.execute("BEGIN IMMEDIATE")
             yield connection
-
-    async def synced(self) -> None:
-        """Until all that was written is on the disk. Here it already is; see `syncing`."""
 
     @contextmanager
     def faults(self) -> Iterator[None]:
@@ -91,9 +92,10 @@ class Database:
         self._connection = sqlite3.connect(self.path, LOCK_PATIENCE, isolation_level=None)
         try:
             self._connection.execute(f"PRAGMA locking_mode = {locking}")
+            self._connection.execute("PRAGMA synchronous = FULL")
+            self._connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync leaves it in the drive's cache
             if self._version() < len(MIGRATIONS):
                 self._migrate()
-            self._connection.execute("PRAGMA synchronous = FULL")
         except BaseException:
             self._connection.close()
             raise
@@ -119,7 +121,19 @@ class Database:
                     raise
                 time.sleep(0.01)
         with self.writing() as connection:
-            for migration in MIGRATIONS[self._version() :]:  # another process may have been quicker
-                for statement in migration:
-                    connection.execute(statement)
+            version = self._version()  # another process may have been quicker
+            if 0 < version < len(MIGRATIONS):
+                self._refuse_live_runs()
+            for migration in MIGRATIONS[version:]:
+                for step in migration:
+                    connection.execute(step) if isinstance(step, str) else step(connection)
             connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _refuse_live_runs(self) -> None:
+        """The older stepwell that runs one could no longer record what its command did."""
+        for (run,) in self.rows("SELECT id FROM runs WHERE status = 'running'"):
+            if Ownership(self.path.parent / "locks" / run).held:
+                raise StoreError(
+                    f"the store {self.path} must be upgraded, and an older stepwell is running {run} in it. Let that "
+                    "run end or stop it, or set STEPWELL_HOME to another folder"
+                )

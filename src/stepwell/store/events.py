@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import Reply
+from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.inputs import Aside, Edit, Interrupt, Kill, Redirect, Start
 from stepwell.engine.notices import StepEnded
 from stepwell.engine.signals import Failure
@@ -13,14 +14,13 @@ from stepwell.engine.signals import Failure
 
 class Record(NamedTuple):
     seq: int
-    fuel: int
     at: float
     actor: str  # who did it, if a person did
     event: Any
 
 
 class Settled(NamedTuple):
-    """An Outcome as it is stored, with what lets a replay tell that it answers the same request."""
+    """An Outcome as it is stored. An instant request is not stored itself, so its digest is."""
 
     task: int
     digest: str
@@ -67,7 +67,7 @@ class Closed(NamedTuple):
 
 
 class Paused(NamedTuple):
-    """A debugger stopped at this fuel, which is where a run that then crashes is taken up."""
+    """A debugger stopped before a step, which is where a run that then crashes is taken up."""
 
 
 class Steered(NamedTuple):
@@ -80,7 +80,8 @@ class Running(NamedTuple):
     """The session or process that does a task's work from now on."""
 
     task: int
-    process: Any
+    process: str
+    request: int = 0  # the one that it was started for
 
 
 class Wrote(NamedTuple):
@@ -104,7 +105,7 @@ class SecretUsed(NamedTuple):
     label: str
     name: str
     origin: str  # environment, input or step
-    command: Any = None  # the ShellText that produced it
+    command: ShellText | None = None  # that produced it
     captured: bool = False  # as that command's output, and not as a variable that it set
 
 
@@ -119,6 +120,18 @@ class Advised(NamedTuple):
 
     task: int
     value: Any  # its ModelReply
+
+
+class Spent(NamedTuple):
+    """The totals of the run's calls to models so far, which spare a resume from reading them all."""
+
+    totals: Mapping[str, Any]
+
+
+class Lost(NamedTuple):
+    """The store lost the end of this run, in which these steps began commands: how often, by each step's location."""
+
+    steps: Mapping[str, int]
 
 
 MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, StepEnded, Closed)

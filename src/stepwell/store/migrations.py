@@ -1,6 +1,19 @@
 """The store's format. Its version is the number of migrations applied. Append to this list, and never edit it."""
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
+from collections.abc import Callable
+from sqlite3 import Connection
+
+# The kinds that a resume looks for throughout a run. A query must repeat this condition for the index to be used.
+RARE = "kind NOT IN ('Notices', 'Request', 'Settled', 'Wrote')"
+
+
+def _rewrite_events(connection: Connection) -> None:
+    from stepwell.store.format_1 import rewrite_events
+
+    rewrite_events(connection)
+
+
+MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
     (
         """CREATE TABLE runs (
             number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -44,5 +57,28 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             breakpoints TEXT NOT NULL DEFAULT '[]',
             successor TEXT NOT NULL DEFAULT ''
         )""",
+    ),
+    (
+        "ALTER TABLE events RENAME TO events_1",
+        """CREATE TABLE events (
+            run INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            at REAL NOT NULL,
+            actor TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (run, seq)
+        )""",
+        _rewrite_events,
+        "DROP TABLE events_1",
+        f"CREATE INDEX rare_events ON events (run, kind, seq) WHERE {RARE}",
+        # `seq` is that of the last event before it.
+        """CREATE TABLE checkpoints (
+            run INTEGER NOT NULL,
+            seq INTEGER NOT NULL,
+            whole INTEGER NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX checkpoints_by_run ON checkpoints (run, seq)",
     ),
 )

@@ -1,145 +1,72 @@
-"""Writes the store of the current format, as format-N.db beside this file. Once released, that file never changes.
+"""Writes a store of runs that stopped in every way, as format-N.db beside this file. Once released, it never changes.
 
-python tests/runs/stores/make.py
+It uses only the command line and the Python API, so any release can run it. It needs root, for namespaces in which
+the store names no real machine and a crash leaves no process behind:
+
+    unshare --uts --mount --pid --fork --mount-proc python tests/runs/stores/make.py
+
+The pages write no files. Those that fail or crash get further once MENDED is in the environment.
 """
 
-import asyncio
 import os
 import shutil
-import tempfile
+import socket
+import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
-from unittest.mock import patch
 
-from stepwell.engine.effects.system import RunProcess, Sleep
-from stepwell.engine.notices import Request
-from stepwell.engine.places import Source
-from stepwell.runbook.reader import read
-from stepwell.runtime import context
-from stepwell.runtime.launch import launching
-from stepwell.runtime.run import Attendance, Run
-from stepwell.store import Store
-from stepwell.store.events import Context
-from stepwell.store.migrations import MIGRATIONS
-from stepwell.store.options import Options
+import stepwell
 
-# The programs write no files. Each unfinished one can go on once MENDED is in the environment.
-FINISHED = """# Finished
-
-Run `echo 42` and save as **answer**.
-
-Remember **answer**.
-"""
-FAILED = """---
-inputs:
-  limit: {default: 3}
-  pin: {secret: true}
----
-# Failed
-
-Always:
-
-- Say "cleaned up".
-
-## Gather
-
-```bash
-list=(a 'b c')
-greet() { echo "hello $1"; }
-```
-
-1. Start `echo beside` in the background as **job**.
-2. Wait for **job**.
-3. For each **n** in `[1, 2]`:
-   - Follow [Double](#double) with **x** = `n` and save as **twice**.
-   - Add `twice` to **all**.
-4. Run `false`.
-5. If that fails, set **caught** to `True`.
-6. If `limit > 2`, say "high".
-7. Otherwise, say "low".
-8. Expect `len(pin) == 6`.
-9. Wait until `true` succeeds, every 1 second, for at most 60 seconds.
-
-```neuro
-\\set[word=neuro]
-```
-
-```moo
-total = limit * 2;
-```
-
-## Finish
-
-```bash
-echo once
-printenv MENDED
-greet "${list[1]} $all $word $total $pin"
-```
-
-## Double
-
-Return `x * 2`.
-"""
-NEURO = r"""\set[a=1]
-\try \silent \bash false
-\if[condition=${_status}] \set[a=${a}2]
-\fork \bash echo beside
-\wait
-\bash printenv MENDED || sleep 60
-\echo a is ${a}
-"""
-MOO = """total = 0;
-for n in [1..4]
-  total = total + n;
-endfor
-fork (0)
-  notify(player, "beside");
-endfork
-suspend(0);
-while (!getenv("MENDED"))
-  suspend(0.1);
-endwhile
-notify(player, tostr("total is ", total));
-"""
+HERE = Path(__file__).resolve().parent
+PAGES, HOME = Path("/srv/runbooks"), Path("/srv/store")
 
 
-def runbook(text, name):
-    return launching.from_program(read(text, name), Path("/"), path=Path("/runbooks", name))
+def run(page, *flags):
+    """A page that crashes kills the process that VICTIM names."""
+    command = [sys.executable, "-m", "stepwell", "run", page, "--confirm", "never", *flags]
+    subprocess.run(["sh", "-c", 'VICTIM=$$ exec "$@"', "sh", *command], stdin=subprocess.DEVNULL, check=False)
 
 
-def script(language, text):
-    name = f"cut.{language}"
-    return launching.Launch(name, Source(language, text, name), Path("/"), f"/runbooks/{name}")
-
-
-async def record(store, launch, leave_at=lambda effect: False):
-    def listener(record):
-        if isinstance(record.event, Request) and leave_at(record.event.effect):
-            run.leave()
-
-    run = Run.start(store, launch, Options(confirm="never"), Attendance(listener=listener))
-    await run.execute()
-
-
-async def fill(store):
-    await record(store, runbook(FINISHED, "finished.md"))
-    await record(store, runbook(FAILED, "failed.md")._replace(variables={"pin": "123456"}))
-    await record(
-        store, script("neuro", NEURO), lambda effect: isinstance(effect, RunProcess) and "MENDED" in str(effect)
-    )
-    await record(store, script("moo", MOO), lambda effect: isinstance(effect, Sleep))
+def debug(page):
+    with stepwell.Debugger(page, confirm="change") as debugger:
+        debugger.continue_()
+        debugger.answer("answer", "red")
+        debugger.answer("answer", "large")
+        debugger.execute("!typed=by-hand")
+        debugger.set_breakpoint("main:step_3")
+        debugger.answer("edit", "echo in its place")
+        debugger.set_variable("edited", "too")
+        debugger.jump("main:step_4")
 
 
 def main():
-    with (
-        tempfile.TemporaryDirectory() as home,
-        patch.dict(os.environ, {"PATH": os.environ["PATH"]}, clear=True),
-        patch.object(context, "account", lambda: "user"),
-        patch.object(context, "current", lambda environment: Context("host", "user")),
-    ):
-        with closing(Store(Path(home))) as store:
-            asyncio.run(fill(store))
-        shutil.copyfile(store.database.path, Path(__file__).with_name(f"format-{len(MIGRATIONS)}.db"))
+    socket.sethostname("host")
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/srv"], check=True)
+    shutil.copytree(HERE / "pages", PAGES)
+    os.chdir(PAGES)
+    Path("executables").mkdir()
+    Path("executables/sh").write_text('#!/bin/sh\neval "$1"\n')
+    Path("executables/sh").chmod(0o755)
+    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    os.environ.clear()
+    os.environ.update(kept, STEPWELL_HOME=str(HOME))
+
+    for page in ("finished", "waiting", "crashed", "loop", "call", "tasks", "target"):
+        run(f"{page}.md")
+    run("failed.md", "--var", "pin=123456")
+    run("hosts.md", "--on", "env SIDE=a sh", "--on", "env SIDE=b sh", "--parallel", "1")
+    for page in ("cut.neuro", "chat.neuro", "cut.moo"):
+        run(page)
+    debug("debugged.md")
+
+    with closing(sqlite3.connect(HOME / "stepwell.db")) as database:
+        target = HERE / f"format-{database.execute('PRAGMA user_version').fetchone()[0]}.db"
+        target.unlink(missing_ok=True)
+        database.execute("VACUUM INTO ?", (str(target),))
+    with closing(sqlite3.connect(target)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
 
 
 if __name__ == "__main__":

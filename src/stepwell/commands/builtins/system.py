@@ -21,7 +21,7 @@ def bash(call: Call) -> Work[None]:
     text = call.required_text("a command")
     _stay_here(call)
     script = ShellText(tuple(split(call.rest)))
-    environment, timeout = dict(call.services.shared(Environment)), call.number("timeout", 0.0) or None
+    environment, timeout = dict(call.services.peek(Environment)), call.number("timeout", 0.0) or None
     yield from call.services.permit("shell", _as_it_runs(script.render(), environment))
     result = yield from RunProcess(("bash", "-c", script), environment=environment, timeout=timeout)
     output, errors = result.stdout.rstrip("\n"), result.stderr.rstrip("\n")

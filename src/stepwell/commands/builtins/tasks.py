@@ -30,7 +30,6 @@ def fork(call: Call) -> None:
     first = call.line.inner_step(call.rest)
     task = services.tasks.fork([first, GiveOutput()], call.option("name", text))
     task.recoverable = False
-    task.locals["forked by"] = services.task.id
     services.shared(Forks)[task.id] = task
     call.store(str(task.id))
 
@@ -49,12 +48,12 @@ def wait(call: Call) -> Work[None]:
     With no task, waits for all that this one forked.
     Example: \wait backup
     """
-    forks, own = call.services.shared(Forks), call.services.task.id
-    awaited = [_find(call)] if call.text else [task for task in forks.values() if task.locals["forked by"] == own]
+    forks, own = call.services.peek(Forks), call.services.task.id
+    awaited = [_find(call)] if call.text else [task for task in forks.values() if task.parent == own]
     for task in awaited:
         yield Join(task)
     for task in awaited:
-        forks.pop(task.id, None)
+        call.services.shared(Forks).pop(task.id, None)
         call.store(seal(as_text(task.result)))
     for task in awaited:
         result, error = verdict(task.signal)
@@ -75,7 +74,7 @@ def kill(call: Call) -> None:
 
 
 def _others(call: Call) -> list[Task]:
-    known = {**call.services.shared(Forks), **call.services.tasks.live}
+    known = {**call.services.peek(Forks), **call.services.tasks.live}
     return [known[number] for number in sorted(known) if known[number] is not call.services.task]
 
 

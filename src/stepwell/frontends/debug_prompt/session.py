@@ -116,7 +116,7 @@ class DebugSession(Controls):
         elif getattr(task.waiting_for, "touches_world", False):
             self._awaited = task.request
             self.screen.say(self.screen.style(UNDER_WAY, fg="yellow"))
-        elif not debugger.run.machine.fuel:
+        elif not debugger.run.machine.started:
             self.screen.say(self.screen.style(GREETING, dim=True))
 
     def _show_question(self, asking: Asking, watched: bool) -> Asking | None:

@@ -27,7 +27,7 @@ class Replay:
     def show(self, step: str | None, visit: int) -> None:
         store, info, screen = self._store, self._info, self._screen
         began = None if step is None else find_step(store, info, step, visit)
-        last = store.end(info)[0] if began is None else end_of(store, info, began)
+        last = store.end(info) if began is None else end_of(store, info, began)
         facts = f"run {info.id}, {wording.clock(info.started, '%Y-%m-%d %H:%M UTC')}, {info.status}"
         screen.say(f"{screen.style(f'Replay of {info.name}', bold=True)}  {screen.style(facts, dim=True)}")
         for record in store.records(info, until=last):

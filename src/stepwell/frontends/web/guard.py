@@ -41,11 +41,6 @@ class Guard:
                 message["headers"] = [*message["headers"], *HEADERS]
             await send(message)
 
-        async def send_synced(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                await self._workspace.synced()
-            await send_marked(message)
-
         try:
             receive = await self._admit(scope, receive)
         except (RequestError, StoreError) as error:
@@ -53,7 +48,7 @@ class Guard:
         except ClientDisconnect:
             pass
         else:
-            await self._app(scope, receive, send_synced if scope["method"] == "POST" else send_marked)
+            await self._app(scope, receive, send_marked)
 
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:
         headers = Headers(scope=scope)

@@ -28,7 +28,7 @@ class Report:
         self.closed: Closed | None = None
         self.ended = info.started
         self._store = store
-        self._end = store.end(info)[0]  # a live run goes on meanwhile
+        self._end = store.end(info)  # a live run goes on meanwhile
         self._standing = Standing()
         self._lengthy: dict[int, Entry] = {}  # by position
         self._survey()

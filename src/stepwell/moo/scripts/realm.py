@@ -18,6 +18,7 @@ from stepwell.moo.values import NOTHING, Err, MooError, Obj, Raised
 from stepwell.moo.values.text import to_literal, to_str
 from stepwell.moo.world.objects import DEBUG, Verb
 from stepwell.moo.world.starter import WIZARD_NUMBER, bare_world
+from stepwell.moo.world.world import World
 
 
 class ScriptVerb(Verb):
@@ -35,8 +36,8 @@ class ScriptVerb(Verb):
 
 
 class ScriptRealm(Realm):
-    def __init__(self) -> None:
-        super().__init__(bare_world())
+    def __init__(self, world: World | None = None) -> None:
+        super().__init__(world or bare_world())
         self.exchange = Exchange()
 
     def compile(self, program: tree.Program, verb: Verb, *, given: bool = False, **extra: Any) -> Runner:

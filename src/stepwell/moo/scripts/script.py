@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place, Source
-from stepwell.engine.recovery import Wreck, cut_off
+from stepwell.engine.recovery import cut_off, failed_state
 from stepwell.engine.signals import Abort, Failure
 from stepwell.moo.runtime.activation import Activation, Context
 from stepwell.moo.runtime.tasks import MooTask
@@ -35,7 +35,7 @@ class Script(Entry):
             raise
         except Abort as abort:
             if (task := services.task).acted:
-                task.wreck = task.wreck or Wreck(task, cut_off(self, abort.failure.message, task))
+                task.failed_state = task.failed_state or failed_state(task, cut_off(self, abort.failure.message, task))
             raise
 
     def _run(self, services: "Services", realm: ScriptRealm) -> Work[None]:

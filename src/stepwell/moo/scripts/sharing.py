@@ -18,21 +18,21 @@ class Exchange:
     """JSON has no objects or errors, and only strings for keys. A collection keeps them until it is edited."""
 
     def __init__(self) -> None:
-        self._originals: dict[int, tuple[Any, Value]] = {}  # by the id of the JSON
+        self.originals: dict[int, tuple[Any, Value]] = {}  # by the id of the JSON
 
     def variable(self, value: Value, now: float) -> Variable:
         """Marked as data, since there is no telling what it was made from."""
         data = to_json(value)
         if type(data) in (list, dict) and not _is_flat(value) and not equal(from_json(data), value, True):
-            self._originals[id(data)] = data, value
+            self.originals[id(data)] = data, value
         return Variable(data, True, now, OWN_TYPES.get(type(value), ""))
 
     def forget(self, variable: Variable) -> None:
-        self._originals.pop(id(variable.value), None)
+        self.originals.pop(id(variable.value), None)
 
     def value(self, variable: Variable) -> Value:
-        if id(variable.value) in self._originals:
-            return self._originals[id(variable.value)][1]
+        if id(variable.value) in self.originals:
+            return self.originals[id(variable.value)][1]
         return typed_in(variable.value) if variable.type in OWN_TYPES.values() else from_json(variable.value)
 
 

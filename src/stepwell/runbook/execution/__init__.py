@@ -14,10 +14,13 @@ from typing import Any
 
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Source
+from stepwell.engine.stored import StoredTypes
 from stepwell.runbook import program
 from stepwell.runbook.execution import background, commands, fences, models, sentences
 from stepwell.runbook.execution.book import Library
 from stepwell.runbook.execution.starting import Begin, CallFromOutside
+from stepwell.runbook.execution.steering import JumpTo, Reload
+from stepwell.runbook.execution.stored import stored_types
 
 ENTRIES: Mapping[type, Callable[..., Entry]] = {
     program.CommandStep: commands.CommandsEntry,
@@ -42,16 +45,20 @@ class RunbookLanguage:
     def __init__(self, risks: Callable[[], Any] = lambda: None) -> None:
         self._library = Library(ENTRIES, risks)
 
+    def stored_types(self) -> StoredTypes:
+        return stored_types(self._library)
+
     def entry(self, source: Source) -> Entry:
         if "jump" in source.options or "reload" in source.options:
-            from stepwell.runbook.execution.steering import JumpTo, Reload
-
             return JumpTo(source.options["jump"]) if "jump" in source.options else Reload(self._library, source)
         return (CallFromOutside if "call" in source.options else Begin)(self._library, source)
 
 
 class PromptLanguage:
     """What is typed in a paused run: an expression, or with the option `shell`, a command."""
+
+    def stored_types(self) -> StoredTypes:
+        return {}  # no checkpoint is made while typed code runs
 
     def entry(self, source: Source) -> Entry:
         from stepwell.runbook.execution.prompt import Evaluate, RunHere

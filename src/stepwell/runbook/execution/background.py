@@ -53,7 +53,7 @@ class FinishEntry(StepEntry[TaskStep]):
         for task in tasks:
             result, error = verdict(task.signal)
             if result != "success":
-                place = task.wreck.place if task.wreck else task.place
+                place = task.failed_state.place if task.failed_state else task.place
                 where = f" at {place.location}" if place else ""
                 raise Failure(f"{name} failed{where}: {error}" if error else f"{name} was {result}", "tool")
         if (saved := self.step.save or saved) and tasks[-1].result is not None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from stepwell.engine.effects.programs import LoadRunbook
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place
+from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
 from stepwell.runbook import analysis, serial
@@ -15,25 +16,26 @@ from stepwell.runbook.analyser import analyse
 from stepwell.runbook.program import CodeStep, Command, CommandStep, Procedure, Program, Step, TaskStep, walk
 
 
+class LoadedBooks(dict[str, "Book"]):
+    """The runbooks of one run, by path. Each is loaded once, so an edit on disk cannot change a run halfway."""
+
+
 class Library:
-    """The runbooks of one run. Each is loaded once, so an edit on disk cannot change a run halfway."""
+    """Makes Books, and gives them the entry for each kind of step."""
 
     def __init__(self, entries: Mapping[Any, Callable[..., Entry]], risks: Callable[[], Any]) -> None:
         self.entries = entries
         self._risks = risks
-        self._books: dict[str, Book] = {}
 
     def read(self, text: str, path: str) -> "Book":
-        return Book(self, serial.from_text(text), path)
+        return Book(self, serial.from_text(text), path, text)
 
-    def add(self, text: str, path: str) -> "Book":
-        book = self._books[path] = self.read(text, path)
+    def add(self, services: Services, text: str, path: str) -> "Book":
+        book = services.shared(LoadedBooks)[path] = self.read(text, path)
         return book
 
-    def load(self, path: str) -> Work["Book"]:
-        if path not in self._books:
-            self.add((yield from LoadRunbook(path)), path)
-        return self._books[path]
+    def load(self, services: Services, path: str) -> Work["Book"]:
+        return services.peek(LoadedBooks).get(path) or self.add(services, (yield from LoadRunbook(path)), path)
 
     def analyse(self, text: str, line: int) -> tuple[Command, ...]:
         try:
@@ -43,7 +45,8 @@ class Library:
 
 
 class Book:
-    def __init__(self, library: Library, program: Program, path: str) -> None:
+    def __init__(self, library: Library, program: Program, path: str, text: str = "") -> None:
+        self.text = text  # the Program as JSON
         self.library = library
         self.program = program
         self.path = path
@@ -66,6 +69,18 @@ class Book:
         """For "step 4 of 12"."""
         keys = [(procedure.id, step.id) for procedure in self.program.procedures for step in _shown(procedure.steps)]
         return {key: number for number, key in enumerate(keys, 1)}
+
+    @cached_property
+    def steps(self) -> dict[tuple[str, str], Step]:
+        """By the ids of their procedure and of themselves."""
+        return {(each.id, step.id): step for each in self.program.procedures for step in walk(each.steps)}
+
+    @cached_property
+    def blocks(self) -> dict[tuple[str, str], tuple[Step, ...]]:
+        """The lists of steps, each by the ids of its first."""
+        own = [(each.id, each.steps) for each in self.program.procedures]
+        nested = [(procedure, block) for (procedure, _), step in self.steps.items() for block in step.blocks()]
+        return {(procedure, block[0].id): block for procedure, block in (*own, *nested) if block}
 
     @cached_property
     def settable(self) -> frozenset[str]:

@@ -11,6 +11,7 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Guard
 from stepwell.runbook.execution import values
 from stepwell.runbook.execution.asking import insist
+from stepwell.runbook.execution.book import Scope
 from stepwell.runbook.execution.steps import StepEntry
 from stepwell.runbook.program import CodeStep
 
@@ -23,10 +24,18 @@ class FenceEntry(StepEntry[CodeStep]):
                 services.variables.set(name, own.value, data=True)
         code = services.entry(Source(step.language, step.code, self.place.file, step.line, {"fence": True}))
         services.stack.push(code, FenceEnd(task.guard, step.save))
-        task.guard, task.result = self._guard, None
+        task.guard, task.result = FenceGuard(self.scope, self.step), None
 
-    def _guard(self, services: Services, kind: Literal["shell", "change"], text: str) -> Work[None]:
-        place = services.task.place or self.place
+
+class FenceGuard:
+    """Asks for consent to what a fence is about to do."""
+
+    def __init__(self, scope: Scope, step: CodeStep) -> None:
+        self.scope = scope
+        self.step = step
+
+    def __call__(self, services: Services, kind: Literal["shell", "change"], text: str) -> Work[None]:
+        place = services.task.place or self.scope.place(self.step)
         risk, where = self._risk(text) if kind == "shell" else "change", services.task.shell.where
         doubts = (Doubt("here", f"A fence acts on this machine, and not in `{where}`."),) if where else ()
         insist((yield from Consent(place, text, risk, doubts)))

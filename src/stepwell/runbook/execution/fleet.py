@@ -8,10 +8,11 @@ from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.traps import Suspend
-from stepwell.runbook.execution.starting import StopsHere
+from stepwell.runbook.execution.flow import StopsHere
 
 DEFAULT_PARALLEL = 10
 HOSTS = "runbook.hosts"  # the task of each host that was started
+WAITING = "runbook.hosts_waiting"  # those that are still to be started
 
 
 class Fleet(Entry):
@@ -23,18 +24,22 @@ class Fleet(Entry):
         self.max_failures = max_failures or len(runs)
 
     def run(self, services: Services) -> Work[None]:
-        tasks: dict[str, Task] = dict(services.task.locals.get(HOSTS, {}))
-        waiting = [host for host in self.runs if host not in tasks or (tasks[host].done and tasks[host].wreck)]
-        while True:
-            taken = [task for host, task in tasks.items() if host not in waiting]
-            busy, failed = sum(not task.done for task in taken), sum(task.signal is not None for task in taken)
-            if waiting and busy < self.parallel and failed < self.max_failures:
-                self._start(services, tasks, waiting.pop(0))
-            elif busy:
+        """It starts hosts or waits for one, and then comes up again: no checkpoint can be made halfway through."""
+        own = services.task.locals
+        tasks: dict[str, Task] = dict(own.get(HOSTS, {}))
+        unfinished = (host for host in self.runs if not (task := tasks.get(host)) or (task.done and task.failed_state))
+        waiting = tuple(own.pop(WAITING, unfinished))
+        taken = [task for host, task in tasks.items() if host not in waiting]
+        busy, failed = sum(not task.done for task in taken), sum(task.signal is not None for task in taken)
+        starting = waiting[: self.parallel - busy] if failed < self.max_failures else ()
+        if starting or busy:
+            for host in starting:
+                self._start(services, tasks, host)
+            if not starting:
                 yield Suspend()
-            else:
-                break
-        if failed:
+            own[WAITING] = waiting[len(starting) :]
+            services.stack.push(self)
+        elif failed:
             unstarted = f", and {len(waiting)} were not started" if waiting else ""
             raise Failure(f"{failed} of {len(self.runs)} hosts failed{unstarted}", "tool")
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from stepwell.engine.boundaries import Finally, FrameEnd, Try
+from stepwell.engine.boundaries import Boundary, Finally, FrameEnd, Try
 from stepwell.engine.effects.people import Consent, Doubt
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.frames import Variable
 from stepwell.engine.services import Services
-from stepwell.engine.signals import Failure, Jump, Signal
+from stepwell.engine.signals import Failure, Jump, Signal, Stop
 from stepwell.runbook.execution import targets, values
 from stepwell.runbook.execution.asking import agreed
 from stepwell.runbook.execution.book import Scope, saves, sets
@@ -131,6 +131,13 @@ class CallEnd(FrameEnd):
             values.lose(services, (self.save,), (self.save,))
         elif self.save:
             values.save(services, self.save, value)
+
+
+class StopsHere(Boundary):
+    """ "Stop." ends the runbook, and not the script, or the other hosts, around it."""
+
+    def unwind(self, services: Services, signal: Signal) -> bool:
+        return isinstance(signal, Stop)
 
 
 def begin(scope: Scope, services: Services, picked: Selection | None = None) -> None:

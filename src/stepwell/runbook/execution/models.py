@@ -61,12 +61,13 @@ class AskEach(Entry):
     """A person stands in for the model, and one typed result is not enough for several names."""
 
     def __init__(self, step: Place, names: tuple[str, ...], typed: str) -> None:
-        self._step = step
-        self._defaults = dict.fromkeys(names) | {names[0]: typed or None}
+        self.step = step
+        self.names = names
+        self.typed = typed
 
     def run(self, services: Services) -> Work[None]:
-        for name, default in self._defaults.items():
-            values.save(services, name, insist((yield from AskText(self._step, name, name, default=default))).text)
+        for name, default in (dict.fromkeys(self.names) | {self.names[0]: self.typed or None}).items():
+            values.save(services, name, insist((yield from AskText(self.step, name, name, default=default))).text)
 
 
 def _call(services: Services, request: CallModel) -> Work[ModelReply]:

@@ -34,8 +34,10 @@ class SetEntry(StepEntry[program.SetStep]):
             earlier = values.lookup(services, name) or Variable([])
             if not isinstance(earlier.value, list):
                 raise Failure(f"cannot add to {name}: it is not a list", "variable")
-            result = [*earlier.value, result]
-        values.save(services, name, result)
+            services.variables.append(name, earlier, result)
+            values.found(services, (name,))
+        else:
+            values.save(services, name, result)
 
 
 class RememberEntry(StepEntry[program.RememberStep]):
@@ -112,7 +114,7 @@ class CallEntry(StepEntry[program.CallStep]):
         for name, expression in step.arguments:
             arguments[name] = Variable((yield from self.evaluate(services, expression)), True, services.now)
         if step.file:
-            book = yield from book.library.load(book.beside(step.file))
+            book = yield from book.library.load(services, book.beside(step.file))
             yield from inputs.take_declared(services, book)
         flow.call(book.scopes.get(step.procedure) or book.locate(step.procedure)[0], services, arguments, step.save)
 

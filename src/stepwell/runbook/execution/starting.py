@@ -1,15 +1,14 @@
 """The first entry of a runbook: in a run of its own, or called from another language."""
 
-from stepwell.engine.boundaries import Boundary
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import Recall
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.frames import Variable
 from stepwell.engine.places import Source
 from stepwell.engine.services import Services
-from stepwell.engine.signals import Signal, Stop
 from stepwell.runbook.execution import flow, inputs, selection, targets
 from stepwell.runbook.execution.book import Book, Library
+from stepwell.runbook.execution.fleet import Fleet
 from stepwell.runbook.execution.selection import Selection
 from stepwell.runbook.program import Input
 
@@ -20,9 +19,9 @@ class Opening(Entry):
         self.source = source
 
     def open(self, services: Services) -> Work[Book]:
-        source = self.source
+        source, library = self.source, self.library
         path = source.options.get("path", source.file)
-        book = self.library.add(source.text, path) if source.text else (yield from self.library.load(path))
+        book = library.add(services, source.text, path) if source.text else (yield from library.load(services, path))
         for name, value in (yield from Recall(book.path)).items():
             services.variables.memory[name] = Variable(value, True, services.now)
         yield from inputs.take_declared(services, book)
@@ -40,8 +39,6 @@ class Begin(Opening):
                 services.output.remark(warning, "warning")
         hosts = options.get("hosts", ())
         if len(hosts) > 1:
-            from stepwell.runbook.execution.fleet import Fleet
-
             runs = {host: Whole(book, picked, host) for host in hosts}
             services.stack.push(Fleet(runs, options.get("parallel"), options.get("max_failures")))
         else:
@@ -66,12 +63,5 @@ class CallFromOutside(Opening):
     def run(self, services: Services) -> Work[None]:
         book, section = (yield from self.open(services)), self.source.options["call"]
         scope = book.locate(section)[0] if section else book.main
-        services.stack.push(StopsHere())
+        services.stack.push(flow.StopsHere())
         flow.call(scope, services, {}, "")
-
-
-class StopsHere(Boundary):
-    """ "Stop." ends the runbook, and not the script, or the other hosts, around it."""
-
-    def unwind(self, services: Services, signal: Signal) -> bool:
-        return isinstance(signal, Stop)

@@ -94,11 +94,11 @@ class Reload(Entry):
         Rebase(self.library.read(self.source.text, self.source.options["path"])).stack(stack)
 
     def run(self, services: Services) -> None:
-        book = self.library.add(self.source.text, self.source.options["path"])
+        book = self.library.add(services, self.source.text, self.source.options["path"])
         services.stack.replace(Rebase(book).stack(services.stack))
         for host in services.task.locals.get(HOSTS, {}).values():  # those that are live get a Reload of their own
-            if host.done and host.wreck is not None:
-                host.wreck.entries = Rebase(book).stack(host.wreck.entries)
+            if host.done and host.failed_state is not None:
+                services.tasks.rewrite(host, Rebase(book).stack(host.failed_state.entries))
 
 
 class Rebase:

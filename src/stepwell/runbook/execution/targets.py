@@ -63,21 +63,24 @@ def move(services: Services, route: Route, *, forget: bool = False) -> None:
 class Visit(Boundary):
     """Ends the steps that were sent to a target by name."""
 
-    def __init__(self, services: Services, target: Route) -> None:
-        here = _get(services)
-        self._target, self._origin, self._before = target, services.task.shell.route, here
-        _put(services, here._replace(floor=len(target), new_section=None))
-        move(services, here.deepest.get(target, target))
+    def __init__(self, target: Route, origin: Route, floor: int, new_section: Place | None) -> None:
+        self.target = target
+        self.origin = origin  # this and the rest are what to go back to
+        self.floor = floor
+        self.new_section = new_section
 
     def close(self, services: Services) -> None:
         now = _get(services)
-        deepest = {**now.deepest, self._target: services.task.shell.route}
-        _put(services, now._replace(floor=self._before.floor, new_section=self._before.new_section, deepest=deepest))
-        move(services, self._origin)
+        deepest = {**now.deepest, self.target: services.task.shell.route}
+        _put(services, now._replace(floor=self.floor, new_section=self.new_section, deepest=deepest))
+        move(services, self.origin)
 
 
 def visit(services: Services, target: Route) -> None:
-    services.stack.push(Visit(services, target))
+    here = _get(services)
+    services.stack.push(Visit(target, services.task.shell.route, here.floor, here.new_section))
+    _put(services, here._replace(floor=len(target), new_section=None))
+    move(services, here.deepest.get(target, target))
 
 
 def beyond(services: Services, opener: ShellText) -> Route:

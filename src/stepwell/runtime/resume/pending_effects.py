@@ -15,7 +15,7 @@ from stepwell.engine.tasks import Task
 from stepwell.host.processes import still_running
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.run import Run
-from stepwell.store.events import Withheld
+from stepwell.store.events import Running, Withheld
 
 RUNNING, GONE, UNKNOWN = (
     "it is still running",
@@ -26,10 +26,9 @@ STATE = re.compile(rf"({RUNNING}, in session \d+|{GONE})$")
 
 
 class PendingEffects:
-    def __init__(self, run: Run, withheld: Collection[int], seen_starting: Collection[int], same_host: bool) -> None:
+    def __init__(self, run: Run, withheld: Collection[int], same_host: bool) -> None:
         self._run = run
         self._withheld = withheld
-        self._seen_starting = seen_starting
         self._same_host = same_host
 
     def settle(self, reload: bool) -> bool:
@@ -84,10 +83,12 @@ class PendingEffects:
     def _state(self, request: Request) -> str:
         if not self._same_host or getattr(request.effect, "where", None):
             return UNKNOWN
-        if isinstance(request.effect, RunProcess) and request.id not in self._seen_starting:
+        starts = (record.event for record in self._run.store.backwards(self._run.info, Running))
+        start = next((event for event in starts if event.task == request.task), None)
+        if isinstance(request.effect, RunProcess) and (start is None or start.request != request.id):
             return UNKNOWN  # unlike a shell, a program is already running by the time that its id can be stored
-        process = self._run.recent.processes.get(request.task)
-        return f"{RUNNING}, in session {process.partition(':')[0]}" if process and still_running(process) else GONE
+        alive = start is not None and still_running(start.process)
+        return f"{RUNNING}, in session {start.process.partition(':')[0]}" if start and alive else GONE
 
 
 def _location(task: Task) -> str:

@@ -1,36 +1,32 @@
-"""Taking up a stored run: feed its inputs back, performing nothing, and then deal with what was left hanging."""
+"""Taking up a stored run: rebuild it, performing nothing, and then deal with the effects that were pending."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from stepwell.engine import inputs
 from stepwell.engine.boundaries import Finally
+from stepwell.engine.checkpoints import Checkpoint
 from stepwell.engine.effects.people import Recover
-from stepwell.engine.effects.programs import LoadRunbook
-from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Request
 from stepwell.engine.places import Source
 from stepwell.engine.signals import Abort
 from stepwell.engine.text import BadInput
+from stepwell.host.context import EffectContext
 from stepwell.runtime import context
 from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.questions.policy import Policy
 from stepwell.runtime.questions.routing import Person
 from stepwell.runtime.resume.pending_effects import PendingEffects
+from stepwell.runtime.resume.rebuilding import rebuild
 from stepwell.runtime.resume.secret_recovery import recover_secrets
 from stepwell.runtime.resume.steering import pending, reloaded, reloading
 from stepwell.runtime.run import Attendance, Run
-from stepwell.store import RunInfo, Store, codec
-from stepwell.store.events import Advised, Context, Given, Opened, Record, Running, SecretUsed, Settled, Withheld
+from stepwell.store import RunInfo, Store
+from stepwell.store.events import Context, Given, Lost, Opened, Running, Withheld
 from stepwell.store.options import Options
-
-REPLAYED = (*get_args(inputs.Input), Settled, Withheld, Advised, Opened, Context, Given, Running, SecretUsed)
-RECENT_EVENTS = 600
-SLICE = 100  # turns of the machine between chances for everything else on the loop
 
 
 def stored_launch(store: Store, info: RunInfo) -> Launch:
@@ -94,34 +90,6 @@ async def resume(
     return run
 
 
-def rebuild(machine: Machine, record: Record) -> bool:
-    """Bring the machine to this record, and feed it if it is an input. False if it no longer fits there."""
-    while machine.fuel < record.fuel:
-        more = machine.advance(min(record.fuel - machine.fuel, 1000))
-        machine.outbox.clear()
-        if not more and machine.fuel < record.fuel:
-            return False
-    event = record.event
-    if isinstance(event, Settled):
-        request = machine.requests.get(event.request)
-        if request is None or request.task != event.task or codec.digest(request.effect) != event.digest:
-            return False
-        event = inputs.Outcome(event.request, event.value, event.failure)
-    if isinstance(event, inputs.Input):
-        machine.feed(event, record.at)
-        machine.outbox.clear()
-    return True
-
-
-async def rebuild_in_slices(machine: Machine, record: Record) -> bool:
-    """A long run takes seconds, and a server has others to attend to."""
-    while (fuel := machine.fuel - machine.fuel % SLICE + SLICE) <= record.fuel:
-        if not rebuild(machine, record._replace(fuel=fuel, event=None)):
-            return False
-        await asyncio.sleep(0)
-    return rebuild(machine, record)
-
-
 def _start(store: Store, info: RunInfo) -> inputs.Start:
     record = next(store.records(info, kinds=[inputs.Start], page=1), None)
     if record is None and info.status == "running":
@@ -136,11 +104,14 @@ def _revealed(run: Run, variables: Mapping[str, Any]) -> dict[str, Any]:
     return {name: run.vault.reveal(value) for name, value in variables.items() if not run.vault.missing(value)}
 
 
+def _unheard(request: Request) -> EffectContext:
+    return EffectContext(request.task, lambda output: None, lambda process: None)
+
+
 class _Resumption:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._withheld: set[int] = set()
-        self._seen_starting: dict[int, int] = {}  # the latest such request of each task
         self._context = run.context  # that in which the run last did anything
         self._untried: Context | None = None  # that of a later resume, which has started no command
         self._just_resumed = False
@@ -148,18 +119,22 @@ class _Resumption:
 
     async def take_up(self, reload: bool, successor: Person | None) -> None:
         run, machine = self._run, self._run.machine
-        await self._replay()
+        end = run.journal.seq
+        beyond = await rebuild(run, end, lambda request: run.dispatcher.perform(request.effect, _unheard(request)))
+        self._recall()
         if run.policy.options.read_only and not stored_options(run.store, run.info).read_only:
             self._refuse_within_step()
         edited = reloaded(run) if reload else None  # refused before anything is written
         if edited is not None:
             self._declare_secrets(edited)
+        self._find_loss(end)
         differences = context.differences(self._context, run.context)
         await recover_secrets(run, differences)
         run.questions.person = successor or run.questions.person
         given = {**_revealed(run, self._given), **run.launch.variables}
         run.policy = Policy(run.vault.reveal(run.policy.options), given)
         run.open(resumed=True)
+        self._catch_up(beyond)
         for difference in differences:
             run.warn(difference)
 
@@ -168,7 +143,7 @@ class _Resumption:
                 run.warn("Its Always steps ran when it failed. What they undid stays undone, and they will run again.")
             run.driver.submit(inputs.Revive(), run.actor)
         same_host = self._context.host == run.context.host
-        going_on = PendingEffects(run, self._withheld, self._seen_starting.values(), same_host).settle(reload)
+        going_on = PendingEffects(run, self._withheld, same_host).settle(reload)
         if machine.main is not None:
             self._set_variables(machine.main.id)
         if edited is not None and going_on:
@@ -183,60 +158,54 @@ class _Resumption:
         if machine.finished or any(effect.touches_world or isinstance(effect, Recover) for effect in effects):
             raise BadInput(f"run {self._run.info.id} stopped within a step, so it cannot go on with --read-only")
 
-    async def _replay(self) -> None:
+    def _recall(self) -> None:
+        """What the driver knew, and the machine does not."""
         run, store = self._run, self._run.store
-        seq, fuel = store.end(run.info)
-        for record in store.records(run.info, max(seq - RECENT_EVENTS, 0)):
-            run.recent(record)
-        for record in store.records(run.info, kinds=REPLAYED):
-            await self._rebuild(record._replace(event=None))
-            asked = run.machine.requests.get(getattr(record.event, "request", 0))
-            await self._rebuild(record)
-            self._recall(record, asked)
-        await self._rebuild(Record(seq, fuel, 0.0, "", None))
+        records = list(store.records(run.info, kinds=(inputs.Start, Given, Opened, Context, Withheld)))
+        records += filter(None, [store.latest(run.info, Running)])
+        for record in sorted(records, key=lambda record: record.seq):
+            match event := record.event:
+                case Withheld(request, still):
+                    (self._withheld.add if still else self._withheld.discard)(request)
+                case Opened(resumed=resumed):
+                    self._just_resumed = resumed
+                case Context() if self._just_resumed:
+                    self._untried, self._just_resumed = event, False
+                case Context():
+                    self._context, self._untried = event, None
+                case Running():
+                    self._context, self._untried = self._untried or self._context, None
+                case inputs.Start() | Given():
+                    self._given |= event.variables
+        run.vault.declared.update(run.languages.declared_secrets(run.machine))
         run.vault.in_use = True
 
-    def _recall(self, record: Record, asked: Request | None) -> None:
-        """What the driver knew, and the machine does not."""
+    def _catch_up(self, beyond: list[Any]) -> None:
+        """Record what the rebuilt machine has put out, and the journal lacks."""
+        journal = self._run.journal
+        for item in beyond:
+            journal.checkpointed(item) if isinstance(item, Checkpoint) else journal.told(item)
+            if isinstance(item, Request) and item.effect.touches_world:
+                self._withheld.add(item.id)
+                journal.withheld(item)
+
+    def _find_loss(self, end: int) -> None:
         run = self._run
-        match event := record.event:
-            case Settled(value=str(text)) if isinstance(asked and asked.effect, LoadRunbook):
-                self._declare_secrets(Source("runbook", text))
-            case Withheld(request, still):
-                (self._withheld.add if still else self._withheld.discard)(request)
-            case Opened(resumed=resumed):
-                self._just_resumed = resumed
-            case Context() if self._just_resumed:
-                self._untried, self._just_resumed = event, False
-            case Context():
-                self._context, self._untried = event, None
-            case inputs.Start() | Given():
-                self._given |= event.variables
-            case Running():
-                self._context, self._untried = self._untried or self._context, None
-                run.recent(record)
-                if (task := run.machine.tasks.get(event.task)) and task.request:
-                    self._seen_starting[task.id] = task.request
-            case SecretUsed():
-                run.vault.secrets[event.label] = event
-                run.vault.recorded.add(event.label)
-        run.usage(record)
+        with run.store.database.faults():
+            found, earlier = run.ownership.marked_after(end), run.store.latest(run.info, Lost)
+            steps = {task.id: task.place for task in run.machine.tasks.values() if task.place}
+            run.journal.marks.take_up(earlier.event.steps if earlier else {}, found, steps)
+            if found:
+                run.warn(
+                    f"The store has lost the end of this run, in which {sum(found.values())} steps began commands. "
+                    "None of those is run again unasked."
+                )
+                run.journal.secure()
+                run.ownership.clear_marks()
 
     def _declare_secrets(self, source: Source) -> None:
         if (program := launching.stored_program(source)) is not None:
             self._run.vault.declared.update(each.name for each in program.inputs if each.secret)
-
-    async def _rebuild(self, record: Record) -> None:
-        run = self._run
-        if not await rebuild_in_slices(run.machine, record):
-            place = run.machine.main.place if run.machine.main else None
-            where = f"at {place.location}" if place else "at its start"
-            advice = f"--from {run.info.step} " if run.launch.program and run.info.step else ""
-            raise BadInput(
-                f"run {run.info.id} cannot be rebuilt: {where} (event {record.seq}) it now asks for something other "
-                f"than what was recorded. Nothing was performed. It had reached {run.info.step or 'no step'}; "
-                f"go on in a new run with 'stepwell run {advice}{run.info.file}'"
-            )
 
     def _set_variables(self, task: int) -> None:
         run = self._run

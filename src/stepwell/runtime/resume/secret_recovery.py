@@ -63,7 +63,7 @@ def _held(run: Run) -> list[Any]:
     """Whatever may yet be part of a command."""
     held: list[Any] = [run.policy.options, [request.effect for request in run.machine.requests.values()]]
     for task in _tasks(run):
-        frame = task.wreck.frame if task.done and task.wreck else task.frame
+        frame = task.failed_state.frame if task.done and task.failed_state else task.frame
         held += [task.shell, task.inbox, list(task.locals.values()), [each.variables for each in frame.chain()]]
     return held
 
@@ -78,7 +78,7 @@ async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequenc
     question = Consent(Place(run.launch.source.file, 0, step="secret"), shown(secret.command), "change", doubts)
     if (await person.ask(Prompt(question, main.id, ("yes", "skip")))).action != "yes":
         return None
-    frame, state = main.wreck.frame if main.done and main.wreck else main.frame, main.shell.state
+    frame, state = main.failed_state.frame if main.done and main.failed_state else main.frame, main.shell.state
     known = {name: variable.text for name, variable in frame.visible().items() if name.isidentifier()}
     kept = {name: each for name, each in state.variables.items() if not run.vault.missing(each)}
     lent = {name: text for name, text in known.items() if not run.vault.missing(text)}

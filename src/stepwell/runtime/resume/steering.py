@@ -13,8 +13,8 @@ from stepwell.runtime.run import Run
 
 def pending(task: Task) -> list[Entry]:
     """Top first, the one in progress included."""
-    if task.done and task.wreck is not None:
-        return list(task.wreck.entries)
+    if task.done and task.failed_state is not None:
+        return list(task.failed_state.entries)
     return [*filter(None, [task.entry]), *task.stack]
 
 

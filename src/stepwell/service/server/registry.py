@@ -17,7 +17,7 @@ from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.run import Attendance
 from stepwell.service.errors import TooManyRuns
 from stepwell.service.server.pacing import Pacer
-from stepwell.store import RunInfo, Store, StoreError
+from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Accounts
 from stepwell.store.options import Options
 
@@ -68,7 +68,7 @@ class Registry:
         if info.id in self._kept:
             run = (debugger := self._kept[info.id][0]).run
             status = run.closed.status if run.closed else "running"
-            if (run.journal.seq, status) == (self._store.end(info)[0], info.status):
+            if (run.journal.seq, status) == (self._store.end(info), info.status):
                 return self._keep(debugger)
         return None
 
@@ -140,8 +140,6 @@ class Registry:
         """Let every run go as it stands."""
         self.closing = True
         await asyncio.gather(*(debugger.close() for debugger in self.live.values()))
-        with suppress(StoreError):  # the runs are then taken for crashed, which is safe
-            await self._store.database.synced()
 
     def _turn(self, info: RunInfo) -> asyncio.Lock:
         return self._turns.setdefault(info.id, asyncio.Lock())

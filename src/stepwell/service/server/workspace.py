@@ -1,7 +1,6 @@
 """What a server holds, and what one user may see of it."""
 
 import hmac
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +11,9 @@ from stepwell.runtime.secrets.vault import map_text
 from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
 from stepwell.service.server.folder import Folder
 from stepwell.service.server.registry import Registry
-from stepwell.store import RunInfo, StoreError
+from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Access, Accounts, account, new_token
 from stepwell.store.events import Steered, timestamp
-from stepwell.store.syncing import BusyStore
 
 ENDED = ("completed", "failed")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
@@ -26,7 +24,7 @@ class Workspace:
     """A folder of runbooks, the store, the live runs and the users. Without a token, it makes one."""
 
     def __init__(self, folder: Path, token: str, most_runs: int) -> None:
-        self.store = BusyStore()
+        self.store = Store()
         self.folder = Folder(folder)
         self.accounts = Accounts(self.store)
         self.registry = Registry(self.store, most_runs)
@@ -44,11 +42,6 @@ class Workspace:
 
     def names(self) -> list[str]:
         return [self.account, *(user.name for user in self.accounts.users())]
-
-    async def synced(self) -> None:
-        """Until the disk has all that was done so far."""
-        with suppress(StoreError):  # what was asked has been done; the run's next command will not start
-            await self.store.database.synced()
 
     async def close(self) -> None:
         await self.registry.close()
