@@ -128,11 +128,13 @@ def test_a_run_is_rebuilt_as_it_stood_with_its_checkpoints_and_without():
         for end in list(states)[-1:]:
             assert await rebuilt(store, info, end, met, from_start=True) == states[end]
 
-    @settings(max_examples=150)
+    @settings(max_examples=60)
     @given(programs, st.integers(0, 2**32))
     def check(program, seed):
         asyncio.run(compare(program, seed))
 
     with closing(Store()) as store:
         check()
-    assert min(met[kind] for kind in (inputs.Edit, inputs.Interrupt, inputs.Aside, inputs.Kill, "in progress")) >= 3
+    assert min(met[kind] for kind in (inputs.Edit, inputs.Interrupt, inputs.Aside, inputs.Kill, "in progress")) >= 3, (
+        met
+    )

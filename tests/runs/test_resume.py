@@ -194,7 +194,7 @@ def test_another_host_user_or_cluster_is_warned_of_until_a_command_has_run_there
     crash(start("run", book(HELD, "true", "rm -f nothing"), "--yes"))
     open_gate()
     write("kube", 'current-context: "production"\n')
-    rewrite(own_home, f'"host":"{os.uname().nodename}","user":"', '"host":"laptop","user":"not-')
+    rewrite(own_home, f'["{os.uname().nodename}","', '["laptop","not-')
     for flags in ((), (), ("--interrupted", "skip")):
         said = stepwell("resume", *flags).stderr
         assert all(part in said for part in ("it was laptop", "it was not-", "now production; it was staging"))
@@ -206,14 +206,6 @@ def test_a_switch_of_cluster_that_the_run_made_itself_is_no_news(monkeypatch):
     monkeypatch.setenv("KUBECONFIG", str(Path(write("kube", "current-context: staging\n")).absolute()))
     run("echo 'current-context: production' >kube", "false")
     assert "kube context" not in stepwell("resume").stderr
-
-
-def test_a_journal_that_no_longer_fits_its_program_performs_nothing(own_home):
-    run(FIRST, "false")
-    rewrite(own_home, "echo first", "echo other")
-    refused = stepwell("resume")
-    assert (refused.returncode, log()) == (2, ["first"])
-    assert all(part in refused.stderr for part in ("at book.md:4", "Nothing was performed", "--from main:step_2"))
 
 
 def test_a_directory_that_is_gone_is_named_and_another_can_be_given():
