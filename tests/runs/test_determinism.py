@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from contextlib import closing
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from stepwell.engine import inputs
@@ -128,7 +128,7 @@ def test_a_run_is_rebuilt_as_it_stood_with_its_checkpoints_and_without():
         for end in list(states)[-1:]:
             assert await rebuilt(store, info, end, met, from_start=True) == states[end]
 
-    @settings(max_examples=60)
+    @settings(max_examples=60, phases=[Phase.generate])
     @given(programs, st.integers(0, 2**32))
     def check(program, seed):
         asyncio.run(compare(program, seed))

@@ -208,14 +208,11 @@ class Replay:
         return True
 
     def _next(self, task: Task | None, begin: bool) -> Task | None:
-        scheduler = self._machine.scheduler
-        first = scheduler.peek()
-        candidates = [first] if scheduler.aside or (first is None) else [first, task, *scheduler.ready()]
-        for each in filter(None, candidates):
-            if each.waiting_for is None and (each.upcoming is None or (begin and each is task)):
+        """Whoever is next in line, or else this task: under another release the order may differ."""
+        first = self._machine.scheduler.peek()
+        for each in (first, None if first is None or self._machine.scheduler.aside else task):
+            if each is not None and each.waiting_for is None and (not each.upcoming or (begin and each is task)):
                 return each
-            if each is task and each.waiting_for is None:
-                return None
         return None
 
     def _break_deadlock(self) -> bool:
