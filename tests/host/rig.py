@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import re
+import signal
 import termios
 import time
 from contextlib import contextmanager
@@ -10,7 +12,7 @@ from pathlib import Path
 from stepwell.engine.effects.shell import CloseShell, RunShell, Shell
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.host.context import EffectContext, HostSettings
-from stepwell.host.process_table import look_up
+from stepwell.host.process_table import look_up, send
 from stepwell.host.shell import Shells
 
 PATIENCE = 30
@@ -53,7 +55,8 @@ class Person:
 class Rig:
     def __init__(self, directory, environment=(), terminal=None, step_timeout=None, **limits):
         environment = {"PATH": os.environ["PATH"], "HOME": str(directory), "LANG": "C.UTF-8", **dict(environment)}
-        self.settings = HostSettings(Path(directory), environment, terminal, step_timeout)
+        self.warnings = []
+        self.settings = HostSettings(Path(directory), environment, terminal, step_timeout, warn=self.warnings.append)
         self.limits = limits
         self.loop = asyncio.new_event_loop()
         self.shells = Shells(self.settings, **limits)
@@ -67,6 +70,8 @@ class Rig:
     def __exit__(self, *_):
         self.wait(self.shells.close())
         self.loop.close()
+        services = re.findall(r"pid (\d+)", " ".join(each for each in self.warnings if each.startswith("Still")))
+        send(signal.SIGKILL, filter(None, map(look_up, map(int, services))))
 
     @property
     def text(self):

@@ -1,5 +1,7 @@
 import asyncio
 import os
+import signal
+import subprocess
 
 import pytest
 
@@ -8,7 +10,6 @@ from stepwell.engine.effects.system import RunProcess
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
 from stepwell.host.processes import MAX_OUTPUT_BYTES, run_process, still_running
-from tests.host.rig import is_alive
 from tests.support import need
 
 
@@ -27,10 +28,32 @@ def test_a_signal_and_invalid_text(rig):
     assert rig.wait(start(rig, r"printf '\377'; kill -9 $$")) == (137, "�", "", False)
 
 
-def test_a_child_left_behind_does_not_hold_it_up(rig):
-    child = int(rig.wait(start(rig, "sleep 1000 & echo $!")).stdout)
-    assert is_alive(child)
-    os.kill(child, 9)
+def test_a_child_left_behind_does_not_hold_it_up_and_may_go_on_printing(rig, tmp_path):
+    rig.wait(start(rig, "{ until [ -e go ]; do sleep 0.01; done; seq 99999 && seq 99999 >&2 && touch printed; } &"))
+    (tmp_path / "go").touch()
+    rig.until((tmp_path / "printed").exists)
+
+
+def test_the_status_is_known_where_there_is_no_pidfd(rig, monkeypatch):
+    monkeypatch.delattr(os, "pidfd_open")
+    assert rig.wait(start(rig, "exit 3")).status == 3
+    assert rig.wait(start(rig, "sleep 1000", timeout=0.01)).timed_out
+
+
+def test_only_the_process_that_was_listed_is_signalled():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        listed = process_table.look_up(child.pid)
+        process_table.send(signal.SIGKILL, [listed._replace(birth=listed.birth - 1)])  # an earlier holder of the id
+        process_table.send(signal.SIGTERM, [listed])
+    assert child.returncode == -signal.SIGTERM
+
+
+def test_an_id_that_means_more_than_one_process_is_never_signalled(monkeypatch):
+    sent = []
+    monkeypatch.delattr(os, "pidfd_open")
+    monkeypatch.setattr(os, "kill", lambda pid, number: sent.append(pid))
+    process_table.send(0, [process_table.Process(pid, 0, 0) for pid in (-7, -1, 0, 1, os.getpid(), 77)])
+    assert sent == [77]
 
 
 @pytest.mark.parametrize("arguments", [("no-such-program",), ("echo", "a\0b")])

@@ -11,6 +11,9 @@ from stepwell.host.context import EffectContext
 from stepwell.host.processes import MAX_OUTPUT_BYTES
 from stepwell.host.shell.marks import Marks
 
+NOISE = "{ until [ -e asked ]; do sleep 0.01; done; echo noise; touch made; } &"
+AFTER_NOISE = "touch asked; until [ -e made ]; do sleep 0.01; done"
+
 
 def test_output_comes_before_the_command_ends(bash, tmp_path):
     running = bash.start("printf 'so far'; until [ -e go ]; do sleep 0.01; done")
@@ -30,16 +33,16 @@ def test_printing_the_shells_own_state_does_not_confuse_it(bash):
 
 
 def test_saved_output_is_stdout_alone(bash):
-    bash.say("while :; do echo noise; sleep 0.001; done &")
-    result = bash.run("echo a; echo warning >&2; sleep 0.05; echo; x=1", capture=True)
+    bash.say(NOISE)
+    result = bash.run(f"echo a; echo warning >&2; {AFTER_NOISE}; echo; x=1", capture=True)
     assert (result.output, list(result.changes.variables)) == ("a\n\n", ["x"])
     assert "a\n" in bash.text
     assert "warning\n" in bash.text
 
 
 def test_a_job_that_a_saving_command_left_stays_out_of_later_savings(rig):
-    rig.run("while :; do echo noise; sleep 0.001; done &", capture=True)
-    assert rig.run("sleep 0.05; echo clean", capture=True).output == "clean\n"
+    rig.run(NOISE, capture=True)
+    assert rig.run(f"{AFTER_NOISE}; echo clean", capture=True).output == "clean\n"
     rig.until_shown("noise")
 
 

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from stepwell.engine.signals import Failure
+from stepwell.host.process_table import clock_ticks, look_up
 from stepwell.host.processes import still_running
 from stepwell.host.shell import stopping
 from tests.host.rig import Rig, is_alive
@@ -43,7 +44,8 @@ def test_an_interrupt_stops_the_command_and_spares_earlier_jobs(bash, tmp_path, 
 
 
 def test_daemons_and_logging_of_earlier_commands_are_spared(rig, tmp_path):
-    daemon = rig.say("(sleep 1000 & echo $!); sleep 0.02")
+    daemon = rig.say("(sleep 1000 & echo $!)")
+    rig.until(lambda: clock_ticks() > look_up(int(daemon)).birth)  # births are known only to the tick
     rig.say("exec > >(tee log)")
     rig.interrupt("echo ready; sleep 1000")
     rig.say("echo logged")
@@ -114,7 +116,7 @@ def test_the_end_runs_the_exit_trap_and_stops_what_is_left(bash):
 
 
 def test_jobs_outlive_a_dead_shell_but_not_the_run(rig):
-    job = rig.say("nohup sleep 1000 >/dev/null 2>&1 & echo $!")
+    job = rig.say("sleep 1000 & echo $!")
     with pytest.raises(Failure):
         rig.run("kill -9 $$")
     rig.say("true")

@@ -51,6 +51,21 @@ def test_the_size_follows_the_window(rig, person):
     assert not rig.finish(running).changes.variables
 
 
+def test_a_command_never_starts_before_its_terminal_has_the_size(rig, person):
+    for rows in range(30, 60):
+        person.resize(rows, 100)
+        assert rig.say("stty size") == f"{rows} 100\n"
+
+
+def test_a_command_that_starts_while_the_terminal_is_recalled_has_a_size(rig, person):
+    person.recalled = True
+    assert rig.say("stty size") == "24 80\n"
+
+
+def test_the_input_can_be_left_empty(rig):
+    assert rig.say("[ -t 1 ] && ! [ -t 0 ] && cat && echo ended", terminal=False) == "ended\n"
+
+
 def test_ctrl_c_is_a_signal_unless_the_program_wants_the_key(rig, person):
     running = rig.start("echo cooked; read; stty raw -echo; echo raw; od -An -N1 -tx1; stty sane")
     rig.until_shown("cooked")
@@ -90,7 +105,7 @@ def test_keys_that_no_command_read_never_answer_a_later_one(rig, person, tmp_pat
     (tmp_path / "go").touch()
     rig.finish(running)
     termios.tcflush(person.descriptor, termios.TCIFLUSH)  # the front end has read what was given back
-    assert rig.run("read -t 0.1 answer").failed
+    assert rig.run("read -t 0").failed
 
 
 def test_a_background_command_never_gets_the_terminal(rig, person):

@@ -27,6 +27,8 @@ class HostSettings(NamedTuple):
     step_timeout: float | None = None
     model: str | None = None
     model_url: str | None = None
+    #: Tells the person of something that is no effect's result, such as a process that outlives its shell.
+    warn: Callable[[str], None] = lambda text: None
 
 
 class EffectContext(NamedTuple):

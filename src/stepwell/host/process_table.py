@@ -1,8 +1,10 @@
-"""This machine's processes, from /proc or else from `ps`."""
+"""This machine's processes, from /proc or else from `ps`, and the one place from which they are signalled."""
 
 import os
+import signal
 import subprocess
-from collections.abc import Iterable
+import time
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,22 +18,26 @@ class Process(NamedTuple):
     group: int
     session: int = 0
     birth: int = 0  # in clock ticks since boot; 0 where that is not known
+    name: str = ""  # of its program; its arguments may hold a secret
 
 
 def parse_stat(line: bytes) -> Process | None:
     """A line of /proc/PID/stat. None if the process is dead."""
-    fields = line.rpartition(b") ")[2].split()  # the name before this may hold anything
-    if len(fields) < 20 or fields[0] in b"ZX":
+    start, _, rest = line.rpartition(b") ")  # the name before this may hold anything
+    pid, _, name = start.partition(b" (")
+    fields = rest.split()
+    if len(fields) < 20 or fields[0] in b"ZX" or not pid.isdigit():
         return None
-    return Process(int(line.split(None, 1)[0]), int(fields[1]), int(fields[2]), int(fields[3]), int(fields[19]))
+    parent, group, session = map(int, fields[1:4])
+    return Process(int(pid), parent, group, session, int(fields[19]), name.decode(errors="replace"))
 
 
 def parse_ps(line: bytes) -> Process | None:
-    """A line of `ps -o pid= -o ppid= -o pgid= -o stat=`. None if the process is dead."""
-    *numbers, state = line.split() or [b""]
-    if len(numbers) != 3 or state.startswith(b"Z") or not all(number.isdigit() for number in numbers):
+    """A line of `ps -o pid= -o ppid= -o pgid= -o stat= -o comm=`. None if the process is dead."""
+    fields = line.decode(errors="replace").split(None, 4)
+    if len(fields) != 5 or fields[3].startswith("Z") or not all(number.isdigit() for number in fields[:3]):
         return None
-    return Process(*map(int, numbers))
+    return Process(int(fields[0]), int(fields[1]), int(fields[2]), name=fields[4].strip().rpartition("/")[2])
 
 
 def look_up(pid: int) -> Process | None:
@@ -42,15 +48,18 @@ def look_up(pid: int) -> Process | None:
 
 
 def in_session(session: int) -> list[Process]:
+    if session <= 1:  # those are the system's own
+        return []
     if not (PROC / "self/stat").exists():
         return _in_session_by_ps(session)
     pids = (int(entry.name) for entry in os.scandir(PROC) if entry.name.isdigit())
-    return [process for pid in pids if _session_of(pid) == session and (process := look_up(pid))]
+    found = (look_up(pid) for pid in pids if _session_of(pid) == session)
+    return [process for process in found if process and process.session == session]
 
 
 def _in_session_by_ps(session: int) -> list[Process]:
-    listing = subprocess.run(["ps", "-A", "-opid=", "-oppid=", "-opgid=", "-ostat="], capture_output=True).stdout
-    processes = filter(None, map(parse_ps, listing.splitlines()))
+    command = ["ps", "-A", "-opid=", "-oppid=", "-opgid=", "-ostat=", "-ocomm="]
+    processes = filter(None, map(parse_ps, subprocess.run(command, capture_output=True).stdout.splitlines()))
     return [process._replace(session=session) for process in processes if _session_of(process.pid) == session]
 
 
@@ -61,7 +70,48 @@ def _session_of(pid: int) -> int | None:
         return None
 
 
-def send(number: int, pids: Iterable[int]) -> None:
-    for pid in pids:
+def family(table: Collection[Process], ancestors: Iterable[int]) -> set[int]:
+    members = set(ancestors)
+    while children := {process.pid for process in table if process.parent in members} - members:
+        members |= children
+    return members
+
+
+def clock_ticks() -> int:
+    """Now, as /proc gives the births of processes; 0 where it does not."""
+    clock = getattr(time, "CLOCK_BOOTTIME", None)
+    return 0 if clock is None else int(time.clock_gettime(clock) * os.sysconf("SC_CLK_TCK"))
+
+
+def session_token(leader: int) -> str:
+    """Names a session for `still_running`. Groups that are no part of the work may be added, each after a colon."""
+    process = look_up(leader)
+    return f"{leader}:{process.birth if process else 0}"
+
+
+def open_pidfd(pid: int) -> int | None:
+    """A descriptor that means this process even after its id has gone to another. None where there is no such thing."""
+    try:
+        return os.pidfd_open(pid) if hasattr(os, "pidfd_open") else None
+    except OSError:
+        return None
+
+
+def send(number: int, processes: Iterable[Process]) -> None:
+    """Signals each one that is still the process that was listed."""
+    for process in processes:
+        # To kill(2), 0 and below mean whole groups, or everyone.
+        if process.pid <= 1 or process.pid == os.getpid():
+            continue
+        pidfd = open_pidfd(process.pid)  # first, so that the check is of the process that gets the signal
         with suppress(ProcessLookupError, PermissionError):
-            os.kill(pid, number)
+            if _is_same(process):
+                os.kill(process.pid, number) if pidfd is None else signal.pidfd_send_signal(pidfd, number)
+        if pidfd is not None:
+            os.close(pidfd)
+
+
+def _is_same(process: Process) -> bool:
+    if process.birth:
+        return (now := look_up(process.pid)) is not None and now.birth == process.birth
+    return not process.session or _session_of(process.pid) == process.session

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.frames import as_text
 from stepwell.engine.inputs import Interrupt, Start
-from stepwell.engine.notices import Remarked
 from stepwell.engine.signals import Abort, Failure, Killed, Stop
 from stepwell.engine.tasks import Task
 from stepwell.engine.text import BadInput
@@ -103,9 +102,6 @@ class Run(RunState):
         self.journal.record(SecretRevealed(label), actor or self.actor)
         self.journal.secure()
         return value
-
-    def warn(self, text: str) -> None:
-        self.journal.record(Remarked(0, text, "warning"))
 
     async def execute(self) -> Closed:
         """Until the run ends or must wait. Then it is let go, and another process may resume it."""

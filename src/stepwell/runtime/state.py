@@ -6,6 +6,7 @@ from dataclasses import asdict
 from stepwell.engine.checkpoints import Checkpointer
 from stepwell.engine.effects.people import Recover
 from stepwell.engine.machine import Machine
+from stepwell.engine.notices import Remarked
 from stepwell.host.context import HostSettings, Terminal
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
@@ -54,7 +55,10 @@ class RunState:
         # The server's own token would let any step's output drive the server.
         self.environment = {name: value for name, value in os.environ.items() if name != "STEPWELL_TOKEN"}
         limits = options.step_timeout, options.model, options.model_url
-        self.settings = HostSettings(launch.directory, self.environment, terminal, *limits)
+        self.settings = HostSettings(launch.directory, self.environment, terminal, *limits, warn=self.warn)
+
+    def warn(self, text: str) -> None:
+        self.journal.record(Remarked(0, text, "warning"))
 
     @property
     def interrupting(self) -> bool:

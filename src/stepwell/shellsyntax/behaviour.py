@@ -9,6 +9,7 @@ from stepwell.shellsyntax.arguments import Arguments, has_option, program_name
 from stepwell.shellsyntax.guessing import Risk, code_risk, gravest, guess
 from stepwell.shellsyntax.judges import JUDGES
 from stepwell.shellsyntax.patterns import Patterns
+from stepwell.shellsyntax.restarts import is_restart
 from stepwell.shellsyntax.risk import Risks, arguments_of, built_in, is_installed
 from stepwell.shellsyntax.syntax import ASSIGNMENT, parse
 from stepwell.shellsyntax.variables import CONTEXT_VARIABLES, hijacks, line_hijacks, names_unsurely
@@ -82,7 +83,7 @@ class Behaviour:
             self.programs.append(word)
         self.evaluated.update(words[0].variables)
         name, arguments = word.rpartition("/")[2], arguments_of(word, words[1:])
-        if word == "exec" and not route and call.top and not _is_fed(call) and _is_fresh_shell(words[1:]):
+        if not route and is_restart(call):
             self.traits.update(("restarts", "sets anything"))
             self._raise_to("change")
             return
@@ -203,12 +204,6 @@ class Behaviour:
         if call.background:
             traits.discard("endless")
         self.traits |= traits
-
-
-def _is_fresh_shell(words: Sequence[Word]) -> bool:
-    """Whether `exec` is given the user's shell, and nothing for it to run."""
-    names = [word.text for word in words if word.text not in ("-l", "-i", "--login", "-")]
-    return len(names) == 1 and bool(program_name(names[0]) in SHELLS or re.fullmatch(r"\$\{?SHELL\b.*", names[0]))
 
 
 def _is_fed(call: Call) -> bool:

@@ -83,6 +83,7 @@ class RunShell(Effect[ShellResult]):
     interactive: bool = False  # is useless without a terminal
     background: bool = False  # never gets the terminal, and may go on for ever
     quiet: bool = False  # its output is not shown
+    terminal: bool = True  # false if its input is to be empty even in a terminal
 
 
 @record

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.signals import Failure
+from stepwell.host.child import Sink
 from stepwell.host.processes import MAX_OUTPUT_BYTES
 from stepwell.host.shell import words
 from stepwell.host.shell.dialects import is_ours_to_set
-from stepwell.host.shell.link import Sink
 from stepwell.host.shell.session import Session
 from stepwell.host.shell.stopping import stop
 from stepwell.host.shell.verdicts import judge
+from stepwell.shellsyntax.restarts import with_restarts_as
 
 TIMED_OUT = 124  # as timeout(1) says it
 STILL_RUNNING = "it may still be running"
+RESTARTED = "going on in a fresh shell, with the same directory and variables; like the first, it reads no profile"
 SHELLS = re.compile(r"(\S*/)?(env +)?(ba|da|k|z)?sh\b")
 SUDO_HAS_NO_TERMINAL = re.compile(rb"sudo: .*(terminal is required|no tty present|must have a tty)")
 SUDO_NOTES = {
@@ -33,6 +35,8 @@ def source_of(effect: RunShell) -> str:
         raise Failure("a command cannot hold a NUL character")
     if effect.interpreter:
         text = _through_interpreter(effect, effect.interpreter, text)
+    else:
+        text = with_restarts_as("\\__sw_restart", text)
     return f"\\__sw_visit {_path(effect.directory)}\n{text}" if effect.directory else text
 
 
@@ -94,6 +98,8 @@ class Limit(NamedTuple):
 
 
 class Command:
+    """One run of one command: its output, its time limit and its verdict."""
+
     def __init__(self, effect: RunShell, source: str, session: Session, write: Sink) -> None:
         self._effect = effect
         self._source = source
@@ -138,6 +144,9 @@ class Command:
             return ShellResult(TIMED_OUT, True, f"timed out after {limit.seconds:g} s{doubt}")
         if session.outcome is None:
             raise await session.death()
+        if session.outcome.how == "restart":
+            session.restart()
+            return ShellResult(note=RESTARTED)
         pipeline = () if self._effect.interpreter else self._effect.pipeline
         return judge(session.outcome, self._source, pipeline, moved=session.snapshots.directory != directory)
 

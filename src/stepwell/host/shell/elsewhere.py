@@ -1,17 +1,19 @@
 """A shell that an opener gives. The opener runs as one long command of the shell around it."""
 
+import asyncio
 import re
 import signal
+import time
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from stepwell.engine.signals import Failure
-from stepwell.host.process_table import Process, parse_ps
+from stepwell.host.child import POLL_SECONDS, Sink
+from stepwell.host.process_table import Process, family, parse_ps, parse_stat
 from stepwell.host.shell import openers, words
 from stepwell.host.shell.dialects import Bash, Posix, script
-from stepwell.host.shell.link import Sink
+from stepwell.host.shell.leftovers import SETTLING_SECONDS, Leftovers, of_jobs
 from stepwell.host.shell.session import CUT_OFF, Session
-from stepwell.host.shell.stopping import family
 
 #: Asks the person for a password. None if there is nobody to ask.
 AskPassword = Callable[[str], Awaitable[str]] | None
@@ -32,7 +34,7 @@ class FarSession(Session):
     here = False
 
     def __init__(self, outer: Session, where: str, ask_password: AskPassword) -> None:
-        super().__init__(outer.link)
+        super().__init__(outer.link, outer.report)
         self._outer = outer
         self._where = where
         self._ask_password = ask_password
@@ -40,6 +42,9 @@ class FarSession(Session):
         self._heard: dict[str, str] = {}
         self._table: list[Process] = []
         self._family: set[int] = set()
+        #: Groups that a shell within this one has accounted for, and those of the relays.
+        self.accounted: set[int] = set()
+        self._spared: frozenset[int] = frozenset()
 
     @property
     def _connected(self) -> bool:
@@ -51,11 +56,18 @@ class FarSession(Session):
 
     def _hear(self, kind: str, text: str) -> None:
         if kind == "process":
-            self._table += filter(None, [parse_ps(text.encode())])
+            self._table += filter(None, [parse_stat(line := words.to_bytes(text)) or parse_ps(line)])
         elif kind in ("answer", "mixed", "dialect", "listed", "died"):
             self._heard[kind] = text
         else:
             super()._hear(kind, text)
+
+    def _note_jobs(self) -> None:
+        """If the link drops, the relay hangs up on all that the shell started, but for what was disowned."""
+        spared = (self.earlier_jobs | self.snapshots.jobs) - self.snapshots.listed_jobs
+        if spared != self._spared:
+            self._spared = spared
+            self._order(f"spared='{' '.join(map(str, spared))}'")
 
     async def _hears(self, *kinds: str, seconds: float | None = None) -> bool:
         def heard() -> bool:
@@ -151,24 +163,26 @@ class FarSession(Session):
         if self._connected:
             self.link.send(f"{self.mark} relay {command}")
 
-    async def processes(self) -> Collection[Process] | None:
+    async def _list(self) -> list[Process]:
+        """All that run there. Empty if the link is silent, or the far side has neither /proc nor ps."""
         self._table = []
         self._heard.pop("listed", None)
         self._order("list_processes")
-        if not await self._hears("listed", seconds=LISTING_SECONDS):
-            return None
-        if not self._table:  # neither /proc nor ps
+        return self._table if await self._hears("listed", seconds=LISTING_SECONDS) else []
+
+    async def processes(self) -> Collection[Process] | None:
+        if not await self._list():
             return None
         # Those seen before are kept, since a process whose parent has died can no longer be traced to the shell.
         self._family = family(self._table, self._family & {process.pid for process in self._table} | {self.pid})
         return [process for process in self._table if process.pid in self._family]
 
-    def signal(self, number: signal.Signals, pids: Collection[int]) -> None:
-        if pids:
+    def signal(self, number: signal.Signals, processes: Collection[Process]) -> None:
+        if pids := [process.pid for process in processes if process.pid > 1]:
             self._order(f"kill -s {number.name.removeprefix('SIG')} {' '.join(map(str, pids))} 2>&-")
 
     def interrupt(self) -> None:
-        super().interrupt()
+        self.signal(signal.SIGINT, [Process(self.pid, 0, 0)])
         if self.alive and self.dialect.reminder:
             self.link.send(self.dialect.reminder)
 
@@ -182,24 +196,58 @@ class FarSession(Session):
     def _ticks(self) -> int:
         return 0
 
+    def restart(self) -> None:
+        """A new shell would take a new connection, so this one goes on."""
+
     async def close(self) -> None:
-        """As when a terminal is closed, what is left gets a hang-up. The shell around it is then free again."""
+        """The shell around it is then free again."""
         await self.reclaim()
-        if self.alive and self.pid and not self.busy:
-            left = await self.processes() or ()
-            await self.leave()
-            for number in (signal.SIGHUP, signal.SIGCONT):
-                self.signal(number, [process.pid for process in left])
+        left = await self._hang_up_jobs() if self.alive and self.pid and not self.busy else Leftovers()
+        self.report(self._where, left)
+        if isinstance(self._outer, FarSession):  # after sudo or su, it would find the same processes
+            self._outer.accounted |= self.accounted | {process.group for process in left.running}
         if "died" in self._heard:
             self._order("exit")
         if self._outer.inner is self:
-            if not self.alive and await self._outer.wait(PARTING_SECONDS):
+            # ssh stays for as long as a service there has its output.
+            patience = SETTLING_SECONDS if left.running and self._outer.here else PARTING_SECONDS
+            if not self.alive and await self._outer.wait(patience):
                 self.link.send(f"\n{self._outer.mark} back")
             else:
                 self.abandon()
             self._outer.inner = None
         if self._outer.here:
             await self.link.close()
+
+    async def _hang_up_jobs(self) -> Leftovers:
+        """Lets the shell exit, hangs up on its jobs, and looks at what is left."""
+        started = await self._started_by_shell()
+        jobs = of_jobs(started, self.snapshots.listed_jobs)
+        await self.leave()
+        self.signal(signal.SIGHUP, jobs)
+        self.signal(signal.SIGCONT, jobs)
+        deadline = time.monotonic() + SETTLING_SECONDS
+        while started:
+            alive = {(each.pid, each.birth) for each in await self._list()}
+            started = [each for each in started if (each.pid, each.birth) in alive]
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(POLL_SECONDS if started else 0)
+        return Leftovers.after(jobs, started)
+
+    async def _started_by_shell(self) -> list[Process]:
+        """Its descendants, and the orphans that its commands have left in its session."""
+        descendants = [each for each in await self.processes() or () if each.pid != self.pid]
+        by_pid = {process.pid: process for process in self._table}
+        if (shell := by_pid.get(self.pid)) is None or not shell.session:
+            return descendants
+        self.accounted |= {shell.group, by_pid.get(shell.parent, shell).group}
+        return descendants + [
+            each
+            for each in self._table
+            if each.session == shell.session and each.birth >= shell.birth
+            if each.group not in self.accounted and each not in descendants
+        ]
 
 
 def _both(first: Sink, second: Sink) -> Sink:

@@ -106,6 +106,9 @@ exit() {
 }
 logout() { exit "$@"; }
 
+# Stands for `exec $SHELL`, whose shell would not have this prelude.
+__sw_restart() { __sw_leave restart 0; }
+
 __sw_snapshot() {
     # Before bash 4, `declare -p` needs names.
     if ((BASH_VERSINFO > 3)); then builtin declare -p; else builtin eval "builtin declare -p $__sw_names"; fi

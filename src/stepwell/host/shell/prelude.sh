@@ -59,6 +59,8 @@ __sw_exit() {
     __sw_leave exit "$1"
 }
 
+__sw_restart() { __sw_leave restart 0; }
+
 __sw_snapshot() {
     set
     command printf '\0'

@@ -5,14 +5,14 @@
 
 tell() { printf '\036%s %s\037' "$mark" "$1"; }
 
-# Each line: id, parent, group, state.
+# Each line is as in /proc/PID/stat, or else: id, parent, group, state, name.
 processes() {
     if [ -r /proc/self/stat ]; then
         for file in /proc/[0-9]*/stat; do
-            read -r line <"$file" && set -- ${line##*) } && echo "${line%% *} $2 $3 $1"
+            read -r line <"$file" && printf '%s\n' "$line"
         done
     else
-        ps -A -o pid= -o ppid= -o pgid= -o stat=
+        ps -A -o pid= -o ppid= -o pgid= -o stat= -o comm=
     fi
 } 2>&-
 
@@ -23,21 +23,24 @@ list_processes() {
 
 # As a terminal would. A bash that is running a sourced file does not pass the signal on to its jobs.
 hang_up() {
+    [ "${shell:-0}" -gt 1 ] || return
     table=$(processes) family=" $shell " known=
     while [ "$family" != "$known" ]; do
         known=$family
-        family=$(echo "$table" | {
+        family=$(printf '%s\n' "$table" | {
             while read -r id parent rest; do
+                case $parent in \(*) rest="$parent $rest"; set -- ${rest##*) }; parent=$2 ;; esac
+                case " $spared " in *" $id "*) continue ;; esac
                 case $known in *" $id "*) ;; *" $parent "*) known="$known$id " ;; esac
             done
             echo "$known"
         })
     done
-    kill -s HUP $family 0
+    kill -s HUP $family
 }
 
 relay() {
-    LC_ALL=C shell=
+    LC_ALL=C shell= spared=
     trap '' PIPE
     while IFS= read -r line; do
         case $line in
@@ -61,5 +64,15 @@ interactive() {
     tell "died $?" >&2
 }
 
+# A service that has the shell's output would die of SIGPIPE at its first line after the link has closed. So the
+# output goes through a cat, and then another reads on. Nothing waits for them.
+forward() {
+    { (trap '' HUP TERM; cat; exec cat >/dev/null) <&4 4<&- 3<&- 5<&- 2>/dev/null & } 4<&0
+}
+
+steps() {
+    if [ -c /dev/null ] && [ "$(command -v cat)" ]; then interactive | forward; else interactive; fi
+}
+
 # Descriptor 5 is left at the end of an empty pipe.
-{ : | { relay <&3 3<&- | interactive 3<&-; } 5<&0; } 3<&0
+{ : | { relay <&3 3<&- | steps 3<&-; } 5<&0; } 3<&0

@@ -2,17 +2,18 @@
 
 import os
 import signal
-import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
+from stepwell.host.child import Sink
 from stepwell.host.process_table import Process
 from stepwell.host.shell import words
 from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
-from stepwell.host.shell.link import Link, Sink
+from stepwell.host.shell.leftovers import Leftovers
+from stepwell.host.shell.link import Link
 from stepwell.host.shell.snapshots import BashSnapshots
 from stepwell.host.shell.verdicts import Outcome
 
@@ -26,8 +27,10 @@ class Session:
 
     here = True
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, report: Callable[[str, Leftovers], None]) -> None:
         self.link = link
+        #: Is told where the shell was, and what it left, when it has been closed.
+        self.report = report
         self.mark = link.listen(self._hear)
         self.pid = 0
         self.is_root = False
@@ -59,7 +62,7 @@ class Session:
     @property
     def token(self) -> str:
         """For `still_running`."""
-        return ":".join([self.link.token, *map(str, sorted(self.snapshots.jobs if self.here else ()))])
+        return ":".join([self.link.child.token, *map(str, sorted(self.snapshots.jobs if self.here else ()))])
 
     async def greet(self, dialect: Dialect | None = None, reports: int = 2) -> bool:
         """Sends the prelude. The state in which the shell then is counts as fresh."""
@@ -84,10 +87,14 @@ class Session:
             try:
                 self._latest = self.snapshots.read(bytes(self._snapshot))
                 self.outcome = Outcome.parse(text)
+                self._note_jobs()
             except ValueError:  # something has broken the prelude, so the shell's state can no longer be known
                 self.abandon()
         elif kind == "flushed":
             self._flushed = True
+
+    def _note_jobs(self) -> None:
+        self.link.jobs = self.snapshots.listed_jobs
 
     def begin(self, text: str, input: str | None = None, output: str | None = None, role: Role = "step") -> None:
         """`input` and `output` are what may follow `<` and `>`."""
@@ -196,22 +203,22 @@ class Session:
             os.mkfifo(path := f"{folder}/stdout")
             reader = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             writer = os.open(path, os.O_WRONLY)  # or the pipe would end before the shell has opened it
-            self.link.watch(reader, sink)
+            self.link.child.watch(reader, sink)
             try:
                 yield self.dialect.quote(path)
             finally:
                 os.close(writer)
-                self.link.drain()
+                self.link.child.drain()
 
     async def processes(self) -> Collection[Process] | None:
         """The shell and what it started. None if that cannot be found out."""
-        return process_table.in_session(self.link.pid)
+        return self.link.child.processes()
 
-    def signal(self, number: signal.Signals, pids: Collection[int]) -> None:
-        process_table.send(number, pids)
+    def signal(self, number: signal.Signals, processes: Collection[Process]) -> None:
+        process_table.send(number, processes)
 
     def interrupt(self) -> None:
-        self.signal(signal.SIGINT, [self.pid])
+        self.link.child.signal(signal.SIGINT)
 
     def press_interrupt_key(self) -> None:
         """The terminal may signal what we may not, such as a command under sudo."""
@@ -222,12 +229,10 @@ class Session:
         self.link.kill_shell()
 
     def _ticks(self) -> int:
-        """Now, as /proc gives the births of processes."""
-        clock = getattr(time, "CLOCK_BOOTTIME", None)
-        return 0 if clock is None else int(time.clock_gettime(clock) * os.sysconf("SC_CLK_TCK"))
+        return process_table.clock_ticks()
 
     async def death(self) -> Failure:
-        status = self.link.status
+        status = self.link.child.status
         return Failure(f"the shell ended with status {status} {CUT_OFF}", "system", status, may_have_run=True)
 
     async def reclaim(self) -> None:
@@ -235,9 +240,14 @@ class Session:
         if self.inner:
             await self.inner.close()
 
+    def restart(self) -> None:
+        """The next command gets a new shell. As after `exec`, no EXIT trap runs, and the jobs are no longer its own."""
+        self.link.jobs = ()
+        self.link.kill_shell()
+
     async def close(self) -> None:
         await self.leave()
-        await self.link.close()
+        self.report("", await self.link.close())
 
     async def leave(self) -> None:
         """Lets the shell exit by itself, so that it runs the EXIT trap."""

@@ -14,6 +14,7 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.signals import Failure
 from stepwell.host.context import EffectContext, HostSettings, Performer
 from stepwell.host.shell.commands import Command, Limit, check_lent, source_of
+from stepwell.host.shell.leftovers import Leftovers
 from stepwell.host.shell.link import Link
 from stepwell.host.shell.session import Session
 from stepwell.host.shell.terminal import Keyboard, Pty
@@ -22,6 +23,8 @@ ABSOLUTE_CD = re.compile(r"""\s*(mkdir [^;&|]*&&\s*)?cd\s+["']?[/~$]|\s*cd\s*$""
 
 
 class Shells(Performer):
+    """The performer of shell effects, which keeps each task's live shells."""
+
     def __init__(self, settings: HostSettings, endless_seconds: float = 30.0, opening_seconds: float = 120.0) -> None:
         super().__init__(settings)
         self._endless_seconds = endless_seconds
@@ -55,7 +58,9 @@ class Shells(Performer):
         on_terminal = on_terminal and session.link.pty is not None
         async with self._attention(session.link, context, on_terminal):
             await session.prepare(source)
-            return await Command(effect, source, session, context.write).run(on_terminal, self._limit(effect))
+            return await Command(effect, source, session, context.write).run(
+                on_terminal and effect.terminal, self._limit(effect)
+            )
 
     def _why_no_terminal(self, effect: RunShell) -> str:
         if effect.shell.opener:
@@ -93,10 +98,10 @@ class Shells(Performer):
         return session
 
     async def _start(self, shell: Shell, with_pty: bool, is_carrier: bool) -> Session:
-        link = Link(Pty() if self._keyboard and with_pty else None, is_carrier)
-        await link.start(self.settings)
+        link = Link(Pty(self._keyboard.size) if self._keyboard and with_pty else None, is_carrier)
+        link.start(self.settings)
         self._links[shell.task].append(link)
-        session = Session(link)
+        session = Session(link, self._report)
         if not await session.greet(reports=link.reports_descriptor):
             raise Failure(f"bash ended as soon as it started: {link.said.decode(errors='replace').strip()}", "system")
         await session.restore(shell.state)
@@ -134,7 +139,12 @@ class Shells(Performer):
                 for route in sorted(sessions, key=len, reverse=True):
                     await sessions[route].close()
         finally:
-            await asyncio.gather(*(link.close() for link in self._links.pop(task, [])))
+            for left in await asyncio.gather(*(link.close() for link in self._links.pop(task, []))):
+                self._report("", left)
+
+    def _report(self, where: str, left: Leftovers) -> None:
+        for sentence in left.sentences(where):
+            self.settings.warn(sentence)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.release, list(self._links)))

@@ -30,12 +30,14 @@ class Snapshots:
         self.variables: dict[str, ShellVariable] = {}
         self.directory = ""
         self.jobs: frozenset[int] = frozenset()  # and the latest background process, which may be no job
+        self.listed_jobs: frozenset[int] = frozenset()  # without that, so less what was disowned
         self._definitions: dict[str, str] = {}
         self._definition_parts: list[bytes] = []
 
     def read(self, snapshot: bytes) -> ShellState:
         *parts, jobs = snapshot.split(b"\0")
         self.jobs = frozenset(int(pid) for pid in jobs.split() if pid.isdigit())
+        self.listed_jobs = frozenset(int(pid) for pid in jobs.partition(b"\n")[2].split() if pid.isdigit())
         variables = self._read_variables(parts)
         if parts == self._definition_parts:
             return ShellState(variables) if variables else ShellState()

@@ -2,20 +2,17 @@
 
 import signal
 import time
-from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
-from stepwell.host.process_table import Process
-
-if TYPE_CHECKING:
-    from stepwell.host.shell.session import Session
+from stepwell.host.process_table import Process, family
+from stepwell.host.shell.session import Session
 
 # Each process gets each signal once, since a second interrupt tells many programs to drop their clean-up.
 ESCALATION = ((signal.SIGINT, 1.5), (signal.SIGTERM, 1.5), (signal.SIGKILL, 1.5))
 POLL_SECONDS = 0.05
 
 
-async def stop(session: "Session") -> bool:
+async def stop(session: Session) -> bool:
     """Returns whether the command is known to have ended. If the shell does not come back, it is abandoned."""
     left: set[int] | None = None
     # A signal that came before the shell said "started" would be ignored.
@@ -33,7 +30,7 @@ async def stop(session: "Session") -> bool:
     return left == set()
 
 
-async def _press(session: "Session", number: signal.Signals, patience: float) -> set[int] | None:
+async def _press(session: Session, number: signal.Signals, patience: float) -> set[int] | None:
     """Returns the processes that are left, or None if they cannot be listed."""
     signalled: set[int] = set()
     deadline = time.monotonic() + patience
@@ -47,8 +44,9 @@ async def _press(session: "Session", number: signal.Signals, patience: float) ->
             return left
         if session.busy:
             session.interrupt()  # first, or it would go on to the next part of the command
-        session.signal(number, left - signalled)
-        session.signal(signal.SIGCONT, left - signalled)
+        fresh = [process for process in table if process.pid in left - signalled]
+        session.signal(number, fresh)
+        session.signal(signal.SIGCONT, fresh)
         signalled |= left
         await session.pause(POLL_SECONDS)
 
@@ -61,10 +59,3 @@ def culprits(table: Collection[Process], shell: int, earlier_jobs: Collection[in
     groups = {*earlier_jobs, *(process.group for process in earlier)} - shells_group
     spared = family(others, (process.pid for process in others if process in earlier or process.group in groups))
     return {process.pid for process in others} - spared
-
-
-def family(table: Collection[Process], ancestors: Iterable[int]) -> set[int]:
-    members = set(ancestors)
-    while children := {process.pid for process in table if process.parent in members} - members:
-        members |= children
-    return members

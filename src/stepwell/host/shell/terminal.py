@@ -6,6 +6,7 @@ import os
 import termios
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from stepwell.host.context import Terminal
@@ -19,8 +20,11 @@ NEWLINES = termios.OPOST | termios.ONLCR
 
 
 class Pty:
-    def __init__(self) -> None:
+    """A pseudo-terminal, on which a shell runs its commands."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
         self.master, self.slave = os.openpty()
+        termios.tcsetwinsize(self.master, size)
         self._fresh = termios.tcgetattr(self.slave)
         self._held = b""
         self.on_output: Callable[[bytes], None] = lambda data: None
@@ -41,7 +45,7 @@ class Pty:
     def modes(self) -> list[Any]:
         try:
             return termios.tcgetattr(self.slave)
-        except termios.error:  # macOS revokes it when the shell ends
+        except (termios.error, ValueError):  # it is closed, or macOS revoked it when the shell ended
             return self._fresh
 
     def reset(self) -> None:
@@ -61,8 +65,10 @@ class Pty:
         return b""
 
     def close(self) -> None:
+        self._fresh = self.modes()  # for what is still to be read from a copy of the master
         os.close(self.master)
         os.close(self.slave)
+        self.master = self.slave = -1
 
 
 class Keyboard:
@@ -71,12 +77,14 @@ class Keyboard:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
         self._turn = asyncio.Lock()
+        #: Its rows and columns when it was last lent, for a command that must start while another has it.
+        self.size = (24, 80)
 
     @asynccontextmanager
     async def attending(self, pty: Pty, show: Callable[[bytes], None], at_once: bool) -> AsyncIterator[None]:
         """Joins it to `pty` meanwhile: at once, or else only when a question appears there, which is then shown."""
         usual = pty.on_output
-        serving = [asyncio.ensure_future(self._serve(pty, lambda: None))] if at_once else []
+        serving: list[asyncio.Task[None]] = []
         question = bytearray()
 
         def show_question() -> None:
@@ -88,9 +96,16 @@ class Keyboard:
             if not serving:
                 serving.append(asyncio.ensure_future(self._serve(pty, show_question)))
 
-        if not at_once:
-            pty.on_output = hold_question
         try:
+            if at_once:
+                joined = asyncio.get_running_loop().create_future()
+                serving.append(
+                    asyncio.ensure_future(self._serve(pty, partial(_settle, joined), waits=partial(_settle, joined)))
+                )
+                # A command must not start before its terminal has a size, unless that means waiting for another.
+                await asyncio.wait([joined, serving[0]], return_when=asyncio.FIRST_COMPLETED)
+            else:
+                pty.on_output = hold_question
             yield
         finally:
             pty.on_output = usual
@@ -98,15 +113,18 @@ class Keyboard:
                 serving[0].cancel()
                 await asyncio.wait(serving)
 
-    async def _serve(self, pty: Pty, ready: Callable[[], None]) -> None:
+    async def _serve(self, pty: Pty, ready: Callable[[], None], waits: Callable[[], None] = lambda: None) -> None:
         while True:
+            if self._turn.locked() or self._terminal.recalled:
+                waits()
             async with self._borrowed() as descriptor:
-                with _Joint(descriptor, pty).joined() as joint:
+                with _Relay(descriptor, pty).joined() as relay:
+                    self.size = termios.tcgetwinsize(pty.master)
                     ready()
                     await asyncio.sleep(TICK_SECONDS)
-                    joint.read_keys()
+                    relay.read_keys()
                     while not self._terminal.recalled:
-                        joint.follow()
+                        relay.follow()
                         await asyncio.sleep(TICK_SECONDS)
 
     @asynccontextmanager
@@ -136,7 +154,9 @@ class Keyboard:
                 return words.to_text(os.read(descriptor, 4096)).removesuffix("\n")
 
 
-class _Joint:
+class _Relay:
+    """Passes keys, size and modes between the person's terminal and a command's."""
+
     def __init__(self, descriptor: int, pty: Pty) -> None:
         self._descriptor = descriptor
         self._pty = pty
@@ -147,7 +167,7 @@ class _Joint:
         self._typed = False
 
     @contextmanager
-    def joined(self) -> Iterator["_Joint"]:
+    def joined(self) -> Iterator["_Relay"]:
         self._pty.before_output = self.follow
         self.follow()
         try:
@@ -182,7 +202,8 @@ class _Joint:
     def follow(self) -> None:
         """The command's terminal takes the size of the person's, and the person's takes after its modes."""
         with suppress(OSError, termios.error):
-            termios.tcsetwinsize(self._pty.master, termios.tcgetwinsize(self._descriptor))
+            if all(size := termios.tcgetwinsize(self._descriptor)):
+                termios.tcsetwinsize(self._pty.master, size)
             wanted = self._modes_for(self._pty.modes())
             if wanted != self._current:
                 termios.tcsetattr(self._descriptor, termios.TCSANOW, wanted)
@@ -197,6 +218,11 @@ class _Joint:
         keys[termios.VMIN], keys[termios.VTIME] = 1, 0
         keys[termios.VSUSP] = keys[termios.VQUIT] = os.fpathconf(self._descriptor, "PC_VDISABLE")
         return modes
+
+
+def _settle(future: asyncio.Future[None]) -> None:
+    if not future.done():
+        future.set_result(None)
 
 
 def _changed(modes: list[Any], place: int, off: int) -> list[Any]:

@@ -19,7 +19,8 @@ NO_MATCH = "grep matched nothing"
 class Outcome(NamedTuple):
     """As a prelude reports it."""
 
-    how: str  # "end" if it ran to its end, "exit", "error" if a part failed, "cut" if the shell dropped the rest
+    #: "end" if it ran to its end, "exit", "restart", "error" if a part failed, "cut" if the shell dropped the rest
+    how: str
     status: int
     stages: tuple[int, ...] = ()  # of the last pipeline that ran
     forgiven: str = "-"  # "grep" or "pipe", if the shell went on after one

@@ -135,6 +135,7 @@ class CommandEntry(Entry):
             pipeline=command.pipeline,
             endless=command.endless,
             interactive=command.interactive,
+            terminal=step.terminal,
             background=services.task.daemon,
         )
 
