@@ -7,8 +7,8 @@ from pathlib import Path
 from textwrap import dedent
 
 from stepwell import boil
-from stepwell.boil.damage import survey
-from stepwell.boil.git import Repository
+from stepwell.boil.deletions.damage import find_damage
+from stepwell.boil.repository.git import Repository
 from tests.support import stepwell
 
 PYTHON = (sys.executable, "-S")  # without site-packages it starts several times faster
@@ -65,7 +65,7 @@ class Project:
 
     def damage(self):
         repository = Repository(self.root)
-        return survey(repository, repository.commit("HEAD"), {})
+        return find_damage(repository, repository.commit("HEAD"), {})
 
     def repair(self, *argv, subfolder="", timeout=60, environment=None, **options):
         runner = boil.CommandRunner(argv, {**os.environ, **(environment or {})}, timeout)

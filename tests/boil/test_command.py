@@ -8,7 +8,7 @@ import time
 import pytest
 
 from stepwell.boil import Attempt, CommandRunner
-from stepwell.boil.runner import KEPT_BYTES
+from stepwell.boil.trials.runner import KEPT_BYTES
 from tests.boil.rig import CHECK, Project, python_project
 from tests.support import STEPWELL, stepwell
 

@@ -1,8 +1,8 @@
 import pytest
 
-from stepwell.boil.detectors import DETECTORS
-from stepwell.boil.runner import Run
-from stepwell.boil.tally import passed_tests
+from stepwell.boil.pipeline.detectors import DETECTORS
+from stepwell.boil.trials.results import passed_tests
+from stepwell.boil.trials.runner import Run
 from tests.boil.capture import CASES, SAMPLES
 
 

@@ -4,12 +4,12 @@ from textwrap import dedent
 
 import pytest
 
-from stepwell.boil.dissect import dissect
-from stepwell.boil.files import Content
+from stepwell.boil.deletions.diff import diff_file
+from stepwell.boil.repository.files import Content
 
 
 def damaged(path, old, new):
-    return dissect(path, Content(old.encode()), None if new is None else Content(new.encode()))
+    return diff_file(path, Content(old.encode()), None if new is None else Content(new.encode()))
 
 
 def labels(file):
@@ -18,7 +18,7 @@ def labels(file):
 
 def with_only(file, label):
     (piece,) = (piece for piece in file.pieces if piece.label == label)
-    return file.render(set(piece.lineage())).data.decode()
+    return file.render(set(piece.with_parents())).data.decode()
 
 
 # path -> the file, in parts; a tuple is a definition's label and its text

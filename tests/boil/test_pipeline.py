@@ -4,11 +4,11 @@ import pytest
 
 from stepwell import boil
 from stepwell.boil import Draft, ErrorClue, GitState, RepairPlan, Unsafe
-from stepwell.boil.executors import EXECUTORS
-from stepwell.boil.files import Content, Tree
-from stepwell.boil.planners import PLANNERS
-from stepwell.boil.registry import Pipeline
-from stepwell.boil.safety import check_repair
+from stepwell.boil.deletions.safety import check_repair
+from stepwell.boil.pipeline.executors import EXECUTORS
+from stepwell.boil.pipeline.planners import PLANNERS
+from stepwell.boil.pipeline.registry import Pipeline
+from stepwell.boil.repository.files import Content, Tree
 from tests.boil.rig import Project, python_project, restored, write_files
 
 

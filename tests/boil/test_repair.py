@@ -86,7 +86,7 @@ def test_a_hang_is_timed_out_and_repaired(tmp_path):
 
 
 def test_a_slow_command_that_already_passes_is_told_so(tmp_path, monkeypatch):
-    monkeypatch.setattr("stepwell.boil.lab._FIRST_PATIENCE", 0.01)
+    monkeypatch.setattr("stepwell.boil.trials.tester._FIRST_TIME_LIMIT", 0.01)
     project = python_project(tmp_path)
     project.delete("lib.py")
     assert project.repair("sleep", "0.2").outcome is Outcome.PASSING

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stepwell import boil
-from stepwell.boil.dissect import dissect
-from stepwell.boil.files import Content, Tree
+from stepwell.boil.deletions.diff import diff_file
+from stepwell.boil.repository.files import Content, Tree
 from tests.boil.rig import CHECK, Project, python_project
 from tests.support import STEPWELL
 
@@ -58,11 +58,11 @@ def assert_only_the_refs_lines_were_added(old, new, repaired):
 @given(damaged_files(), st.randoms())
 def test_any_choice_of_pieces_only_adds_the_refs_lines(case, chance):
     path, old, new = case
-    file = dissect(path, Content(old), Content(new))
+    file = diff_file(path, Content(old), Content(new))
     if b"mine" not in new:
         assert (file.full.data if file else new) == old
     if file:
-        chosen = {outer for piece in file.pieces if chance.random() < 0.5 for outer in piece.lineage()}
+        chosen = {outer for piece in file.pieces if chance.random() < 0.5 for outer in piece.with_parents()}
         assert_only_the_refs_lines_were_added(old, new, file.render(chosen).data)
 
 

@@ -2,7 +2,7 @@
 
 Every function here blocks, keeps no state between calls, and raises BoilError for input that it cannot work with.
 
-The deletions are cut into pieces (`dissect`). One run with all of them restored is traced (`trace`). Detectors,
+The deletions are cut into pieces (`diff_file`). One run with all of them restored is traced (`trace`). Detectors,
 planners and executors turn a failure's output into pieces to try (`proposal`), and `search` grows and trims that
 selection, in a scratch copy (`workbench`). Only the result is written to the user's tree, through a ledger (`session`).
 """
@@ -11,15 +11,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from stepwell.boil.account import Account, Item, Outcome, count, printable
-from stepwell.boil.damage import survey
-from stepwell.boil.draft import Draft, GitState
-from stepwell.boil.git import Repository
-from stepwell.boil.job import Job, Options, plan_only, scratch_folder
-from stepwell.boil.lab import Progress
-from stepwell.boil.models import BoilError, ErrorClue, RepairPlan, RepairResult, Unsafe
-from stepwell.boil.runner import Attempt, CommandRunner, Run, Runner
-from stepwell.boil.session import Session, exclusive
+from stepwell.boil.deletions.damage import find_damage
+from stepwell.boil.errors import BoilError, Unsafe
+from stepwell.boil.pipeline.draft import Draft, GitState
+from stepwell.boil.pipeline.models import ErrorClue, RepairPlan, RepairResult
+from stepwell.boil.records.session import Session, exclusive
+from stepwell.boil.report import Account, Item, Outcome, count, printable
+from stepwell.boil.repository.git import Repository
+from stepwell.boil.search.repair import Options, Repair, plan_only, scratch_folder
+from stepwell.boil.trials.runner import Attempt, CommandRunner, Run, Runner
+from stepwell.boil.trials.tester import Progress
 
 __all__ = [
     "Account",
@@ -62,7 +63,7 @@ def has_deletions(folder: Path, ref: str = "HEAD") -> bool:
 def preview(folder: Path, output: str, ref: str = "HEAD") -> Account:
     """The plan that a failure's output suggests. Changes nothing, and runs only git."""
     with _opened(folder) as repository:
-        damage = survey(repository, repository.commit(ref), {})
+        damage = find_damage(repository, repository.commit(ref), {})
         return plan_only(repository, damage, _subfolder(repository, folder), Run(1, output).text, {})
 
 
@@ -75,7 +76,7 @@ def repair(
 ) -> Account:
     """Restore what the command that `runner` runs in `folder` needs. `cancelled` is polled, also during runs."""
     with _opened(folder) as repository, exclusive(repository), scratch_folder(repository) as scratch:
-        return Job(repository, _subfolder(repository, folder), scratch, runner, options, progress, cancelled).run()
+        return Repair(repository, _subfolder(repository, folder), scratch, runner, options, progress, cancelled).run()
 
 
 def abort(folder: Path) -> str:

@@ -1,0 +1,1 @@
+"""Which pieces need which, and which of them the command uses."""

@@ -1,0 +1,1 @@
+"""What the working tree lacks, cut into pieces."""

@@ -1,0 +1,1 @@
+"""The three stages that turn a failure into pieces to try: detectors, planners and executors."""

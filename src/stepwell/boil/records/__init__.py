@@ -1,0 +1,1 @@
+"""What boil stores about a repair, so that it can be resumed or undone."""

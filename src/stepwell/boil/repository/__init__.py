@@ -1,0 +1,1 @@
+"""Access to git and to the working tree."""

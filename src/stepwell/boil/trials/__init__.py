@@ -1,0 +1,1 @@
+"""Running the command on a selection of pieces, and judging the result."""
