@@ -94,6 +94,12 @@ CASES = {
         "missing_name",
         {"name": "f", "owner": "A"},
     ),
+    "rustc-unused": (
+        {"a.rs": "fn parse() {}\nfn main() {}\n"},
+        "rustc -D warnings a.rs",
+        "unused_name",
+        {"name": "parse"},
+    ),
     "rustc-source": ({}, "rustc a.rs", "missing_file", {"path": "a.rs"}),
     "node-require": ({"a.js": "require('./lib/b')"}, "node a.js", "missing_file", {"path": "./lib/b"}),
     "node-import": ({"a.mjs": "import './b.mjs'"}, "node a.mjs", "missing_file", {"path": "/project/b.mjs"}),

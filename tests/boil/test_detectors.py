@@ -23,6 +23,10 @@ def test_each_detector_knows_a_real_failure_and_ignores_other_text(detector):
     assert not list(detector("3 passed in 0.1s\nAssertionError: 1 != 2\n" + "x: " * 100_000))
 
 
+def test_makes_stars_are_no_part_of_a_path():
+    assert [clue.context for detector in DETECTORS for clue in detector(sample("make-folder"))] == [{"path": "sub"}]
+
+
 def test_colours_and_crlf_are_not_part_of_the_text():
     assert Run(1, "\x1b[1;31merror\x1b[0m\x1b[K: gone\r\n").text == "error: gone\n"
 

@@ -110,6 +110,28 @@ def test_an_edit_is_not_a_deletion(edited):
     assert file is None or file.full.data.split() == edited.encode().split()
 
 
+BODY = "def f(x):\n    check(x)\n    log(\n        x,\n    )\n    total = x + 1\n    return total\n"
+
+
+@pytest.mark.parametrize(
+    ("deleted", "old", "new"),
+    [
+        ("    log(\n        x,\n    )\n", "x + 1", "x + 2"),
+        ("    log(\n        x,\n    )\n", "check(x)", "check(x, strict=True)"),
+        ("    check(x)\n", "def f(x):", "def f(x, y=0):"),
+        ("    total = x + 1\n", "return total", "return total, 0"),
+    ],
+)
+def test_a_deletion_next_to_an_edit_returns_to_its_place(deleted, old, new):
+    edited = BODY.replace(old, new)
+    assert damaged("m.py", BODY, edited.replace(deleted, "")).full.data.decode() == edited
+
+
+@pytest.mark.parametrize("joined", ["log(x)", "log(x, level=2)", "warn(y)"])
+def test_a_statement_that_was_joined_into_one_line_is_an_edit(joined):
+    assert damaged("m.py", BODY, BODY.replace("log(\n        x,\n    )", joined)) is None
+
+
 def test_a_definition_goes_after_the_users_addition_to_the_one_above():
     file = damaged("m.py", TWO, "def a():\n    return 1\n    mine()\n@mine\ndef c():\n    pass\n")
     assert with_only(file, "function b") == TWO.replace("1\n", "1\n    mine()\n", 1) + "@mine\ndef c():\n    pass\n"

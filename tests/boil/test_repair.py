@@ -132,14 +132,6 @@ def test_line_ends_are_those_that_a_checkout_would_write(tmp_path):
     assert project.read("a.txt") == "1\r\n2\r\n"
 
 
-def test_a_deletion_that_is_committed_is_found_with_ref(tmp_path):
-    project = python_project(tmp_path)
-    project.delete("lib.py")
-    project.commit()
-    assert "--ref" in project.repair(*CHECK).text()
-    assert project.repair(*CHECK, ref="HEAD~1").outcome is Outcome.REPAIRED
-
-
 def test_an_editable_install_is_repaired_in_place(tmp_path):
     project = Project(
         tmp_path, {"src/lib.py": "def a():\n    pass\ndef b():\n    pass\n", "check.py": "import lib\nlib.a()\n"}

@@ -2,9 +2,10 @@
 
 Every function here blocks, keeps no state between calls, and raises BoilError for input that it cannot work with.
 
-The deletions are cut into pieces (`diff_file`). One run with all of them restored is traced (`trace`). Detectors,
-planners and executors turn a failure's output into pieces to try (`proposal`), and `search` grows and trims that
-selection, in a scratch copy (`workbench`). Only the result is written to the user's tree, through a ledger (`session`).
+The deletions are cut into pieces (`deletions`). One run with all of them restored is traced, and the references
+between them are resolved (`analysis`). Detectors, planners and executors turn a failure's output into pieces to try
+(`pipeline`). `search` grows and trims that selection, in scratch copies (`trials`). Only the result is written to the
+user's tree, and each write is recorded first (`records`).
 """
 
 from collections.abc import Callable, Iterator
@@ -16,11 +17,12 @@ from stepwell.boil.errors import BoilError, Unsafe
 from stepwell.boil.pipeline.draft import Draft, GitState
 from stepwell.boil.pipeline.models import ErrorClue, RepairPlan, RepairResult
 from stepwell.boil.records.session import Session, exclusive
-from stepwell.boil.report import Account, Item, Outcome, count, printable
+from stepwell.boil.report import Account, Item, Outcome
 from stepwell.boil.repository.git import Repository
 from stepwell.boil.search.repair import Options, Repair, plan_only, scratch_folder
 from stepwell.boil.trials.runner import Attempt, CommandRunner, Run, Runner
 from stepwell.boil.trials.tester import Progress
+from stepwell.boil.wording import count, listing, printable
 
 __all__ = [
     "Account",
@@ -98,7 +100,8 @@ def finish(folder: Path) -> str:
     return "Finished. The working tree stays as it is." if session.existed else _NO_SESSION
 
 
-def status(folder: Path) -> str:
+def status(folder: Path, *, verbose: bool = False) -> str:
+    """The state of the repair and its iterations. With `verbose`, also every piece and its reason."""
     with _opened(folder) as repository:
         session = Session(repository)
         if not session.existed:
@@ -108,9 +111,11 @@ def status(folder: Path) -> str:
             f"command: {state.command}",
             f"ref:     {state.ref} ({state.commit[:12]})",
             f"state:   {state.outcome}, after {count(state.iterations, 'iteration')}",
-            f"changed: {', '.join(sorted({change.path for change in state.changes})) or 'nothing yet'}",
+            f"changed: {listing(sorted({change.path for change in state.changes}), 90) or 'nothing yet'}",
             *(f"  {iteration['number']}. {iteration['summary']}" for iteration in session.iterations()),
         ]
+        if verbose and (account := session.account()):
+            lines += ["", account]
         return printable("\n".join(lines))
 
 

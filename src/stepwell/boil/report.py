@@ -1,16 +1,17 @@
 """The closing account: what came back and why, and what stayed deleted."""
 
 import enum
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
 from stepwell.boil.deletions.damage import Damage
 from stepwell.boil.deletions.pieces import FILE, Piece, Selection, in_order
+from stepwell.boil.wording import count, listing, printable, shortened
 
-_MOST_FILES, _MOST_NAMES, _LONGEST_REASON = 40, 12, 110
-_FILLER = "what is around it cannot be empty"
+_SCREEN_LINES, _SCREEN_COLUMNS = 24, 100
+_MOST_RESTORED_FILES, _MOST_DELETED_FILES = 7, 4
 
 
 class Outcome(enum.Enum):
@@ -26,104 +27,115 @@ class Outcome(enum.Enum):
 
 @dataclass(frozen=True)
 class Item:
+    """One line of the account: a piece, with all that is inside it."""
+
     path: str
     label: str  # such as "file", "run bit" or "function parse"
     lines: int
     reason: str = ""
 
 
+Items = tuple[Item, ...]
+
+
 @dataclass(frozen=True)
 class Account:
+    """The result of a repair, or of a preview."""
+
     outcome: Outcome
     message: str
-    restored: tuple[Item, ...] = ()
-    still_deleted: tuple[Item, ...] = ()
+    restored: Items = ()
+    still_deleted: Items = ()
     runs: int = 0
-    minimal: bool = False  # the command was seen to fail without each single piece
+    minimal: bool = False  # without any one piece, the command fails or a reference dangles
     notes: tuple[str, ...] = ()
+    suggested_ref: str = ""  # a commit that still has what a later one deleted
 
     @property
     def ok(self) -> bool:
         """Whether the command passes now."""
         return self.outcome in (Outcome.REPAIRED, Outcome.PASSING)
 
-    def text(self) -> str:
+    def text(self, *, verbose: bool = False) -> str:
+        """Every piece with its reason, if that fits on a screen or `verbose` is set. Otherwise a line for each file."""
+        full = self._text(_each_piece, _each_piece)
+        if verbose or not (self.restored or self.still_deleted):
+            return full
+        text = self._text(
+            lambda items: (shortened(line, _SCREEN_COLUMNS) for line in _each_piece(items)), _deleted_files
+        )
+        if text.count("\n") < _SCREEN_LINES:
+            return text
+        option = "--dry-run" if self.outcome is Outcome.PLANNED else "--check"
+        hint = f"`stepwell boil {option} --verbose` lists every piece, with its reason."
+        return self._text(lambda items: _each_file(items, _MOST_RESTORED_FILES), _deleted_files, hint)
+
+    def _text(
+        self, restored: Callable[[Items], Iterable[str]], deleted: Callable[[Items], Iterable[str]], *hints: str
+    ) -> str:
         is_plan = self.outcome is Outcome.PLANNED
         sections = [
             [self.message],
-            _section("Would restore" if is_plan else "Restored", self.restored, _with_reasons(self.restored)),
-            _section(
-                "Not in this plan" if is_plan else "Still deleted", self.still_deleted, _brief(self.still_deleted)
-            ),
-            list(self.notes),
+            _section("Would restore" if is_plan else "Restored", self.restored, restored),
+            _section("Not in this plan" if is_plan else "Still deleted", self.still_deleted, deleted),
+            [*hints, *self.notes],
         ]
         return printable("\n\n".join("\n".join(lines) for lines in sections if lines))
 
 
 class RepairEnded(Exception):
-    """The repair ends here, with the user's tree as it was."""
+    """Ends a repair early, with the user's tree as it was."""
 
-    def __init__(self, outcome: Outcome, message: str, *notes: str) -> None:
-        self.account = Account(outcome, message, notes=notes)
-
-
-def printable(text: str) -> str:
-    """File names and output come from outside, and must not steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+    def __init__(self, outcome: Outcome, message: str, *notes: str, suggested_ref: str = "") -> None:
+        self.account = Account(outcome, message, notes=notes, suggested_ref=suggested_ref)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def itemize(
-    damage: Damage, chosen: Selection, reasons: Mapping[Piece, str]
-) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
+def itemize(damage: Damage, chosen: Selection, reasons: Mapping[Piece, str]) -> tuple[Items, Items]:
     """What is restored and what is not. A file or class that is all on one side is one item."""
-    return _items(damage, chosen, reasons), _items(damage, damage.everything - chosen, {})
+    labels = Counter((piece.path, piece.label) for piece in damage.everything)
+
+    def items(side: Selection) -> Iterator[Item]:
+        split = {outer for piece in damage.everything - side for outer in piece.with_parents()}
+        lines: Counter[Piece] = Counter()
+        for piece in in_order(side):
+            whole = [outer for outer in piece.with_parents() if outer not in split] or [piece]
+            lines[whole[-1]] += piece.size
+        for piece, total in lines.items():
+            label = piece.label + (f" at line {piece.line}" if labels[piece.path, piece.label] > 1 else "")
+            yield Item(piece.path, label + (" (in part)" if piece in split else ""), total, reasons.get(piece, ""))
+
+    return tuple(items(chosen)), tuple(items(damage.everything - chosen))
 
 
-def _items(damage: Damage, side: Selection, reasons: Mapping[Piece, str]) -> tuple[Item, ...]:
-    split = {outer for piece in damage.everything - side for outer in piece.with_parents()}
-    lines: dict[Piece, int] = {}
-    for piece in in_order(side):
-        whole = [outer for outer in piece.with_parents() if outer not in split] or [piece]
-        lines[whole[-1]] = lines.get(whole[-1], 0) + piece.size
-    return tuple(
-        Item(
-            piece.path,
-            piece.label + (" (in part)" if piece in split else ""),
-            total,
-            reasons.get(piece, _FILLER) if reasons else "",
-        )
-        for piece, total in lines.items()
-    )
+def _section(title: str, items: Items, lines: Callable[[Items], Iterable[str]]) -> list[str]:
+    amount = f"{count(_lines(items), 'line')} in {count(len({item.path for item in items}), 'file')}"
+    return [f"{title} ({amount}):", *lines(items)] if items else []
 
 
-def _section(title: str, items: tuple[Item, ...], lines: Iterable[str]) -> list[str]:
-    amount = (
-        f"{count(sum(item.lines for item in items), 'line')} in {count(len({item.path for item in items}), 'file')}"
-    )
-    return [f"{title} ({amount}):", *lines] if items else []
+def _lines(items: Iterable[Item]) -> int:
+    return sum(item.lines for item in items)
 
 
-def _by_file(items: tuple[Item, ...]) -> list[tuple[str, list[Item]]]:
-    return [(path, list(group)) for path, group in groupby(items, lambda item: item.path)]
+def _by_file(items: Items) -> dict[str, list[Item]]:
+    return {path: list(group) for path, group in groupby(items, lambda item: item.path)}
 
 
-def _with_reasons(items: tuple[Item, ...]) -> Iterator[str]:
-    for path, group in _by_file(items):
+def _each_piece(items: Items) -> Iterator[str]:
+    for path, group in _by_file(items).items():
         yield f"  {path}"
-        for item in group:
-            reason = item.reason if len(item.reason) <= _LONGEST_REASON else item.reason[: _LONGEST_REASON - 3] + "..."
-            yield f"    {item.label}: {reason}" if reason else f"    {item.label}"
+        yield from (f"    {item.label}: {item.reason}" if item.reason else f"    {item.label}" for item in group)
 
 
-def _brief(items: tuple[Item, ...]) -> Iterator[str]:
-    files = _by_file(items)
-    for path, group in files[:_MOST_FILES]:
-        labels = [item.label for item in group]
-        more = f" and {len(labels) - _MOST_NAMES} more" if len(labels) > _MOST_NAMES else ""
-        yield f"  {path}" if labels == [FILE] else f"  {path}: {'; '.join(labels[:_MOST_NAMES])}{more}"
-    if len(files) > _MOST_FILES:
-        yield f"  and {count(len(files) - _MOST_FILES, 'more file')}"
+def _deleted_files(items: Items) -> Iterator[str]:
+    return _each_file(items, _MOST_DELETED_FILES)
+
+
+def _each_file(items: Items, most: int) -> Iterator[str]:
+    """The files with the most lines, each with its largest pieces."""
+    files = sorted(_by_file(items).items(), key=lambda file: -_lines(file[1]))
+    shown = files if len(files) <= most + 1 else files[:most]
+    for path, group in shown:
+        labels = [item.label for item in sorted(group, key=lambda item: -item.lines) if not item.label.startswith(FILE)]
+        yield f"  {path}: {listing(labels, _SCREEN_COLUMNS - len(path) - 4)}" if labels else f"  {path}"
+    if len(files) > len(shown):
+        yield f"  and {count(len(files) - len(shown), 'more file')}"

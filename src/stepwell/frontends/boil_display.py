@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
+import click
 from rich.console import Console
 from rich.text import Text
 
-from stepwell.boil import Progress, printable
+from stepwell.boil import Account, Outcome, Progress, printable
 
 
 class Display:
@@ -49,6 +50,12 @@ class Display:
             self._spinner.start()
         else:
             self._console.print(Text(f"run {progress.runs + 1}: {message}"))
+
+    def close_with(self, account: Account, *, verbose: bool) -> None:
+        """Show the account. A plan is what the user asked to see, so it goes to stdout."""
+        self._spinner.stop()
+        click.echo(err=True)
+        click.echo(account.text(verbose=verbose), err=account.outcome is not Outcome.PLANNED)
 
     def confirm(self, question: str) -> bool:
         """Anything but a yes, the end of input included, is a no."""

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,12 +24,26 @@ _COMPOUND = ("if_", "for_", "while_", "try_", "with_", "match_", "function_", "c
 
 @dataclass(frozen=True)
 class Coverage:
+    """What ran of one file."""
+
     skipped: list[range] = field(default_factory=list)  # the bytes that never ran
     called: set[int] = field(default_factory=set)  # the first row of each function that ran
+
+    def ran(self, offset: int) -> bool:
+        return not any(self._is_skipped[offset : offset + 1])
+
+    @cached_property
+    def _is_skipped(self) -> bytearray:
+        flags = bytearray(max((span.stop for span in self.skipped), default=0))
+        for span in self.skipped:
+            flags[span.start : span.stop] = b"\1" * len(span)
+        return flags
 
 
 @dataclass(frozen=True)
 class Trace:
+    """The files that a run opened, and what ran of them."""
+
     opened: frozenset[str] = frozenset()
     coverage: Mapping[str, Coverage] = field(default_factory=dict)
 

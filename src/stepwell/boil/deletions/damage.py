@@ -13,6 +13,8 @@ from stepwell.boil.repository.git import Repository
 
 @dataclass(frozen=True)
 class Damage:
+    """The files that lack something, by path."""
+
     files: Mapping[str, DamagedFile]
     edited: Mapping[str, Content] = field(default_factory=dict)  # the ref's version of each file the user wrote in
     blocked: Mapping[str, str] = field(default_factory=dict)  # why each of these cannot be restored
@@ -30,23 +32,24 @@ class Damage:
 
     def complete(self, pieces: Iterable[Piece]) -> Selection:
         """`pieces`, with what surrounds them, and the smallest filling for any block that would be empty."""
-        chosen = {outer for piece in pieces for outer in piece.with_parents()}
+        chosen = set(pieces)
+        parents = {piece.parent for piece in chosen}
+        chosen.update(outer for parent in parents if parent for outer in parent.with_parents())
         for path in {piece.path for piece in chosen}:
             for block in self.files[path].blocks:
                 if chosen.isdisjoint(block) and (block[0].parent is None or block[0].parent in chosen):
                     chosen.add(min(block, key=lambda piece: piece.size))
         return frozenset(chosen)
 
-    def without(self, chosen: Selection, dropped: Iterable[Piece]) -> Selection:
-        gone = set(dropped)
-        return self.complete(piece for piece in chosen if gone.isdisjoint(piece.with_parents()))
 
-
-def find_damage(repository: Repository, commit: str, originals: Mapping[str, Content | None]) -> Damage:
-    """`originals` stands in for files that an unfinished repair has already changed."""
+def find_damage(
+    repository: Repository, commit: str, originals: Mapping[str, Content | None], paths: Iterable[str] | None = None
+) -> Damage:
+    """Compare `paths`, or all files. `originals` stands in for files that an unfinished repair has already changed."""
+    paths = {*repository.changed(commit), *originals} if paths is None else paths
     tree = Tree(repository.root)
     files, edited, blocked = {}, {}, {}
-    for path, ref in repository.contents(commit, sorted({*repository.changed(commit), *originals})).items():
+    for path, ref in repository.contents(commit, sorted(paths)).items():
         try:
             base = originals[path] if path in originals else tree.read(path)
         except Unsafe as refusal:

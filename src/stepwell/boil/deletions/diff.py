@@ -6,17 +6,14 @@ A line that the user rewrote is an edit, not a deletion: it belongs to no piece,
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
 from itertools import groupby
 
 from stepwell.boil.deletions.align import BOM, align, keyed, split_lines
+from stepwell.boil.deletions.edits import pair_rewrites, whole_units
 from stepwell.boil.deletions.pieces import FILE, HUNK, MODE, DamagedFile, Line, Piece
 from stepwell.boil.languages import language_of
 from stepwell.boil.languages.outline import Definition, Outline
 from stepwell.boil.repository.files import Content
-
-_ALIKE = 0.6  # a new line this similar to a missing one is that line, edited
-_MOST_COMPARISONS = 10_000
 
 
 def diff_file(path: str, ref: Content, base: Content | None) -> DamagedFile | None:
@@ -27,6 +24,8 @@ def diff_file(path: str, ref: Content, base: Content | None) -> DamagedFile | No
         file = _opaque(path, ref, base)
     else:
         file = _FileDiff(path, ref, base).result()
+        if any(piece.beside_edit for piece in file.pieces) and file.is_broken_by(file.full):
+            file = _FileDiff(path, ref, base).result(beside_edits=False)
     if base and ref.runnable and not base.runnable:
         file = replace(file, pieces=(Piece(path, MODE), *file.pieces))
     return file if file.pieces else None
@@ -61,13 +60,16 @@ class _FileDiff:
         self.pairs = align(self.old_keys, self.new_keys)
         self.missing = set(range(len(self.old))) - {row for row, _ in self.pairs}
         self.owners: dict[int, Piece] = {}
+        self.beside_edits: set[int] = set()
         self.whole = Piece(self.path, FILE) if self.is_gone else None
         self.parents: dict[Piece, Piece | None] = {self.whole: None} if self.whole else {}  # outer pieces come first
 
-    def result(self) -> DamagedFile:
+    def result(self, *, beside_edits: bool = True) -> DamagedFile:
         self._claim_definitions()
+        for old_rows, new_rows in list(self._gaps()):
+            self._separate_edits(old_rows, new_rows, beside_edits)
+        self.pairs.sort()
         for old_rows, new_rows in self._gaps():
-            self.missing -= self._edited(old_rows, new_rows)
             self._claim_blank_lines(old_rows)
             self._claim_hunks(old_rows, bool(new_rows))
         final = self._finished_pieces()
@@ -97,12 +99,16 @@ class _FileDiff:
         inhabited = {
             found.block for found in self.old_outline.definitions if found not in deleted or _keys(found) <= redefined
         }
+        intact = {
+            old for old, new in self.pairs if self.old_keys[old] == self.new_keys[new] and all(self.old_keys[old])
+        }
         rewritten: set[int] = set()
         for found in self.old_outline.definitions:
             if found not in deleted:
                 continue
             if _keys(found) <= redefined:
-                rewritten.update(found.rows)
+                if intact.isdisjoint(found.rows):  # moved or written anew; otherwise only its first line is edited
+                    rewritten.update(found.rows)
                 continue
             around = self.owners.get(found.name_row, self.whole)
             if around and (found.bound or (around.definition and around.definition.is_function)):
@@ -120,19 +126,20 @@ class _FileDiff:
         line = self.old[row]
         return line.lstrip().startswith((b"#!", b"//!")) or (row < 2 and b"coding" in line)
 
-    def _edited(self, old_rows: range, new_rows: range) -> set[int]:
-        """The missing rows that the user's new rows stand in for."""
-        loose = [row for row in old_rows if row not in self.owners and self.old[row].strip()]
-        written = [self.new_keys[row] for row in new_rows if self.new[row].strip()]
-        if len(loose) == len(written) or len(loose) * len(written) > _MOST_COMPARISONS:
-            return set(loose)
-        busy = {owner for _, owner in written if owner}
-        return {
-            row
-            for row in loose
-            if self.old_keys[row][1] in busy
-            or any(SequenceMatcher(None, self.old_keys[row][0], text).ratio() > _ALIKE for text, _ in written)
-        }
+    def _separate_edits(self, old_rows: range, new_rows: range, keep_the_rest: bool) -> None:
+        """Pair each row that the user wrote with the one that it replaces. Whole statements left over are deleted."""
+        loose = [row for row in old_rows if row in self.missing and row not in self.owners and self.old[row].strip()]
+        written = [row for row in new_rows if self.new[row].strip()]
+        rewrites = pair_rewrites(
+            {row: self.old_keys[row] for row in loose}, {row: self.new_keys[row] for row in written}
+        )
+        if rewrites is None or rewrites:
+            left = set(loose) - {row for row, _ in rewrites} if rewrites and keep_the_rest else set()
+            units = self.old_outline.units if self.language else {row: row + 1 for row in left}
+            deleted = whole_units(left, units, self.old, b"".join(self.new[row] for row in written))
+            self.missing -= set(old_rows) - deleted - self.owners.keys()
+            self.beside_edits |= deleted
+            self.pairs += rewrites if rewrites and deleted else ()
 
     def _claim_blank_lines(self, gap: range) -> None:
         """Blank lines go with the definition below them if the gap starts with one, else with the one above."""
@@ -150,7 +157,7 @@ class _FileDiff:
         for is_loose, group in groupby(gap, lambda row: row in self.missing and row not in self.owners):
             rows = list(group)
             if is_loose and (not was_edited or any(self.old[row].strip() for row in rows)):
-                piece = self.whole or Piece(self.path, HUNK, rows[0] + 1)
+                piece = self.whole or Piece(self.path, HUNK, rows[0] + 1, beside_edit=rows[0] in self.beside_edits)
                 self.parents[piece] = None
                 self.owners |= dict.fromkeys(rows, piece)
 

@@ -23,6 +23,7 @@ class Piece:
     size: int = 0  # in lines
     parent: "Piece | None" = None  # cannot come back without this one
     definition: Definition | None = None
+    beside_edit: bool = False  # the user rewrote lines next to it, and may have meant those to replace it
 
     @property
     def id(self) -> str:
@@ -38,11 +39,16 @@ class Piece:
             return f"{self.kind} {'.'.join((*self.definition.scope, ', '.join(self.names)))}"
         return {FILE: "file", MODE: "run bit"}.get(self.kind, f"hunk at line {self.line}")
 
+    @property
+    def description(self) -> str:
+        return self.path if self.kind == FILE else f"{self.label} in {self.path}"
+
     def with_parents(self) -> list["Piece"]:
         return [self, *self.parent.with_parents()] if self.parent else [self]
 
 
 Selection = frozenset[Piece]
+Reasons = dict[Piece, str]  # why each piece is restored
 
 
 def size(pieces: Iterable[Piece]) -> int:

@@ -16,6 +16,7 @@ from stepwell.boil.languages.outline import Definition, Language, Mention, Reach
 
 _DIRECTIVE = re.compile(rb"\s*#\s*(\w+)\s*(?:[<\"]([^>\"]+)|(\w+))?")
 _WORD = re.compile(r"[A-Za-z_]\w*")
+_DECLARES = ("declaration", "parameter_declaration", "init_declarator", "pointer_declarator", "array_declarator")
 _OPENS, _BRANCHES = ("if", "ifdef", "ifndef"), ("else", "elif")
 
 Directives = dict[int, tuple[str, str]]  # row -> its directive and first argument; both empty on a continued line
@@ -25,6 +26,7 @@ class C(Language):
     name = "C"
     suffixes = (".c", ".h")
     grammar = staticmethod(tree_sitter_c.language)
+    is_compiled = shares_names = True
 
     def definitions(self, root: Node, lines: list[bytes]) -> Iterator[Definition]:
         directives = _directives(root, lines)
@@ -48,15 +50,16 @@ class C(Language):
 
     def mentions(self, source: bytes) -> Iterator[Mention]:
         root, lines = self.parse(source), source.split(b"\n")
-        prototypes = [found for found in self.definitions(root, lines) if found.kind == "prototype"]
-        declared = {(row, found.names[0]) for found in prototypes for row in found.rows}
+        around = {row: found for found in self.definitions(root, lines) for row in found.rows}
+        declared = _locals(root, around) | {(one, one.names[0]) for one in around.values() if one.kind == "prototype"}
         for token in _tokens(root):
             row = token.start_point.row
-            if token.type != "string_literal":
-                words = (word for word in _WORD.findall(text(token)) if (row, word) not in declared)
+            if token.type == "string_literal":
+                if re.match(rb"\s*#\s*include", lines[row]):
+                    yield Mention.at(token, Reach.MODULE, PurePosixPath(text(token).strip('"')).name)
+            elif token.type not in ("field_identifier", "char_literal", "system_lib_string"):
+                words = (word for word in _WORD.findall(text(token)) if (around.get(row), word) not in declared)
                 yield from (Mention.at(token, Reach.GLOBAL, word) for word in words)
-            elif re.match(rb"\s*#\s*include", lines[row]):
-                yield Mention.at(token, Reach.MODULE, PurePosixPath(text(token).strip('"')).name)
 
     def errors(self, source: bytes) -> int:
         root = self.parse(source)
@@ -64,6 +67,18 @@ class C(Language):
         words = [text(token) for token in _tokens(root)]
         unbalanced = sum(words.count(left) != words.count(right) for left, right in ("{}", "()", "[]"))
         return unbalanced + (_nesting(directives, range(rows(root).stop)) != (0, 0))
+
+
+def _locals(root: Node, around: dict[int, Definition]) -> set[tuple[Definition, str]]:
+    """The parameters and local variables of each function and prototype."""
+    declarators = ((node, node.child_by_field_name("declarator")) for node in walk(root) if node.type in _DECLARES)
+    return {
+        (found, text(name))
+        for node, name in declarators
+        if name and name.type == "identifier" and not node.has_error and not text(node).startswith("extern")
+        if (found := around.get(name.start_point.row)) and found.kind in ("function", "prototype")
+        if text(name) not in found.names and not text(name).isupper()
+    }
 
 
 def _tokens(root: Node) -> Iterator[Node]:

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from stepwell.boil.languages.outline import Definition, Language, Mention, Reach, is_field, rows, text, walk
 
+IMPLIED_ENDINGS = ("", ".js", ".json", ".cjs", "/index.js")  # as Node completes a path
 _KINDS = {
     "function_declaration": "function",
     "generator_function_declaration": "function",
@@ -58,14 +59,14 @@ def _classify(node: Node) -> tuple[str, tuple[str, ...]]:
     if node.type in _KINDS:
         return _KINDS[node.type], (text(node.child_by_field_name("name")),)
     if node.type == "import_statement":
-        return "import", _bound_in(node)
+        return "import", bound_in(node)
     if node.type == "field_definition":
         return "variable", (text(node.child_by_field_name("property")),)
     if node.type == "pair" and _kind_of(node.child_by_field_name("value")) == "function":
         return "method", (text(node.child_by_field_name("key")).strip("'\""),)
     if node.type in ("lexical_declaration", "variable_declaration"):
         parts = [part for part in node.named_children if part.type == "variable_declarator"]
-        names = tuple(name for part in parts for name in _bound_in(part.child_by_field_name("name") or part))
+        names = tuple(name for part in parts for name in bound_in(part.child_by_field_name("name") or part))
         return _kind_of(parts[0].child_by_field_name("value") if len(parts) == 1 else None), names
     assignment = node.named_child(0) if node.type == "expression_statement" else None
     if assignment and assignment.type == "assignment_expression":
@@ -81,5 +82,10 @@ def _kind_of(value: Node | None) -> str:
     return "import" if text(value).startswith("require(") else "variable"
 
 
-def _bound_in(node: Node) -> tuple[str, ...]:
-    return tuple(text(part) for part in walk(node) if part.type in _BINDINGS)
+def bound_in(node: Node) -> tuple[str, ...]:
+    """The names that a pattern binds, without those in its default values."""
+
+    def is_default(part: Node) -> bool:
+        return any(is_field(part, pattern, "right") for pattern in ("assignment_pattern", "object_assignment_pattern"))
+
+    return tuple(text(part) for part in walk(node, is_default) if part.type in _BINDINGS and not is_default(part))

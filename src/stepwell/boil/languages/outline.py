@@ -57,6 +57,7 @@ class Definition:
 class Outline:
     definitions: list[Definition] = field(default_factory=list)  # outer before inner
     comment_rows: frozenset[int] = frozenset()
+    units: dict[int, int] = field(default_factory=dict)  # first row -> end, of the least code that fills whole lines
 
 
 class Language:
@@ -65,14 +66,18 @@ class Language:
     name: str
     suffixes: tuple[str, ...]
     grammar: Callable[[], object]
+    is_compiled = False
+    shares_names = False  # a file can use another's names without importing each
 
     def parse(self, source: bytes) -> Node:
         return tree_sitter.Parser(tree_sitter.Language(self.grammar())).parse(source).root_node
 
     def outline(self, source: bytes) -> Outline:
         root, lines = self.parse(source), source.split(b"\n")
-        comments = (node for node in walk(root) if is_comment(node) and _has_lines_to_itself(node, lines))
-        return Outline(list(self.definitions(root, lines)), frozenset(row for node in comments for row in rows(node)))
+        alone = [node for node in walk(root) if node.is_named and _has_lines_to_itself(node, lines)]
+        comments = frozenset(row for node in alone if is_comment(node) for row in rows(node))
+        units = {span.start: span.stop for span in map(rows, alone)}  # an inner node comes later, and wins
+        return Outline(list(self.definitions(root, lines)), comments, units)
 
     def definitions(self, root: Node, lines: list[bytes]) -> Iterator[Definition]:
         pending: list[tuple[Node, tuple[str, ...]]] = [(root, ())]

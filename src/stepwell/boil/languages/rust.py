@@ -30,6 +30,7 @@ class Rust(Language):
     name = "Rust"
     suffixes = (".rs",)
     grammar = staticmethod(tree_sitter_rust.language)
+    is_compiled = True
 
     def describe(self, node: Node, scope: tuple[str, ...]) -> Definition | None:
         kind = _KINDS.get(node.type)

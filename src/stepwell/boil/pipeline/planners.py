@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from stepwell.boil.deletions.pieces import FILE, HUNK, MODE, Piece, module_name
+from stepwell.boil.languages.javascript import IMPLIED_ENDINGS
 from stepwell.boil.pipeline.draft import GitState
 from stepwell.boil.pipeline.models import ErrorClue, RepairPlan
 
-_IMPLIED_ENDINGS = ("", ".js", ".json", ".cjs", "/index.js")  # as Node completes a path
 _MODULE_ENDINGS = (".py", "/__init__.py", ".rs", "/mod.rs")
 _SOURCES = (".c", ".cc", ".cpp", ".s", ".S")
 _PLANS = MappingProxyType(  # kind of piece -> type of plan, priority, action
@@ -29,7 +29,7 @@ def plan_for(pieces: list[Piece], reason: str, clue: ErrorClue | None = None) ->
 
 
 def missing_file(clue: ErrorClue, state: GitState) -> list[RepairPlan]:
-    found = _files(clue.context["path"], _IMPLIED_ENDINGS, state)
+    found = _files(clue.context["path"], IMPLIED_ENDINGS, state)
     if found:
         return _plans(found, clue, state)
     # To a shell, a deleted function is a program that it cannot find.
@@ -79,7 +79,9 @@ def missing_name(clue: ErrorClue, state: GitState) -> list[RepairPlan]:
 
 
 def unused_name(clue: ErrorClue, state: GitState) -> list[RepairPlan]:
-    users = _containing(clue.context["name"], state.at(clue.context["file"], state.missing), state)
+    """The smallest piece that would use the name again."""
+    near = state.at(clue.context["file"], state.missing) if "file" in clue.context else state.missing
+    users = _containing(clue.context["name"], near, state)
     return _plans(_smallest(users), clue, state)
 
 

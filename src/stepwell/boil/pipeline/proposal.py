@@ -1,11 +1,12 @@
 """One pass through the three stages: from a failure's output to the next selection to try."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from stepwell.boil.analysis.hints import Hints, Reasons
-from stepwell.boil.deletions.pieces import FILE, HUNK, MODE, Piece, Selection, in_order
+from stepwell.boil.analysis.dependencies import Dependencies
+from stepwell.boil.analysis.hints import Hints
+from stepwell.boil.deletions.pieces import FILE, HUNK, MODE, Piece, Reasons, Selection, in_order
 from stepwell.boil.pipeline.draft import Draft, GitState
 from stepwell.boil.pipeline.models import ErrorClue, RepairPlan, RepairResult
 from stepwell.boil.pipeline.planners import plan_for
@@ -15,8 +16,10 @@ from stepwell.boil.repository.files import Tree
 
 @dataclass(frozen=True)
 class Proposal:
+    """A selection to try, and how the three stages came to it."""
+
     selection: Selection
-    reasons: Reasons
+    clued: Reasons = field(default_factory=dict)  # the pieces that the output names, each with its error
     clues: tuple[ErrorClue, ...] = ()
     results: tuple[RepairResult, ...] = ()
 
@@ -46,8 +49,11 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Proposer:
+    """Runs the three stages, and adds what their pieces need."""
+
     pipeline: Pipeline
     hints: Hints
+    dependencies: Dependencies
     tree: Tree
 
     def propose(self, state: GitState, output: str, guesses: Reasons, *, whole_files: bool = True) -> Proposal:
@@ -59,10 +65,15 @@ class Proposer:
         for plan in self.pipeline.plan(clues, state):
             results.append(self.pipeline.execute(plan, draft))
             reasons |= {piece: plan.reason for piece in in_order(draft.picked - state.restored) if piece not in reasons}
+        clued = {piece: reason for piece, reason in reasons.items() if piece.parent not in reasons}
         needed = self.hints.follow(guesses | reasons, state.restored, whole_files=whole_files)
-        further = {piece: reason for piece, reason in needed.items() if piece not in draft.picked}
-        results += [self.pipeline.execute(plan, draft) for plan in _batched(further)]
-        return Proposal(draft.selection, needed | reasons, tuple(clues), tuple(results))
+        while True:  # a file that comes back whole may refer to yet more
+            before = draft.selection
+            needed = dict.fromkeys(self.dependencies.close(before), "other code refers to it") | needed
+            further = {piece: reason for piece, reason in needed.items() if piece not in draft.picked}
+            results += [self.pipeline.execute(plan, draft) for plan in _batched(further)]
+            if draft.selection == before:
+                return Proposal(before, clued, tuple(clues), tuple(results))
 
 
 def _batched(reasons: Reasons) -> list[RepairPlan]:

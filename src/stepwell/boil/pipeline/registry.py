@@ -19,6 +19,8 @@ Executor = Callable[[RepairPlan, Draft], RepairResult]
 
 @dataclass(frozen=True)
 class Pipeline:
+    """The detectors, planners and executors in use."""
+
     detectors: Iterable[Detector]
     planners: Iterable[tuple[str, Planner]]  # each with the type of clue that it takes
     executors: Mapping[str, Executor]  # by action

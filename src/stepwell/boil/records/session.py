@@ -1,6 +1,6 @@
-"""The `.boil` folder: what has been tried, and a ledger of every change to the user's tree.
+"""The `.boil` folder: what has been tried, and a journal of every change to the user's tree.
 
-A change is in the ledger before it is made, so that it can be undone whenever boil is killed.
+A change is in the journal before it is made, so that it can be undone whenever boil is killed.
 """
 
 import fcntl
@@ -20,12 +20,14 @@ from stepwell.boil.errors import BoilError, Unsafe
 from stepwell.boil.records.undo import undo
 from stepwell.boil.repository.files import Content, Tree
 from stepwell.boil.repository.git import Repository
+from stepwell.boil.wording import listing
 
 FOLDER = ".boil"
 _FORMAT = 1
 _STATE = f"{FOLDER}/session.json"
+_ACCOUNT = f"{FOLDER}/account.txt"
 _MARK = b"# Made by stepwell boil.\n*\n"  # the folder's .gitignore
-_OUR_FILES = re.compile(r"session\.json|\.gitignore|draft|iter\d+\.debug\.json|[0-9a-f]{64}\.saved")
+_OUR_FILES = re.compile(r"session\.json|account\.txt|\.gitignore|draft|iter\d+\.debug\.json|[0-9a-f]{64}\.saved")
 # Neither is a branch, yet git finds the first as `boiling`. The second serves when that name is taken.
 _LOG_REFS = ("refs/boiling", "refs/worktree/boiling")
 
@@ -34,6 +36,8 @@ Saved = tuple[str, int, bool] | None  # a Content, with its data's digest for it
 
 @dataclass
 class Change:
+    """One file that boil has written in the user's tree."""
+
     path: str
     before: Saved
     written: list[Saved]  # the last two versions: a kill may leave either in place
@@ -44,6 +48,8 @@ class Change:
 
 @dataclass
 class State:
+    """The contents of session.json."""
+
     ref: str = "HEAD"
     commit: str = ""
     command: str = ""
@@ -51,7 +57,7 @@ class State:
     iterations: int = 0
     log_ref: str = ""
     in_place: bool = False  # the command reads the real tree, so a resumed repair cannot use a copy
-    chosen: dict[str, str] = field(default_factory=dict)  # the latest attempt: each piece's id, and why
+    chosen: dict[str, str] = field(default_factory=dict)  # the latest attempt: each piece's id, and any error naming it
     changes: list[Change] = field(default_factory=list)
 
 
@@ -70,7 +76,7 @@ def exclusive(repository: Repository) -> Iterator[None]:
 
 
 class Session:
-    """Nothing is created until there is something to record."""
+    """The records of one repair. Nothing is created until there is something to record."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository, self._tree = repository, Tree(repository.root)
@@ -84,6 +90,7 @@ class Session:
         self._head = repository.find("HEAD") or ""
         self._damage = Damage({})
         self._on_disk: dict[str, Content | None] = {}
+        self._filters: dict[str, str | None] = {}
         self._logged: Mapping[str, Content | None] | None = None
 
     @property
@@ -162,24 +169,35 @@ class Session:
             state.log_ref = _LOG_REFS[self._repository.find("boiling") is not None]
             self.save()
         if self._logged is None:
+            self._filters = self._repository.filters(state.commit, self._damage.files)
             self._logged = self._damage.render(frozenset())
             self._record("boil: start from the working tree", self._logged)
         state.iterations += 1
         changed = {path: content for path, content in files.items() if content != self._logged[path]}
-        self._record(f"boil {state.iterations}: {summary}", changed)
+        # The summary names definitions, which an encrypted file keeps secret too.
+        subject = summary if self._filters.keys().isdisjoint(changed) else f"change {listing(list(changed), 60)}"
+        self._record(f"boil {state.iterations}: {subject}", changed)
         self._logged = files
         self._put(f"{FOLDER}/iter{state.iterations}.debug.json", _json({"summary": summary, **debug}))
         self.save()
 
     def _record(self, message: str, files: Mapping[str, Content | None]) -> None:
         parent = self._repository.find(self.state.log_ref) or self.state.commit
-        self._repository.record(self.state.log_ref, parent, message, files)
+        self._repository.record(self.state.log_ref, parent, message, files, self._filters)
 
     def iterations(self) -> Iterator[dict[str, Any]]:
         for number in range(1, self.state.iterations + 1):
             with suppress(ValueError):
                 if stored := self._tree.read(f"{FOLDER}/iter{number}.debug.json"):
                     yield {"number": number, **json.loads(stored.data)}
+
+    def save_account(self, text: str) -> None:
+        self._put(_ACCOUNT, Content(text.encode(), 0o600))
+
+    def account(self) -> str:
+        """The full account of the latest repair that was written to the tree."""
+        stored = self._tree.read(_ACCOUNT)
+        return stored.data.decode(errors="replace") if stored else ""
 
     def save(self) -> None:
         self._put(_STATE, _json({"format": _FORMAT, **asdict(self.state)}), durable=True)
@@ -218,7 +236,7 @@ class Session:
         """Forget the session, and leave the tree as it is."""
         if self.state.log_ref:
             self._repository.forget(self.state.log_ref)
-        # The ledger goes first and the mark last, so that what a kill leaves is harmless and still ours.
+        # The journal goes first and the mark last, so that what a kill leaves is harmless and still ours.
         for file in sorted(
             self._our_files(), key=lambda file: (file.name != "session.json", file.name == ".gitignore")
         ):

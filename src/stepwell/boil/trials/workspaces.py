@@ -22,6 +22,8 @@ _CARGO_CACHES = frozenset({"deps", ".fingerprint", "build", "incremental", ".car
 
 
 class Workspace(Protocol):
+    """A folder in which the command can be tried."""
+
     root: Path
 
     def prepare(self, files: Files) -> None:

@@ -19,6 +19,12 @@ DETECTORS = (
     c.undefined_symbol,
     rust.missing_source,
     rust.unresolved,
+    rust.unused,
     node.missing_module,
     node.undefined_name,
 )
+
+
+def reports_unused_code(output: str) -> bool:
+    """Whether a compiler objects to code that has lost its last user."""
+    return any(c.unused(output)) or any(rust.unused(output))

@@ -25,9 +25,8 @@ def undeclared(output: str) -> Iterator[ErrorClue]:
 
 
 def unused(output: str) -> Iterator[ErrorClue]:
-    """With -Werror, a static function cannot outlive its last caller."""
-    place = r"^(?P<file>[^:]+):\d+:\d+: error: "
-    return clues(output, "unused_name", rf"{place}{_NAME} defined but not used", rf"{place}unused \w+ {_NAME}")
+    """A static function or variable that has lost its last user."""
+    return clues(output, "unused_name", rf"{_PLACE}{_NAME} defined but not used", rf"{_PLACE}unused \w+ {_NAME}")
 
 
 def undefined_symbol(output: str) -> Iterator[ErrorClue]:

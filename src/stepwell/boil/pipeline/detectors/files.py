@@ -6,7 +6,7 @@ from stepwell.boil.pipeline.detectors.matching import CLOSE, OPEN, clues
 from stepwell.boil.pipeline.models import ErrorClue
 
 _QUOTED = rf"{OPEN}(?P<path>[^'\"`’]+){CLOSE}"
-_FIELD = r"(?:^|: )(?P<path>[^:]+)"
+_FIELD = r"(?:^|: )(?!\*\*\* )(?P<path>[^:]+)"  # make puts stars before a folder that it cannot enter
 
 
 def missing_file(output: str) -> Iterator[ErrorClue]:

@@ -31,3 +31,12 @@ def unresolved(output: str) -> Iterator[ErrorClue]:
     lists = r"^error.*: (?:unresolved imports?|not all trait items implemented, missing:) (?P<names>.+)"
     for clue in clues(output, "missing_name", lists):
         yield from listed(clue, r"(\w+)`")
+
+
+def unused(output: str) -> Iterator[ErrorClue]:
+    patterns = (
+        r"^(?:warning|error): (?P<names>.+) (?:is|are) never \w+$",
+        r"^(?:warning|error): unused imports?: (?P<names>.+)",
+    )
+    for clue in clues(output, "unused_name", *patterns):
+        yield from listed(clue, r"(\w+)`")

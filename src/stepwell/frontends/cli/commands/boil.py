@@ -17,6 +17,15 @@ import click
     metavar="SECONDS",
     help="For each run.  [default: 600]",
 )
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 64),
+    default=1,
+    metavar="N",
+    help="Run N trials at once, each in its own copy. The command must allow that.",
+)
+@click.option("-v", "--verbose", is_flag=True, help="List every piece, with its reason.")
 @click.option("--dry-run", is_flag=True, help="Run the command once and show the plan; change nothing.")
 @click.option("--confirm", is_flag=True, help="Ask before changing any file.")
 @click.option("--check", is_flag=True, help="Show the state of the repair.")
@@ -29,6 +38,8 @@ def command(
     fast: bool,
     budget: int | None,
     timeout: float,
+    jobs: int,
+    verbose: bool,
     dry_run: bool,
     confirm: bool,
     check: bool,
@@ -47,6 +58,8 @@ def command(
       stepwell boil --finish
     """
     import shlex
+    import sys
+    from dataclasses import replace
     from pathlib import Path
 
     from stepwell import boil
@@ -60,19 +73,25 @@ def command(
         raise click.UsageError("--dry-run and --confirm go with a command")
     display = Display()
     try:
-        if not argv:
-            click.echo((boil.status if check else boil.abort if abort else boil.finish)(Path()), err=not check)
+        if check:
+            click.echo(boil.status(Path(), verbose=verbose))
             return
-        options = boil.Options(
-            ref, iterations, fast, budget, dry_run, display.confirm if confirm else None, shlex.join(argv)
-        )
+        if not argv:
+            click.echo((boil.abort if abort else boil.finish)(Path()), err=True)
+            return
+        ask = display.confirm if confirm else None
+        options = boil.Options(ref, iterations, fast, budget, dry_run, ask, shlex.join(argv), jobs)
+        runner = boil.CommandRunner(argv, timeout=timeout)
         with display.running():
-            runner = boil.CommandRunner(argv, timeout=timeout)
-            account = boil.repair(Path(), runner, options, display.show, display.interrupted.is_set)
+            while True:
+                account = boil.repair(Path(), runner, options, display.show, display.interrupted.is_set)
+                display.close_with(account, verbose=verbose)
+                can_offer = account.suggested_ref and sys.stdin.isatty() and sys.stderr.isatty()
+                if not (can_offer and display.confirm(f"\nboil can run with --ref {account.suggested_ref} now.")):
+                    break
+                options = replace(options, ref=account.suggested_ref)
     except boil.BoilError as error:
         click.echo(f"Error: {boil.printable(str(error))}", err=True)
         raise SystemExit(2) from None
     is_plan = account.outcome is boil.Outcome.PLANNED
-    click.echo(err=True)
-    click.echo(account.text(), err=not is_plan)
     raise SystemExit(0 if account.ok or is_plan else 130 if display.interrupted.is_set() else 1)
