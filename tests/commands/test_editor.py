@@ -6,7 +6,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from tests.commands.rig import script
+from tests.commands.rig import run, script
 from tests.support import STEPWELL, stepwell
 
 EDITOR = 'echo "showing $(cat "$1")"; read -r -p "add: " line; echo "$line" >>"$1"; [ "$line" != fail ]'
@@ -62,6 +62,10 @@ def test_what_was_saved_is_kept_if_the_editor_fails():
 def test_with_no_terminal_it_says_so():
     result = stepwell("run", "-c", r"\editor")
     assert (result.returncode, "the editor needs a terminal" in result.stderr) == (1, True)
+
+
+def test_a_background_task_does_not_get_the_terminal():
+    assert "a background task does not get" in run(r"\fork \editor", r"\wait").error
 
 
 def test_a_runbooks_choice_of_editor_needs_consent():

@@ -36,10 +36,11 @@ class Editor(Performer):
                 await self._run([*command, name], descriptor)
             text = decode(read_bytes(path, name), name)
         except (Failure, BadInput) as error:
-            if path.exists() and path.read_bytes() != original:
-                raise Failure(f"{error}; what you saved is kept in {name}", "tool") from None
-            path.unlink(missing_ok=True)
-            raise Failure(str(error), "tool") from None
+            raise Failure("; ".join([str(error), *_salvage(path, original)]), "tool") from None
+        except asyncio.CancelledError:
+            for note in _salvage(path, original):
+                context.write(f"{note}\n".encode(errors="replace"))
+            raise
         path.unlink()
         return text
 
@@ -63,6 +64,14 @@ class Editor(Performer):
             raise
         if status:
             raise Failure(f"the editor {command[0]} ended with status {status}")
+
+
+def _salvage(path: Path, original: bytes) -> list[str]:
+    """Remove the file, unless the person has saved something in it: then say where it is."""
+    if path.exists() and path.read_bytes() != original:
+        return [f"what you saved is kept in {path}"]
+    path.unlink(missing_ok=True)
+    return []
 
 
 def _command(chosen: str, environment: Mapping[str, str]) -> list[str]:

@@ -6,6 +6,7 @@ from stepwell.commands.sealing import split
 from stepwell.engine.effects.editor import EditText
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Work
+from stepwell.engine.signals import Failure
 
 
 @command("editor", "TEXT")
@@ -21,6 +22,8 @@ def editor(call: Call) -> Work[None]:
 
 
 def edit(call: Call, text: str) -> Work[str]:
+    if call.services.task.name != "main":
+        raise Failure("the editor needs the terminal, which a background task does not get")
     overlay = call.services.shared(Environment)
     chosen = ShellText(tuple(split(call.scope.get("_editor")))).render()
     if chosen := chosen or overlay.get("VISUAL") or overlay.get("EDITOR", ""):

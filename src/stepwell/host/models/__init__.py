@@ -51,7 +51,7 @@ async def _load(*modules: str) -> None:
 
 def _quiet_libraries() -> None:
     """A reply says in its own warnings what these would: a retired model, a dropped setting, an odd ending."""
-    warnings.filterwarnings("ignore", category=UserWarning, module=r"pydantic_ai\.|google\.genai\.")
+    warnings.filterwarnings("ignore", module=r"pydantic_ai\.|google\.genai\.")
     logging.getLogger("google_genai").setLevel(logging.ERROR)
 
 
