@@ -1,5 +1,6 @@
 import json
 
+from stepwell.engine.effects import Effect
 from stepwell.engine.effects.models import CallModel, ModelReply, Usage
 from stepwell.engine.signals import Failure
 from tests.commands.rig import run
@@ -95,3 +96,13 @@ def test_a_script_names_a_key_or_gives_one():
     (call,) = run(*choices, r"\send hi", replies=[HELLO]).asked(CallModel)
     assert (call.key_sources, call.keys) == ({"gemini": "os.MINE"}, {"OPENAI_API_KEY": "sk-1"})
     assert "sk-1" not in run(r"\llm-api-activate[provider=openai, key=sk-1]").error
+
+
+def test_the_effects_are_those_that_stored_runs_hold():
+    keys = (r"\llm-api-load[provider=openai]", r"\llm-api-activate[provider=openai, key=local.OPENAI_API_KEY]")
+    rig = run(*keys, r"\model-new[catalog_id=CS4, thinking_budget=2048] a", r"\send hi", replies=[HELLO])
+    *before, call = rig.asked(Effect)[:8]
+    kinds = ["RandomBits", "Now", "Now", "RandomBits", "RandomBits", "Now", "Now"]
+    assert [type(effect).__name__ for effect in before] == kinds
+    parameters, system = {"thinking_budget": 2048}, "You are a helpful assistant."
+    assert call == CallModel((("user", "hi"),), system, "anthropic:claude-sonnet-4-0", parameters, stream=True)

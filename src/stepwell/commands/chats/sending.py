@@ -46,7 +46,7 @@ def send(call: Call) -> Work[None]:
 def llm_call(call: Call) -> Work[None]:
     r"""Send a session as it stands, and store the reply in _output without adding it to the session.
 
-    dry_run=true prints the request and sends nothing. The HTTP exchange is in _debug_network after any call.
+    dry_run=true prints the request and sends nothing. The HTTP exchange is in _debug_network after a reply.
     Example: \llm-call[session_id=triage, model_id=careful]
     """
     chat, models = chats(call).exact(call.option("session_id")), call.services.shared(NamedModels)

@@ -129,7 +129,7 @@ def _read_settings(file: Path) -> Settings:
         raise Failure(f"{file}: {error}", "system") from None
     for name in Settings._fields:
         if not isinstance(table.get(name, ""), str | int | float):
-            raise Failure(f'{file}: {name} must be a single value, as in model = "openai:gpt-4o"', "system")
+            raise Failure(f'{file}: {name} must be a single value, as in model = "openai:gpt-5.6-terra"', "system")
     return Settings(*(str(table.get(name, "")) for name in Settings._fields))
 
 

@@ -20,7 +20,7 @@ def command(rc_file: str | None, no_rc: bool, confirm_rc: bool, **flags: Any) ->
 
     \b
     stepwell shell
-    stepwell shell --model anthropic:claude-sonnet-4-5
+    stepwell shell --model anthropic:claude-sonnet-5-5
     """
     import asyncio
 
