@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stepwell.runtime.secrets.vault import MaskedStream, Vault
+from stepwell.runtime.secrets.stream import MaskedStream
+from stepwell.runtime.secrets.vault import Vault
 from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, give_moo_a_shell, log, rendered, run, write
 
@@ -125,7 +126,7 @@ def test_however_output_is_cut_it_is_masked_as_if_whole(pieces, data):
         size = data.draw(st.integers(1, 9))
         stream.feed(raw[:size])
         raw = raw[size:]
-    stream.finish()
+    stream.flush()
     assert "".join(written) == vault.hide("".join(pieces))
     assert "abcabcé" not in "".join(written)
 

@@ -1,9 +1,6 @@
 """Routes each of a run's effects to its performer, and masks secrets in the result."""
 
-import asyncio
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,19 +12,19 @@ from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.programs import Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
+from stepwell.engine.frames import as_text
 from stepwell.engine.signals import Failure, internal
-from stepwell.engine.text import BadInput
+from stepwell.engine.text import SECRET_MARK, BadInput
 from stepwell.host.context import EffectContext, Performer
 from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host, family_of
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Questions
-from stepwell.runtime.secrets.vault import MaskedStream, map_text
+from stepwell.runtime.secrets.needs import SecretsNeeded, without_unread
+from stepwell.runtime.secrets.output import EffectOutput
+from stepwell.runtime.secrets.vault import map_text
 from stepwell.runtime.state import RunState
 from stepwell.store import StoreError
-
-LONGEST_HELD = 17 * 2**20
-PROMPT_PATIENCE = 0.5  # seconds of quiet after which held output is taken for a prompt, and shown
 
 
 class EffectDispatcher(Performer):
@@ -36,6 +33,7 @@ class EffectDispatcher(Performer):
         self.questions = Questions(run, self, person)
         self._run = run
         self._vault = run.vault
+        self._vault.programs.append(run.launch.source.text)
         self._host = Host(run.settings)
 
     async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
@@ -54,6 +52,15 @@ class EffectDispatcher(Performer):
             fault.message = self._vault.hide(fault.message)
             raise fault from error
 
+    async def run_unseen(self, effect: RunShell) -> ShellResult:
+        """Run a command in a shell that ends with it. Its output goes nowhere, and its result is not masked."""
+        context = EffectContext(effect.shell.task, lambda output: None, lambda process: None)
+        try:
+            result: ShellResult = await self._host.perform(self._vault.reveal(effect), context)
+        finally:
+            await self._host.release(effect.shell.task)
+        return result
+
     async def release(self, task: int) -> None:
         await self._host.release(task)
 
@@ -68,6 +75,8 @@ class EffectDispatcher(Performer):
 
     async def _perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         vault, store = self._vault, self._run.store
+        if vault.incomplete:
+            effect = self._with_secrets_at_hand(effect, context.task)
         match effect:
             case Recall(runbook):
                 return vault.mask(store.recall(runbook))
@@ -76,21 +85,34 @@ class EffectDispatcher(Performer):
             case LoadRunbook(path):
                 return self._load(path)
             case Compute():
-                return vault.mask(effect.evaluate(effect.expression, vault.reveal(effect.values)))
+                return vault.mask_derived(effect.evaluate(effect.expression, vault.reveal(effect.values)))
             case ReadFile(source=True):  # a script's own text is never a secret
-                return await self._host.perform(vault.reveal(effect), context)
+                script = await self._host.perform(vault.reveal(effect), context)
+                if script not in vault.programs:
+                    vault.programs.append(script)
+                return script
             case EditText():  # the editor shows references to secrets, which stay references
                 return vault.mask(vault.reveal(await self._host.perform(effect, context)))
             case ReadEnvironment():
                 found = await self._host.perform(effect, context)
                 return {name: vault.consider(name, value, "environment") for name, value in found.items()}
-        with self._masked_output(effect, context) as context:
-            result = await self._outside(effect, context)
-            if isinstance(effect, RunShell):
-                self._learn_secrets(effect, result)
-            elif isinstance(effect, ReadFile):
-                vault.learn(effect.assigns, result.removesuffix("\n"), "step")
-            return vault.mask(result)
+        task = self._run.machine.tasks.get(context.task)
+        output = EffectOutput(vault, effect, task, context.write, attended=self.settings.terminal is not None)
+        try:
+            result = await self._outside(effect, context._replace(write=output.write))
+            output.learn(result)
+        finally:
+            output.finish()
+        return vault.mask(result)
+
+    def _with_secrets_at_hand(self, effect: Effect[Any], task: int) -> Effect[Any]:
+        """After a resume, a command runs without the secrets that it cannot read, and never without one that it can."""
+        effect = without_unread(self._vault, effect)
+        missing = self._vault.missing(effect.keys if isinstance(effect, CallModel) else effect)
+        aside = self._run.machine.scheduler.aside
+        if missing and (aside is None or aside.id != task):  # what is typed in a pause merely fails
+            raise SecretsNeeded(self._vault.secrets[label] for label in missing)
+        return effect
 
     async def _outside(self, effect: Effect[Any], context: EffectContext) -> Any:
         family = family_of(effect)
@@ -105,35 +127,18 @@ class EffectDispatcher(Performer):
             self.learn_file_keys()  # the person may just have added one
             keys = self._vault.reveal(effect.keys)
             return await self._host.perform(replace(map_text(effect, self._vault.hide), keys=keys), context)
-        return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, context)
+        return await self._host.perform(self._revealed(effect, context.task) if self._vault.in_use else effect, context)
 
-    def _learn_secrets(self, effect: RunShell, result: ShellResult) -> None:
-        """Those that a command made, before any of its output is shown."""
-        written = effect.command.parts[::2]
-        if result.output is not None and effect.assigns and not result.failed:
-            self._vault.learn(effect.assigns[0], result.output.removesuffix("\n"), "step", effect.command, True)
-        for name, variable in result.changes.variables.items():
-            if variable is not None and not any(str(variable.value) in source for source in written):
-                self._vault.learn(name, variable.value, "step", effect.command)
-
-    @contextmanager
-    def _masked_output(self, effect: Effect[Any], context: EffectContext) -> Iterator[EffectContext]:
-        stream = MaskedStream(self._vault, lambda text: context.write(text.encode(errors="surrogateescape")))
-        stream.holding = isinstance(effect, RunShell) and any(map(self._vault.is_secret, effect.assigns))
-        # `read -p Password: PASSWORD` must show its prompt. What is being saved as a secret is never a prompt.
-        may_prompt = self.settings.terminal is not None and not getattr(effect, "capture", False)
-
-        def write(chunk: bytes) -> None:
-            stream.feed(chunk)
-            if len(stream.held) > LONGEST_HELD:
-                stream.release()
-            elif stream.holding and may_prompt:
-                asyncio.get_running_loop().call_later(PROMPT_PATIENCE, stream.release_decided)
-
-        try:
-            yield context._replace(write=write)
-        finally:
-            stream.finish()
+    def _revealed(self, effect: Effect[Any], task: int) -> Any:
+        revealed = self._vault.reveal(effect)
+        if not isinstance(effect, RunShell) or task not in self._run.machine.tasks:
+            return revealed
+        # Lists and maps are lent as JSON, within which a secret's quotes and line ends must be escaped.
+        variables = self._run.machine.tasks[task].frame.visible()
+        for name in (name for name, text in effect.variables.items() if SECRET_MARK in text and name in variables):
+            if isinstance(value := variables[name].value, list | dict):
+                revealed.variables[name] = as_text(self._vault.reveal(value))
+        return revealed
 
     def _load(self, path: str) -> str:
         from stepwell.runbook.serial import to_json
@@ -145,4 +150,5 @@ class EffectDispatcher(Performer):
         except BadInput as error:
             raise Failure(str(error)) from None
         self._vault.declared.update(given.name for given in program.inputs if given.secret)
-        return json.dumps(to_json(program))
+        self._vault.programs.append(text := json.dumps(to_json(program)))
+        return text

@@ -104,9 +104,10 @@ class SecretUsed(NamedTuple):
 
     label: str
     name: str
-    origin: str  # environment, input or step
+    origin: str  # environment, input or step; or output, if nothing but its shape is known of it
     command: ShellText | None = None  # that produced it
     captured: bool = False  # as that command's output, and not as a variable that it set
+    field: str = ""  # it is only this part of the named value, as the password of a URL is
 
 
 class SecretRevealed(NamedTuple):

@@ -1,106 +1,178 @@
 """A resumed run has references to secrets and none of their values. This gets back those that it still needs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from stepwell.engine.effects import Effect
 from stepwell.engine.effects.descriptions import shown
-from stepwell.engine.effects.people import AskText, Consent, Doubt
-from stepwell.engine.effects.shell import RunShell, Shell
-from stepwell.engine.frames import as_text
+from stepwell.engine.effects.people import AskText, Consent, Doubt, Question
+from stepwell.engine.effects.shell import RunShell, ShellResult
+from stepwell.engine.frames import Frame, as_text
 from stepwell.engine.names import loosely
+from stepwell.engine.notices import Request
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
-from stepwell.host.context import EffectContext
 from stepwell.host.model_keys import keys_in_files
-from stepwell.host.performers import Host
-from stepwell.runtime.driver import Halt
-from stepwell.runtime.questions.routing import Person, Prompt
+from stepwell.runtime.questions.prompt import Person, Prompt
 from stepwell.runtime.run import Run
+from stepwell.runtime.secrets.needs import SecretsNeeded, trimmed_shell, without_unread
+from stepwell.runtime.secrets.shapes import find_secrets
 from stepwell.runtime.secrets.vault import leaves
-from stepwell.store.events import SecretUsed
+from stepwell.store.events import SecretUsed, Settled
+
+NO_TASK = 0  # a replay passes over what is recorded for it
+EXPANSION = re.compile(r"\$(?:\{#?)?(\w+)")
 
 
 async def recover_secrets(run: Run, warnings: Sequence[str]) -> None:
-    """The warnings, about a change of host or cluster, are shown with any offer to run a command."""
-    vault = run.vault
-    for secret in vault.secrets.values():
-        if (value := _at_hand(run, secret)) is not None:
-            vault.bind(secret.label, value)
+    """The warnings, about a change of host or cluster, are shown with any offer to run a command.
+
+    Raises SecretsNeeded if there is nobody to ask, or they give none.
+    """
+    vault, person = run.vault, run.questions.person
+    _bind_those_at_hand(run)
     run.learn_environment()
-    needed = vault.missing(_held(run))
+    needed = set(vault.missing(list(_needed(run)))) if vault.incomplete else set()
     missing = [secret for label, secret in vault.secrets.items() if label in needed]
-    if missing and run.questions.person is None:
-        names = ", ".join(dict.fromkeys(secret.name for secret in missing))
-        raise Halt(
-            f"the run needs secrets that are never stored: {names}. Set them in the environment or with --var, "
-            "or resume in a terminal, where the step that made one can be run again"
-        )
     for secret in missing:
-        assert run.questions.person is not None
-        value = await _rerun(run, run.questions.person, secret, warnings) or await _ask(run.questions.person, secret)
-        vault.bind(secret.label, value)
+        if person is not None and secret.label not in vault.values:
+            await _rerun(run, person, secret, warnings)
+        if person is not None and secret.label not in vault.values:
+            await _ask(run, person, secret)
+        if secret.label not in vault.values:
+            raise SecretsNeeded(each for each in missing if each.label not in vault.values)
 
 
-def _at_hand(run: Run, secret: SecretUsed) -> str | None:
-    given = {loosely(name): value for pair in run.launch.variables.items() for name, value in leaves(*pair)}
-    if loosely(secret.name) in given:
-        return as_text(given[loosely(secret.name)]) or None
-    if key := keys_in_files(run.settings).get(secret.name):
-        return key
-    # The environment's value is the old one, if the run went on to replace it.
-    namesakes = [other for other in run.vault.secrets.values() if other.name == secret.name and other is not secret]
-    if any(other.origin == "environment" for other in namesakes) and secret.origin != "environment":
-        return None
-    return run.environment.get(secret.name) or run.environment.get(secret.name.upper()) or None
+def _bind_those_at_hand(run: Run) -> None:
+    secrets, environment = list(run.vault.secrets.values()), run.environment | keys_in_files(run.settings)
+    given = {loosely(name): as_text(value) for pair in run.launch.variables.items() for name, value in leaves(*pair)}
+    inherited = {secret.name for secret in secrets if secret.origin == "environment"}
+    for secret in secrets:
+        value = given.get(loosely(secret.label))
+        if not value and secret.origin != "output":
+            whole = given.get(loosely(secret.name))
+            # The environment's value is the old one, if the run went on to replace it.
+            if secret.origin == "environment" or secret.name not in inherited:
+                whole = whole or environment.get(secret.name) or environment.get(secret.name.upper())
+            value = _part(secret, whole or "")
+        if value:
+            run.vault.bind(secret.label, value)
 
 
-def _tasks(run: Run) -> list[Task]:
-    return list(dict.fromkeys(filter(None, (run.machine.main, *run.machine.tasks.values()))))
+def _part(secret: SecretUsed, whole: str) -> str:
+    """The secret within the value that held it. Of several fields of its name, nothing says which it was."""
+    if not secret.field:
+        return whole
+    values = [whole[start:end] for start, end, name in find_secrets(whole) if name == secret.field]
+    return values[0] if len(values) == 1 else ""
 
 
-def _held(run: Run) -> list[Any]:
-    """Whatever may yet be part of a command."""
-    held: list[Any] = [run.policy.options, [request.effect for request in run.machine.requests.values()]]
-    for task in _tasks(run):
-        frame = task.failed_state.frame if task.done and task.failed_state else task.frame
-        held += [task.shell, task.inbox, list(task.locals.values()), [each.variables for each in frame.chain()]]
-    return held
+def _needed(run: Run) -> Iterator[Any]:
+    """What the rest of the run is expected to use. Should it use more, it stops before that command."""
+    yield run.policy.options
+    for request in run.machine.requests.values():
+        if not isinstance(request.effect, Question):
+            yield without_unread(run.vault, request.effect)
+    for task in dict.fromkeys(filter(None, (run.machine.main, *run.machine.tasks.values()))):
+        frame, place = _position(task)
+        names = set(_names_ahead(run, place))
+        yield trimmed_shell(run.vault, task.shell, " ".join(names))
+        wanted = set(map(loosely, names))
+        yield [value for each in frame.chain() for name, value in each.variables.items() if loosely(name) in wanted]
 
 
-async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequence[str]) -> str | None:
+def _position(task: Task) -> tuple[Frame, Place | None]:
+    return (
+        (task.failed_state.frame, task.failed_state.place)
+        if task.done and task.failed_state
+        else (task.frame, task.place)
+    )
+
+
+def _names_ahead(run: Run, place: Place | None) -> Iterator[str]:
+    """The variables that the program reads from this place on."""
+    source, program = run.launch.source, run.launch.program
+    line = place.line if place is not None and place.file == source.file else 1
+    if program is None:  # each line of a script gives `_output` a new value
+        yield from re.findall(r"\b[^\W_]\w*", "\n".join(source.text.split("\n")[max(line - source.line, 0) :]))
+        return
+    from stepwell.runbook.analysis import steps_of
+
+    for step in (step for _, step in steps_of(program) if step.end_line >= line):
+        expressions = (getattr(step, "expression", ""), *dict(getattr(step, "arguments", ())).values())
+        yield from re.findall(r"\w+", " ".join(expressions))
+        for command in getattr(step, "commands", ()):
+            yield from (*EXPANSION.findall(command.text), *(slot.name for slot in command.slots))
+
+
+async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequence[str]) -> None:
     """With consent, in a shell of its own, so that nothing else of the run changes."""
-    main = run.machine.main
+    main, vault = run.machine.main, run.vault
     if secret.command is None or main is None:
-        return None
+        return
+    if (effect := _request_again(run, main, secret)) is None:
+        return
     offer = f"The secret {secret.name} was not stored. Run the command that made it again?"
     doubts = tuple(Doubt("condition", text) for text in (*warnings, offer))
-    question = Consent(Place(run.launch.source.file, 0, step="secret"), shown(secret.command), "change", doubts)
-    if (await person.ask(Prompt(question, main.id, ("yes", "skip")))).action != "yes":
-        return None
-    frame, state = main.failed_state.frame if main.done and main.failed_state else main.frame, main.shell.state
-    known = {name: variable.text for name, variable in frame.visible().items() if name.isidentifier()}
-    kept = {name: each for name, each in state.variables.items() if not run.vault.missing(each)}
-    lent = {name: text for name, text in known.items() if not run.vault.missing(text)}
-    shell = Shell(0, state._replace(variables=kept), main.shell.opener, main.shell.outer)
-    host = Host(run.settings)
+    place = Place(run.launch.source.file, 0, step="secret")
+    question = Consent(place, shown(secret.command), "change", doubts, where=effect.where)
+    reply = await person.ask(Prompt(question, main.id, ("yes", "skip")))
+    if reply.action != "yes":
+        return
+    actor = reply.by or run.actor
+    _record_outcome(run, _record_intent(run, question), reply._replace(by=actor), actor=actor)
+    if (result := await _run_journaled(run, effect)) is None or result.failed:
+        return
+    for each in list(vault.secrets.values()):  # one command may make several
+        if each.label not in vault.values and (each.command, each.captured) == (secret.command, secret.captured):
+            variable = result.changes.variables.get(each.name)
+            whole = (result.output or "").removesuffix("\n") if each.captured else variable and variable.value
+            if isinstance(whole, str) and (value := _part(each, whole)):
+                vault.bind(each.label, value)
+
+
+def _request_again(run: Run, task: Task, secret: SecretUsed) -> RunShell | None:
+    """None if the command would need another secret that is lost."""
+    state, visible = task.shell.state, _position(task)[0].visible()
+    lost = {name for name, each in (*state.variables.items(), *visible.items()) if run.vault.missing(each)}
+    kept = {name: each for name, each in state.variables.items() if name not in lost}
+    lent = {name: each.text for name, each in visible.items() if name.isidentifier() and name not in lost}
+    shell = task.shell._replace(state=state._replace(variables=kept)).copy_for(NO_TASK)
+    effect = without_unread(run.vault, RunShell(secret.command, shell, lent, shell.where, capture=secret.captured))
+    reads_lost = lost.intersection(EXPANSION.findall(shown(secret.command)))
+    return None if reads_lost or run.vault.missing(effect) else effect
+
+
+async def _run_journaled(run: Run, effect: RunShell) -> ShellResult | None:
+    """Intent first, like any command. Of its result, only the status is kept."""
+    request = _record_intent(run, effect)
+    run.journal.secure()
     try:
-        request = run.vault.reveal(RunShell(secret.command, shell, lent, capture=secret.captured))
-        result = await host.perform(request, EffectContext(0, lambda output: None, lambda process: None))
-    except Failure:
+        result = await run.dispatcher.run_unseen(effect)
+    except Failure as failure:
+        failure.message, failure.command = run.vault.hide(failure.message), ""
+        _record_outcome(run, request, None, failure)
         return None
-    finally:
-        await host.close()
-    run.warn(f"Ran `{shown(secret.command)}` again, for the secret {secret.name}.")
-    if result.failed or secret.captured:
-        return None if result.failed else str(result.output).removesuffix("\n")
-    variable = result.changes.variables.get(secret.name)
-    return str(variable.value) if variable else None
+    _record_outcome(run, request, ShellResult(result.status, result.failed, result.note))
+    return result
 
 
-async def _ask(person: Person, secret: SecretUsed) -> str:
-    question = AskText(None, f"{secret.name} (a secret, so it was not stored)", secret.name, "input", secret=True)
-    reply = await person.ask(Prompt(question, 0, ("answer", "quit")))
-    if reply.action != "answer" or not reply.text:
-        raise Halt(f"the run cannot go on without the secret {secret.name}")
-    return reply.text
+def _record_intent(run: Run, effect: Effect[Any]) -> Request:
+    request = Request(NO_TASK, -(run.journal.seq + 1), effect)  # the engine counts upwards
+    run.journal.told(request)
+    return request
+
+
+def _record_outcome(run: Run, request: Request, value: Any, failure: Failure | None = None, actor: str = "") -> None:
+    run.journal.record(Settled(NO_TASK, "", request.id, value, failure), actor)
+    run.journal.secure()
+
+
+async def _ask(run: Run, person: Person, secret: SecretUsed) -> None:
+    name = secret.label if secret.field or secret.origin == "output" else secret.name
+    question = AskText(None, f"{name} (a secret, so it was not stored)", name, "input", secret=True)
+    reply = await person.ask(Prompt(question, NO_TASK, ("answer", "quit")))
+    if reply.action == "answer" and reply.text:
+        run.vault.bind(secret.label, reply.text)

@@ -1,0 +1,1 @@
+from tests.runs.conftest import folder, start, terminal  # noqa: F401
