@@ -43,7 +43,8 @@ def test_staying_for_a_new_section_is_a_question(run):
     book = f"# T\n## A\n{block('ssh db1')}## B\n{WHERE}"
     assert run(book).returncode == 3
     assert run(book, "--answer", "b=yes").lines == ["db1"]
-    assert run(book, "--answer", "b=no").lines == ["here"]
+    assert run(book, "--answer", "b=no").lines == run(book, "--assume", "no").lines == []
+    assert run(book, "--target", "b=here").lines == ["here"]
 
 
 def test_a_machine_that_prose_names_is_asked_for(run):

@@ -141,9 +141,9 @@ def test_a_failed_expectation_shows_the_values(run):
     assert (done.returncode, 'but used is "97"' in done.stderr) == (1, True)
 
 
-def test_two_texts_compare_as_text_with_a_warning_where_that_misleads(run):
-    done = run("1. Run `a=100 b=90`.\n2. Expect `a < b`.\n")
-    assert (done.returncode, "compared as text" in done.stderr) == (0, True)
+def test_two_saved_numbers_compare_as_numbers(run):
+    done = run('1. Run `a=100 b=90`.\n2. Expect `a > b and sorted([a, b]) == [b, a] and "b" > "a"`.\n')
+    assert done.returncode == 0
 
 
 def test_an_input_with_a_number_for_its_default_is_a_number(run):

@@ -51,6 +51,9 @@ class Entry:
         """The state that it holds for the debugger to show, such as a loop's position."""
         return None
 
+    def retry(self, services: "Services") -> None:
+        """This entry failed, and is about to run again."""
+
     def skip(self, services: "Services") -> None:
         """This entry failed, and is to be left out."""
 

@@ -74,4 +74,11 @@ class Remarked(NamedTuple):
     level: str = "note"  # or warning, error
 
 
-Notice = TaskBegan | TaskEnded | Entered | StepBegan | StepEnded | Printed | Remarked
+class Shown(NamedTuple):
+    """The page's text that leads up to no step, as `place.prose`."""
+
+    task: int
+    place: Place
+
+
+Notice = TaskBegan | TaskEnded | Entered | StepBegan | StepEnded | Printed | Remarked | Shown

@@ -30,7 +30,9 @@ class Place(NamedTuple):
     section: str = ""
     number: int = 0
     total: int = 0
-    prose: str = ""
+    prose: str = ""  # Markdown: the page's text that leads up to it
+    prose_line: int = 0
+    prose_end: int = 0
 
     @property
     def address(self) -> str:

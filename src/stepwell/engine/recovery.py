@@ -22,9 +22,13 @@ class Recovery(Entry):
         self.again = again
 
     def run(self, services: "Services") -> Work[None]:
-        choice = yield from Recover(self.failure, self.where, self.failed.editable, self.again, self.failed.assigns)
+        failed = self.failed
+        question = Recover(self.failure, self.where, failed.editable, self.again, failed.assigns, risk=failed.risk)
+        choice = yield from question
         match choice.action:
             case "retry":
+                if choice.format_2:
+                    self.failed.retry(services)
                 services.stack.push(self.failed)
             case "edit":
                 try:

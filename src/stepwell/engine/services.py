@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from stepwell.engine.boundaries import FrameEnd, Silent
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.frames import Change, Frame, Variable
-from stepwell.engine.notices import Changes, Printed, Remarked, StepBegan, StepEnded
+from stepwell.engine.notices import Changes, Printed, Remarked, Shown, StepBegan, StepEnded
 from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Abort, Failure, Jump, Killed, Signal, Skip
 from stepwell.engine.tasks import Task
@@ -75,6 +75,10 @@ class Output:
 
     def remark(self, text: str, level: Literal["note", "warning", "error"] = "note") -> None:
         self._outbox.append(Remarked(self._task.id, text, level))
+
+    def show(self, place: Place) -> None:
+        if place.prose:
+            self._outbox.append(Shown(self._task.id, place))
 
     def silence(self, end: Silent) -> None:
         """Print nothing until this boundary, which is pushed now, is passed."""

@@ -1,11 +1,12 @@
 """The journal in words: which events are worth a line of history, and what that line says."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from stepwell.engine import inputs
 from stepwell.engine.frames import as_text
 from stepwell.engine.notices import StepEnded
-from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Settled, Steered, timestamp
+from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Settled, Steered, timestamp
 
 ACTIONS = {
     inputs.Start: "program_start",
@@ -15,7 +16,17 @@ ACTIONS = {
     inputs.Interrupt: "interrupted",
     inputs.Kill: "task_killed",
     Steered: "steered",
+    Noted: "noted",
     SecretRevealed: "secret_revealed",
+}
+DETOURS = {
+    "shell": "ran by hand: {}",
+    "follow": "followed the link to {}",
+    "back": "came back early",
+    "repeat": "repeated {}",
+    "value": "took back the value of {}",
+    "target": "took back where {} is",
+    "answer": "went back to the question at {}",
 }
 KINDS = (*ACTIONS, StepEnded, Settled, Opened, Closed)
 LONGEST_TEXT = 300
@@ -26,6 +37,13 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def detour(options: Mapping[str, Any]) -> str:
+    """What a person did, to follow their name."""
+    if options.get("value") is not None:
+        return f"changed {options['text']} to {options['value']}"
+    return DETOURS[options["detour"]].format(options["text"])
 
 
 def moment(record: Record) -> dict[str, Any]:
@@ -45,6 +63,10 @@ def moment(record: Record) -> dict[str, Any]:
             entry["text"] = f"{name} = {as_text(value)}"[:LONGEST_TEXT]
         case inputs.Aside(source=source):
             entry["text"] = source.text[:LONGEST_TEXT]
+        case inputs.Redirect(source=source) if "detour" in source.options:
+            entry |= {"action": "detour", "text": detour(source.options)[:LONGEST_TEXT]}
+        case Noted(text):
+            entry["text"] = text[:LONGEST_TEXT]
         case inputs.Redirect(source=source):
             jump = source.options.get("jump")
             entry |= {"action": "jumped" if jump else "reloaded", "text": jump or source.file}

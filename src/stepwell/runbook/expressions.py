@@ -5,9 +5,10 @@ import json
 import math
 import operator
 import re
+import time
 import warnings
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from stepwell.engine.frames import as_text
@@ -17,6 +18,9 @@ MAX_SOURCE = 2000
 MAX_NESTING = 50
 MAX_SIZE = 16 * 2**20  # of a text or list
 MAX_INTEGER_BITS = 4096
+MAX_ITEMS = 10**6  # of a range
+MAX_SECONDS = 2.0  # of processor time, for a pattern and for a whole expression
+DIFF_LINES = 40
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 NUMBER = re.compile(r"[+-]?(\d{1,1000}|(?P<real>(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?))", re.ASCII)
@@ -24,6 +28,8 @@ SYNTAX = (
     *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Dict, ast.Subscript, ast.Slice, ast.Call, ast.Attribute),
     *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.boolop, ast.expr_context, ast.cmpop),
 )
+AMPLIFYING = frozenset({"matches", "range", "replace", "join"})
+COSTLY = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript)
 FALSE_TEXTS = frozenset({"", "false", "no", "off", "0"})
 TEXT_METHODS = frozenset({"strip", "lower", "upper", "split", "splitlines", "startswith", "endswith", "count"})
 
@@ -84,15 +90,33 @@ def _power(base: float, exponent: float) -> Any:
     return base**exponent
 
 
-def _ordering(compare: Callable[[Any, Any], Any], warn: Callable[[str], None]) -> Callable[[Any, Any], Any]:
-    def ordered(left: Any, right: Any) -> Any:
-        result = compare(*_alike(left, right))
-        numerals = all(isinstance(each, str) and NUMBER.fullmatch(each.strip()) for each in (left, right))
-        if numerals and result != compare(number(left), number(right)):
-            warn(f"{shown(left)} and {shown(right)} are both text, and were compared as text; number() reads a number.")
-        return result
+def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda left, right: compare(
+        *(map(number, (left, right)) if _numerals((left, right)) else _alike(left, right))
+    )
 
-    return ordered
+
+def _numerals(values: Iterable[Any]) -> bool:
+    """Output is text, and nobody means "10" to come before "9"."""
+    return all(isinstance(each, str) and NUMBER.fullmatch(each.strip()) for each in values)
+
+
+def _matches(text: Any, pattern: str) -> bool:
+    import regex
+
+    try:
+        return regex.search(pattern, as_text(text), regex.MULTILINE, concurrent=True, timeout=MAX_SECONDS) is not None
+    except TimeoutError:
+        raise ValueError(f"the pattern took more than {MAX_SECONDS:g} s") from None
+    except regex.error as error:
+        raise ValueError(f"the pattern is not valid: {error}") from None
+
+
+def _range(*bounds: Any) -> list[int]:
+    numbers = range(*(int(number(bound)) for bound in bounds))
+    if numbers[MAX_ITEMS:]:
+        raise ValueError(f"the range is over the limit of {MAX_ITEMS:,} items")
+    return list(numbers)
 
 
 def _arithmetic(compute: Callable[..., Any]) -> Callable[..., Any]:
@@ -114,13 +138,11 @@ def _replace(text: Any, old: str, new: str) -> str:
     return as_text(text).replace(old, new)
 
 
-ORDERINGS: Mapping[type[ast.AST], Callable[..., Any]] = {
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 OPERATORS: Mapping[type[ast.AST], Callable[..., Any]] = {
+    ast.Lt: _ordering(operator.lt),
+    ast.LtE: _ordering(operator.le),
+    ast.Gt: _ordering(operator.gt),
+    ast.GtE: _ordering(operator.ge),
     ast.Eq: _equal,
     ast.NotEq: lambda left, right: not _equal(left, right),
     ast.In: _within,
@@ -144,7 +166,7 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "lines": _lines,
     "words": lambda text: as_text(text).split(),
     "json": lambda text: json.loads(text) if isinstance(text, str) else text,
-    "matches": lambda text, pattern: re.search(pattern, as_text(text), re.MULTILINE) is not None,
+    "matches": _matches,
     "number": number,
     "int": lambda value: int(number(value)),
     "float": lambda value: float(number(value)),
@@ -154,13 +176,14 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     "min": _extreme(min),
     "max": _extreme(max),
     "sum": lambda values: sum(map(number, values)),
-    "sorted": sorted,
-    "range": lambda *bounds: _bounded(list(range(*(int(number(bound)) for bound in bounds))[: MAX_SIZE + 1])),
+    "sorted": lambda values: sorted(values, key=number) if _numerals(values) else sorted(values),
+    "range": _range,
     "join": lambda values, between=" ": _bounded(between[:100].join(map(as_text, values))),
     "replace": _replace,
 }
 
 
+@lru_cache(maxsize=256)
 def parse(expression: str) -> ast.expr:
     """Raises ValueError for anything that is not in the language, so that `check` can say so before a run."""
     if len(expression) > MAX_SOURCE:
@@ -229,16 +252,54 @@ def _chosen(value_of: Callable[[ast.expr], Any], node: ast.BoolOp | ast.IfExp) -
     return value
 
 
-def evaluate(expression: str, values: Mapping[str, Any], warn: Callable[[str], None] = lambda text: None) -> Any:
+def _in_time(deadline: float, compute: Callable[[ast.AST], Any], node: ast.AST) -> Any:
+    value = compute(node)
+    if time.thread_time() > deadline:
+        raise ValueError(f"it took more than {MAX_SECONDS:g} s")
+    return value
+
+
+def is_costly(expression: str) -> bool:
+    """Whether it can take long even over small values."""
+    return any(isinstance(node, ast.Name) and node.id in AMPLIFYING for node in ast.walk(parse(expression)))
+
+
+def sides(expression: str) -> tuple[str, ...]:
+    """The two expressions of `a == b`, or none."""
+    match parse(expression):
+        case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+            return ast.unparse(left), ast.unparse(right)
+    return ()
+
+
+def difference(labels: Sequence[str], values: Sequence[Any]) -> str:
+    """The lines in which two long texts or lists differ, each after a newline."""
+    texts = [side if isinstance(side, str) else json.dumps(side, ensure_ascii=False, indent=1) for side in values]
+    if all(len(text) < 70 and "\n" not in text for text in texts):
+        return ""
+    import difflib
+
+    # Matching is quadratic, so it sees only a stretch from just before the first difference.
+    rows = [re.findall(r"[^\n]{1,100}\n?|\n", text) for text in texts]
+    same = next((n for n, (one, other) in enumerate(zip(*rows, strict=False)) if one != other), min(map(len, rows)))
+    first, second = (each[max(same - 3, 0) : same + 10 * DIFF_LINES] for each in rows)
+    lines = [line.rstrip("\n") for line in difflib.unified_diff(first, second, labels[0][:80], labels[1][:80])]
+    lines = ["..." if line.startswith("@@") else line for line in lines[:2] + lines[3:]]
+    return "".join(f"\n{line}" for line in [*lines[:DIFF_LINES], *["..."] * (len(lines) > DIFF_LINES)])
+
+
+def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
     import simpleeval
 
     evaluator = simpleeval.EvalWithCompoundTypes(
-        operators={**OPERATORS, **{kind: _ordering(compare, warn) for kind, compare in ORDERINGS.items()}},
+        operators=OPERATORS,
         functions={**FUNCTIONS, "defined": values.__contains__},
         names={**CONSTANTS, **values},
         allowed_attrs={str: TEXT_METHODS},
     )
     evaluator.nodes |= dict.fromkeys((ast.BoolOp, ast.IfExp), partial(_chosen, partial(evaluator.eval, expression)))
+    deadline = time.thread_time() + MAX_SECONDS
+    evaluator.nodes |= {kind: partial(_in_time, deadline, evaluator.nodes[kind]) for kind in COSTLY}
     try:
         value = evaluator.eval(expression, parse(expression))
         return value if isinstance(value, str) else json.loads(json.dumps(value, allow_nan=False))
@@ -249,7 +310,7 @@ def evaluate(expression: str, values: Mapping[str, Any], warn: Callable[[str], N
         raise Failure(f"`{expression}`: {missing}", "variable") from None
     except (TypeError, ValueError, AttributeError) as error:
         raise Failure(f"`{expression}`: {error}", "variable") from None
-    except (simpleeval.InvalidExpression, ArithmeticError, RecursionError, re.error) as error:
+    except (simpleeval.InvalidExpression, ArithmeticError, RecursionError) as error:
         raise Failure(f"`{expression}`: {error}") from None
     finally:
         evaluator.nodes.clear()  # they refer back to it, and would keep all the values until the next collection

@@ -1,5 +1,6 @@
 """Routes each of a run's effects to its performer, and masks secrets in the result."""
 
+import asyncio
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -85,7 +86,8 @@ class EffectDispatcher(Performer):
             case LoadRunbook(path):
                 return self._load(path)
             case Compute():
-                return vault.mask_derived(effect.evaluate(effect.expression, vault.reveal(effect.values)))
+                values = vault.reveal(effect.values)
+                return vault.mask_derived(await asyncio.to_thread(effect.evaluate, effect.expression, values))
             case ReadFile(source=True):  # a script's own text is never a secret
                 script = await self._host.perform(vault.reveal(effect), context)
                 if script not in vault.programs:

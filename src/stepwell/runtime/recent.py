@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from stepwell.engine.effects.descriptions import describe_effect
-from stepwell.engine.effects.people import Question
+from stepwell.engine.effects.people import Choose, Consent, Question, Reply
 from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.notices import Cancel, Printed, Request, StepBegan, StepEnded, TaskEnded
+from stepwell.engine.places import Place
 from stepwell.store.events import Record, Running, Settled, Wrote, is_moment
 from stepwell.store.outputs import collected
 
 MOMENTS = 50
 OUTPUTS = 20
 TAIL = 4000
+HEAD = 2**15
+REMEMBERED = 200  # steps that can be repeated, and answers that can be changed
 
 
 @dataclass
@@ -28,8 +31,10 @@ class ToolOutput:
     size: int = 0
     ended: float | None = None
     status: int | None = None
+    head: str = ""  # where a table has its titles
 
     def add(self, text: str) -> None:
+        self.head += text[: HEAD - len(self.head)]
         self.tail = (self.tail + text[-TAIL:])[-TAIL:]
         self.size += len(text)
 
@@ -40,6 +45,9 @@ class Recent:
         self.outputs: dict[int, ToolOutput] = {}  # by request; what a step prints itself, by minus its seq
         self.processes: dict[int, Any] = {}  # by task
         self.assigned: dict[str, float] = {}  # when a command last set each shell variable
+        self.done: dict[tuple[int, str, str], Place] = {}  # steps that ran, by task, file and address; oldest first
+        self.answers: dict[tuple[int, str, str], tuple[Place, str]] = {}  # a person's, to choices and conditions
+        self._asked: dict[int, Place] = {}
         self._steps: dict[int, Record] = {}  # the StepBegan of each task
         self._worded: dict[int, dict[str, Any]] = {}  # moments by seq: every step of a debugger shows them all again
 
@@ -49,6 +57,8 @@ class Recent:
             self._steps[event.task] = record
         elif kind is StepEnded:
             self.moments.append(record)
+            if event.place.kind in ("command", "file") and not event.place.inner:
+                _keep(self.done, event.task, event.place, event.place)
         elif kind is not Printed:
             self._note(record)
         elif event.task in self._steps:
@@ -63,6 +73,10 @@ class Recent:
                 step = began.event.place.address if began else ""
                 where = getattr(event.effect, "where", "")
                 self._open(event.id, ToolOutput(event.task, describe_effect(event.effect), where, step, record.at))
+            case Request(effect=Choose() | Consent() as question) if _steers(question):
+                self._asked[event.id] = question.place
+            case Settled(value=Reply() as reply) if event.request in self._asked:
+                self._answered(record, self._asked.pop(event.request), reply)
             case Settled() if event.request in self.outputs:
                 output = self.outputs[event.request]
                 output.ended, output.status = record.at, getattr(event.value, "status", 1 if event.failure else 0)
@@ -88,6 +102,17 @@ class Recent:
         latest = next((each for each in reversed(self.outputs.values()) if each.task == task), None)
         return latest.tail if latest and (began is None or latest.began >= began.at) else ""
 
+    def output_above(self, task: int) -> ToolOutput | None:
+        """The latest that has something to pick a value from."""
+        own = (each for each in reversed(self.outputs.values()) if each.task == task)
+        return next((each for each in own if each.status == 0 and each.head.strip() and each.command[:1] != "("), None)
+
+    def _answered(self, record: Record, place: Place, reply: Reply) -> None:
+        if reply.by:
+            self.moments.append(record)
+        if reply.by and not reply.by.startswith("-"):
+            _keep(self.answers, record.event.task, place, (place, reply.text or reply.action))
+
     def _printed(self, began: Record, printed: Printed, at: float) -> None:
         if -began.seq not in self.outputs:
             place = began.event.place
@@ -101,3 +126,16 @@ class Recent:
             if not self.outputs[oldest].ended:  # one that still runs is kept for as long as can be
                 oldest = next((key for key, each in self.outputs.items() if each.ended), oldest)
             del self.outputs[oldest]
+
+
+def _steers(question: Choose | Consent) -> bool:
+    return isinstance(question, Choose) or (
+        question.place.kind in ("section", "if") and any(doubt.kind == "condition" for doubt in question.doubts)
+    )
+
+
+def _keep(latest: dict[tuple[int, str, str], Any], task: int, place: Place, value: Any) -> None:
+    latest.pop(key := (task, place.file, place.address), None)
+    latest[key] = value
+    if len(latest) > REMEMBERED:
+        del latest[next(iter(latest))]

@@ -54,6 +54,8 @@ class Run(RunState):
         self.dispatcher = EffectDispatcher(self, attendance.person)
         self.questions = self.dispatcher.questions
         self.driver = Driver(self.machine, self.dispatcher, self.journal)
+        self.questions.submit = self.driver.submit
+        self.checks_inputs = True  # before its first step, if nobody is there to ask
         self.journal.on_fault = lambda error: self.driver.stop(error, at_once=False)
         self.context = context.current(self.environment)
 
@@ -107,7 +109,8 @@ class Run(RunState):
         """Until the run ends or must wait. Then it is let go, and another process may resume it."""
         closed = Closed("interrupted", INTERRUPTED)
         try:
-            self._check_inputs()
+            if self.checks_inputs:
+                self._check_inputs()
             await self.driver.run()
             closed = self._ending()
         except Halt as halt:

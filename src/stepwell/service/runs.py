@@ -1,27 +1,52 @@
 """Starting a run, and taking up a stored one. Call these on the event loop that is to drive it."""
 
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
 from stepwell.engine.places import Source
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch import launching
-from stepwell.runtime.launch.launching import WHOLE, Launch, Part, addressed, from_file, from_text
+from stepwell.runtime.launch.launching import (
+    WHOLE,
+    Launch,
+    Part,
+    addressed,
+    chosen,
+    from_file,
+    from_text,
+    missing_callees,
+    unused,
+)
+from stepwell.runtime.launch.var_files import read_hosts, read_variables
+from stepwell.runtime.questions.prompt import Prompt
 from stepwell.runtime.run import Attendance, Run
 from stepwell.store import Store
 from stepwell.store.options import Options
+from stepwell.store.usage import Tally
 
 __all__ = [
-    "WHOLE", "Attendance", "Launch", "Options", "Part", "Run", "Store", "StoredRun", "addressed", "final_variables",
-    "for_prompt", "from_file", "from_text", "home", "relaunch", "start",
+    "WHOLE", "Attendance", "Launch", "Options", "Part", "Run", "Store", "StoredRun", "Tally", "addressed", "chosen",
+    "dry_run", "final_variables", "for_prompt", "from_file", "from_text", "home", "missing_callees", "read_hosts",
+    "read_variables", "relaunch", "start", "unused",
 ]  # fmt: skip
 
 
 def start(launch: Launch, options: Options, attendance: Attendance, store: Store | None = None) -> Run:
     """A new run, which does nothing until its `execute` is awaited."""
+    launching.check_values(launch.program, launch.variables)
     return Run.start(store or Store(), launch, options, attendance)
+
+
+def dry_run(
+    launch: Launch, options: Options, attendance: Attendance, show: Callable[[Prompt], None]
+) -> AbstractContextManager[Run]:
+    """One that performs nothing and is not stored. `show` gets each question that a person would have to answer."""
+    from stepwell.runtime import dry_run
+
+    launching.check_values(launch.program, launch.variables)
+    return dry_run.dry_run(launch, options, attendance, show)
 
 
 def relaunch(loaded: Launch, directory: Path | None, part: Part) -> Launch:
@@ -65,6 +90,13 @@ class StoredRun:
         self.launch = resuming.stored_launch(self.store, self.info)
         self.options = resuming.options_outside_debugger(self.store, self.info)
 
+    @property
+    def edited(self) -> bool:
+        """Whether its file was saved after it stopped."""
+        from stepwell.runtime.resume import resuming
+
+        return resuming.edited_since(self.info)
+
     async def resume(
         self,
         options: Options,
@@ -76,5 +108,6 @@ class StoredRun:
         """The run as it stood, ready for `execute`."""
         from stepwell.runtime.resume import resuming
 
+        launching.check_values(self.launch.program, variables)
         launch = self.launch._replace(variables=variables, directory=(directory or self.launch.directory).resolve())
         return await resuming.resume(self.store, self.info, launch, options, attendance, reload)

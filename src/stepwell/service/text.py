@@ -1,6 +1,8 @@
 """How values, times and outside text are put into words."""
 
+from stepwell.engine.effects.descriptions import describe_effect
 from stepwell.engine.frames import as_text
 from stepwell.engine.text import visible
+from stepwell.history.moments import duration
 
-__all__ = ["as_text", "visible"]
+__all__ = ["as_text", "describe_effect", "duration", "visible"]

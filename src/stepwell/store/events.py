@@ -76,6 +76,12 @@ class Steered(NamedTuple):
     command: str
 
 
+class Noted(NamedTuple):
+    """A person's note for whoever reads the report."""
+
+    text: str
+
+
 class Running(NamedTuple):
     """The session or process that does a task's work from now on."""
 
@@ -135,7 +141,7 @@ class Lost(NamedTuple):
     steps: Mapping[str, int]
 
 
-MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, StepEnded, Closed)
+MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, Noted, StepEnded, Closed)
 
 
 def is_moment(record: Record) -> bool:

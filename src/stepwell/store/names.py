@@ -11,7 +11,7 @@ from typing import Any
 # By module: each stored name, with `=Class` where the class is now called something else.
 MODULES = {
     "engine.inputs": "Start Outcome Interrupt Kill Edit Aside Redirect Revive",
-    "engine.notices": "Request Cancel TaskBegan TaskEnded Entered StepBegan StepEnded Printed Remarked",
+    "engine.notices": "Request Cancel TaskBegan TaskEnded Entered StepBegan StepEnded Printed Remarked Shown",
     "engine.checkpoints": "Checkpoint TaskState FrameState",
     "engine.frames": "Variable Change",
     "engine.places": "Source Place",
@@ -28,7 +28,7 @@ MODULES = {
     "engine.effects.system": """Sleep Moment Now RandomBits ReadEnvironment ReadFile ReadPackageFile HostFacts
         DescribeHost WriteFile ProcessResult RunProcess Recall Remember""",
     "store.events": """Settled Withheld Context Opened Given Closed Paused Steered Running Wrote Spilled SecretUsed
-        SecretRevealed Advised Spent Lost""",
+        SecretRevealed Advised Spent Lost Noted""",
 }
 PATHS: Mapping[str, str] = {
     entry.partition("=")[0]: f"stepwell.{module}:{entry.rpartition('=')[2]}"

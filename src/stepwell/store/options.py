@@ -1,6 +1,6 @@
 """How a run is conducted. None of this reaches the engine, so it may all change when a run is resumed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from stepwell.engine.effects.shell import NOTHING
@@ -22,3 +22,4 @@ class Options(NamedTuple):
     judge: bool = False
     max_tokens: int | None = None
     max_cost: float | None = None
+    choices: Sequence[str] = ()  # the titles of the alternatives to take

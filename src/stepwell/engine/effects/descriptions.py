@@ -13,7 +13,7 @@ def describe_effect(effect: Any) -> str:
     """What a request that touches the world does, in a line."""
     match type(effect).__name__:
         case "RunShell":
-            return f"(open {effect.where})" if effect.quiet else shown(effect.command)
+            return effect.label or (f"(open {effect.where})" if effect.quiet else shown(effect.command))
         case "RunProcess":
             words = list(map(shown, effect.arguments))
             return words[2] if words[:2] == ["bash", "-c"] and len(words) == 3 else shlex.join(words)

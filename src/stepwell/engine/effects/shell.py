@@ -84,6 +84,7 @@ class RunShell(Effect[ShellResult]):
     background: bool = False  # never gets the terminal, and may go on for ever
     quiet: bool = False  # its output is not shown
     terminal: bool = True  # false if its input is to be empty even in a terminal
+    label: str = ""  # what it does, to show in place of a command that is stepwell's own
 
 
 @record

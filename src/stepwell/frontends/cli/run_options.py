@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from stepwell.runbook.program import Program
-    from stepwell.runtime.launch.launching import Launch
-    from stepwell.runtime.run import Run
-    from stepwell.store.options import Options
+    from stepwell.service.programs import Program
+    from stepwell.service.runs import Launch, Options, Run
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -50,6 +48,7 @@ conduct = _all_of(
     click.option("--yes", "-y", is_flag=True, help="--confirm destroy, and manual steps are printed, not awaited."),
     click.option("--read-only", is_flag=True, help="Run the steps that change nothing, and list the rest."),
     click.option("--answer", multiple=True, metavar="PLACE=yes|no", callback=_answers, help="Answer one prompt ahead."),
+    click.option("--choose", multiple=True, metavar="TITLE", help="Take this alternative; also all, or none."),
     click.option("--assume", type=click.Choice(["no"]), help="Decline every question that has no --answer."),
     click.option("--run-doubtful", is_flag=True, help="Accept the steps that only look like commands."),
     click.option(
@@ -77,6 +76,8 @@ part = _all_of(
     click.option("--max-failures", type=COUNT, metavar="N", help="Start no further host once N have failed."),
 )
 
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the run's events, one on each line.")
+
 junit = click.option(
     "--junit",
     type=click.Path(path_type=Path, dir_okay=False, readable=False),
@@ -86,7 +87,7 @@ junit = click.option(
 
 def check_junit(path: Path | None) -> None:
     """Before the run, since afterwards is too late to learn that the file cannot be written."""
-    from stepwell.engine.text import BadInput
+    from stepwell.service.errors import BadInput
 
     try:
         if path is not None:
@@ -100,12 +101,12 @@ def write_junit(path: Path | None, run: "Run", status: int) -> int:
     """Returns the run's exit status, which is not 0 if this fails."""
     if path is None:
         return status
-    from stepwell.engine.text import BadInput, visible
-    from stepwell.history import report
-    from stepwell.store import StoreError
+    from stepwell.service.errors import BadInput, StoreError
+    from stepwell.service.history import save_report
+    from stepwell.service.text import visible
 
     try:
-        report.save(run.store, run.store.find(run.info.id), "junit", path)
+        save_report(run.info.id, "junit", path, run.store)
     except (BadInput, StoreError) as error:
         click.echo(f"stepwell: {visible(str(error))}", err=True)
         return status or 1
@@ -113,15 +114,15 @@ def write_junit(path: Path | None, run: "Run", status: int) -> int:
 
 
 def launch_of(file: Path, flags: Mapping[str, Any]) -> "Launch":
-    from stepwell.runtime.launch import launching, var_files
+    from stepwell.service import runs
 
-    hosts = (*flags["on"], *(var_files.read_hosts(flags["hosts"]) if flags["hosts"] else ()))
-    picked = launching.Part(flags["only"], flags["start"], hosts, flags["parallel"], flags["max_failures"])
-    return launching.from_file(file, flags["cwd"], picked)._replace(variables=variables_of(flags))
+    hosts = (*flags["on"], *(runs.read_hosts(flags["hosts"]) if flags["hosts"] else ()))
+    picked = runs.Part(flags["only"], flags["start"], hosts, flags["parallel"], flags["max_failures"])
+    return runs.from_file(file, flags["cwd"], picked)._replace(variables=variables_of(flags))
 
 
 def variables_of(flags: Mapping[str, Any]) -> dict[str, Any]:
-    from stepwell.runtime.launch.var_files import read_variables
+    from stepwell.service.runs import read_variables
 
     filed = {name: value for file in flags["var_file"] for name, value in read_variables(file).items()}
     return {**filed, **flags["var"]}
@@ -129,7 +130,7 @@ def variables_of(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def options_of(flags: Mapping[str, Any], base: "Options", program: "Program | None") -> "Options":
     """The base, with whatever the flags say laid over it."""
-    from stepwell.runtime.launch.launching import addressed
+    from stepwell.service.runs import addressed, chosen
 
     said: dict[str, Any] = {name: flags.get(name) for name in base._fields} | {
         "confirm": flags["confirm"] or ("destroy" if flags["yes"] and base.confirm == "change" else None),
@@ -137,6 +138,7 @@ def options_of(flags: Mapping[str, Any], base: "Options", program: "Program | No
         "assume_no": bool(flags["assume"]),
         "judge": bool(flags["judge"]),
         "answers": {**base.answers, **addressed(program, flags["answer"])},
+        "choices": chosen(program, flags["choose"]),
         "targets": {**base.targets, **flags["target"]},
     }
     return base._replace(**{name: value for name, value in said.items() if value})

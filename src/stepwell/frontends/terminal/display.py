@@ -1,27 +1,44 @@
 """Shows a run from its records, whether they come live or from the store."""
 
-import textwrap
 from collections import Counter
 
-from stepwell.engine.effects.descriptions import shown
-from stepwell.engine.effects.people import Consent, Recover, Reply
-from stepwell.engine.effects.shell import RunShell
-from stepwell.engine.inputs import Start
-from stepwell.engine.notices import Cancel, Printed, Remarked, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
-from stepwell.engine.places import Place, Source
+from stepwell.frontends.terminal.questions import show_sources, show_upcoming, subject
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.history.moments import duration
-from stepwell.store.events import Record, Settled, Wrote
+from stepwell.service.events import (
+    Cancel,
+    Choose,
+    Consent,
+    Noted,
+    Place,
+    Printed,
+    Record,
+    Recover,
+    Remarked,
+    Reply,
+    Request,
+    RunShell,
+    Settled,
+    Shown,
+    Source,
+    Start,
+    StepBegan,
+    StepEnded,
+    TaskBegan,
+    TaskEnded,
+    Wrote,
+)
+from stepwell.service.text import describe_effect, duration
 
 MAIN = 1
-LONGEST_PROSE = 12  # lines
-COMPOUND = ("if", "for_each", "on", "procedure_call")
+COMPOUND = ("if", "for_each", "on", "procedure_call", "choice")
 COLOURS = {"note": None, "warning": "yellow", "error": "red"}
 
 
 class Display:
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: Screen, ticks: bool = True) -> None:
         self.screen = screen
+        self._ticks = ticks  # whether a step that succeeded gets a mark
+        self._read: set[tuple[str, int, str]] = set()  # prose that is on the screen, which a detour need not repeat
         self.results: Counter[str] = Counter()
         self.hosts: dict[str, tuple[str, str]] = {}  # the result and error of each
         self.busy_since: float | None = None  # when the main task's command began
@@ -30,7 +47,7 @@ class Display:
         self._names: dict[int, str] = {}
         self._section: tuple[str, str] | None = None
         self._began: dict[tuple[int, str], float] = {}
-        self._asked: dict[int, Consent | Recover] = {}
+        self._asked: dict[int, Choose | Consent | Recover] = {}
         self._shown: dict[int, str] = {}  # the command that each task showed last in this step
         self._partial: dict[int, str] = {}  # a host's unfinished line
         self._failures: dict[int, str] = {}  # the one that each task is unwinding from
@@ -46,6 +63,10 @@ class Display:
                 self._heading(event.task, event.place)
             case StepEnded() if event.place.total and not event.place.inner:
                 self._verdict(event, record.at - self._began.pop((event.task, event.place.address), record.at))
+            case Shown(task, place):
+                self._prose(task, place)
+            case Noted():
+                self._say(MAIN, self.screen.style("Noted.", dim=True))
             case Request():
                 self._request(event, record.at)
             case Settled() | Cancel():
@@ -110,32 +131,44 @@ class Display:
         count = screen.style(f"step {place.number} of {place.total}", bold=True) if place.number else ""
         sentence = "" if place.kind in ("command", "code") else place.text
         if task != MAIN:
+            self._prose(task, place)
             if count:
                 self._say(task, f"{count}  {screen.style(sentence or place.location, dim=not sentence)}")
             return
         announced, self.announced = self.announced, None
         if announced == (place.file, place.line):
             self._section = (place.file, place.procedure)
+            self._prose(task, place)
             return
+        self._rule(place)
+        self._prose(task, place)
+        if place.kind != "choice":
+            screen.say(f"\n{count}  {screen.style(place.location, dim=True)}")
+        if sentence and sentence not in place.prose and place.kind != "choice":
+            screen.prose(sentence)
+        if place.kind == "code":
+            screen.say(screen.quoted(place.text))
+
+    def _rule(self, place: Place) -> None:
         if self._section != (place.file, place.procedure):
             self._section = (place.file, place.procedure)
-            rule = "━━" if screen.live else "=="
+            rule = "━━" if self.screen.live else "=="
             if place.procedure != "main":
-                screen.say(
-                    "\n" + screen.style(f"{rule} {place.section or place.procedure} {rule}", fg="cyan", bold=True)
-                )
-        screen.say(f"\n{count}  {screen.style(place.location, dim=True)}")
-        for line in self._wrapped(place.prose)[-LONGEST_PROSE:]:
-            screen.say(f"  {screen.style(line, dim=bool(sentence))}")
-        for line in self._wrapped(sentence) if sentence not in place.prose else ():
-            screen.say(f"  {screen.style(line)}")
-        if place.kind == "code":
-            screen.say(textwrap.indent(screen.style(place.text.rstrip()), "  │ " if screen.live else "  | "))
+                title = f"{rule} {place.section or place.procedure} {rule}"
+                self.screen.say("\n" + self.screen.style(title, fg="cyan", bold=True))
 
-    def _wrapped(self, text: str) -> list[str]:
-        return [line for paragraph in text.split("\n") for line in textwrap.wrap(paragraph, self.screen.width - 4)]
+    def _prose(self, task: int, place: Place) -> None:
+        """Several hosts go through the same page, which is shown for the first of them."""
+        if task == MAIN:
+            self._rule(place)
+        if place.prose.strip() and (key := (place.file, place.prose_line, place.prose)) not in self._read:
+            self._read.add(key)
+            self.screen.say()
+            self.screen.prose(place.prose)
 
     def _verdict(self, event: StepEnded, seconds: float) -> None:
+        if event.task == MAIN:
+            self._read.clear()
         if event.result == "failed" and self._failures.get(event.task) == event.error:
             return  # the same failure, on its way out through the steps around it
         style, failed = self.screen.style, event.result == "failed" or event.task in self._troubled
@@ -149,17 +182,25 @@ class Display:
             self.last_words = f"{event.place.location}: {event.error}"
         elif event.result != "success":
             self._say(event.task, style(f"- {event.result}", fg="yellow"))
-        elif event.place.kind == "expect" or (event.place.kind == "command" and (self.screen.live or seconds >= 1)):
+        elif self._ticks and (
+            event.place.kind == "expect"
+            or (event.place.kind in ("command", "file") and (self.screen.live or seconds >= 1))
+        ):
             self._say(event.task, style("✓", fg="green") + style(f" {duration(seconds)}" * (seconds >= 0.1), dim=True))
 
     def _request(self, request: Request, at: float) -> None:
         task, effect = request.task, request.effect
-        if isinstance(effect, Consent | Recover):
+        if isinstance(effect, Choose | Consent | Recover):
             self._asked[request.id] = effect
+            if not isinstance(effect, Recover) and effect.place.kind in ("section", "choice"):
+                self._prose(task, effect.place)
+        elif isinstance(effect, RunShell) and effect.label:
+            if not effect.quiet:
+                self._say(task, self.screen.style(effect.label + f" on {effect.where}" * bool(effect.where), dim=True))
         elif isinstance(effect, RunShell):
             if task == MAIN and not effect.interactive:
                 self.busy_since = at
-            command = f"(opening {effect.where})" if effect.quiet else shown(effect.command)
+            command = f"(opening {effect.where})" if effect.quiet else describe_effect(effect)
             if command != self._shown.get(task):  # a poll, or a prompt, has just shown it
                 self._command(task, command, effect.where if not effect.quiet else "")
 
@@ -186,10 +227,27 @@ class Display:
                 failure = (f"{question.place.location}: " if question.place else "") + question.failure.message
                 said = "" if failure == self.last_words else f"✗ {failure} "
                 self._say(event.task, self.screen.style(f"{said}({reply.by} {reply.action})", fg="red"))
+        elif isinstance(question, Choose):
+            if reply.by in ("--choose", "--assume no"):
+                taken = reply.text or ("All, in order" if reply.action == "all" else "None")
+                self._say(event.task, self.screen.style(f"{taken} ({reply.by}).", dim=True))
         elif question is not None and reply.by.startswith("-") and reply.action == "skip":
-            if question.command:
+            if question.language:
+                self.screen.say(self.screen.quoted(question.command))
+            elif question.command:
                 self._command(event.task, question.command, question.where)
             self._say(event.task, self.screen.style(f"Not run: {reply.by}.", fg="yellow"))
+        elif question is not None and reply.by[:1] in ("", "-") and not question.screening and self._ticks:
+            self._unasked(event.task, question)
+
+    def _unasked(self, task: int, question: Consent) -> None:
+        """No prompt has shown it, and the command alone would not tell."""
+        if question.language == "diff":
+            self.screen.say(subject(self.screen, question, question.command))
+        if question.upcoming:
+            show_upcoming(self.screen, question)
+        if self.screen.live and task == MAIN:
+            show_sources(self.screen, question)
 
     def _say(self, task: int, text: str) -> None:
         name = self._names.get(task, "") if task > MAIN else ""

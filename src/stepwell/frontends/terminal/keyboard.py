@@ -4,10 +4,14 @@ import asyncio
 import os
 import sys
 import termios
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING
 
 from stepwell.frontends.terminal.screen import Screen
+
+if TYPE_CHECKING:
+    from stepwell.frontends.terminal.editing import LineEditor
 
 STDIN = 0
 
@@ -27,6 +31,7 @@ class Keyboard:
         self.recalled = False
         self._screen = screen
         self._loans = 0
+        self._editor: LineEditor | None = None
         self._waiting: tuple[str, asyncio.Future[bytes]] | None = None
 
     @contextmanager
@@ -54,6 +59,16 @@ class Keyboard:
 
     def discard_typed(self) -> None:
         termios.tcflush(STDIN, termios.TCIFLUSH)
+        if self._editor is not None:
+            self._editor.discard_typed()
+
+    async def edited_line(self, message: Callable[[str], str], words: Sequence[str], text: str = "") -> str:
+        """With history and completion. Raises EOFError at Ctrl-D, and KeyboardInterrupt at Ctrl-C."""
+        from stepwell.frontends.terminal.editing import LineEditor
+
+        self._editor = self._editor or LineEditor(self._screen.colour)
+        self._screen.say(end="")
+        return await self._editor.read(message, words, text)
 
     async def line(self, prompt: str, *, secret: bool = False) -> str:
         """Raises EOFError at Ctrl-D."""

@@ -1,90 +1,176 @@
 """Puts a run's questions to the person at the terminal."""
 
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover, Reply
-from stepwell.frontends.terminal.display import Display
-from stepwell.frontends.terminal.keyboard import Keyboard
-from stepwell.frontends.terminal.questions import show_consent, show_failure, show_where
-from stepwell.runtime.driver import Halt
-from stepwell.runtime.questions.routing import Prompt
+from collections.abc import Sequence
 
-KEYS = {"repair": "p", "explain": "x"}  # every other choice goes by its first letter
-SYNONYMS = {"n": "skip", "no": "skip", "done": "yes", "d": "yes"}
+from stepwell.frontends.terminal import questions
+from stepwell.frontends.terminal.display import Display
+from stepwell.frontends.terminal.forms import Form
+from stepwell.frontends.terminal.keyboard import Keyboard
+from stepwell.frontends.terminal.lines import Answered, Lines
+from stepwell.service.errors import Failure, Halt
+from stepwell.service.events import AskText, AskWhere, Choose, Consent, Field, Prompt, Recover, Reply
+
+KEYS = {"repair": "p", "explain": "x", "empty": "m"}  # every other choice goes by its first letter
+SYNONYMS = {"n": "skip", "no": "skip", "s": "skip", "none": "skip", "q": "quit", "done": "yes", "d": "yes"}
+HABITS = frozenset({*SYNONYMS, "y", "yes", "a", "all", "skip", "quit", "e", "edit"})
+INTERRUPTED = 130
+LONGEST_PREVIEW = 8  # lines
 
 
 class TerminalPerson:
     sees_all = False
-    fills_forms = False
+    fills_forms = True
 
     def __init__(self, display: Display, keyboard: Keyboard) -> None:
         self.asking = False
         self._display = display
-        self._screen = display.screen
         self._keyboard = keyboard
 
     async def ask(self, prompt: Prompt) -> Reply:
         self.asking = True
         try:
-            match question := prompt.question:
-                case Consent():
-                    return await self._consent(prompt, question)
-                case Recover():
-                    return await self._recover(prompt, question)
-                case AskWhere():
-                    return await self._where(question)
-                case _:
-                    assert isinstance(question, AskText)
-                    return await self._text(question)
+            return await _Dialogue(self._display, self._keyboard, prompt).hold()
+        except Answered as answered:
+            return answered.reply
         except EOFError:
             raise Halt("the question was left unanswered") from None
+        except KeyboardInterrupt:
+            raise Halt("interrupted", INTERRUPTED) from None
         finally:
             self.asking = False
 
-    async def _consent(self, prompt: Prompt, question: Consent) -> Reply:
-        if question.risk == "destroy":
-            self._keyboard.discard_typed()  # what was typed before the command was shown cannot be consent to it
-        reply = await self._choose(show_consent(self._screen, prompt, question), prompt, question.editable)
-        if reply.action in ("yes", "all"):
-            self._display.already_shown(prompt.task, question.command)
-        return reply
 
-    async def _recover(self, prompt: Prompt, question: Recover) -> Reply:
-        show_failure(self._screen, prompt, question)
+class _Dialogue:
+    def __init__(self, display: Display, keyboard: Keyboard, prompt: Prompt) -> None:
+        self._display = display
+        self._screen = display.screen
+        self._keyboard = keyboard
+        self._prompt = prompt
+        self._lines = Lines(self._screen, keyboard, prompt)
+        self._form = Form(self._screen, keyboard, self._lines, prompt)
+
+    async def hold(self) -> Reply:
+        if self._prompt.error:
+            self._screen.say(self._screen.style(f"  {self._prompt.error}", fg="red"))
+        match question := self._prompt.question:
+            case Consent():
+                return await self._consent(question)
+            case Recover():
+                return await self._recover(question)
+            case AskWhere():
+                return await self._where(question)
+            case Choose():
+                return await self._choice(question)
+            case _:
+                assert isinstance(question, AskText)
+                own = Field(question.name, question.prompt, question.default, secret=question.secret)
+                await self._fill(fields := self._prompt.fields or (own,))
+                return Reply("answer", self._form.values[fields[0].name])
+
+    async def _consent(self, question: Consent) -> Reply:
+        screen, prompt, form = self._screen, self._prompt, self._form
+        previews = bool(prompt.fields) and self._lines.redraws and not any(field.secret for field in prompt.fields)
+        previews &= not question.language and len(question.command) < 600
+        previews &= question.command.count("\n") < LONGEST_PREVIEW
+        lead = questions.show_consent(screen, prompt, question, "" if previews else None)
+        await self._fill(prompt.fields, question if previews else None)
+        # A value that was typed under the filled command is consent to it. Enter alone, or a "y" from habit, is not.
+        deliberate = previews and question.risk != "destroy" and form.typed and form.typed.lower() not in HABITS
+        shown = self._text(question, form.values)
+        if prompt.fields and not previews:
+            screen.say(questions.subject(screen, question, shown))
+        if prompt.fields and (deliberate or not prompt.needs_consent):
+            reply = Reply("yes")
+        else:
+            reply = await self._menu(lead, prompt.actions, question.editable, question.risk == "destroy")
+        if reply.action in ("yes", "all"):
+            self._display.already_shown(prompt.task, shown)
+        return reply._replace(values=form.values or None)
+
+    async def _fill(self, fields: Sequence[Field], question: Consent | None = None) -> None:
+        screen = self._screen
+
+        def preview(values: dict[str, str], last: bool) -> str:
+            assert question is not None
+            text = screen.command(self._text(question, values))
+            if question.where:
+                text += screen.style(f"\n  on {question.where}", fg="magenta")
+            if last and self._prompt.needs_consent and question.risk != "destroy":
+                risk = screen.style(f"{question.risk}:", fg=questions.RISK_COLOURS[question.risk], bold=True)
+                text += f"\n  {risk} a value and Enter runs it" + screen.style(" (:skip, ? for more)", dim=True)
+            return text
+
+        for field in fields:
+            while not await self._form.fill(field, preview if question else None, field is fields[-1]):
+                more = [each for each in ("edit", "skip", "quit") if each in self._prompt.actions]
+                editable = getattr(self._prompt.question, "editable", None)
+                choice = await self._menu("No value.", ("type", "empty", *more), editable)
+                if choice.action in more:
+                    raise Answered(choice)
+                if choice.action != "type":
+                    self._form.values[field.name] = ""
+                    break
+
+    def _text(self, question: Consent, values: dict[str, str]) -> str:
+        hidden = {field.name: "…" for field in self._prompt.fields if field.secret and field.name in values}
+        try:
+            return question.filled(values | hidden)
+        except Failure as refusal:
+            return f"{question.command}  # {refusal.message}"
+
+    async def _recover(self, question: Recover) -> Reply:
+        prompt = self._prompt
+        questions.show_failure(self._screen, prompt, question)
         if question.failure.interrupted:
             self._screen.say(self._screen.style("  Ctrl-C leaves the run as it stands, to be resumed.", dim=True))
-        return await self._choose("What now?", prompt, prompt.suggestion or question.editable)
+        editable = prompt.suggestion or question.editable
+        return await self._menu("What now?", prompt.actions, editable, question.risk == "destroy")
 
-    async def _choose(self, lead: str, prompt: Prompt, editable: str | None) -> Reply:
+    async def _menu(self, lead: str, actions: Sequence[str], editable: str | None, destroys: bool = False) -> Reply:
         """There is no default: Enter alone never runs anything."""
-        keys = {KEYS.get(action, action[0]): action for action in prompt.actions}
-        if isinstance(prompt.question, Consent) and prompt.question.risk == "destroy":
-            keys.pop("a", None)  # at a failure that key is abort, so here it must not run anything
-        menu = ", ".join(f"{self._screen.style(f'[{key}]', bold=True)} {action}" for key, action in keys.items())
+        keys = {KEYS.get(action, action[0]): action for action in actions}
+        if destroys:
+            self._keyboard.discard_typed()  # what was typed before the command was shown cannot be consent to it
+            keys = {key: each for key, each in keys.items() if each != "all"}  # at a failure, that key is abort
+        items = [f"{self._screen.style(f'[{key}]', bold=True)} {action}" for key, action in keys.items()]
+        items[-1:-1] = [f"{self._screen.style('[?]', bold=True)} more"] * bool(self._prompt.detours)
         while True:
-            typed = (await self._keyboard.line(f"  {lead} {menu}: ")).strip().lower()
+            typed = (await self._ask(f"{lead} {', '.join(items)}", actions, menu=True)).lower()
             action = keys.get(typed) or SYNONYMS.get(typed, typed)
-            if action == "edit" and action in prompt.actions:
+            if action == "edit" and action in actions:
                 if text := await self._keyboard.edit(editable or ""):
                     return Reply(action, text)
-            elif action == "manual" and action in prompt.actions:
-                return Reply(action, await self._keyboard.line("  Its result: "))
-            elif action in prompt.actions:
+            elif action == "manual" and action in actions:
+                secret = getattr(self._prompt.question, "secret", False)
+                return Reply(action, await self._keyboard.line("  Its result: ", secret=secret))
+            elif action in actions:
                 return Reply(action)
 
-    async def _where(self, question: AskWhere) -> Reply:
-        show_where(self._screen, question)
-        while not (
-            typed := (await self._keyboard.line("  A command such as 'ssh db1', or here, skip, quit: ")).strip()
-        ):
-            pass
-        return Reply(typed.lower()) if typed.lower() in ("here", "skip", "quit") else Reply("answer", typed)
+    async def _ask(self, text: str, words: Sequence[str], menu: bool = False) -> str:
+        """A long question stands above the line, which has room for a command of one's own."""
+        if self._lines.redraws:
+            self._screen.say(f"  {text}: ")
+        return (await self._lines.read("  > " if self._lines.redraws else f"  {text}: ", words, menu=menu)).strip()
 
-    async def _text(self, question: AskText) -> Reply:
-        default = "" if question.default is None else f" [{question.default}]"
-        label = f"  {self._screen.style(question.prompt + default, bold=True)}: "
-        while not (typed := await self._keyboard.line(label, secret=question.secret)):
-            if question.default is not None:
-                return Reply("answer", question.default)
-            choice = await self._choose("No value.", Prompt(question, 0, ("type", "empty", "skip", "quit")), None)
-            if choice.action != "type":
-                return Reply("answer") if choice.action == "empty" else choice
-        return Reply("answer", typed)
+    async def _choice(self, question: Choose) -> Reply:
+        questions.show_options(self._screen, question)
+        titles = [option.title for option in question.options]
+        text = f"Which? One or several, {'all in order, ' * question.sequence}none, or quit"
+        while not (typed := await self._ask(text, titles)):
+            pass
+        action = SYNONYMS.get(typed.lower(), typed.lower().removesuffix(" in order"))
+        if typed not in titles and action in ("all", "skip", "quit"):
+            everything = ",".join(option.key for option in question.options)
+            return Reply(action) if action in question.actions else Reply("choose", everything)
+        return Reply("choose", typed)
+
+    async def _where(self, question: AskWhere) -> Reply:
+        questions.show_where(self._screen, question)
+        known = [item.detail for item in self._prompt.earlier if item.state == "target"]
+        while not (typed := await self._ask("A command such as 'ssh db1', or here, skip, quit", ["here", *known])):
+            pass
+        if (action := SYNONYMS.get(typed.lower(), typed.lower())) in ("skip", "quit"):
+            return Reply(action)
+        await self._fill(self._prompt.fields)
+        values = self._form.values or None
+        return Reply("here", values=values) if action == "here" else Reply("answer", typed, values=values)

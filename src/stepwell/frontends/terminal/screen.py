@@ -3,24 +3,27 @@
 import os
 import re
 import sys
+import textwrap
 from contextlib import suppress
 from typing import Any
 
 import click
 
-from stepwell.engine.text import visible
+from stepwell.service.text import visible
 
 # Ends whatever a step's output may have left on: concealed text, another character set, no line wrapping.
 SANE = "\x1b[0m\x0f\x1b(B\x1b[?7h"
+MARKUP = re.compile(r"[`*_\[|&~\\\n]|^\s*[-+>#!\d]")
 PADDING = re.compile(r"[^\S\n]{80,}|\n(?:[^\S\n]*\n){4,}")
 
 
 class Screen:
-    def __init__(self) -> None:
+    def __init__(self, output: int = 1) -> None:
+        self._output = output  # 2 when stdout is for events
         self.live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self.colour = self.live and not os.environ.get("NO_COLOR")
         self.disturbed = False  # a step printed control sequences, and may be drawing the whole screen
-        self._shared = sys.stdout.isatty() or _same_file(1, 2)
+        self._shared = output == 2 or sys.stdout.isatty() or _same_file(1, 2)
         self._mid_line = False
         self._status = False
 
@@ -34,20 +37,20 @@ class Screen:
         self._clear_status()
         self.disturbed |= self.live and ("\x1b" in text or "\x0e" in text)
         self._mid_line = self._shared and not text.endswith("\n")
-        _write(1, text)
+        write(self._output, text)
 
     def say(self, text: str = "", end: str = "\n") -> None:
         """The text must be safe already: `style` and `command` make it so."""
         self._clear_status()
         text = (SANE if self.disturbed else "") + ("\n" if self._mid_line else "") + text + end
         self.disturbed = self._mid_line = False
-        _write(2, text.replace("\n", "\r\n") if self.live else text)  # a command may have the terminal in raw mode
+        write(2, text.replace("\n", "\r\n") if self.live else text)  # a command may have the terminal in raw mode
 
     def status(self, text: str) -> None:
         """A line that the next write replaces."""
         if self.live and not self._mid_line and not self.disturbed:
             self._clear_status()
-            _write(2, self.style(text, dim=True))
+            write(2, self.style(text, dim=True))
             self._status = len(text) > 0
 
     def style(self, text: str, **style: Any) -> str:
@@ -64,17 +67,31 @@ class Screen:
             text = highlight(text, BashLexer(ensurenl=False, stripnl=False), TerminalFormatter(bg="dark")).rstrip("\n")
         return f"{indent}{self.style('$', dim=True)} " + text.replace("\n", f"\n{indent}  ")
 
+    def quoted(self, text: str) -> str:
+        """Code that is not shell, or a file's content."""
+        bar = self.style("  │ " if self.live else "  | ", dim=True)
+        return "\n".join(bar + line for line in unpadded(visible(text.rstrip("\n"))).split("\n"))
+
+    def prose(self, markdown: str) -> None:
+        if MARKUP.search(markdown):
+            from stepwell.frontends.terminal.prose import render  # slow to import, and plain text can do without
+
+            lines = render(markdown, self.width - 4, self.colour)
+        else:
+            lines = textwrap.wrap(visible(markdown), self.width - 4, break_long_words=False, break_on_hyphens=False)
+        self.say("\n".join(f"  {line}".rstrip() for line in lines))
+
     def _clear_status(self) -> None:
         if self._status:
             self._status = False
-            _write(2, "\r\x1b[K")
+            write(2, "\r\x1b[K")
 
 
 def unpadded(text: str) -> str:
     return PADDING.sub(lambda found: f" [{len(found[0])} blanks] ", text)
 
 
-def _write(descriptor: int, text: str) -> None:
+def write(descriptor: int, text: str) -> None:
     try:
         raw = memoryview(text.encode(errors="surrogateescape"))
     except UnicodeEncodeError:

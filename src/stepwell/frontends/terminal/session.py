@@ -6,15 +6,17 @@ import sys
 import time
 from collections.abc import Callable
 
-from stepwell.engine.notices import TaskBegan, TaskEnded
 from stepwell.frontends.terminal import keyboard
 from stepwell.frontends.terminal.display import Display
+from stepwell.frontends.terminal.json_lines import AnnouncedPerson, JsonLines
 from stepwell.frontends.terminal.prompts import TerminalPerson
+from stepwell.frontends.terminal.questions import show_unanswered
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.history.moments import duration
-from stepwell.runtime.launch.launching import missing_callees
-from stepwell.runtime.run import Attendance, Run
+from stepwell.service.events import Consent, Prompt, Record, TaskBegan, TaskEnded
+from stepwell.service.progress import Omissions, recall_omissions
+from stepwell.service.runs import Attendance, Run, missing_callees
+from stepwell.service.text import duration
 
 LONG_STEP = 2.0  # seconds
 PLAIN_REMINDER = 30  # seconds between "still running" lines, where a line cannot be rewritten
@@ -29,25 +31,51 @@ def handle_signals(interrupt: Callable[[], None], leave: Callable[[str], None]) 
 
 
 class Session:
-    def __init__(self) -> None:
-        self.screen = Screen()
-        self.display = Display(self.screen)
-        self.keyboard = keyboard.Keyboard(self.screen) if keyboard.present() else None
+    def __init__(self, as_json: bool = False, dry_run: bool = False) -> None:
+        self.screen = Screen(output=2 if as_json else 1)
+        self.display = Display(self.screen, ticks=not dry_run)
+        self.keyboard = keyboard.Keyboard(self.screen) if keyboard.present() and not dry_run else None
         self.person = TerminalPerson(self.display, self.keyboard) if self.keyboard else None
+        self._omissions = Omissions()
+        self._json = JsonLines(self._omissions) if as_json else None
+        self._speaks = self.person is not None or not as_json  # a person needs to see what they are asked about
+        self._dry_run = dry_run
+        self._questions = 0
 
     @property
     def attendance(self) -> Attendance:
+        if self._json is not None:
+            return Attendance(self.person and AnnouncedPerson(self.person, self._json), None, self._hear)
         # Output that is piped on must stay plain, so only then do commands go without a terminal.
-        return Attendance(self.person, self.keyboard if sys.stdout.isatty() else None, self.display)
+        return Attendance(self.person, self.keyboard if sys.stdout.isatty() else None, self._hear)
+
+    def would_ask(self, prompt: Prompt) -> None:
+        self._questions += 1
+        if self._json is not None:
+            self._json.ask(prompt)
+            return
+        show_unanswered(self.screen, prompt)
+        if isinstance(prompt.question, Consent) and not prompt.fields:
+            self.display.already_shown(prompt.task, prompt.question.command)
+
+    def _hear(self, record: Record) -> None:
+        self._omissions(record)
+        if self._json is not None:
+            self._json(record)
+        if self._speaks:
+            self.display(record)
 
     def introduce(self, run: Run, resumed: bool = False) -> None:
         if resumed:
+            recall_omissions(self._omissions, run)
             self.display.expect_hosts(run.launch.source)
             for record in run.store.records(run.info, kinds=(TaskBegan, TaskEnded)):
                 self.display.recall(record.event)
-        if resumed or run.launch.program is not None:
+        if self._speaks and (resumed or run.launch.program is not None):
             title = self.screen.style(f"Resuming {run.info.name}" if resumed else run.info.name, bold=True)
-            self.screen.say(f"{title}  {self.screen.style(f'run {run.info.id}', dim=True)}")
+            self.screen.say(
+                f"{title}  {self.screen.style('dry run' if self._dry_run else f'run {run.info.id}', dim=True)}"
+            )
         program = None if resumed else run.launch.program
         for problem in (*program.problems, *missing_callees(run.launch)) if program else ():
             self.screen.say(
@@ -63,9 +91,12 @@ class Session:
             closed = await run.execute()
         finally:
             clock.cancel()
-        summarize(
-            self.display, closed, run.info.id, time.monotonic() - began, run.usage, run.launch.program is not None
-        )
+        seconds, runbook = time.monotonic() - began, run.launch.program is not None
+        if self._speaks and self._dry_run:
+            counts = f"{self.display.results.total()} steps, {self._questions} questions"
+            self.screen.say(self.screen.style(f"\n{closed.message or 'Nothing was performed'}: {counts}.", bold=True))
+        elif self._speaks:
+            summarize(self.display, closed, run.info.id, seconds, run.usage, runbook, omissions=self._omissions)
         return closed.exit_status
 
     async def show_elapsed(self) -> None:

@@ -1,16 +1,25 @@
 """The closing words of a run."""
 
 from stepwell.frontends.terminal.display import Display
-from stepwell.history.moments import duration
-from stepwell.store.events import Closed
-from stepwell.store.usage import Tally
+from stepwell.service.events import Closed
+from stepwell.service.progress import Omissions
+from stepwell.service.runs import Tally
+from stepwell.service.text import duration
 
+OMISSIONS_SHOWN = 12
 COLOURS = {"completed": "green", "success": "green", "failed": "red"}
 RESULTS = {"success": "done", "failed": "failed", "skipped": "skipped", "killed": "stopped"}
 
 
 def summarize(
-    display: Display, closed: Closed, run_id: str, seconds: float, usage: Tally, runbook: bool, resume: str = "resume"
+    display: Display,
+    closed: Closed,
+    run_id: str,
+    seconds: float,
+    usage: Tally,
+    runbook: bool,
+    resume: str = "resume",
+    omissions: Omissions | None = None,
 ) -> None:
     """A script is as quiet as any program, unless there is something to say."""
     screen = display.screen
@@ -28,6 +37,12 @@ def summarize(
         screen.say(f"\n{status} after {duration(seconds)}: {counts or 'no steps run'}.")
     if closed.message and closed.message not in (display.last_words, runbook and closed.status):
         screen.say(screen.style(closed.message if runbook else f"stepwell: {closed.message}"))
+    if omitted := omissions.listed() if omissions else []:
+        screen.say(screen.style("Not done:", fg="yellow", bold=True))
+        for line, what, reason in omitted[:OMISSIONS_SHOWN]:
+            screen.say(screen.style(f"  {what}: {reason}") + screen.style(f" (line {line})" * bool(line), dim=True))
+        if len(omitted) > OMISSIONS_SHOWN:
+            screen.say(f"  and {len(omitted) - OMISSIONS_SHOWN} more, which the report lists")
     if usage.calls:
         tokens = f"{usage.total_tokens} tokens ({usage.input_tokens} in, {usage.output_tokens} out)"
         screen.say(screen.style(f"{tokens}, cost {usage.cost}.", dim=True))

@@ -26,6 +26,7 @@ def render(report: Report) -> Iterator[str]:
         "contexts": [context._asdict() for context in report.contexts],
     }
     whole = {"format": FORMAT, "run": run, "steps": report.results, "usage": _usage(report.usage)}
+    whole["not_done"] = [each._asdict() for each in report.omissions]
     yield _dumps(whole | {"variables": report.variables})[:-1] + ', "timeline": ['
     yield from _items(report, report.entries(), "\n")
     yield "\n]}\n"

@@ -1,6 +1,7 @@
 """The report as JUnit XML, which CI systems display: a test case for each step that encloses no others."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from html import escape
 
@@ -31,16 +32,18 @@ def render(report: Report) -> Iterator[str]:
     began = wording.clock(info.started, "%Y-%m-%dT%H:%M:%S")
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>\n'
     yield f"<testsuite{_attributes(name=info.name, timestamp=began, time=f'{report.seconds:.3f}', **totals)}>\n"
+    rounds: Counter[tuple[str, str, str]] = Counter()
     for entry in report.entries():
         if isinstance(entry, Step) and entry.counts:
-            yield _case(report, entry)
+            rounds[key := (entry.task, entry.place.section, entry.place.address)] += 1
+            yield _case(report, entry, rounds[key])
     if blameless:
         verdict = f"<error{_attributes(message=wording.overview(report)['Status'])}/>"
         yield f"<testcase{_attributes(classname=info.name, name='the run')}>{verdict}</testcase>\n"
     yield "</testsuite>\n</testsuites>\n"
 
 
-def _case(report: Report, step: Step) -> str:
+def _case(report: Report, step: Step, visit: int) -> str:
     place, body = step.place, ""
     if verdict := VERDICTS.get(step.result):
         body = f"<{verdict}{_attributes(message=step.error or wording.result(step.result))}/>"
@@ -49,6 +52,7 @@ def _case(report: Report, step: Step) -> str:
         body += f"<system-out>{_text(wording.plain(printed))}</system-out>"
     group = " / ".join(filter(None, (step.task, place.section or report.info.name)))
     name = f"{place.address} {wording.brief(place.text.partition(chr(10))[0])}"
+    name += f" (round {visit})" * (visit > 1)  # GitLab shows only one of the cases that share a name
     facts = _attributes(classname=group, name=name, file=place.file, line=place.line, time=f"{step.seconds or 0:.3f}")
     return f"<testcase{facts}>{body}</testcase>\n"
 

@@ -33,6 +33,7 @@ class Action:
     usage: Usage | None = None
     output: Output | None = None
     reply: str = ""  # a model's, unless that was streamed as output
+    by_hand: bool = False  # a person's own command, which says nothing of how the step went
 
 
 @dataclass
@@ -72,7 +73,7 @@ class Step:
     place: Place
     task: str  # empty for the main one
     depth: int
-    result: str = "unfinished"  # or success, failed, skipped, killed, reloaded
+    result: str = "unfinished"  # or success, failed, skipped, killed, reloaded, put back
     seconds: float | None = None
     error: str = ""
     parts: list[Part] = field(default_factory=list)
@@ -83,7 +84,7 @@ class Step:
     @property
     def counts(self) -> bool:
         """Each step that did work of its own counts once, with its last result."""
-        return not (self.encloses or self.continued or self.result == "reloaded")
+        return not (self.encloses or self.continued or self.result in ("reloaded", "put back"))
 
     @property
     def where(self) -> list[str]:

@@ -28,6 +28,7 @@ class Folding:
         self._failed_in: dict[int, list[Step]] = {}  # the steps that an aborted task is back in, if it is revived
         self._stranded: dict[int, list[Step]] = {}  # by a resume: they begin again when their task next moves
         self._collected: str | None = None  # the latest command's output, if the script has yet to print that
+        self._by_hand: set[int] = set()  # tasks whose next command is a person's own
         self._actions: dict[int, Action] = {}  # by request
         self._questions: dict[int, tuple[float, notices.Request]] = {}
 
@@ -97,14 +98,23 @@ class Folding:
             case events.Context():
                 self._host = event.host
             case inputs.Redirect() if self._awaits_consent(event.task):  # the step is put back, and begins again
-                self._open[event.task][-1].result = "skipped" if "jump" in event.source.options else "reloaded"
+                options = event.source.options
+                result = "skipped" if "jump" in options else "put back" if "detour" in options else "reloaded"
+                self._open[event.task][-1].result = result
                 self._close(event.task, len(self._open[event.task]) - 1)
+        if isinstance(event, inputs.Redirect) and event.source.options.get("detour") == "shell":
+            self._by_hand.add(event.task)
         if (happened := wording.event(record)) is not None:
             self.entries.append(happened)
 
     def _awaits_consent(self, task: int) -> bool:
         asked = (request.effect for _, request in self._questions.values() if request.task == task)
-        return bool(self._open[task]) and any(not isinstance(question, Recover) for question in asked)
+        # A section's own question belongs to no step, though a call may be open around it.
+        return (
+            bool(self._open[task])
+            and not self._open[task][-1].encloses
+            and any(not isinstance(question, Recover) for question in asked)
+        )
 
     def _task_began(self, event: notices.TaskBegan) -> None:
         self._names[event.task] = "" if event.task == MAIN else event.name
@@ -157,6 +167,8 @@ class Folding:
             if isinstance(effect, CallModel):
                 action = Action(record.at, "model", effect.turns[-1].content if effect.turns else "", "")
             action.task = "" if self._open.get(task) else self._names.get(task, "")
+            action.by_hand = task in self._by_hand
+            self._by_hand.discard(task)
             self._actions[request.id] = action
             self._add(task, action)
 
@@ -180,8 +192,12 @@ class Folding:
     def _answered(self, record: Record, event: events.Settled, question: object) -> None:
         reply, recovering = event.value, isinstance(question, Recover)
         if reply is not None and (reply.by or recovering):  # else no consent was needed
-            asked = wording.question(question)
-            self._add(event.task, Choice(record.at, asked, reply.action, reply.text, reply.by, reply.reason))
+            asked, text = wording.question(question), reply.text
+            if getattr(question, "fields", ()):
+                text = "\n".join(
+                    filter(None, [text, *(f"{name} = {each}" for name, each in (reply.values or {}).items())])
+                )
+            self._add(event.task, Choice(record.at, asked, reply.action, text, reply.by, reply.reason))
         if recovering and reply is not None and reply.action == "abort":
             self._failed_in[event.task] = list(self._open.get(event.task, ()))
 
@@ -211,5 +227,6 @@ def _advice(at: float, reply: ModelReply) -> Action:
 
 
 def _last_failure(step: Step) -> Action | None:
-    last = next((part for part in reversed(step.parts) if isinstance(part, Action) and part.kind != "advice"), None)
+    own = (part for part in reversed(step.parts) if isinstance(part, Action) and not part.by_hand)
+    last = next((part for part in own if part.kind != "advice"), None)
     return last if last is not None and last.result == "failed" else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stepwell.engine.notices import Printed
+from stepwell.history.omissions import Omissions
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Entry, Output, Step
 from stepwell.history.report.folding import Folding
@@ -31,7 +32,9 @@ class Report:
         self._end = store.end(info)  # a live run goes on meanwhile
         self._standing = Standing()
         self._lengthy: dict[int, Entry] = {}  # by position
+        self._omissions = Omissions()
         self._survey()
+        self.omissions = self._omissions.listed()
 
     @property
     def seconds(self) -> float:
@@ -90,6 +93,7 @@ class Report:
     def _noted(self, record: Record) -> Record:
         self.usage(record)
         self._standing(record)
+        self._omissions(record)
         self.ended, event = record.at, record.event
         if wording.is_person(record.actor):
             self.people[record.actor] = None

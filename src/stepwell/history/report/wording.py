@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from stepwell.engine import inputs
 from stepwell.engine.effects.advice import read_explanation, read_judgement
 from stepwell.engine.effects.models import ModelReply, Usage
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover
+from stepwell.engine.effects.people import AskText, AskWhere, Choose, Consent, Recover
 from stepwell.engine.frames import as_text
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import visible
-from stepwell.history.moments import duration
+from stepwell.history.moments import detour, duration
 from stepwell.history.report.entries import Action, Choice, Event, Step
-from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Steered
+from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Steered
 from stepwell.store.options import Options
 from stepwell.store.usage import Tally
 
@@ -28,6 +28,7 @@ FLAGS = {
     "judge": "--judge model",
     "answers": "--answer",
     "targets": "--target",
+    "choices": "--choose",
 }
 YES_OR_NO = {True: "yes", False: "no"}
 LONGEST_VALUE = 500
@@ -69,6 +70,8 @@ def question(asked: object) -> str:
         case Consent(place, command, risk, doubts):
             lead = f"Run this {risk} step?" if command else place.text
             return " ".join([lead, *(doubt.text for doubt in doubts)])
+        case Choose(options=options):
+            return f"Which of {', '.join(option.title for option in options)}?"
         case AskText(prompt=prompt):
             return prompt
         case AskWhere(name=name):
@@ -83,7 +86,7 @@ def chosen(choice: Choice) -> str:
     if not choice.answer:
         return "Not answered"
     who = choice.by if choice.by not in ("", "resume") else "Unattended, stepwell"
-    return f"{who} answered" if choice.answer == "answer" else f"{who} chose {choice.answer}"
+    return f"{who} answered" if choice.answer in ("answer", "choose") else f"{who} chose {choice.answer}"
 
 
 def event(record: Record) -> Event | None:
@@ -100,6 +103,10 @@ def event(record: Record) -> Event | None:
             action, text = "evaluated", f"ran by hand: {source.text}"
         case inputs.Redirect(source=source) if "jump" in source.options:
             action, text = "jumped", f"jumped to {source.options['jump']}"
+        case inputs.Redirect(source=source) if "detour" in source.options:
+            action, text = "detour", detour(source.options)
+        case Noted(note):
+            action, text = "noted", f"noted: {note}"
         case inputs.Redirect(source=source):
             action, text = "reloaded", f"took up the edited {source.file}"
         case inputs.Interrupt(task, failure):
@@ -176,6 +183,7 @@ def overview(report: "Report") -> dict[str, str]:
         "Ran as": ", ".join(places),
         "Directory": info.directory,
         "Steps": ", ".join(f"{number} {result(word)}" for word, number in report.results.most_common()),
+        "Not done": "; ".join(f"{what}: {why}" + f" (line {n})" * bool(n) for n, what, why in report.omissions),
         "Model": f"{usage.calls} call{'s' * (usage.calls > 1)}, {spent(usage)}" if usage.calls else "",
         "To go on": f"stepwell resume {info.id}" if info.resumable else "",
     }
@@ -194,6 +202,8 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
         flag = FLAGS.get(name, f"--{name.replace('_', '-')}")
         if isinstance(value, Mapping):
             yield from (f"{flag} {key}={YES_OR_NO.get(each, each)}" for key, each in value.items())
+        elif isinstance(value, list | tuple):
+            yield from (f"{flag} {each}" for each in value)
         elif value and value != Options._field_defaults.get(name):
             yield flag if value is True else f"{flag} {value}"
 

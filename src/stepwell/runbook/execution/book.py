@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import takewhile
 from posixpath import dirname, join, normpath
 from typing import Any, NamedTuple
 
@@ -13,7 +14,23 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
 from stepwell.runbook import analysis, serial
 from stepwell.runbook.analyser import analyse
-from stepwell.runbook.program import CodeStep, Command, CommandStep, Procedure, Program, Step, TaskStep, walk
+from stepwell.runbook.program import (
+    ChoiceStep,
+    CodeStep,
+    Command,
+    CommandStep,
+    FileStep,
+    ForEachStep,
+    Input,
+    Option,
+    Procedure,
+    Program,
+    Step,
+    TaskStep,
+    walk,
+)
+
+Branch = tuple[tuple[str, str], ...]  # the alternatives that lead to a step: each choice's name, and a title
 
 
 class LoadedBooks(dict[str, "Book"]):
@@ -52,7 +69,7 @@ class Book:
         self.path = path
         self.scopes = {procedure.id: Scope(self, procedure) for procedure in program.procedures}
         self.main = self.scopes[program.procedures[0].id]
-        self.inputs = {given.name: given for given in program.inputs if given.kind != "placeholder"}
+        self.inputs = {each.name: each for each in program.inputs if each.kind in ("variable", "declared")}
 
     def beside(self, *relative: str) -> str:
         return normpath(join(dirname(self.path), *relative))
@@ -83,9 +100,50 @@ class Book:
         return {(procedure, block[0].id): block for procedure, block in (*own, *nested) if block}
 
     @cached_property
-    def settable(self) -> frozenset[str]:
-        procedures = self.program.procedures
-        return frozenset(name for procedure in procedures for step in walk(procedure.steps) for name in sets(step))
+    def declared(self) -> dict[str, Input]:
+        """By input key."""
+        return {analysis.input_key(each.name): each for each in self.program.inputs if each.kind == "declared"}
+
+    @cached_property
+    def setters(self) -> dict[str, list[int]]:
+        """The lines of the steps that set each variable."""
+        lines: dict[str, list[int]] = {}
+        for step in self.steps.values():
+            for name in (step.name,) if isinstance(step, ForEachStep) else sets(step):
+                lines.setdefault(name, []).append(step.line)
+        return lines
+
+    @cached_property
+    def starts_tasks(self) -> bool:
+        """Or calls a file that may."""
+        steps = self.steps.values()
+        return any(
+            step.TYPE == "task" or getattr(step, "background", "") or getattr(step, "file", "") for step in steps
+        )
+
+    def assigns_literally(self, name: str, value: str) -> bool:
+        commands = (
+            command for step in self.steps.values() if isinstance(step, CommandStep) for command in step.commands
+        )
+        return any(name in command.sets and value in command.text for command in commands)
+
+    def console_steps_after(self, opener: Step) -> Iterator[CommandStep]:
+        """Up to the next shell command."""
+        later = (step for step in self.steps.values() if isinstance(step, CommandStep) and step.line > opener.line)
+        return takewhile(lambda step: step.language, later)
+
+    def branch(self, place: Place) -> Branch:
+        return tuple(taken for option, taken in self._options if option.line <= place.line <= option.end_line)
+
+    @cached_property
+    def _options(self) -> list[tuple[Option, tuple[str, str]]]:
+        return [
+            (option, (f"{self.path}#{choice.group or scope.address(choice)}", option.title))
+            for scope in self.scopes.values()
+            for choice in (*scope.procedure.choices, *walk(scope.procedure.steps))
+            if isinstance(choice, ChoiceStep)
+            for option in choice.options
+        ]
 
 
 class Scope(NamedTuple):
@@ -101,20 +159,30 @@ class Scope(NamedTuple):
         return f"{self.procedure.id}:{step.id}"
 
     def place(self, step: Step) -> Place:
-        text = step.command if isinstance(step, CommandStep) else step.code if isinstance(step, CodeStep) else step.text
         numbers = self.book.numbers
         return Place(
-            *(self.book.program.file, step.line, self.procedure.id, step.id, text, step.TYPE, step.end_line),
+            *(self.book.program.file, step.line, self.procedure.id, step.id, _text(step), step.TYPE, step.end_line),
             section=self.procedure.title,
             number=numbers.get((self.procedure.id, step.id), 0),
             total=len(numbers),
             prose=f"{step.prose}\n{step.text}".strip() if _says_more(step) else step.prose,
+            prose_line=step.prose_lines[0],
+            prose_end=step.prose_lines[1],
         )
 
     @property
     def heading(self) -> Place:
         own = self.procedure
         return Place(self.book.program.file, own.line, own.id, "start", own.title, "section", section=own.title)
+
+    @property
+    def opening(self) -> Place:
+        """Its heading, with the text that comes first under it."""
+        return self.passage(self.procedure.steps[0] if self.procedure.steps else self.procedure)
+
+    def passage(self, holder: Step | Option | Procedure) -> Place:
+        first, last = holder.prose_lines
+        return self.heading._replace(prose=holder.prose, prose_line=first, prose_end=last)
 
     def family(self) -> Iterator["Scope"]:
         """It and all its subsections, in document order."""
@@ -135,12 +203,25 @@ def sets(step: Step) -> tuple[str, ...]:
     return (*saves(step), *(name for command in commands for name in command.sets))
 
 
+def _text(step: Step) -> str:
+    match step:
+        case CommandStep():
+            return step.command
+        case CodeStep():
+            return step.code
+        case ChoiceStep():
+            return " | ".join(option.title for option in step.options)
+        case FileStep():
+            return f"{'Add to' if step.append else 'Write'} {step.path or 'a file'}"
+    return step.text
+
+
 def _says_more(step: Step) -> bool:
     """Whether its sentence tells something that its command does not."""
     return isinstance(step, CommandStep) and (step.background or step.every is not None) and step.text not in step.prose
 
 
 def _shown(steps: tuple[Step, ...]) -> Iterator[Step]:
-    """What a background step starts is part of it, and an Always is only a heading over its steps."""
+    """What a background step starts is part of it, and an Always or a choice is only a heading over its steps."""
     started = {id(each.body[0]) for each in walk(steps) if isinstance(each, TaskStep) and each.body}
-    return (step for step in walk(steps) if id(step) not in started and step.TYPE != "always")
+    return (step for step in walk(steps) if id(step) not in started and step.TYPE not in ("always", "choice"))

@@ -9,22 +9,14 @@ from typing import Any
 from stepwell.engine.boundaries import frame_end
 from stepwell.engine.stored import StoredType, StoredTypes, stored_mapping
 from stepwell.runbook import program
-from stepwell.runbook.execution import (
-    background,
-    commands,
-    fences,
-    fleet,
-    flow,
-    models,
-    running,
-    sentences,
-    starting,
-    steering,
-    targets,
-)
+from stepwell.runbook.execution import targets
 from stepwell.runbook.execution.book import Book, Library, LoadedBooks, Scope
-from stepwell.runbook.execution.selection import Selection
-from stepwell.runbook.execution.started import Started
+from stepwell.runbook.execution.control import fleet, flow, starting
+from stepwell.runbook.execution.control.selection import Selection
+from stepwell.runbook.execution.control.tasks import Started, Unwaited
+from stepwell.runbook.execution.steering import detours, jumps, reloading
+from stepwell.runbook.execution.steps import background, commands, fences, files, models, running, sentences
+from stepwell.runbook.execution.values import origins, slots
 from stepwell.runbook.serial import STEP_TYPES
 
 
@@ -41,14 +33,14 @@ def stored_types(library: Library) -> StoredTypes:
         "reports": StoredType(fleet.Reports, "fleet"),
         "stops_here": StoredType(flow.StopsHere),
         "steps": _in_scope(flow.Steps, "block index picked"),
-        "sections": _in_scope(flow.Sections, "index picked"),
+        "sections": _in_scope(flow.Sections, "index picked verdicts"),
         "body": _in_scope(flow.Body),
         "handler": _in_scope(flow.Handler, "step"),
         "cleanup": _in_scope(flow.Cleanup, "step"),
         "section_end": frame_end(flow.SectionEnd),
         "call_end": frame_end(flow.CallEnd, "save"),
         "commands": _in_scope(commands.CommandsEntry, "step start output"),
-        "command": _in_scope(running.CommandEntry, "step index output"),
+        "command": _in_scope(running.CommandEntry, "step index output agreed"),
         "on": _in_scope(commands.OnEntry, "step"),
         "visit": StoredType(targets.Visit, "target origin floor new_section"),
         "fence": _in_scope(fences.FenceEntry, "step"),
@@ -69,12 +61,22 @@ def stored_types(library: Library) -> StoredTypes:
         "ask_each": StoredType(models.AskEach, "step names typed"),
         "start_task": _in_scope(background.StartEntry, "step"),
         "finish_task": _in_scope(background.FinishEntry, "step"),
-        "jump": StoredType(steering.JumpTo, "name"),
-        "landing": _in_scope(steering.Landing, "step"),
-        "reload": StoredType(steering.Reload, "library source"),
+        "jump": StoredType(jumps.JumpTo, "name"),
+        "landing": _in_scope(jumps.Landing, "step asks"),
+        "reload": StoredType(reloading.Reload, "library source"),
+        "console": _in_scope(commands.ConsoleEntry, "step"),
+        "file": _in_scope(files.FileEntry, "step"),
+        "choice": _in_scope(sentences.ChoiceEntry, "step"),
+        "prose": StoredType(flow.Prose, "passage"),
+        "unwaited": StoredType(Unwaited),
+        **{f"detour_{name}": StoredType(kind, "text value") for name, kind in detours.DETOURS.items()},
+        "come_back": StoredType(detours.ComeBack, "entries"),
+        "way_back": StoredType(detours.WayBack),
+        "origin": StoredType(origins.Origin),
+        "override": StoredType(slots.Override),
         "selection": StoredType(Selection),
         "started": StoredType(Started),
-        "targets": StoredType(targets.Whereabouts),
+        "targets": StoredType(targets.Targets),
         # A step that was edited, or made from another, is stored whole.
         **{f"step_{name}": StoredType(kind) for name, kind in STEP_TYPES.items()},
         "shell_command": StoredType(program.Command),
@@ -110,7 +112,7 @@ def _save_scope(scope: Scope) -> dict[str, Any]:
 
 def _save_book(book: Book) -> dict[str, Any]:
     """What the steps that --only leaves out would have set are inputs too."""
-    more = book.inputs.keys() - {each.name for each in book.program.inputs if each.kind != "placeholder"}
+    more = book.inputs.keys() - {each.name for each in book.program.inputs if each.kind in ("variable", "declared")}
     return {"text": book.text, "path": book.path, "more_inputs": tuple(sorted(more))}
 
 

@@ -8,40 +8,46 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from stepwell.engine.boundaries import Boundary
-from stepwell.engine.effects.people import AskWhere, Consent, Doubt
+from stepwell.engine.effects.people import AskWhere, Consent, Doubt, Field, Reply
 from stepwell.engine.effects.shell import NOTHING, CloseShell, RunShell, Shell, ShellState
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Work
 from stepwell.engine.places import Place
 from stepwell.engine.services import Services
-from stepwell.engine.signals import Failure
-from stepwell.runbook.execution import values
+from stepwell.engine.signals import Failure, Skip
+from stepwell.engine.tasks import Task
 from stepwell.runbook.execution.asking import agreed, insist
-from stepwell.runbook.program import Command, CommandStep
+from stepwell.runbook.execution.values import variables
+from stepwell.runbook.program import Command, PlacedStep
 
 Route = tuple[ShellText, ...]
 
-KEY = "runbook.whereabouts"
+KEY = "runbook.targets"
+HERE = "here"
 UNNAMED = "the shell that an earlier step opens"
 
 
-class Whereabouts(NamedTuple):
+class Targets(NamedTuple):
+    """What a task knows of its shells."""
+
     floor: int = 0  # how much of the route an `exit` may not leave
     states: Mapping[Route, ShellState] = NOTHING  # of the shells that are not in use now
     deepest: Mapping[Route, Route] = NOTHING  # where an earlier visit to a target had got to
     missed: frozenset[Route] = frozenset()
     machines: Mapping[str, Route | None] = NOTHING  # answers about where; None is "here"
     new_section: Place | None = None  # where staying has yet to be confirmed
-    left: bool = False  # the person chose not to stay
+    left: bool = False  # the person said "here" in place of staying
+    stayed: Route = ()  # in this shell, though the page seemed to have moved on
+    began_in: Mapping[str, Route] = NOTHING  # by file and address, for the steps that did not begin on this machine
 
 
-def _get(services: Services) -> Whereabouts:
-    found: Whereabouts = services.task.locals.get(KEY, Whereabouts())
+def _get(services: Services) -> Targets:
+    found: Targets = services.task.locals.get(KEY, Targets())
     return found
 
 
-def _put(services: Services, whereabouts: Whereabouts) -> None:
-    services.task.locals[KEY] = whereabouts
+def _put(services: Services, state: Targets) -> None:
+    services.task.locals[KEY] = state
 
 
 def move(services: Services, route: Route, *, forget: bool = False) -> None:
@@ -63,50 +69,78 @@ def move(services: Services, route: Route, *, forget: bool = False) -> None:
 class Visit(Boundary):
     """Ends the steps that were sent to a target by name."""
 
-    def __init__(self, target: Route, origin: Route, floor: int, new_section: Place | None) -> None:
-        self.target = target
-        self.origin = origin  # this and the rest are what to go back to
+    def __init__(self, target: Route | None, origin: Route, floor: int, new_section: Place | None) -> None:
+        self.target = target  # None if a later visit is not to go on from where this one ends
+        self.origin = origin
         self.floor = floor
         self.new_section = new_section
 
     def close(self, services: Services) -> None:
         now = _get(services)
-        deepest = {**now.deepest, self.target: services.task.shell.route}
+        deepest = now.deepest if self.target is None else {**now.deepest, self.target: services.task.shell.route}
         _put(services, now._replace(floor=self.floor, new_section=self.new_section, deepest=deepest))
         move(services, self.origin)
 
 
-def visit(services: Services, target: Route) -> None:
-    here = _get(services)
-    services.stack.push(Visit(target, services.task.shell.route, here.floor, here.new_section))
-    _put(services, here._replace(floor=len(target), new_section=None))
-    move(services, here.deepest.get(target, target))
+def visit(services: Services, target: Route, resumes: bool = True) -> None:
+    """If it `resumes`, in the shell that the last visit there had opened and not left."""
+    now = _get(services)
+    services.stack.push(Visit(target if resumes else None, services.task.shell.route, now.floor, now.new_section))
+    _put(services, now._replace(floor=len(target), new_section=None))
+    move(services, now.deepest.get(target, target) if resumes else target)
+
+
+def shell_at(services: Services, target: Route | None) -> Shell:
+    """The shell that a visit would be in. The task stays where it is."""
+    if target is None:
+        return services.task.shell
+    origin = services.task.shell.route
+    move(services, _get(services).deepest.get(target, target))
+    shell = services.task.shell
+    move(services, origin)
+    return shell
+
+
+def where(services: Services, target: Route | None) -> str:
+    return shell_at(services, target).where
+
+
+def note_step(services: Services, place: Place) -> None:
+    if (route := services.task.shell.route) != route_of(services, place):
+        now = _get(services)
+        _put(services, now._replace(began_in={**now.began_in, f"{place.file}#{place.address}": route}))
+
+
+def route_of(services: Services, place: Place) -> Route:
+    """The shell that the task was in when this step last began."""
+    return _get(services).began_in.get(f"{place.file}#{place.address}", ())
 
 
 def beyond(services: Services, opener: ShellText) -> Route:
     """The route through this opener. `ssh $host` is a different way for each host, so its values are part of it."""
-    names = [name for source in opener.parts[::2] for name in values.referred(source)]
-    fixed = values.fill_command(services, opener, names)
-    unfixed = [f"{name}={variable.text!r}" for name in names if (variable := values.lookup(services, name))]
-    if unfixed and any(values.referred(source) for source in fixed.parts[::2]):
+    names = [name for source in opener.parts[::2] for name in variables.referred(source)]
+    fixed = variables.fill_command(services, opener, names)
+    unfixed = [f"{name}={variable.text!r}" for name in names if (variable := variables.lookup(services, name))]
+    if unfixed and any(variables.referred(source) for source in fixed.parts[::2]):
         fixed = ShellText((*fixed.parts[:-1], f"{fixed.parts[-1]} # {' '.join(unfixed)}"))
     return (*services.task.shell.route, fixed)
 
 
-def knock(services: Services, route: Route) -> Work[None]:
+def probe(services: Services, route: Route) -> Work[None]:
     """Fail unless a shell answers there. The task stays where it is."""
     origin = services.task.shell.route
     move(services, route)
     shell = services.task.shell
     move(services, origin)
-    result = yield from RunShell(ShellText.of(":"), shell, values.lent(services), shell.where, quiet=True)
+    nothing = ShellText.of(":")
+    result = yield from RunShell(nothing, shell, variables.shared(services, route[-1]), shell.where, quiet=True)
     if result.failed:
         raise Failure(f"no shell answered: {result.note}", "tool", command=route[-1].render(), may_have_run=True)
 
 
 def enter(services: Services, opener: ShellText) -> Work[None]:
     route = beyond(services, opener)
-    yield from knock(services, route)
+    yield from probe(services, route)
     _put(services, _get(services)._replace(missed=_get(services).missed - {route}, left=False))
     move(services, route)
 
@@ -147,51 +181,80 @@ def note_new_section(services: Services, heading: Place) -> None:
     _put(services, _get(services)._replace(new_section=heading if can_leave(services) else None))
 
 
-def confirm_stay(services: Services) -> Work[None]:
-    if (heading := _get(services).new_section) is None:
+def confirm_stay(services: Services, moved_on: Place | None = None) -> Work[None]:
+    """Raises Skip unless the person says where the step belongs. Only "here" brings it to this machine."""
+    now, route = _get(services), services.task.shell.route
+    place = now.new_section or (moved_on if now.stayed != route else None)
+    if place is None:
         return
     if can_leave(services):
-        where = services.task.shell.where
-        doubt = Doubt("stay", f"A new section begins. Stay in `{where}` for its steps?")
-        reply = yield from Consent(heading, doubts=(doubt,), where=where)
-        if not agreed(reply):
-            # A blanket no is not a decision to run on this machine what was written for another.
+        shell = services.task.shell.where
+        why = "A new section begins" if now.new_section else "The page seems to have moved on"
+        doubts = (Doubt("stay", f"{why}. Stay in `{shell}` for its steps?"),)
+        reply = yield from Consent(
+            place._replace(prose=""), doubts=doubts, where=shell, nested=len(route) > now.floor + 1
+        )
+        if not agreed(reply) and reply.format_2:
+            raise Skip
+        if reply.action == "leave":
+            yield from leave(services)
+        elif reply.action in ("here", "skip"):
             _put(services, _get(services)._replace(left=reply.by != "--assume no"))
             while can_leave(services):
                 yield from leave(services)
-    _put(services, _get(services)._replace(new_section=None))
+    _put(services, _get(services)._replace(new_section=None, stayed=services.task.shell.route if moved_on else ()))
 
 
-def unanswered(services: Services, step: CommandStep) -> str:
+def begins_by_leaving(step: PlacedStep) -> bool:
+    return any(command.leaves_shell for command in getattr(step, "commands", ())[:1])
+
+
+def unanswered(services: Services, step: PlacedStep) -> str:
     """The machine that this step is meant for, if nobody has said yet where that is."""
     name = _machine(services, step)
     return "" if name in _get(services).machines else name
 
 
-def destination(services: Services, step: CommandStep, place: Place) -> Work[Route | None]:
+def ask_where(services: Services, step: PlacedStep, place: Place, text: str, fields: tuple[Field, ...]) -> Work[Reply]:
+    name = unanswered(services, step)
+    reply = insist((yield from AskWhere(place, name, text, fields)))
+    answer_where(services, name, HERE if reply.action == "here" else reply.text)
+    return reply
+
+
+def answer_where(services: Services, name: str, opener: str | None) -> None:
+    """With None, it is asked again."""
+    machines = {each: route for each, route in _get(services).machines.items() if each != name}
+    if opener is not None:
+        machines[name] = None if opener == HERE else (ShellText.of(opener),)
+    _put(services, _get(services)._replace(machines=machines))
+
+
+def answers(task: Task) -> dict[str, str]:
+    machines = task.locals.get(KEY, Targets()).machines
+    return {name: route[0].render() if route else HERE for name, route in machines.items()}
+
+
+def destination(services: Services, step: PlacedStep) -> Route | None:
     """Where the step goes, unless that is the shell that the task is in."""
     if step.on:
         return beyond(services, ShellText.of(step.on))
     if step.local:
         return () if services.task.shell.route else None
-    if name := unanswered(services, step):
-        reply = insist((yield from AskWhere(place, name, step.command)))
-        route = None if reply.action == "here" else (ShellText.of(reply.text),)
-        _put(services, _get(services)._replace(machines={**_get(services).machines, name: route}))
     return _get(services).machines.get(_machine(services, step))
 
 
-def forget_answer(services: Services, step: CommandStep) -> None:
+def forget_answer(services: Services, step: PlacedStep) -> None:
     """A wrong answer about where must not be final."""
-    machines = {name: route for name, route in _get(services).machines.items() if name != _machine(services, step)}
-    _put(services, _get(services)._replace(machines=machines))
+    answer_where(services, _machine(services, step), None)
 
 
-def _machine(services: Services, step: CommandStep) -> str:
+def _machine(services: Services, step: PlacedStep) -> str:
     if step.on or step.local:
         return ""
     # A jump, --from or a false condition can pass by an opener without a trace.
     stranded = step.elsewhere and not services.task.shell.route and not _get(services).left
-    opens = any(command.opens_shell for command in step.commands)
-    only_leaves = all(command.leaves_shell for command in step.commands)
+    commands = getattr(step, "commands", ())
+    opens = any(command.opens_shell for command in commands)
+    only_leaves = bool(commands) and all(command.leaves_shell for command in commands)
     return step.machine or (UNNAMED if stranded and not opens and not only_leaves else "")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.engine.effects.shell import NOTHING
+from stepwell.engine.frames import as_text
 from stepwell.engine.places import Source
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
@@ -29,6 +30,7 @@ class Part(NamedTuple):
 
 
 WHOLE = Part()
+IN_SLOTS = ("placeholder", "example")  # the kinds of input that are no variables
 
 
 class Launch(NamedTuple):
@@ -102,9 +104,9 @@ def named_for(program: "Program | None", given: Mapping[str, Any]) -> dict[str, 
     named = {}
     for name, value in given.items():
         meant = [each for each in program.inputs if input_key(each.name) == input_key(name)]
-        exact = [each for each in meant if each.name == name or each.kind == "placeholder"]
+        exact = [each for each in meant if each.name == name or each.kind in IN_SLOTS]
         for each in exact if any(each.name == name for each in meant) else meant:
-            named[f"<{each.name}>" if each.kind == "placeholder" else each.name] = value
+            named[f"<{each.name}>" if each.kind in IN_SLOTS else each.name] = value
         if not meant or (name.isidentifier() and not name.isupper()):
             named[name] = value
     return named
@@ -139,14 +141,14 @@ def missing_inputs(launch: Launch, known: Sequence[str], environment: Mapping[st
     if program is None or not (program.inputs or "only" in options or "from" in options):
         return []
     from stepwell.runbook.analysis import input_key, sure_inputs
-    from stepwell.runbook.execution.selection import whole_sections
+    from stepwell.runbook.execution.control.selection import whole_sections
 
     have = set(map(input_key, known))
     return [
         each
         for each in sure_inputs(program, whole_sections(program, options.get("only", ()), options.get("from")))
         if input_key(each.name) not in have
-        and (each.kind == "placeholder" or each.name not in environment)
+        and (each.kind in IN_SLOTS or each.name not in environment)
         and not (each.secret and each.name.upper() in environment)
     ]
 
@@ -167,6 +169,43 @@ def addressed(program: "Program | None", answers: Mapping[str, bool]) -> dict[st
                 raise
             found[name] = answer  # in a runbook that this one calls
     return found
+
+
+def chosen(program: "Program | None", names: Sequence[str]) -> list[str]:
+    """The titles that --choose means: each one whole, or by words that only one has."""
+    if program is None or not names:
+        return list(names)
+    from stepwell.runbook.analysis import input_key, steps_of
+    from stepwell.runbook.program import CallStep, ChoiceStep
+
+    steps = [*(step for _, step in steps_of(program)), *(each for own in program.procedures for each in own.choices)]
+    titles = dict.fromkeys(option.title for step in steps if isinstance(step, ChoiceStep) for option in step.options)
+    found = []
+    for name in names:
+        meant = [title for title in titles if input_key(title) == input_key(name)][:1]
+        meant = meant or [name] * (name in ("all", "none"))
+        meant = meant or [title for title in titles if f"_{input_key(name)}_" in f"_{input_key(title)}_"]
+        if not meant and any(isinstance(step, CallStep) and step.file for step in steps):
+            meant = [name]  # it may be in a runbook that this one calls
+        if len(meant) != 1:
+            there = f"there are {', '.join(map(repr, meant or titles))}" if titles else "the runbook has no choice"
+            raise BadInput(f"--choose {name!r} is {'ambiguous' if meant else 'no option'}; {there}", program.file)
+        found += meant
+    return found
+
+
+def check_values(program: "Program | None", given: Mapping[str, Any]) -> None:
+    """Against the `choices` and `pattern` of the declared inputs."""
+    if program is None or not given:
+        return
+    from stepwell.runbook.validation import objection
+
+    named = named_for(program, given)
+    for each in program.inputs:
+        if each.name in named and (
+            problem := objection(each.name, as_text(named[each.name]), each.choices, each.pattern)
+        ):
+            raise BadInput(problem, program.file)
 
 
 def _folder(directory: Path | None) -> Path:

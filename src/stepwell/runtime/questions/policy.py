@@ -1,8 +1,10 @@
 """Which questions the flags answer, and what to say when one is left and nobody is there."""
 
+import shlex
 from collections.abc import Mapping
 
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Doubt, Question, Recover, Reply
+from stepwell.engine.effects.people import AskGiven, AskText, AskWhere, Choose, Consent, Doubt, Question, Recover, Reply
+from stepwell.engine.frames import as_text
 from stepwell.engine.names import loosely
 from stepwell.runtime.driver import Halt
 from stepwell.store.options import Options
@@ -17,12 +19,20 @@ class Policy:
         self._given = {loosely(name): value for name, value in given.items()}
         self._doubtful: dict[tuple[str, str], Reply] = {}  # one answer covers a section's doubtful `read` steps
 
-    def decide(self, question: Question, foreground: bool) -> Reply | None:
-        """The answer, if it needs no person."""
+    def decide(self, question: Question, foreground: bool, forms: bool = False) -> Reply | None:
+        """The answer, if it needs no person. With `forms`, one is there who fills a step's values in at once."""
         match question:
             case Consent():
                 reply = self._consent(question)
-                return GOES_ON if reply is None and question.screening else reply
+                if not question.screening or (reply is not None and reply.action == "skip"):
+                    return reply
+                is_given = any(loosely(field.name) in self._given for field in question.fields)
+                return None if forms and question.fields and not is_given else reply or GOES_ON
+            case Choose():
+                return self._choice(question)
+            case AskGiven(names=names):
+                known = (name for name in names if loosely(name) in self._given)
+                return Reply("answer", values={name: as_text(self._given[loosely(name)]) for name in known})
             case AskText() if question.name and loosely(question.name) in self._given:
                 return Reply("answer", str(self._given[loosely(question.name)]), "--var")
             case AskWhere():
@@ -49,8 +59,11 @@ class Policy:
 
     def _consent(self, question: Consent) -> Reply | None:
         options, place = self.options, question.place
-        manual = any(doubt.kind == "manual" for doubt in question.doubts)
-        if options.read_only and (question.risk != "read" or manual):
+        kinds = {doubt.kind for doubt in question.doubts}
+        manual = "manual" in kinds
+        if "stay" in kinds and self._target(place.procedure) == "here":
+            return Reply("here", by="--target")
+        if options.read_only and (question.risk != "read" or manual or "console" in kinds):
             if question.changes_context:
                 raise Halt(
                     f"{place.location}: --read-only stops here: this step changes the directory, context or host, "
@@ -66,23 +79,35 @@ class Policy:
             return Reply(earlier.action, by=earlier.by)
         if doubts:
             return Reply("skip", by="--assume no") if options.assume_no else None
-        if question.risk == "change" and self.by_hand and self.by_hand[0] == place.address:
+        if question.risk == "change" and self.by_hand and self.by_hand[0] == place.address and "changed" not in kinds:
             return Reply("yes", by=self.by_hand[1])
         if options.confirm != "never" and question.risk in ("destroy", options.confirm):
             return None
         return Reply("yes", by="--yes") if manual else GOES_ON
 
     def _open_doubts(self, question: Consent) -> list[Doubt]:
-        settled = {"doubtful": self.options.run_doubtful, "manual": self.options.print_manual}
+        settled = {"doubtful": self.options.run_doubtful, "manual": self.options.print_manual, "changed": True}
         settled["repair"] = self.options.on_error == "repair"
         return [doubt for doubt in question.doubts if not settled.get(doubt.kind)]
 
     def _where(self, question: AskWhere) -> Reply | None:
-        wanted = loosely(question.name).removeprefix("the")
-        for name, opener in self.options.targets.items():
-            if loosely(name).removeprefix("the") == wanted:
-                return Reply("here", by="--target") if opener == "here" else Reply("answer", opener, "--target")
+        if (opener := self._target(question.name)) is not None:
+            return Reply("here", by="--target") if opener == "here" else Reply("answer", opener, "--target")
         return Reply("skip", by="--assume no") if self.options.assume_no else None
+
+    def _target(self, machine: str) -> str | None:
+        wanted, targets = loosely(machine).removeprefix("the"), self.options.targets.items()
+        return next((opener for name, opener in targets if loosely(name).removeprefix("the") == wanted), None)
+
+    def _choice(self, question: Choose) -> Reply | None:
+        named = set(map(loosely, self.options.choices))
+        if picked := {each.key: each.title for each in question.options if loosely(each.title) in named}:
+            return Reply("choose", by="--choose", values=picked)
+        if "all" in named and question.sequence:
+            return Reply("all", by="--choose")
+        if "none" in named or self.options.assume_no:
+            return Reply("skip", by="--choose" if "none" in named else "--assume no")
+        return None
 
     def _recovery(self, question: Recover, foreground: bool) -> Reply | None:
         failure, options = question.failure, self.options
@@ -102,6 +127,12 @@ class Policy:
                 return f"{failure.message}. Look, then resume with --interrupted retry or --interrupted skip"
             case AskWhere(name=name):
                 return f"this step belongs on {name}. Say where that is with --target '{name}=ssh HOST'"
+            case Choose(options=options, sequence=sequence):
+                flags = " or ".join(f"--choose {shlex.quote(option.title)}" for option in options)
+                return f"a person must choose: {flags}" + ", or --choose all to take them in order" * sequence
+            case Consent(place=place, doubts=[Doubt("stay", text)]):
+                flags = f"--answer {place.address.removesuffix(':start')}=yes, or --target {place.procedure}=here"
+                return f"a person must decide. {text} Answer with {flags}"
             case AskText(name=name, prompt=prompt) if name:
                 asked = prompt if prompt.endswith(("?", ".")) else f"{prompt}."
                 return f"a person must answer: {asked} Give it with --var '{name}=VALUE'"
@@ -113,7 +144,8 @@ class Policy:
                 return f"a person must decide. {texts} Answer with {flag}--answer {address}=yes|no or --assume no"
             case Consent(risk=risk, place=place):
                 flag = "--confirm never" if risk == "destroy" else "--yes"
-                return f"this step is rated {risk}, and needs consent: {flag}, or --answer {place.address}=yes"
+                why = "".join(f". {doubt.text[:-1]}" for doubt in question.doubts if doubt.kind == "changed")
+                return f"this step is rated {risk}, and needs consent: {flag}, or --answer {place.address}=yes{why}"
         return "a person must answer here: resume the run in a terminal"
 
 

@@ -36,6 +36,7 @@ class Item(NamedTuple):
     detail: str = ""
     depth: int = 0
     state: str = ""  # in the outline "current", "visited" or ""; among earlier answers "value", "target" or "answer"
+    secret: bool = False  # a new value for it is typed without echo
 
 
 class Picks(NamedTuple):
@@ -58,6 +59,7 @@ class Prompt(NamedTuple):
     suggestion: str = ""  # a command that the model proposes, as the text to edit
     error: str = ""  # why the last reply was refused
     fields: tuple[Field, ...] = ()
+    needs_consent: bool = True  # of a form; if not, the step runs once it is filled in
     picks: Picks | None = None
     detours: tuple[str, ...] = ()
     outline: tuple[Item, ...] = ()

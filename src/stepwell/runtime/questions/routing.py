@@ -1,15 +1,21 @@
 """Puts the engine's questions to the flags first, and then to whoever is there."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 
 from stepwell.engine.effects.people import Consent, Question, Recover, Reply
+from stepwell.engine.inputs import Input, Redirect
 from stepwell.engine.notices import Remarked
+from stepwell.engine.text import BadInput
 from stepwell.host.context import Performer
+from stepwell.runtime.driver import Halt
+from stepwell.runtime.questions.checking import checked, fields_of
 from stepwell.runtime.questions.prompt import Person, Prompt
-from stepwell.runtime.secrets.replies import mask_reply, tag_secret
+from stepwell.runtime.secrets.replies import mask_reply, mask_typed, tag_secret
 from stepwell.runtime.state import RunState
+from stepwell.store.events import Noted
 
 __all__ = ["Person", "Prompt", "Questions"]
 
@@ -17,6 +23,7 @@ __all__ = ["Person", "Prompt", "Questions"]
 class Questions:
     def __init__(self, run: RunState, performer: Performer, person: Person | None) -> None:
         self.person = person
+        self.submit: Callable[[Input, str], None] = lambda event, actor: None  # the driver's, once there is one
         self._run = run
         self._performer = performer
         self._one_at_a_time = asyncio.Lock()
@@ -34,12 +41,16 @@ class Questions:
             async with nullcontext() if aside and aside.id == task else self._one_at_a_time:
                 # An answer to the one before may have settled this one.
                 reply = self._by_flags(question, task) or await self._by_judgement(question, task)
-        return mask_reply(self._run.vault, question, reply)
+        return mask_reply(self._run.vault, question, reply)._replace(format_2=True)
 
     def _by_flags(self, question: Question, task: int) -> Reply | None:
         main, person = self._run.machine.main, self.person
         foreground = (main is not None and task == main.id) or (person is not None and person.sees_all)
-        return self._run.policy.decide(question, foreground)
+        reply = self._run.policy.decide(question, foreground, forms=person is not None and person.fills_forms)
+        try:
+            return reply and checked(question, reply)
+        except BadInput as error:
+            raise Halt(f"{question.place.location}: {error}" if question.place else str(error)) from None
 
     async def _by_repair(self, question: Question, task: int) -> Reply | None:
         if not isinstance(question, Recover) or self._run.policy.options.on_error != "repair":
@@ -74,14 +85,60 @@ class Questions:
 
             more = ("repair",) * await self._repairable(question, prompt.task) + ("explain",) * has_model(run)
             prompt = prompt._replace(actions=(*prompt.actions, *more), output=run.recent.last_output(prompt.task))
-            while (reply := await person.ask(prompt)).action == "explain":
+            while (reply := await self._ask(person, prompt)).action == "explain":
                 text, command = await explain(run, self._performer, question, prompt.task)
                 prompt = prompt._replace(advice=text, suggestion=command if question.editable is not None else "")
         else:
-            reply = await person.ask(prompt)
+            reply = await self._ask(person, prompt)
         reply = reply._replace(by=reply.by or run.actor, reason=prompt.advice)
         run.policy.learn(question, reply)
         return reply
+
+    async def _ask(self, person: Person, prompt: Prompt) -> Reply:
+        """Until a reply settles the question. A detour withdraws it, and the engine then asks it anew."""
+        prompt = self._furnished(prompt)
+        while True:
+            reply = await person.ask(prompt)
+            try:
+                if reply.action not in prompt.detours:
+                    return checked(prompt.question, reply, prompt.picks)
+                await self._detour(prompt, reply)
+                prompt = prompt._replace(error="")
+            except BadInput as error:
+                prompt = prompt._replace(error=str(error))
+
+    def _furnished(self, prompt: Prompt) -> Prompt:
+        run = self._run
+        if run.launch.program is None:  # and so the runbook's modules need not be loaded
+            return prompt
+        from stepwell.runtime.questions import detours, picking
+
+        fields, above = fields_of(prompt.question), run.recent.output_above(prompt.task)
+        whole = above and (above.head if above.size == len(above.head) else above.head.rpartition("\n")[0])
+        picks = picking.picks(above.command, whole, fields) if above and whole and fields else None
+        if fields and isinstance(prompt.question, Consent):
+            filled = replace(prompt.question, screening=False)
+            prompt = prompt._replace(needs_consent=self._by_flags(filled, prompt.task) is None)
+        return detours.offered(run, prompt._replace(fields=fields, picks=picks))
+
+    async def _detour(self, prompt: Prompt, reply: Reply) -> None:
+        from stepwell.runtime.questions import detours
+
+        run, actor = self._run, reply.by or self._run.actor
+        run.vault.learn_assignments(reply.text)
+        if reply.action == "note":
+            if not reply.text.strip():
+                raise BadInput("the note is empty")
+            run.journal.record(Noted(mask_typed(run.vault, "", reply.text.strip())), actor)
+            run.journal.secure()
+            return
+        source = detours.source_for(run, prompt, reply)  # it checks a new value, which must not be masked yet
+        name = str(source.options.get("text", "")).strip("<>")
+        masked = {
+            key: each and mask_typed(run.vault, name * (key == "value"), each) for key, each in source.options.items()
+        }
+        self.submit(Redirect(prompt.task, replace(source, options=masked)), actor)
+        await asyncio.Future()  # the engine has just cancelled this request
 
     async def _repairable(self, question: Recover, task: int) -> bool:
         failure = question.failure

@@ -39,7 +39,7 @@ def reloading(run: Run) -> list[Task]:
     assert run.machine.main is not None
     if not run.launch.source.options.get("hosts"):
         return [run.machine.main]
-    from stepwell.runbook.execution.fleet import HOSTS
+    from stepwell.runbook.execution.control.fleet import HOSTS
 
     hosts = run.machine.main.locals.get(HOSTS, {}).values()
     return [run.machine.main, *(task for task in hosts if pending(task))]

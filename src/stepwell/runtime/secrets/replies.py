@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stepwell.engine.effects.people import AskText, Consent, Field, Question, Recover, Reply
+from stepwell.engine.effects.people import AskText, AskWhere, Consent, Field, Question, Recover, Reply
 from stepwell.runtime.secrets.vault import Vault
 
 
@@ -15,7 +15,7 @@ def tag_secret(vault: Vault, question: Question) -> Question:
         return replace(question, secret=vault.is_secret(question.name), field=field)
     if isinstance(question, Recover):
         return replace(question, secret=any(map(vault.is_secret, question.assigns)))
-    if isinstance(question, Consent) and question.fields:
+    if isinstance(question, Consent | AskWhere) and question.fields:
         return replace(question, fields=tuple(_tagged(vault, field) for field in question.fields))
     return question
 
@@ -24,9 +24,9 @@ def mask_reply(vault: Vault, question: Question, reply: Reply) -> Reply:
     """The reply as the engine and the journal may see it. A default is the program's own text, or masked already."""
     defaults = {field.name: field.default for field in getattr(question, "fields", ())}
     values = reply.values and {
-        name: _masked(vault, "" if text == defaults.get(name) else name, text) for name, text in reply.values.items()
+        name: mask_typed(vault, "" if text == defaults.get(name) else name, text) for name, text in reply.values.items()
     }
-    return reply._replace(text=_masked(vault, _name_of_text(vault, question, reply), reply.text), values=values)
+    return reply._replace(text=mask_typed(vault, _name_of_text(vault, question, reply), reply.text), values=values)
 
 
 def _tagged(vault: Vault, field: Field) -> Field:
@@ -35,7 +35,7 @@ def _tagged(vault: Vault, field: Field) -> Field:
     return field._replace(secret=vault.is_secret(field.name))
 
 
-def _masked(vault: Vault, name: str, text: str) -> str:
+def mask_typed(vault: Vault, name: str, text: str) -> str:
     """An edited command may hold references already, and those stay as they are."""
     if not text or vault.missing(text):
         return vault.hide(text)

@@ -14,6 +14,7 @@ from stepwell.frontends.cli.errors import plain_errors
 )
 @click.option("--reload", is_flag=True, help="Take up the edited file, from the current step on.")
 @run_options.conduct
+@run_options.as_json
 @run_options.junit
 def command(run_id: str | None, reload: bool, **flags: Any) -> None:
     """Go on with a run that crashed, was interrupted, failed or is waiting. Default: the latest.
@@ -32,19 +33,14 @@ def command(run_id: str | None, reload: bool, **flags: Any) -> None:
 
 async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> int:
     from stepwell.frontends.terminal.session import Session
-    from stepwell.runtime.resume import resuming
-    from stepwell.store import Store
+    from stepwell.service.runs import StoredRun
 
-    store = Store()
-    info = store.find(run_id)
-    launch = resuming.stored_launch(store, info)._replace(variables=run_options.variables_of(flags))
-    if flags["cwd"]:
-        launch = launch._replace(directory=flags["cwd"].resolve())
-    options = run_options.options_of(flags, resuming.options_outside_debugger(store, info), launch.program)
+    stored, variables = StoredRun(run_id), run_options.variables_of(flags)
+    options = run_options.options_of(flags, stored.options, stored.launch.program)
     run_options.check_junit(flags["junit"])
-    session = Session()
-    run = await resuming.resume(store, info, launch, options, session.attendance, reload)
+    session = Session(flags["as_json"])
+    run = await stored.resume(options, session.attendance, variables, flags["cwd"], reload)
     session.introduce(run, resumed=True)
-    if not reload and resuming.edited_since(info):
+    if not reload and stored.edited:
         run.warn("The file has changed since the run stopped. This goes on with it as it was; --reload takes it up.")
     return run_options.write_junit(flags["junit"], run, await session.attend(run))

@@ -9,10 +9,10 @@ from stepwell.engine.places import Source
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Guard
-from stepwell.runbook.execution import values
 from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope
-from stepwell.runbook.execution.steps import StepEntry
+from stepwell.runbook.execution.steps.base import StepEntry
+from stepwell.runbook.execution.values import variables
 from stepwell.runbook.program import CodeStep
 
 
@@ -59,4 +59,4 @@ class FenceEnd(Boundary):
     def run(self, services: Services) -> None:
         self.close(services)
         if self.save:
-            values.save(services, self.save, services.task.result)
+            variables.save(services, self.save, services.task.result)

@@ -5,7 +5,8 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
-from stepwell.runbook.execution import targets, values
+from stepwell.runbook.execution import targets
+from stepwell.runbook.execution.values import variables
 
 
 class Evaluate(Entry):
@@ -13,7 +14,7 @@ class Evaluate(Entry):
         self.expression = expression
 
     def run(self, services: Services) -> Work[None]:
-        services.task.result = yield from values.evaluate(services, self.expression)
+        services.task.result = yield from variables.evaluate(services, self.expression)
 
 
 class RunHere(Entry):
@@ -25,8 +26,10 @@ class RunHere(Entry):
             raise Failure(f"the run stands in the shell of `{opener}`, which was not opened")
         shell = services.task.shell
         assigns = tuple(word.partition("=")[0] for word in self.command.split() if "=" in word)
-        request = RunShell(ShellText.of(self.command), shell, values.lent(services), shell.where, assigns=assigns)
+        request = RunShell(
+            ShellText.of(self.command), shell, variables.shared(services, None), shell.where, assigns=assigns
+        )
         result = yield from request
-        values.absorb(services, result.changes)
+        variables.absorb(services, result.changes)
         if result.failed:
             raise Failure(result.note or f"exit status {result.status}", "tool", result.status)

@@ -10,10 +10,11 @@ from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure, Return, Stop
 from stepwell.engine.text import SECRET_MARK
 from stepwell.runbook import program
-from stepwell.runbook.execution import flow, inputs, values
 from stepwell.runbook.execution.asking import agreed, insist
 from stepwell.runbook.execution.book import Scope
-from stepwell.runbook.execution.steps import StepEntry
+from stepwell.runbook.execution.control import choices, flow
+from stepwell.runbook.execution.steps.base import StepEntry
+from stepwell.runbook.execution.values import inputs, variables
 
 
 class ManualEntry(StepEntry[program.ManualStep]):
@@ -24,6 +25,12 @@ class ManualEntry(StepEntry[program.ManualStep]):
         pass
 
 
+class ChoiceEntry(StepEntry[program.ChoiceStep]):
+    def perform(self, services: Services) -> Work[None]:
+        picked, _ = yield from choices.choose(services, self.scope, self.step, self.step.options)
+        services.stack.push(*(entry for option in picked for entry in flow.option_entries(self.scope, option)))
+
+
 class SetEntry(StepEntry[program.SetStep]):
     def perform(self, services: Services) -> Work[None]:
         self.supply(services, (yield from self.evaluate(services, self.step.expression)))
@@ -31,20 +38,20 @@ class SetEntry(StepEntry[program.SetStep]):
     def supply(self, services: Services, result: Any) -> None:
         name = self.step.name
         if self.step.append:
-            earlier = values.lookup(services, name) or Variable([])
+            earlier = variables.lookup(services, name) or Variable([])
             if not isinstance(earlier.value, list):
                 raise Failure(f"cannot add to {name}: it is not a list", "variable")
             services.variables.append(name, earlier, result)
-            values.found(services, (name,))
+            variables.found(services, (name,))
         else:
-            values.save(services, name, result)
+            variables.save(services, name, result)
 
 
 class RememberEntry(StepEntry[program.RememberStep]):
     def perform(self, services: Services) -> Work[None]:
         name = self.step.name
         yield from inputs.require(services, self.scope.book, self.place, [name])
-        if (variable := values.lookup(services, name)) is None:
+        if (variable := variables.lookup(services, name)) is None:
             raise Failure(f"cannot remember {name}: it is not set", "variable")
         if SECRET_MARK in variable.text:
             services.output.remark(f"{name} holds a secret, and is not remembered.", "warning")
@@ -97,7 +104,7 @@ class Rounds(Entry):
 
     def run(self, services: Services) -> None:
         if self.done < len(self.items):
-            values.save(services, self.step.name, item := self.items[self.done])
+            variables.save(services, self.step.name, item := self.items[self.done])
             services.output.remark(f"{self.step.name} = {as_text(item)[:200]} ({self.done + 1} of {len(self.items)})")
             rest = Rounds(self.scope, self.step, self.items, self.done + 1)
             services.stack.push(flow.Steps(self.scope, self.step.body), rest)
@@ -112,11 +119,19 @@ class CallEntry(StepEntry[program.CallStep]):
         step, book = self.step, self.scope.book
         arguments = {}
         for name, expression in step.arguments:
-            arguments[name] = Variable((yield from self.evaluate(services, expression)), True, services.now)
+            arguments[name] = Variable((yield from self.argument(services, expression)), True, services.now)
         if step.file:
             book = yield from book.library.load(services, book.beside(step.file))
             yield from inputs.take_declared(services, book)
-        flow.call(book.scopes.get(step.procedure) or book.locate(step.procedure)[0], services, arguments, step.save)
+        callee = book.scopes.get(step.procedure) or book.locate(step.procedure)[0]
+        flow.call(callee, services, arguments, self.result_name)
+
+    def argument(self, services: Services, expression: str) -> Work[Any]:
+        return self.evaluate(services, expression)
+
+    @property
+    def result_name(self) -> str:
+        return self.step.save
 
 
 class EndEntry(StepEntry[program.EndStep]):
@@ -137,6 +152,7 @@ class AlwaysEntry(Entry):
         self.step = step
 
     def run(self, services: Services) -> None:
+        services.output.show(self.scope.passage(self.step))
         depth = next((n for n, entry in enumerate(services.stack) if isinstance(entry, flow.Body)), None)
         height = 0 if depth is None else len(services.stack) - depth - 1
         services.stack.tuck(height, flow.Cleanup(self.scope, self.step))
@@ -144,13 +160,18 @@ class AlwaysEntry(Entry):
 
 class ExpectEntry(StepEntry[program.ExpectStep]):
     def perform(self, services: Services) -> Work[None]:
-        from stepwell.runbook.expressions import shown
+        from stepwell.runbook.expressions import difference, shown, sides
 
         expression = self.step.expression
         if not (yield from self.test(services, expression)):
-            known = yield from values.gather(services, values.mentioned(expression))
+            known = yield from variables.gather(services, variables.mentioned(expression))
             facts = ", ".join(f"{name} is {shown(value)}" for name, value in known.items())
-            raise Failure(f"expected `{expression}`" + (f", but {facts}" if facts else ""))
+            compared = []
+            for side in (labels := sides(expression)):
+                compared.append((yield from variables.evaluate(services, side)))
+            raise Failure(
+                f"expected `{expression}`" + (f", but {facts}" if facts else "") + difference(labels, compared)
+            )
 
 
 class TalkEntry(StepEntry[program.TalkStep]):

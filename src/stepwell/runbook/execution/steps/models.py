@@ -7,9 +7,9 @@ from stepwell.engine.frames import as_text
 from stepwell.engine.places import Place
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
-from stepwell.runbook.execution import inputs, values
 from stepwell.runbook.execution.asking import insist
-from stepwell.runbook.execution.steps import StepEntry
+from stepwell.runbook.execution.steps.base import StepEntry
+from stepwell.runbook.execution.values import inputs, variables
 from stepwell.runbook.program import ModelStep
 
 BRIEF = (
@@ -32,7 +32,7 @@ class ModelEntry(StepEntry[ModelStep]):
     def _material(self, services: Services) -> Work[list[str]]:
         names = self.step.about
         yield from inputs.require(services, self.scope.book, self.place, names)
-        known = yield from values.gather(services, names)
+        known = yield from variables.gather(services, names)
         if missing := [name for name in names if name not in known]:
             raise Failure(f"cannot show the model {', '.join(missing)}: it is not set", "variable")
         return [quoted(name, as_text(known[name])) for name in names]
@@ -53,7 +53,7 @@ class ModelEntry(StepEntry[ModelStep]):
         if absent := [name for name in names if not (found[name] or "").strip()]:
             raise Failure(f"the model found no {' or '.join(absent)} in {', '.join(self.step.about)}", "tool")
         for name in names:
-            values.save(services, name, found[name].strip())
+            variables.save(services, name, found[name].strip())
             services.output.remark(f"{name} = {harmless(found[name].strip())[:200]}")
 
 
@@ -67,7 +67,7 @@ class AskEach(Entry):
 
     def run(self, services: Services) -> Work[None]:
         for name, default in (dict.fromkeys(self.names) | {self.names[0]: self.typed or None}).items():
-            values.save(services, name, insist((yield from AskText(self.step, name, name, default=default))).text)
+            variables.save(services, name, insist((yield from AskText(self.step, name, name, default=default))).text)
 
 
 def _call(services: Services, request: CallModel) -> Work[ModelReply]:

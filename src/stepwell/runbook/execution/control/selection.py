@@ -10,6 +10,8 @@ from stepwell.runbook.program import Command, CommandStep, Program, Step, walk
 class Selection(NamedTuple):
     steps: frozenset[str]  # the addresses of top-level steps
     named: frozenset[str]  # sections and steps that were asked for by name, and so run without a question
+    read: frozenset[str] = frozenset()  # sections whose closing text is on the path
+    onward: bool = False  # all that follows a named step is picked too
 
     def enters(self, scope: Scope) -> bool:
         return any(self.takes(each) for each in scope.family())
@@ -53,24 +55,29 @@ def whole_sections(program: Program, names: Sequence[str], start: str | None) ->
 def only(book: Book, names: Iterable[str]) -> Selection:
     steps: set[str] = set()
     named: set[str] = set()
+    read: set[str] = set()
     for name in names:
         scope, step = book.locate(name)
         if step is None:
             steps.update(each.address(s) for each in scope.family() for s in each.procedure.steps)
+            read.update(each.procedure.id for each in scope.family())
         else:
             steps.add(scope.address(outermost(scope, step)))
             named.add(scope.address(step))
         named.update(_ancestry(scope))
-    return Selection(frozenset(steps), frozenset(named))
+    return Selection(frozenset(steps), frozenset(named), frozenset(read))
 
 
-def onward(scope: Scope, step: Step | None) -> Selection:
+def onward(scope: Scope, step: Step | None, asks: bool = False) -> Selection:
+    """If it `asks`, the section keeps its own question, and the choice that it belongs to."""
     scopes = list(scope.book.scopes.values())
     own = scope.procedure.steps
     first = 0 if step is None else [each.id for each in own].index(outermost(scope, step).id)
     later = scopes[list(scope.book.scopes).index(scope.procedure.id) + 1 :]
     steps = {*map(scope.address, own[first:]), *(each.address(s) for each in later for s in each.procedure.steps)}
-    return Selection(frozenset(steps), frozenset({*_ancestry(scope), *([scope.address(step)] if step else [])}))
+    named = {*_ancestry(scope), *([scope.address(step)] if step else [])} - ({scope.procedure.id} if asks else set())
+    read = frozenset(each.procedure.id for each in (scope, *later))
+    return Selection(frozenset(steps), frozenset(named), read, onward=True)
 
 
 def outermost(scope: Scope, step: Step) -> Step:

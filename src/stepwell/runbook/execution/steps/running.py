@@ -1,32 +1,39 @@
 """Running a step's commands, one at a time. Each pushes the next, so a retry repeats only the one that failed."""
 
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from stepwell.engine.effects.people import Consent
-from stepwell.engine.effects.shell import RunShell, ShellResult
+from stepwell.engine.effects.shell import NOTHING, RunShell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import Now, Sleep
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure, Skip
-from stepwell.runbook.execution import inputs, targets, values
+from stepwell.runbook.execution import targets
 from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope, saves
-from stepwell.runbook.program import Command, CommandStep
+from stepwell.runbook.execution.values import consent, inputs, slots, variables
+from stepwell.runbook.execution.values.consent import Facts
+from stepwell.runbook.execution.values.expansions import expanded
+from stepwell.runbook.program import Command, CommandStep, Slot
 
 RETRY_PAUSE = 1.0
 MAX_SAVED = 16 * 2**20
 BROKEN_PIPE = 141
+TIMED_OUT = 124
 
 
 class CommandEntry(Entry):
     hands_on = True
 
-    def __init__(self, scope: Scope, step: CommandStep, index: int, output: str) -> None:
+    def __init__(self, scope: Scope, step: CommandStep, index: int, output: str, agreed: Facts = NOTHING) -> None:
         self.scope = scope
         self.step = step = _as_one(step, index)
         self.index = index
         self.output = output  # of the commands before it, if the step saves that
+        self.agreed = agreed  # the values and the target that had consent
         self.command = command = step.commands[index]
         self.editable, self.risk = command.text, command.risk
         self.assigns = (*saves(step), *command.sets)
@@ -38,11 +45,11 @@ class CommandEntry(Entry):
     def run(self, services: Services) -> Work[None]:
         command = self.command
         try:
-            yield from self._prepare(services)
+            agreed = yield from self._prepare(services)
         except Skip:
             give_up(services, self.step, self.index)
             raise
-        text = inputs.filled(services, command)
+        text = slots.filled(services, command)
         try:
             if command.opens_shell:
                 yield from targets.enter(services, text)
@@ -50,8 +57,8 @@ class CommandEntry(Entry):
                 yield from targets.leave(services)
             else:
                 result = yield from (self._poll if self.step.every else self._attempts)(services, text)
-                values.note_success(services, command)
-                self._go_on(services, result.output or "", last=result.exited)
+                variables.note_success(services, command)
+                self._go_on(services, result.output or "", agreed, result.changes.variables, last=result.exited)
                 return
         except Failure as failure:
             failure.command = failure.command or text.render()
@@ -59,8 +66,10 @@ class CommandEntry(Entry):
                 targets.forget_answer(services, self.step)
             if any(entry.catches(failure) for entry in services.stack):
                 give_up(services, self.step, self.index)
+            elif self.place is None:  # however the step ends, the history has this attempt
+                services.end_step(self.whole._replace(inner=True, prose=""), failure)
             raise
-        self._go_on(services, "")
+        self._go_on(services, "", agreed, None)
 
     def skip(self, services: Services) -> None:
         """The rest of the block goes too: it was written to follow a command that worked."""
@@ -70,26 +79,34 @@ class CommandEntry(Entry):
     def supply(self, services: Services, result: str) -> None:
         targets.pass_over(services, [self.command])
         if len(self.command.sets) == 1:
-            values.save(services, self.command.sets[0], result)
-        self._go_on(services, "" if self.command.sets else f"{result}\n")
+            variables.save(services, self.command.sets[0], result)
+        self._go_on(services, "" if self.command.sets else f"{result}\n", self.agreed, self.command.sets)
 
     def edited(self, text: str) -> Entry:
         step = rewritten(self.scope, self.step, self.index, self.index + 1, text)
-        return CommandEntry(self.scope, step, self.index, self.output)
+        return CommandEntry(self.scope, step, self.index, self.output, self.agreed)
 
-    def _prepare(self, services: Services) -> Work[None]:
-        """What could not be known before the step began: an edit's inputs, and what its earlier commands gave."""
+    def _prepare(self, services: Services) -> Work[Facts]:
+        """Ask about what was not known at consent: an edit's inputs, earlier commands' results, and any change."""
         book, command, place = self.scope.book, self.command, self.place or self.whole
-        yield from inputs.require(services, book, place, command.reads)
-        yield from inputs.ask(services, place, inputs.open_placeholders(services, book, place, [command]))
+        yield from inputs.require(services, book, place, command.reads, [command])
         fresh = {name for earlier in self.step.commands[: self.index] for name in earlier.sets}
-        if doubts := tuple(values.doubts(services, command, [name for name in command.reads if name in fresh], ())):
-            shown = inputs.filled(services, command).render()
-            insist((yield from Consent(place, shown, command.risk, doubts, where=services.task.shell.where)))
+        doubts = [*variables.doubts(services, command, [name for name in command.reads if name in fresh], ())]
+        agreed = self.agreed
+        if fresh:
+            doubts += consent.code_doubts(services, book, command, set(expanded(command)) - fresh)
+        while (changes := consent.changes(agreed, now := consent.facts(services, [command]))) or doubts:
+            question = Consent(place, command.text, command.risk, (*changes, *doubts), where=services.task.shell.where)
+            question = yield from consent.describe(services, book, question, [command])
+            insist((yield from question))
+            agreed, doubts = {**agreed, **now}, []
+        return agreed
 
     def _attempts(self, services: Services, text: ShellText) -> Work[ShellResult]:
         for left in range(self.step.retries, -1, -1):
             result = yield from self._once(services, self._request(services, text))
+            if self.command.status_read and result.failed and not result.exited and result.status != TIMED_OUT:
+                return result  # the next command judges it
             if not result.failed:
                 if result.note or result.status not in (0, BROKEN_PIPE):
                     services.output.remark(result.note or f"Its status was {result.status}, which is no failure here.")
@@ -119,14 +136,14 @@ class CommandEntry(Entry):
 
     def _once(self, services: Services, request: RunShell) -> Work[ShellResult]:
         result = yield from request
-        values.absorb(services, result.changes)
+        variables.absorb(services, result.changes)
         return result
 
     def _request(self, services: Services, text: ShellText) -> RunShell:
         step, command, book, shell = self.step, self.command, self.scope.book, services.task.shell
         folder = step.cwd if shell.opener or step.cwd.startswith("~") else book.beside(book.program.cwd, step.cwd)
         return RunShell(
-            *(text, shell, values.lent(services), shell.where),
+            *(text, shell, variables.shared(services, text), shell.where),
             capture=bool(step.save),
             assigns=self.assigns,
             timeout=step.timeout,
@@ -139,23 +156,32 @@ class CommandEntry(Entry):
             background=services.task.daemon,
         )
 
-    def _go_on(self, services: Services, printed: str, last: bool = False) -> None:
+    def _go_on(
+        self,
+        services: Services,
+        printed: str,
+        agreed: Facts,
+        changed: Collection[str] | None,
+        last: bool = False,
+    ) -> None:
+        """What the command itself has `changed` was part of the consent. None is a move to another shell."""
         output = self.output + printed
         if len(output) > MAX_SAVED:
             raise Failure("its output is over the limit of 16 MB for saving", "system")
         if not last and self.index + 1 < len(self.step.commands):
-            services.stack.push(CommandEntry(self.scope, self.step, self.index + 1, output))
+            agreed = consent.updated(services, agreed, changed)
+            services.stack.push(CommandEntry(self.scope, self.step, self.index + 1, output, agreed))
         elif self.step.save:
             services.task.result = output.removesuffix("\n")
-            values.save(services, self.step.save, services.task.result)
+            variables.save(services, self.step.save, services.task.result)
 
 
 def give_up(services: Services, step: CommandStep, index: int, here: bool = True) -> None:
     """The step's commands from this one on will not run."""
     rest = step.commands[index:]
-    values.lose(services, [*saves(step), *(name for command in rest for name in command.sets)], saves(step))
-    if astray := next((command for command in rest if command.changes_context), None):
-        services.task.locals[values.ASTRAY] = astray.line
+    variables.lose(services, [*saves(step), *(name for command in rest for name in command.sets)], saves(step))
+    if move := next((command for command in rest if command.changes_context), None):
+        services.task.locals[variables.MISSED_MOVE] = move.line
     if here:
         targets.pass_over(services, rest)
 
@@ -166,7 +192,19 @@ def rewritten(scope: Scope, step: CommandStep, start: int, end: int, text: str) 
     typed = (Command(text, line),) if step.interpreter else scope.book.library.analyse(text, line)
     if not typed:
         raise Failure("there is no command in that; to leave the step out, skip it")
+    typed = tuple(_with_slots(command, step.commands[start:end]) for command in typed)
     return replace(step, commands=(*step.commands[:start], *typed, *step.commands[end:]))
+
+
+def _with_slots(typed: Command, originals: Sequence[Command]) -> Command:
+    """An example or an assignment that survives an edit still stands for the person's value."""
+    found: list[Slot] = list(typed.slots)
+    for command, slot in slots.each_in(originals):
+        lead = rf"""\b{slot.name}=["']?""" if slot.kind == "assignment" else r"(?<!\w)"
+        for match in re.finditer(rf"{lead}({re.escape(command.text[slot.start : slot.end])})(?!\w)", typed.text):
+            if all(match.end(1) <= other.start or other.end <= match.start(1) for other in found):
+                found.append(slot._replace(start=match.start(1), end=match.end(1)))
+    return typed._replace(slots=tuple(sorted(found, key=lambda slot: slot.start)))
 
 
 def _trouble(result: ShellResult) -> str:
@@ -180,10 +218,10 @@ def _as_one(step: CommandStep, start: int) -> CommandStep:
         return step
     if not step.every and not any(command.changes_context for command in rest):
         return step
-    text, slots = "{\n", []
+    text, moved = "{\n", []
     for command in rest:
-        slots += [slot._replace(start=slot.start + len(text), end=slot.end + len(text)) for slot in command.slots]
+        moved += [slot._replace(start=slot.start + len(text), end=slot.end + len(text)) for slot in command.slots]
         text += f"{command.text}\n"
     sets = tuple(name for command in rest for name in command.sets)
-    joined = Command(f"{text}}}", rest[0].line, step.risk, tuple(slots), sets=sets)
+    joined = Command(f"{text}}}", rest[0].line, step.risk, tuple(moved), sets=sets)
     return replace(step, commands=(*step.commands[:start], joined))

@@ -6,10 +6,13 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.frames import Variable
 from stepwell.engine.places import Source
 from stepwell.engine.services import Services
-from stepwell.runbook.execution import flow, inputs, selection, targets
+from stepwell.runbook.execution import targets
 from stepwell.runbook.execution.book import Book, Library
-from stepwell.runbook.execution.fleet import Fleet
-from stepwell.runbook.execution.selection import Selection
+from stepwell.runbook.execution.control import flow, selection
+from stepwell.runbook.execution.control.fleet import Fleet
+from stepwell.runbook.execution.control.selection import Selection
+from stepwell.runbook.execution.control.tasks import Unwaited
+from stepwell.runbook.execution.values import inputs
 from stepwell.runbook.program import Input
 
 
@@ -54,6 +57,8 @@ class Whole(Entry):
         self.host = host
 
     def run(self, services: Services) -> None:
+        if self.book.starts_tasks:
+            services.stack.push(Unwaited())
         if self.host:
             targets.visit(services, (ShellText.of(self.host),))
         flow.begin(self.book.main, services, self.picked)

@@ -8,7 +8,7 @@ from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.traps import Suspend
-from stepwell.runbook.execution.flow import StopsHere
+from stepwell.runbook.execution.control.flow import StopsHere
 
 DEFAULT_PARALLEL = 10
 HOSTS = "runbook.hosts"  # the task of each host that was started

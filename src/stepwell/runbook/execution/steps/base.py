@@ -7,9 +7,9 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Skip
-from stepwell.runbook.execution import inputs, values
 from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope, saves, sets
+from stepwell.runbook.execution.values import inputs, variables
 from stepwell.runbook.program import Step
 
 S = TypeVar("S", bound=Step)
@@ -44,15 +44,15 @@ class StepEntry(Entry, Generic[S]):
         raise NotImplementedError
 
     def skip(self, services: Services) -> None:
-        values.lose(services, sets(self.step), saves(self.step))
+        variables.lose(services, sets(self.step), saves(self.step))
 
     def supply(self, services: Services, result: str) -> None:
         for name in saves(self.step):
-            values.save(services, name, result)
+            variables.save(services, name, result)
 
     def evaluate(self, services: Services, expression: str) -> Work[Any]:
-        yield from inputs.require(services, self.scope.book, self.place, values.mentioned(expression))
-        return (yield from values.evaluate(services, expression))
+        yield from inputs.require(services, self.scope.book, self.place, variables.mentioned(expression))
+        return (yield from variables.evaluate(services, expression))
 
     def test(self, services: Services, expression: str) -> Work[bool]:
         from stepwell.runbook.expressions import holds
@@ -60,5 +60,5 @@ class StepEntry(Entry, Generic[S]):
         return holds((yield from self.evaluate(services, expression)))
 
     def fill(self, services: Services, message: str) -> Work[str]:
-        yield from inputs.require(services, self.scope.book, self.place, set(values.referred(message)))
-        return (yield from values.fill_message(services, message))
+        yield from inputs.require(services, self.scope.book, self.place, set(variables.referred(message)))
+        return (yield from variables.fill_message(services, message))

@@ -14,14 +14,14 @@ from stepwell.engine.frames import Variable, as_text
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import SECRET_MARK
+from stepwell.runbook.execution.values import expansions
 from stepwell.runbook.program import Command
 
 REFERENCE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-SHELL_TOKEN = re.compile(rf"""\\.|["']|{REFERENCE.pattern}""", re.DOTALL)
-PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
+COMPUTED_IN_PLACE = 2**16  # characters of an expression's values
 
 LOST = "runbook.lost"  # names that a failed or skipped step should have set
-ASTRAY = "runbook.astray"  # the line of a change of directory or context that did not happen
+MISSED_MOVE = "runbook.missed_move"  # the line of a change of directory or context that did not happen
 BLANKED = "runbook.blanked"  # names that the author set to nothing
 
 
@@ -34,7 +34,7 @@ def lookup(services: Services, name: str) -> Variable | None:
 
 def _outdated(services: Services, name: str, variable: Variable) -> bool:
     """What an earlier run remembered must not pass for what a step of this one failed to give."""
-    return name in services.task.locals.get(LOST, ()) and variable is services.variables.memory.get(name)
+    return name in services.task.locals.get(LOST, ()) and variable == services.variables.memory.get(name)
 
 
 def gather(services: Services, names: Iterable[str]) -> Work[dict[str, Any]]:
@@ -50,10 +50,11 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
     from stepwell.runbook import expressions
 
     known = yield from gather(services, mentioned(expression) | expressions.tested(expression))
-    if SECRET_MARK in as_text(known):
-        return (yield from Compute(expression, known, expressions.evaluate))
     try:
-        return expressions.evaluate(expression, known, lambda text: services.output.remark(text, "warning"))
+        # What may take long is done off the loop, and recorded, since a time limit would fall differently in a replay.
+        if len(text := as_text(known)) > COMPUTED_IN_PLACE or SECRET_MARK in text or expressions.is_costly(expression):
+            return (yield from Compute(expression, known, expressions.evaluate))
+        return expressions.evaluate(expression, known)
     except Failure as failure:
         if any(failure.message.endswith(f" {name} is not set") for name in services.task.locals.get(LOST, ())):
             failure.message += ", since the step that sets it failed or was skipped"
@@ -82,23 +83,7 @@ def fill_message(services: Services, message: str) -> Work[str]:
 def fill_command(services: Services, text: ShellText, names: Iterable[str]) -> ShellText:
     """Put in the values of these variables, wherever bash is sure to come to the same word."""
     known = {name: variable.text for name in names if (variable := lookup(services, name)) is not None}
-    if any("<<" in source for source in text.parts[::2]):
-        return text
-    parts, quote = [""], ""
-    for index, part in enumerate(text.parts):
-        if index % 2:
-            parts += [part, ""]
-            continue
-        done = 0
-        for token in SHELL_TOKEN.finditer(part):
-            value = known.get(token[1] or token[2], "")
-            if token[0] in "'\"":
-                quote = token[0] if not quote else "" if quote == token[0] else quote
-            elif quote != "'" and PLAIN_WORD.fullmatch(value):
-                parts[-1] += part[done : token.start()] + value
-                done = token.end()
-        parts[-1] += part[done:]
-    return ShellText(tuple(parts))
+    return expansions.substituted(text, known)
 
 
 def save(services: Services, name: str, value: Any) -> None:
@@ -127,7 +112,7 @@ def found(services: Services, names: Iterable[str]) -> None:
             services.task.locals[key] = services.task.locals[key].difference(names)
 
 
-def lent(services: Services) -> dict[str, str]:
+def shared(services: Services, command: ShellText | None) -> dict[str, str]:
     """The run's variables as a command sees them."""
     visible = {name: each for name, each in services.variables.visible().items() if not _outdated(services, name, each)}
     for name, own in services.task.shell.state.variables.items():  # an array that a fence has seen stays an array
@@ -151,7 +136,7 @@ def absorb(services: Services, changes: ShellState) -> None:
 
 def note_success(services: Services, command: Command) -> None:
     if command.changes_context:
-        services.task.locals.pop(ASTRAY, None)
+        services.task.locals.pop(MISSED_MOVE, None)
     found(services, command.sets)
     if blanks := [name for name in command.sets if re.search(rf"""\b{name}=(""|''|\(\))?(\s|;|$)""", command.text)]:
         services.task.locals[BLANKED] = services.task.locals.get(BLANKED, frozenset()).union(blanks)

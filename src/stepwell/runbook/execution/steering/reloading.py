@@ -1,88 +1,27 @@
-"""Changing a run's course by hand: a jump to another step, or an edited file in place of the old one."""
+"""Taking up an edited file in place of the old one."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import replace
 
-from stepwell.engine.boundaries import Resignal, StepEnd
+from stepwell.engine.boundaries import StepEnd
 from stepwell.engine.edits import counterpart
 from stepwell.engine.entries import Entry
 from stepwell.engine.places import Source
 from stepwell.engine.recovery import Recovery
 from stepwell.engine.services import Services
-from stepwell.engine.signals import Failure, Jump
-from stepwell.runbook.execution import flow, selection
+from stepwell.engine.signals import Failure
 from stepwell.runbook.execution.book import Book, Library, Scope
-from stepwell.runbook.execution.commands import CommandsEntry
-from stepwell.runbook.execution.fleet import HOSTS, Fleet
-from stepwell.runbook.execution.running import CommandEntry
-from stepwell.runbook.execution.sentences import Rounds
-from stepwell.runbook.execution.starting import Begin, Whole
-from stepwell.runbook.execution.steps import StepEntry
-from stepwell.runbook.program import AlwaysStep, CommandStep, ForEachStep, IfStep, Step, walk
+from stepwell.runbook.execution.control import flow, selection
+from stepwell.runbook.execution.control.fleet import HOSTS, Fleet
+from stepwell.runbook.execution.control.starting import Begin, Whole
+from stepwell.runbook.execution.steering.detours import ComeBack
+from stepwell.runbook.execution.steps.base import StepEntry
+from stepwell.runbook.execution.steps.commands import CommandsEntry
+from stepwell.runbook.execution.steps.running import CommandEntry
+from stepwell.runbook.execution.steps.sentences import Rounds
+from stepwell.runbook.program import AlwaysStep, CommandStep, ForEachStep, Step, walk
 from stepwell.runbook.serial import to_json
-
-
-class Landing:
-    """Where a jump goes. The clean-ups of the procedures that it leaves run on the way."""
-
-    def __init__(self, scope: Scope, step: Step | None) -> None:
-        self.scope = scope
-        self.step = step
-
-    def entries(self, at: Entry) -> list[Entry] | None:
-        """What goes on from this entry to the target, if it can be reached from there."""
-        if not isinstance(at, flow.Steps | flow.Body) or at.scope.book is not self.scope.book:
-            return None
-        same = at.scope.procedure is self.scope.procedure
-        if isinstance(at, flow.Steps):
-            return self._within(at.block) if same and self.step is not None else None
-        if same:
-            own = self.scope.procedure.steps
-            steps: list[Entry] | None = self._within(own) if self.step else [flow.Steps(self.scope, own)]
-            return [*steps, flow.Sections(self.scope, 0, None), at] if steps else None
-        if all(member.procedure is not self.scope.procedure for member in at.scope.family()):
-            return None
-        if self.step is not None and selection.outermost(self.scope, self.step) is not self.step:
-            return None
-        return [flow.Sections(at.scope, 0, selection.onward(self.scope, self.step)), at]
-
-    def land(self, at: Entry, services: Services) -> bool:
-        entries = self.entries(at)
-        services.stack.push(*entries or ())
-        return entries is not None
-
-    def _within(self, block: tuple[Step, ...]) -> list[Entry] | None:
-        """A jump may go into a branch, but into no loop or target: their steps mean nothing outside them."""
-        for index, step in enumerate(block):
-            if step is self.step:
-                return [flow.Steps(self.scope, block, index)]
-            for branch in (step.body, step.otherwise or ()) if isinstance(step, IfStep) else ():
-                if inner := self._within(branch):
-                    return [*inner, flow.Steps(self.scope, block, index + 1)]
-        return None
-
-
-def find_landing(stack: Iterable[Entry], name: str) -> Landing:
-    entries = list(stack)
-    book = next((entry.scope.book for entry in entries if isinstance(entry, flow.Body)), None)
-    if book is None or any(isinstance(entry, Resignal) for entry in entries):
-        raise Failure("there is no jumping from here")
-    landing = Landing(*book.locate(name))
-    if not any(landing.entries(entry) for entry in entries):
-        raise Failure(f"cannot jump into the middle of a loop, a target or a handler: {name}")
-    return landing
-
-
-class JumpTo(Entry):
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def rehearse(self, stack: Iterable[Entry]) -> None:
-        find_landing(stack, self.name)
-
-    def run(self, services: Services) -> None:
-        raise Jump(find_landing(services.stack, self.name))
 
 
 class Reload(Entry):
@@ -116,6 +55,8 @@ class Rebase:
     def _entries(self, entry: Entry) -> list[Entry]:
         if isinstance(entry, Recovery):
             return [Recovery(self._entries(entry.failed)[0], entry.failure, entry.where, entry.again)]
+        if isinstance(entry, ComeBack):
+            return [ComeBack(self.stack(entry.entries))]
         if isinstance(entry, Begin):
             return [Begin(entry.library, replace(entry.source, text=json.dumps(to_json(self.book.program))))]
         if isinstance(entry, Whole):
@@ -184,7 +125,9 @@ class Rebase:
             if current.id not in names:
                 raise Failure(f'the section "{current.title}", where the run stands, has moved to another level')
             index = names.index(current.id) + 1
-        return flow.Sections(scope, index, self._picked(old.picked, old.scope))
+        # A section that is new to a settled choice has no verdict, and so is asked about.
+        verdicts = {name: verdict for name, verdict in old.verdicts.items() if name in names}
+        return flow.Sections(scope, index, self._picked(old.picked, old.scope), verdicts)
 
     def _picked(self, picked: selection.Selection | None, old: Scope) -> selection.Selection | None:
         """A section that was picked up to its end stays so, whatever was added to it."""
@@ -203,11 +146,11 @@ class Rebase:
     def _commands(self, old: CommandEntry | CommandsEntry, scope: Scope) -> Entry:
         step = self._step(old.scope, old.step)
         done = old.index if isinstance(old, CommandEntry) else old.start
-        if not isinstance(step, CommandStep):
+        if not isinstance(step, CommandStep) or step.language:
             return scope.entry(step)
         before, after = ([command.text for command in each.commands] for each in (old.step, step))
         if isinstance(old, CommandEntry) and before == after:
-            return CommandEntry(scope, step, done, old.output)
+            return CommandEntry(scope, step, done, old.output, old.agreed)
         # It goes on after the last command that has run, and asks for consent to what is now there.
         last = counterpart(before, after, done - 1) if done else -1
         if last is None and (last := counterpart(before, after, done)) is not None:

@@ -1,0 +1,1 @@
+"""What a person does to a run by hand: jumps, detours, reloads and typed code."""

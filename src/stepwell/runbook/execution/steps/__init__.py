@@ -1,0 +1,1 @@
+"""The entry for each kind of step."""

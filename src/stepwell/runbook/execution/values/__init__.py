@@ -1,0 +1,1 @@
+"""Variables and inputs: their values, where those came from, and what consent to them covers."""

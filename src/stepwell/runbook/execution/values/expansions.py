@@ -1,0 +1,89 @@
+"""The variables that a command expands, as bash would find them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from stepwell.engine.effects.shell_text import ShellText
+from stepwell.runbook.program import Command
+from stepwell.shellsyntax.behaviour import Behaviour
+from stepwell.shellsyntax.risk import Risks
+from stepwell.shellsyntax.syntax import parse
+from stepwell.shellsyntax.words import BLANK, Line, ShellError
+
+PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
+PARAMETER = re.compile(r"\\.|\$\$|\$(?:(?P<bare>\w+)|\{(?P<braced>\w+)\}|\{[#!]?(?P<modified>\w+))", re.DOTALL)
+
+
+class Expansion(NamedTuple):
+    name: str
+    start: int
+    end: int
+    plain: bool  # `$x` or `${x}`, and not `${x:-d}`, `${x%/}` or `${a[0]}`
+
+
+def expanded(command: Command) -> list[str]:
+    """Their names, in order."""
+    text = _without_slots(command)
+    return list(dict.fromkeys([*(each.name for each in _find(text, _lines(text))), *command.reads]))
+
+
+def evaluated(command: Command) -> set[str]:
+    """Those whose values another shell reads as code, as after `eval`, `sh -c` or `ssh`."""
+    lines = _lines(text := _without_slots(command))
+    stretches = [stretch for line in lines for stretch in Behaviour(line, Risks(), {}).reread]
+    return {each.name for each in _find(text, lines) if any(start <= each.start < end for start, end in stretches)}
+
+
+def substituted(text: ShellText, values: Mapping[str, str], marks: Mapping[str, str] | None = None) -> ShellText:
+    """The text with these values put in, wherever bash is sure to come to the same word.
+
+    A variable in `marks` becomes a value part that holds its mark.
+    """
+    if not (values or marks) or any("<<" in source for source in text.parts[::2]):
+        return text
+    whole = "".join(BLANK if index % 2 else part for index, part in enumerate(text.parts))
+    lines = _lines(whole)
+    waiting = [each for each in _find(whole, lines) if each.plain and lines][::-1]
+    parts, done = [""], 0
+    for index, part in enumerate(text.parts):
+        if index % 2:
+            parts, done = [*parts, part, ""], done + 1
+            continue
+        end = done + len(part)
+        while waiting and waiting[-1].end <= end:
+            each = waiting.pop()
+            parts[-1] += whole[done : each.start]
+            if marks and each.name in marks:
+                parts += [marks[each.name], ""]
+            else:
+                value = values.get(each.name, "")
+                parts[-1] += value if PLAIN_WORD.fullmatch(value) else whole[each.start : each.end]
+            done = each.end
+        parts[-1] += whole[done:end]
+        done = end
+    return ShellText(tuple(parts))
+
+
+def _without_slots(command: Command) -> str:
+    text = command.text
+    for slot in command.slots:
+        text = text[: slot.start] + BLANK * (slot.end - slot.start) + text[slot.end :]
+    return text
+
+
+def _lines(text: str) -> list[Line]:
+    try:
+        return list(parse(text)) if "$" in text else []
+    except ShellError:
+        return []
+
+
+def _find(text: str, lines: list[Line]) -> Iterator[Expansion]:
+    literal = bytearray(len(text))
+    for start, end in (span for line in lines for span in line.quoted):
+        literal[start:end] = b"\1" * len(literal[start:end])
+    for found in PARAMETER.finditer(text):
+        name = found["bare"] or found["braced"] or found["modified"]
+        if name and name.isidentifier() and not literal[found.start()]:
+            yield Expansion(name, *found.span(), plain=not found["modified"])
