@@ -148,8 +148,8 @@ def test_a_short_password_in_a_field_tagged_secret(terminal, own_home):
 
 def test_the_one_word_of_a_command_that_speaks_of_a_secret():
     write("db-password", "Zr8pXk5n-s3kr1t\n")
-    done = run("cat db-password", "ls db-password", "wc -c <db-password")
-    assert shown(done) == "[secret:db-password]\ndb-password\n16\n"
+    done = run("cat db-password", "ls db-password", "TOKEN=1 rev <<<Xk5n-48pZ")
+    assert shown(done) == "[secret:db-password]\ndb-password\nZp84-n5kX\n"
 
 
 def test_output_that_a_script_goes_on_to_name():
@@ -158,3 +158,10 @@ def test_output_that_a_script_goes_on_to_name():
     assert (shown(stepwell("run", "-c", script, *NEVER)).splitlines()[0], log()) == ("[secret:token]", [SECRET])
     write("a.moo", '{status, token, errors} = exec({"sh", "cat vault"});\nnotify(player, token);')
     assert shown(stepwell("run", "a.moo", *NEVER)) == "[secret:token]~0A\n"
+
+
+def test_a_known_secret_beyond_ascii_in_the_output_of_exec(monkeypatch):
+    give_moo_a_shell()
+    monkeypatch.setenv("API_TOKEN", Path(write("vault", "é-s3kr1t")).read_text())
+    write("a.moo", 'notify(player, exec({"sh", "cat vault"})[2]);')
+    assert shown(stepwell("run", "a.moo", *NEVER)).startswith("[secret:API_TOKEN")

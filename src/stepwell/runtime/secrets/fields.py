@@ -75,10 +75,11 @@ def field_value(text: str, name: str, lead: str, separator: str, start: int) -> 
 
 def _bare_value(text: str, name: str, kind: Kind, lead: str, separator: str, start: int) -> Span | None:
     """With no quotes, it may as well be prose or code: `token: not found`, `password = read()`."""
-    if not (words := WORDS.match(text, start, start + LONGEST)):
-        return None
     own_line = LINE_LEAD.fullmatch(lead) is not None and "--" not in lead
-    end = words.end(1) if own_line else word_value(text, start)[1]
+    end = start + LONGEST if own_line else word_value(text, start)[1]
+    if not (words := WORDS.match(text, start, end + 1)):  # with the character that ends it, which may tell code
+        return None
+    end = words.end(1) if own_line else end
     value, colon = text[start:end], separator.endswith(":")
     if CODE.fullmatch(words[1]) or (colon and name in ("PASS", "pass")):  # a test's verdict
         return None
@@ -86,8 +87,8 @@ def _bare_value(text: str, name: str, kind: Kind, lead: str, separator: str, sta
         return None
     if (
         not own_line
-        and kind_of(value)
         and not looks_random(value)
+        and kind_of(value[:LOOK_BACK])
         and (separator != "=" or text[end : end + 1] in ",)")
     ):
         return None

@@ -21,10 +21,13 @@ class SecretsNeeded(Halt):
     """The run cannot go on without these. Each of `names` is a name for --var, or for a field of a form."""
 
     def __init__(self, secrets: Iterable[SecretUsed]) -> None:
-        self.names = tuple(dict.fromkeys(map(name_to_give, secrets)))
+        pairs = [(name_to_give(secret), secret) for secret in secrets]
+        self.names = tuple(dict.fromkeys(name for name, _ in pairs))
+        variables = all(name == secret.name and secret.origin != "output" for name, secret in pairs)
         super().__init__(
-            f"the run needs secrets that are never stored: {', '.join(self.names)}. Resume with --var, "
-            "or in a terminal, where the step that made one can be run again"
+            f"the run needs secrets that are never stored: {', '.join(self.names)}. "
+            f"Set them {'in the environment or ' * variables}with --var, "
+            "or resume in a terminal, where the step that made one can be run again"
         )
 
 

@@ -11,7 +11,7 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import ProcessResult, ReadFile, RunProcess
 from stepwell.engine.tasks import Task
 from stepwell.runtime.secrets.fields import LONGEST
-from stepwell.runtime.secrets.names import is_distinctive, is_placeholder, kind_of, looks_random
+from stepwell.runtime.secrets.names import is_distinctive, is_placeholder, is_vague, kind_of, looks_random
 from stepwell.runtime.secrets.shapes import COLOUR
 from stepwell.runtime.secrets.stream import MaskedStream
 from stepwell.runtime.secrets.vault import Vault, reference
@@ -24,6 +24,9 @@ LONE_WORD = re.compile(r"[\w+/=.~!@#$%^&*-]*")
 READABLE = re.compile(
     r"https?://.*|[A-Z\d]{4}-[A-Z\d]{4,5}|[\w.-]+@[\w-]+\.[\w.-]+|[\d:.TZ+-]+"
 )  # what a sign-in shows
+# Not `$TOKEN`, `--token`, `TOKEN=` or `Token:`, which a command uses and does not fetch.
+MENTION = re.compile(r"(?<![\w$-])(?<!\$\{)(?<!\$\{#)\w[\w-]*+(?![=:])")
+PRINTS_HASH = re.compile(r"\b(?:git (?!credential)|sha\d+sum|md5sum)")
 # Scripts have no word for "save as". These are how they do it, in the next line or in the same.
 SAVED_NEXT = re.compile(r"\\set(?:-env)?(?:\[(?:.*,)?\s*| +)([\w.-]+)[= ]\s*[\"']?\$\{_output\}")
 SAVED_HERE = re.compile(r"(\w+)(?:\s*,\s*\??\w+)?\s*\}?\s*=(?!=)[^=]*\bexec\s*\(")
@@ -167,7 +170,8 @@ def _mentioned(effect: Effect[Any]) -> str:
         else ()
     )
     source = " ".join(text if isinstance(text, str) else " ".join(text.parts[::2]) for text in texts)
-    return str(next(filter(kind_of, re.findall(r"\w[\w-]*", source)), ""))
+    words = () if PRINTS_HASH.search(source) else MENTION.findall(source)
+    return str(next((word for word in words if kind_of(word) and not is_vague(word)), ""))
 
 
 def _is_token(word: str) -> bool:
@@ -176,4 +180,4 @@ def _is_token(word: str) -> bool:
 
 def _may_be_token(text: str) -> bool:
     """Whether it is one, or could still become one."""
-    return _is_token(text.rstrip()) or (len(text) <= LONGEST and bool(LONE_WORD.fullmatch(text)))
+    return _is_token(text.rstrip()) or (len(text) <= LONGEST and text[:1].isalnum() and bool(LONE_WORD.fullmatch(text)))

@@ -24,13 +24,15 @@ class _Tier:
         self._automaton = BytesAhoCorasick(list(lengths))
 
     def find(self, text: str, raw: bytes) -> Iterator[tuple[int, int]]:
+        found: dict[tuple[int, int], int] = {}  # where each last ended: a text that repeats itself matches all along
         for head, start, _ in self._automaton.find_matches_as_indexes(raw, overlapping=True):
             for length in self._lengths[head]:
-                if start + length > len(text):
-                    if self.continues(text[start:]):
-                        yield start, start + length
-                elif text[start : start + length] in self._members:
-                    yield start, start + length
+                end = start + length
+                if length > HEAD and start < found.get((head, length), 0):
+                    continue
+                if self.continues(text[start:]) if end > len(text) else text[start:end] in self._members:
+                    found[head, length] = end
+                    yield start, end
 
     def continues(self, beginning: str) -> bool:
         """Whether a longer text begins so."""

@@ -41,6 +41,8 @@ SPELLINGS: Mapping[str, Callable[[str], str]] = {
     "trimmed": str.strip,
     "crlf": lambda value: value.replace("\n", "\r\n"),  # as a terminal echoes it
     "json": lambda value: json.dumps(value, ensure_ascii=False)[1:-1],
+    "ascii": lambda value: json.dumps(value)[1:-1],
+    "bytes": lambda value: value.encode(errors="replace").decode("latin-1"),  # as MOO's exec() reads it
     "url": lambda value: quote(value, safe="", errors="replace"),
     "shell": lambda value: value.replace("'", "'\\''"),  # as `set -x` shows it
     "unescaped": _unescaped,  # it was found in JSON
@@ -59,6 +61,11 @@ def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from leaves(f"{name}_{key}", item)
     else:
         yield name, value
+
+
+def _is_traceable(secret: SecretUsed) -> bool:
+    """Whether a resume can tell where to get it."""
+    return secret.origin in ("environment", "input") or secret.command is not None
 
 
 def _plain(label: str) -> str:
@@ -123,7 +130,7 @@ class Vault:
         elif label not in self.secrets:  # another's spelling
             self._search_for(value, secret)
             return label
-        elif self.secrets[label].origin == "output" and secret.origin != "output":  # a resume can now get it back
+        elif _is_traceable(secret) and not _is_traceable(self.secrets[label]):
             self.secrets[label] = secret._replace(label=label)
             if label in self.recorded:
                 self._record(self.secrets[label])
