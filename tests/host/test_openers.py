@@ -1,7 +1,7 @@
 import pytest
 
 from stepwell.engine.signals import Failure
-from stepwell.host.shell.openers import without_terminal
+from stepwell.shellsyntax.openers import without_terminal
 from tests.host.rig import Rig
 from tests.host.stand_ins import install_container_tools
 
@@ -28,6 +28,11 @@ from tests.host.stand_ins import install_container_tools
         ),
         ("docker compose exec -u root web sh", "docker compose exec -T -u root web sh"),
         ("sudo nsenter -t 1 -m", "sudo nsenter -t 1 -m"),
+        ("docker run --memory 1g -tiv a:b img", "docker run --memory 1g -iv a:b img"),
+        ("docker compose -p run exec web sh", "docker compose -p run exec -T web sh"),
+        ("kubectl -n exec exec --tty=true p -- sh", "kubectl -n exec exec -i p -- sh"),
+        ("ssh -4tp 22 db1", "ssh -T -4p 22 db1"),
+        ("ssh 'db1", "ssh 'db1"),
         ("sudo -i", "sudo -i"),
         ("su - postgres", "su - postgres"),
     ],

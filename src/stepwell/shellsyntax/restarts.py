@@ -17,8 +17,6 @@ def is_restart(call: Call) -> bool:
 
 def with_restarts_as(program: str, text: str) -> str:
     """The text with `program` in the place of each such `exec`."""
-    if "exec " not in text:  # nearly every command, which need not be parsed
-        return text
     try:
         found = [call.words[0] for line in parse(text) for call in line.calls if is_restart(call)]
     except ShellError:

@@ -1,6 +1,6 @@
 """Bash's grammar, one logical line at a time.
 
-tree-sitter-bash is not used here, because it misreads without reporting an error: it takes the line after
+tree-sitter-bash is not used, because it misreads without reporting an error: it takes the line after
 `a | b | c` for more arguments if that line redirects, and misses substitutions in here-documents. Either would rate
 a deletion as harmless. The tests hold this parser against `bash -n`.
 """

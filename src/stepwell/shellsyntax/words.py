@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from stepwell.shellsyntax.literals import ANSI_QUOTED, unquote
+
 MAX_DEPTH = 40
 BLANK = "\ufdd0"  # stands for each character of a placeholder, which bash would take for redirections
 # In a word's shape: text that is known only when it runs. It stays within its word, may split, or is meant as several.
@@ -16,7 +18,6 @@ PLAIN = re.compile(r"[^ \t\n|&;()<>'\"\\$`]+")
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 SPECIAL_PARAMETER = re.compile(r"[-@*#?$!0-9]")
 PARAMETER = r"(?a)[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?"
-ANSI_QUOTED = r"(?s)\$'((?:[^'\\]|\\.)*+)'"
 SPECIAL = re.compile(r"[\\$`\"'(){}]")
 LIST = re.compile(r"\$(?:[@*]|\{(?:[@*]|!?\w+\[[@*]\]|!\w+[@*]))")
 PATTERN = re.compile(r"[*?\[]|\{(?=[^}]*(?:,|\.\.))")
@@ -200,11 +201,11 @@ class Scanner:
             case '"':
                 return self._double_quoted()
             case "$" if self.at("$'"):
-                if not (found := self.take(re.compile(ANSI_QUOTED))):
+                if not (found := self.take(re.compile(ANSI_QUOTED, re.DOTALL))):
                     raise ShellError("a $' is never closed", start, unfinished=True)
                 self.line.quoted.append(found.span())
-                self.line.opaque |= bool(re.search(r"\\[^tnr'\\]", found[1]))
-                return found[1].replace("\\n", "\n")
+                self.line.opaque |= bool(re.search(r"\\[xuUc0]", found[0]))  # shells differ on these
+                return unquote(found[0])
             case "$" | "`":
                 self._expansion()
             case "<" | ">" if self.at(("<(", ">(")):

@@ -27,6 +27,7 @@ class Handoff(NamedTuple):
     attached: bool = True  # the command gets our input, without which a shell ends at once
     risk: Risk = "read"  # of the wrapper itself
     sure: bool = True  # that these words are the command
+    arguments: Arguments | None = None  # the wrapper's own
 
 
 class Prefix(NamedTuple):
@@ -43,7 +44,7 @@ ENTERS_REMOTE = Handoff((), remote=True, empty="shell", risk="change")
 FANS_OUT = Handoff((), reread=True, remote=True)
 PREFIXES = {
     **dict.fromkeys(("command", "builtin", "time", "nice", "ionice", "stdbuf", "sshpass", "busybox"), Prefix()),
-    **dict.fromkeys(("setpriv", "bundle exec"), Prefix()),
+    **dict.fromkeys(("setpriv", "torsocks", "proxychains", "bundle exec"), Prefix()),
     **dict.fromkeys(("timeout", "taskset", "chrt", "gosu", "su-exec"), Prefix(1)),
     **dict.fromkeys(("nohup", "setsid", "coproc", "exec", "strace", "ltrace", "chpst"), Prefix(0, ACTS)),
     **dict.fromkeys(("nsenter", "unshare", "pkexec", "run0"), Prefix(0, ENTERS)),
@@ -103,9 +104,9 @@ def _ends_in_shell(words: Words) -> bool:
 def _checked(handoff: Handoff, arguments: Arguments) -> list[Handoff]:
     """After an option that is not known, the command may start at another word."""
     if arguments.is_clear_before(len(arguments.words) - len(arguments.rest), lone_variables=True):
-        return [handoff]
+        return [handoff._replace(arguments=arguments)]
     words = handoff.words[-1:] if _ends_in_shell(handoff.words) else handoff.words
-    return [handoff._replace(words=words, risk="change", sure=False)]
+    return [handoff._replace(words=words, risk="change", sure=False, arguments=arguments)]
 
 
 def _prefix(arguments: Arguments, prefix: Prefix) -> list[Handoff]:

@@ -9,12 +9,11 @@ from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.signals import Failure
 from stepwell.host.child import Sink
 from stepwell.host.processes import MAX_OUTPUT_BYTES
-from stepwell.host.shell import words
 from stepwell.host.shell.dialects import is_ours_to_set
 from stepwell.host.shell.session import Session
 from stepwell.host.shell.stopping import stop
 from stepwell.host.shell.verdicts import judge
-from stepwell.shellsyntax.restarts import with_restarts_as
+from stepwell.shellsyntax import literals
 
 TIMED_OUT = 124  # as timeout(1) says it
 STILL_RUNNING = "it may still be running"
@@ -35,7 +34,9 @@ def source_of(effect: RunShell) -> str:
         raise Failure("a command cannot hold a NUL character")
     if effect.interpreter:
         text = _through_interpreter(effect, effect.interpreter, text)
-    else:
+    elif "exec " in text:
+        from stepwell.shellsyntax.restarts import with_restarts_as  # most runs of a stored Program need no parser
+
         text = with_restarts_as("\\__sw_restart", text)
     return f"\\__sw_visit {_path(effect.directory)}\n{text}" if effect.directory else text
 
@@ -44,7 +45,7 @@ def _path(path: str) -> str:
     """Quoted, but for a ~ at its start."""
     home = re.match(r"(~[\w.-]*(/|$))?", path)
     assert home
-    return home[0] + (words.quote(path[home.end() :]) if path[home.end() :] else "")
+    return home[0] + (literals.quote(path[home.end() :]) if path[home.end() :] else "")
 
 
 def _through_interpreter(effect: RunShell, interpreter: str, text: str) -> str:
@@ -54,7 +55,7 @@ def _through_interpreter(effect: RunShell, interpreter: str, text: str) -> str:
     exports = "".join(f"export {name}; " for name in effect.variables if name.isidentifier() and mentions(text, name))
     return (
         '( __sw_folder=$(mktemp -d) || exit; trap \'rm -rf "$__sw_folder"\' EXIT; trap "exit 130" INT TERM HUP; '
-        f'printf "%s\\n" {words.quote(text)} >"$__sw_folder/script"; {exports}{interpreter} "$__sw_folder/script" )'
+        f'printf "%s\\n" {literals.quote(text)} >"$__sw_folder/script"; {exports}{interpreter} "$__sw_folder/script" )'
     )
 
 
@@ -89,7 +90,7 @@ class Capture:
         if kept is None:
             note = f"its output is over the limit of {MAX_OUTPUT_BYTES // 2**20} MB for saving"
             return result._replace(failed=True, note=note)
-        return result._replace(output=words.to_text(bytes(kept)))
+        return result._replace(output=literals.to_text(bytes(kept)))
 
 
 class Limit(NamedTuple):

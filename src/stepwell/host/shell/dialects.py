@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
-from stepwell.host.shell import words
 from stepwell.host.shell.snapshots import OWN_VARIABLE, BashSnapshots, PosixSnapshots, Snapshots
+from stepwell.shellsyntax import literals
 
 #: An opener passes the link on to another shell; in a closer, `exit` really ends this one.
 Role = Literal["step", "opener", "closer"]
@@ -62,8 +62,8 @@ class Dialect:
 
     def _definition(self, kind: str, name: str, text: str | None) -> str:
         if text is None:
-            text = f"{UNDO[kind]} {words.quote(name)}" if kind in UNDO else ":"
-        return f"\\command eval {words.quote(text)}"
+            text = f"{UNDO[kind]} {literals.quote(name)}" if kind in UNDO else ":"
+        return f"\\command eval {literals.quote(text)}"
 
 
 class Bash(Dialect):
@@ -72,7 +72,7 @@ class Bash(Dialect):
     input, nothing, output, reports = 234, 235, 233, 231
 
     def quote(self, text: str) -> str:
-        return words.quote_in_ascii(text)
+        return literals.quote_in_ascii(text)
 
     def greeting(self, mark: str, reports: int) -> str:
         return f"__sw_mark='{mark}' __sw_reports={reports}; eval {self.quote(script(self.prelude))}"
@@ -113,10 +113,10 @@ class Posix(Dialect):
     reminder = "\\__sw_end 130"
 
     def quote(self, text: str) -> str:
-        return words.quote(text).replace("\n", "'\"$__sw_newline\"'")
+        return literals.quote(text).replace("\n", "'\"$__sw_newline\"'")
 
     def greeting(self, mark: str, reports: int) -> str:
-        return f"__sw_mark='{mark}'; eval {words.quote(script(self.prelude))}"
+        return f"__sw_mark='{mark}'; eval {literals.quote(script(self.prelude))}"
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         body = f'{{ {{ \\__sw_resume && :; }} 2>&-\n{text}\n\n}}; {{ \\__sw_note end "$?"; }} 2>&-'
@@ -126,7 +126,7 @@ class Posix(Dialect):
     def assignment(self, name: str, variable: ShellVariable | None) -> str:
         commands = [f"\\command unset -v {name}"]
         if variable is not None and isinstance(variable.value, str):
-            commands.append(f"{name}={words.quote(variable.value)}")
+            commands.append(f"{name}={literals.quote(variable.value)}")
             commands += [
                 f"{word} {name}" for flag, word in (("x", "export"), ("r", "readonly")) if flag in variable.flags
             ]

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from stepwell.engine.signals import Failure
 from stepwell.host.child import POLL_SECONDS, Sink
 from stepwell.host.process_table import Process, family, parse_ps, parse_stat
-from stepwell.host.shell import openers, words
 from stepwell.host.shell.dialects import Bash, Posix, script
 from stepwell.host.shell.leftovers import SETTLING_SECONDS, Leftovers, of_jobs
 from stepwell.host.shell.session import CUT_OFF, Session
+from stepwell.shellsyntax import literals, openers
 
 #: Asks the person for a password. None if there is nobody to ask.
 AskPassword = Callable[[str], Awaitable[str]] | None
@@ -56,7 +56,7 @@ class FarSession(Session):
 
     def _hear(self, kind: str, text: str) -> None:
         if kind == "process":
-            self._table += filter(None, [parse_stat(line := words.to_bytes(text)) or parse_ps(line)])
+            self._table += filter(None, [parse_stat(line := literals.to_bytes(text)) or parse_ps(line)])
         elif kind in ("answer", "mixed", "dialect", "listed", "died"):
             self._heard[kind] = text
         else:
@@ -143,7 +143,7 @@ class FarSession(Session):
             return
         for _ in range(PASSWORD_TRIES):
             password = self._sudo_password or await self._ask_password(f"Password for sudo on {self._where}: ")
-            offer = f"\\printf '%s\\n' {words.quote(password)} | \\sudo -S -p '' -v && echo accepted"
+            offer = f"\\printf '%s\\n' {literals.quote(password)} | \\sudo -S -p '' -v && echo accepted"
             if not password or (await self.output_of(offer)).endswith("accepted\n"):
                 self._sudo_password = password
                 return

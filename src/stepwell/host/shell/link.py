@@ -10,10 +10,10 @@ from stepwell.engine.signals import Failure
 from stepwell.host import process_table
 from stepwell.host.child import Child, Sink
 from stepwell.host.context import HostSettings
-from stepwell.host.shell import words
 from stepwell.host.shell.leftovers import SETTLING_SECONDS, Leftovers, of_jobs
 from stepwell.host.shell.marks import Marks
 from stepwell.host.shell.terminal import Pty
+from stepwell.shellsyntax import literals
 
 BASH = ("bash", "--norc", "--noprofile", "--noediting", "-i")
 SAID_BYTES = 2000
@@ -81,7 +81,7 @@ class Link:
 
     def send(self, line: str) -> None:
         if self.alive:
-            self.child.write(words.to_bytes(line) + b"\n")
+            self.child.write(literals.to_bytes(line) + b"\n")
 
     async def until(self, condition: Callable[[], bool], seconds: float | None = None) -> bool:
         """Waits for messages until the condition holds, the link ends or the time is up. Returns whether it holds."""
@@ -123,7 +123,7 @@ class Link:
 
     def _deliver(self, message: bytes) -> None:
         number, _, text = message.partition(b" ")
-        kind, _, rest = words.to_text(text).partition(" ")
+        kind, _, rest = literals.to_text(text).partition(" ")
         if listener := self._listeners.get(number):
             listener(kind, rest)
         if self._waiter and self._waiter[0]():

@@ -10,12 +10,12 @@ from stepwell.engine.signals import Failure
 from stepwell.host import process_table
 from stepwell.host.child import Sink
 from stepwell.host.process_table import Process
-from stepwell.host.shell import words
 from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
 from stepwell.host.shell.leftovers import Leftovers
 from stepwell.host.shell.link import Link
 from stepwell.host.shell.snapshots import BashSnapshots
 from stepwell.host.shell.verdicts import Outcome
+from stepwell.shellsyntax import literals
 
 EXIT_TRAP_SECONDS = 30.0
 ROOT = "0"
@@ -147,7 +147,7 @@ class Session:
         output = bytearray()
         with self.side_channel(output.extend) as target:
             await self._adjust(f"{{ {command}; }} 2>&1 || :", target)
-        return words.to_text(bytes(output))
+        return literals.to_text(bytes(output))
 
     async def prepare(self, command: str) -> None:
         """Does what this command needs done first."""
@@ -159,7 +159,7 @@ class Session:
             await self._adjust(f"\\__sw_resume || :\n{self.dialect.restoration(state)}")
 
     async def enter(self, directory: str) -> None:
-        await self._adjust(f"\\command cd -- {words.quote(directory)} || :")
+        await self._adjust(f"\\command cd -- {literals.quote(directory)} || :")
         self.lost_directory = None if self.snapshots.directory == directory else directory
 
     async def lend(self, variables: Mapping[str, str], state: ShellState) -> list[str]:

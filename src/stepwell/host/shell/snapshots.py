@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
-from stepwell.host.shell import words
+from stepwell.shellsyntax import literals
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class Snapshots:
         if parts == self._definition_parts:
             return ShellState(variables) if variables else ShellState()
         self._definition_parts = parts
-        directory, definitions = self._read_definitions([words.to_text(part) for part in parts])
+        directory, definitions = self._read_definitions([literals.to_text(part) for part in parts])
         changes = ShellState(
             variables, _differences(self._definitions, definitions), directory if directory != self.directory else None
         )
@@ -71,10 +71,10 @@ class BashSnapshots(Snapshots):
 
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
         # This runs after every command, so only the lines that differ are parsed.
-        text = words.to_text(parts.pop(0))
+        text = literals.to_text(parts.pop(0))
         declarations = set(text.split("\n")) - {""}
-        if not all(map(words.is_whole_line, declarations - self._declarations)):  # a value has a raw newline
-            declarations = set(words.lines(text))
+        if not all(map(literals.is_whole_line, declarations - self._declarations)):  # a value has a raw newline
+            declarations = set(literals.lines(text))
         changes: dict[str, ShellVariable | None] = {
             match[2]: None for match in _users(self._declarations - declarations)
         }
@@ -97,17 +97,17 @@ class BashSnapshots(Snapshots):
         definitions |= _each("option", set(options.split(":")) - OWN_OPTIONS, "set -o {}".format)
         definitions |= _each("shopt", shopts.split(":") if shopts else old_shopts.split()[::2], "shopt -s {}".format)
         if pushed := stack.splitlines()[:0:-1]:
-            definitions["directory stack"] = "\n".join(f"pushd -n -- {words.quote(path)} >&-" for path in pushed)
+            definitions["directory stack"] = "\n".join(f"pushd -n -- {literals.quote(path)} >&-" for path in pushed)
         return directory, definitions
 
 
 class PosixSnapshots(Snapshots):
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
-        assignments, marked = (words.lines(words.to_text(parts.pop(0))) for _ in range(2))
+        assignments, marked = (literals.lines(literals.to_text(parts.pop(0))) for _ in range(2))
         marks = {line.partition("=")[0] for line in marked}
         variables = {
             name: ShellVariable(
-                words.unquote(value), "r" * (f"readonly {name}" in marks) + "x" * (f"export {name}" in marks)
+                literals.unquote(value), "r" * (f"readonly {name}" in marks) + "x" * (f"export {name}" in marks)
             )
             for name, _, value in (line.partition("=") for line in assignments)
             if name.isidentifier() and not OWN_VARIABLE.fullmatch(name)
@@ -122,8 +122,8 @@ class PosixSnapshots(Snapshots):
 
 
 def _common_definitions(aliases: str, previous: str, letters: str, umask: str) -> dict[str, str]:
-    definitions = {"umask": f"umask {umask.strip()}", "directory before": f"OLDPWD={words.quote(previous)}"}
-    for line in words.lines(aliases):
+    definitions = {"umask": f"umask {umask.strip()}", "directory before": f"OLDPWD={literals.quote(previous)}"}
+    for line in literals.lines(aliases):
         assignment = line.removeprefix("alias ")
         definitions[f"alias {assignment.partition('=')[0]}"] = f"alias {assignment}"
     options = (OPTION_LETTERS[letter] for letter in letters if letter in OPTION_LETTERS)
@@ -142,9 +142,9 @@ def _users(declarations: set[str]) -> list[re.Match[str]]:
 def _variable(flags: str, text: str | None) -> ShellVariable | None:
     flags = flags.strip("-")
     if "a" not in flags and "A" not in flags:
-        return None if text is None else ShellVariable(words.unquote(text), flags)
+        return None if text is None else ShellVariable(literals.unquote(text), flags)
     # Before 4.4, bash quotes the whole list once more.
-    items = words.elements(words.unquote(text) if text and text[0] == "'" else text or "")
+    items = literals.elements(literals.unquote(text) if text and text[0] == "'" else text or "")
     dense = "a" in flags and list(items) == [str(index) for index in range(len(items))]
     return ShellVariable(list(items.values()) if dense else items, flags)
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from stepwell.host.context import Terminal
-from stepwell.host.shell import words
+from stepwell.shellsyntax import literals
 
 # How often size and modes are compared. Keys are left alone for the first tick, which most commands do not outlast.
 TICK_SECONDS = 0.05
@@ -151,7 +151,7 @@ class Keyboard:
                 finally:
                     loop.remove_reader(descriptor)
                 show(b"\n")
-                return words.to_text(os.read(descriptor, 4096)).removesuffix("\n")
+                return literals.to_text(os.read(descriptor, 4096)).removesuffix("\n")
 
 
 class _Relay:

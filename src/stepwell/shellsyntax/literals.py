@@ -1,8 +1,12 @@
-"""Reads the quoted words that shells print, and writes words that they read back exactly."""
+"""Words with no expansion in them: reading their quotes, and writing text so that a shell reads it back exactly.
+
+Shells print their state in such words, after every command, so this reads them without the parser.
+"""
 
 import re
 
-_QUOTED = r"""\$'(?:[^'\\]++|\\.)*+'|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
+ANSI_QUOTED = r"\$'(?:[^'\\]++|\\.)*+'"
+_QUOTED = rf"""{ANSI_QUOTED}|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
 _PIECES = re.compile(_QUOTED, re.S)
 _LINES = re.compile(rf"""(?:[^\n'"\\$]++|{_QUOTED}|\$)++""", re.S)
 _ELEMENTS = re.compile(rf"""\[((?:{_QUOTED}|[^\]])*+)\]=((?:{_QUOTED}|[^ )])*+)""", re.S)
