@@ -165,3 +165,13 @@ def test_a_known_secret_beyond_ascii_in_the_output_of_exec(monkeypatch):
     monkeypatch.setenv("API_TOKEN", Path(write("vault", "é-s3kr1t")).read_text())
     write("a.moo", 'notify(player, exec({"sh", "cat vault"})[2]);')
     assert shown(stepwell("run", "a.moo", *NEVER)).startswith("[secret:API_TOKEN")
+
+
+def test_a_person_reveals_one_on_their_own_screen_and_the_report_says_so(terminal):
+    child = terminal("run", book("cat reply", "touch made"))
+    for typed, answer in [(":reveal other", "holds no secret other"), (":reveal password", SECRET)]:
+        child.expect_exact("quit:" if "other" in typed else "> ")
+        child.sendline(typed)
+        child.expect_exact(answer)
+    status, screen = converse(child, ("> ", "y"))
+    assert (status, screen.count(SECRET), rendered("md").count("revealed the secret password")) == (0, 1, 1)

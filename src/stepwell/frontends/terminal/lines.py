@@ -6,7 +6,9 @@ from stepwell.frontends.terminal.display import MAIN
 from stepwell.frontends.terminal.keyboard import Keyboard
 from stepwell.frontends.terminal.questions import show_items
 from stepwell.frontends.terminal.screen import Screen
+from stepwell.service.errors import BadInput
 from stepwell.service.events import Item, Prompt, Reply
+from stepwell.service.text import visible
 
 HELP = {
     "shell": ("!COMMAND", "run a command of your own, in this step's shell"),
@@ -19,6 +21,8 @@ HELP = {
 }
 WORDS = {"go": "goto", "outline": "goto"}
 
+Reveal = Callable[[str], str]  # a secret's value, by its name
+
 
 class Answered(Exception):
     """The line was no answer to what was asked, but is a reply to the prompt as a whole."""
@@ -28,10 +32,11 @@ class Answered(Exception):
 
 
 class Lines:
-    def __init__(self, screen: Screen, keyboard: Keyboard, prompt: Prompt) -> None:
+    def __init__(self, screen: Screen, keyboard: Keyboard, prompt: Prompt, reveal: Reveal | None) -> None:
         self._screen = screen
         self._keyboard = keyboard
         self._prompt = prompt
+        self._reveal = reveal
         # Another task's question may have to give the terminal up to a command, which only a plain line can.
         self.redraws = screen.live and prompt.task == MAIN
 
@@ -49,6 +54,8 @@ class Lines:
                 self._help()
             elif typed.startswith("!") and "shell" in self._prompt.detours:
                 raise Answered(Reply("shell", typed[1:]))
+            elif action == "reveal" and self._reveal is not None:
+                self._show_secret(self._reveal, rest.strip())
             elif action in self._prompt.detours:
                 if reply := await self._detour(action, rest.strip()):
                     raise Answered(reply)
@@ -62,6 +69,12 @@ class Lines:
         if self.redraws:
             return await self._keyboard.edited_line(message, words, text)
         return await self._keyboard.line(message(""))
+
+    def _show_secret(self, reveal: Reveal, name: str) -> None:
+        try:
+            self._screen.say(visible(reveal(name)) if name else "  Which? For [secret:NAME], type :reveal NAME")
+        except BadInput as error:
+            self._screen.say(self._screen.style(f"  {error}", fg="red"))
 
     def _items(self, action: str) -> Sequence[Item]:
         prompt = self._prompt
@@ -96,6 +109,7 @@ class Lines:
 
     def _help(self) -> None:
         rows = [HELP[action] for action in self._prompt.detours]
+        rows += [(":reveal NAME", "show a secret on this screen; the report says that you did")] * bool(self._reveal)
         rows += [(":skip, :quit", "where a value is asked for")] * ("quit" in self._prompt.actions)
         for usage, meaning in [*rows, ("Tab, Up", "complete, and recall what you typed")]:
             self._screen.say(f"    {self._screen.style(usage.ljust(16), bold=True)}{meaning}")

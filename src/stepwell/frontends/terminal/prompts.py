@@ -6,7 +6,7 @@ from stepwell.frontends.terminal import questions
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.forms import Form
 from stepwell.frontends.terminal.keyboard import Keyboard
-from stepwell.frontends.terminal.lines import Answered, Lines
+from stepwell.frontends.terminal.lines import Answered, Lines, Reveal
 from stepwell.service.errors import Failure, Halt
 from stepwell.service.events import AskText, AskWhere, Choose, Consent, Field, Prompt, Recover, Reply
 
@@ -23,13 +23,14 @@ class TerminalPerson:
 
     def __init__(self, display: Display, keyboard: Keyboard) -> None:
         self.asking = False
+        self.reveal: Reveal | None = None  # the run's, once it is going
         self._display = display
         self._keyboard = keyboard
 
     async def ask(self, prompt: Prompt) -> Reply:
         self.asking = True
         try:
-            return await _Dialogue(self._display, self._keyboard, prompt).hold()
+            return await _Dialogue(self._display, self._keyboard, prompt, self.reveal).hold()
         except Answered as answered:
             return answered.reply
         except EOFError:
@@ -41,12 +42,12 @@ class TerminalPerson:
 
 
 class _Dialogue:
-    def __init__(self, display: Display, keyboard: Keyboard, prompt: Prompt) -> None:
+    def __init__(self, display: Display, keyboard: Keyboard, prompt: Prompt, reveal: Reveal | None) -> None:
         self._display = display
         self._screen = display.screen
         self._keyboard = keyboard
         self._prompt = prompt
-        self._lines = Lines(self._screen, keyboard, prompt)
+        self._lines = Lines(self._screen, keyboard, prompt, reveal)
         self._form = Form(self._screen, keyboard, self._lines, prompt)
 
     async def hold(self) -> Reply:

@@ -86,6 +86,8 @@ class Session:
         """Returns the exit status."""
         began = time.monotonic()
         handle_signals(lambda: self._interrupt(run), run.leave)
+        if self.person is not None:
+            self.person.reveal = run.reveal_secret
         clock = asyncio.create_task(self.show_elapsed())
         try:
             closed = await run.execute()
