@@ -14,12 +14,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from stepwell.frontends.moo_server import files
 from stepwell.moo.builtins.catalog import BUILTINS
+from stepwell.moo.server.starter import starter_world
+from stepwell.moo.textdump import Database
 from stepwell.moo.values import SYSTEM, MooList
 from stepwell.moo.world.objects import DEBUG, EXECUTE, READ, Verb
-from stepwell.moo.world.starter import WIZARD_NUMBER, starter_world
-from stepwell.moo.world.textdump import Database
+from stepwell.moo.world.starter import WIZARD_NUMBER
+from stepwell.service.moo import dumps
 
 TASKS, CONNECTIONS, ROUND_TRIPS = 10_000, 200, 500
 FEW_OBJECTS, MANY_OBJECTS, TRIES = 10_000, 100_000, 2
@@ -59,7 +60,11 @@ def world_of(count: int) -> Database:
         if number % 10 == 1:
             thing.verbs.append(Verb("use", WIZARD_NUMBER, DEBUG | EXECUTE, thing.id))
             thing.verbs[0].program(f'if (args) player:tell("You use ", this.name, {number}); endif', BUILTINS)
-    return Database(world, [], [])
+    return Database(world)
+
+
+def save(database: Database, path: Path) -> None:
+    assert dumps.Dumper(path, lambda _: None).save(lambda: database)
 
 
 @contextmanager
@@ -83,7 +88,7 @@ def round_trips(folder: Path) -> tuple[float, float]:
     with ExitStack() as stack:
         ports = []
         for name in ("empty.db", "full.db"):
-            files.save(world_of(0), folder / name, print)
+            save(world_of(0), folder / name)
             ports.append(stack.enter_context(serving(folder / name)))
         empty, full = (Client(port, "wizard", stack) for port in ports)
         for number in range(CONNECTIONS - 1):
@@ -108,8 +113,8 @@ def least_time(work: Callable[[], object]) -> float:
 def load_and_dump(path: Path, count: int) -> tuple[float, float]:
     """Processor seconds for each object."""
     database = world_of(count)
-    dump = least_time(lambda: files.save(database, path, print))
-    return least_time(lambda: files.load(path, print)) / count, dump / count
+    dump = least_time(lambda: save(database, path))
+    return least_time(lambda: dumps.load(path)) / count, dump / count
 
 
 def report(what: str, small: float, large: float) -> bool:

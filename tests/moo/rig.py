@@ -1,17 +1,18 @@
 """A MOO server on a real machine, in memory: time passes only when a test says so, and no socket is opened."""
 
-from stepwell.engine.effects.system import Moment, Now, RandomBits, ReadEnvironment, RunProcess, Sleep
+from stepwell.engine.effects.system import Moment, RandomBits, ReadEnvironment, RunProcess, Sleep
 from stepwell.engine.inputs import Outcome
 from stepwell.engine.machine import Machine
 from stepwell.moo.builtins.catalog import BUILTINS
-from stepwell.moo.server.connections import Ends
-from stepwell.moo.server.realm import SaveDatabase, ServerRealm
-from stepwell.moo.values import SYSTEM
+from stepwell.moo.runtime.connections import Endpoints, Listener
+from stepwell.moo.server.effects import BeginDump, DumpAndStop, FinishDump, Hooks, InBackground
+from stepwell.moo.server.server import Server
+from stepwell.moo.textdump import Database
+from stepwell.moo.textdump.reader import check_verbs, read_textdump
+from stepwell.moo.textdump.writer import write_textdump
+from stepwell.moo.values import SYSTEM, MooError
 from stepwell.moo.world.objects import ANY_OBJECT, ANY_PREPOSITION, DEBUG, EXECUTE, Verb
-from stepwell.moo.world.reader import read_textdump
 from stepwell.moo.world.starter import ROOT, WIZARD_NUMBER, bare_world
-from stepwell.moo.world.textdump import Database
-from stepwell.moo.world.writer import write_textdump
 
 LOG_IN = "return args ? toobj(args[1]) | 0;"
 EVAL = """
@@ -32,15 +33,16 @@ def small_world():
         verb = Verb(name, WIZARD_NUMBER, DEBUG | EXECUTE, holder, (ANY_OBJECT, ANY_PREPOSITION, ANY_OBJECT))
         assert verb.program(code, BUILTINS) == []
         world[holder].verbs.append(verb)
-    return Database(world, [], [])
+    return Database(world)
 
 
-def dumped(database, warn=print):
-    return write_textdump(database, warn)
+dumped = write_textdump
 
 
-def loaded(raw, warn=print, **options):
-    return read_textdump(raw, "test.db", BUILTINS, warn, **options)
+def loaded(raw, warn=print):
+    database = read_textdump(raw, "test.db")
+    check_verbs(database.world, BUILTINS, warn)
+    return database
 
 
 def define(name, code, flags="xd", holder="$root", arguments='{"this", "none", "this"}'):
@@ -51,11 +53,11 @@ def define(name, code, flags="xd", holder="$root", arguments='{"this", "none", "
 
 
 class Client:
-    ends = Ends("127.0.0.1", 7777, "127.0.0.1", 50000)
+    endpoints = Endpoints("127.0.0.1", 7777, "127.0.0.1", 50000)
 
     def __init__(self, moo):
         self.moo, self.output, self.open, self.listening = moo, b"", True, True
-        self.connection = moo.realm.connect(self, moo.now, moo.most_connections)
+        self.connection = moo.realm.accept(self, Listener(), moo.most_connections)
 
     def send(self, data, *, flush=True):
         self.output += data
@@ -64,7 +66,7 @@ class Client:
     def unsent(self):
         return 0
 
-    def listen(self, wanted):
+    def set_reading(self, wanted):
         self.listening = wanted
 
     def close(self):
@@ -89,15 +91,22 @@ class Moo:
         database = database or small_world()
         self.now, self.log, self.dumps = now, [], []
         self.machine = Machine({}.__getitem__)
-        self.realm = ServerRealm(database, self.machine, lambda: None, self.log.append, first_id=0)
-        self.realm.start(database, now)
+        hooks = Hooks(lambda: None, self.log.append, lambda: Moment(self.now, 0, "UTC"))
+        self.realm = Server(database.world, self.machine, hooks, first_id=0)
+        self.lost = self.realm.start(database)
+        self.job_seconds = 0  # that one in the background takes
         self.most_connections = 100
-        self._due = {}
+        self._due, self._results = {}, {}
 
     def connect(self, login="#2"):
         client = Client(self)
         client.type(*filter(None, [login]))
         return client
+
+    def restarted(self, after=0):
+        """Another server, on what this one would dump now."""
+        self.settle()
+        return Moo(loaded(dumped(self.realm.snapshot())), self.now + after)
 
     def settle(self):
         for _ in range(100_000):
@@ -115,7 +124,7 @@ class Moo:
         while due := sorted((at, number) for number, at in self._due.items() if at <= end):
             self.now, number = due[0]
             del self._due[number]
-            self.machine.feed(Outcome(number), self.now)
+            self.machine.feed(Outcome(number, self._results.pop(number, None)), self.now)
             self.settle()
         self.now = end
 
@@ -127,9 +136,16 @@ class Moo:
             case RunProcess():
                 self._due[request.id] = float("inf")
                 return
-            case SaveDatabase(database):
-                self.dumps.append(dumped(database, self.log.append))
-                value = True
+            case InBackground(job):
+                try:
+                    value = job()
+                except MooError as error:
+                    value = error
+                if self.job_seconds:
+                    self._due[request.id], self._results[request.id] = self.now + self.job_seconds, value
+                    return
+            case BeginDump(snapshot) | DumpAndStop(snapshot):
+                value = self.dumps.append(dumped(snapshot()))
             case effect:
-                value = {Now: Moment(self.now, 0, "UTC"), RandomBits: 4, ReadEnvironment: {}}[type(effect)]
+                value = {FinishDump: True, RandomBits: 4, ReadEnvironment: {}}[type(effect)]
         self.machine.feed(Outcome(request.id, value), self.now)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stepwell.moo.server.telnet import MAX_LINE_BYTES, LineReader
-from stepwell.moo.world.starter import starter_world
-from stepwell.moo.world.textdump import Database
+from stepwell.moo.runtime.telnet import MAX_LINE_BYTES, LineReader
+from stepwell.moo.server.starter import starter_world
+from stepwell.moo.textdump import Database
 from tests.moo.rig import Client, Moo, define, dumped, loaded
 
 STREAM = b"\xff\xfd\x01lo\xff\xfa\x18\x00xterm\n\xff\xff\xff\xf0ok\r\0a\xc3\xa9b\x1b\r\n\nnx\x7fo\ttab\n\xff\xf4"
@@ -89,7 +89,7 @@ def test_an_object_with_no_connection_can_be_made_to_type(moo, wizard):
     code = 'o = create($root); for x in ({"a", "b"}) force_input(o, "add " + x); endfor force_input(o, "add c", 1);'
     assert wizard.eval(code + "return o in connected_players(1);") == "0"
     assert wizard.eval("return #4.name;") == '"cab"'
-    assert not moo.realm.puppets
+    assert not moo.realm.forced_input
 
 
 def test_the_database_chooses_the_flush_command(moo, wizard, programmer):

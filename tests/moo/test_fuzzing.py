@@ -92,8 +92,11 @@ def test_damaged_source_is_refused_with_its_line_or_prints_as_itself(seed):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_damaged_textdump_is_refused_with_its_line_or_can_be_served_and_saved(moo, wizard, seed):
+    wizard.eval(define("new", "return new_waif();"))
     wizard.eval("""a = create($root); b = create({a, create($root)}); move(b, a); recycle(create(a));
-        add_property(a, "p", {1.5, [#1 -> E_DIV], true}, {player, "rc"}); fork (5) a.p = b; endfork dump_database();""")
+        add_property(a, "p", {1.5, [#1 -> E_DIV], true}, {player, "rc"}); fork (5) a.p = b; endfork
+        fork (0) add_property(b, "q", {$root:new(), create(a, 1)}, {player, ""});
+        for i in (a.p) suspend(5); endfor endfork suspend(0); dump_database();""")
     dice, refused = random.Random(seed), 0
     for _ in range(300):
         lines = damaged(dice, dice.choice([moo.dumps[0], VERSION_4]).decode("latin-1").split("\n"), ODD_LINES)

@@ -1,7 +1,7 @@
 import pytest
 
-from stepwell.moo.runtime.realm import MAX_DEPTH
 from stepwell.moo.syntax import room_to_recurse
+from stepwell.moo.world.options import MAX_DEPTH
 from tests.moo.rig import define
 
 TELL = "notify(player, tostr(%s));"
@@ -61,7 +61,7 @@ def test_the_stack_may_be_made_deeper_up_to_a_point(wizard, allowed, depth):
 
 
 def test_the_number_of_tasks_is_limited(wizard, monkeypatch):
-    monkeypatch.setattr("stepwell.moo.runtime.realm.MAX_TASKS", 10)
+    monkeypatch.setattr("stepwell.moo.runtime.tasks.MAX_TASKS", 10)
     code = "n = 1; try while (1) fork (9) endfork n = n + 1; endwhile except (E_QUOTA) return n; endtry"
     assert wizard.eval(code) == "10"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from stepwell.moo.builtins.catalog import BUILTINS
-from stepwell.moo.world.textdump import Database
+from stepwell.moo.textdump import Database
 from tests.moo.rig import Moo, define, dumped, loaded
 
 ANSWERS = {
@@ -22,7 +22,7 @@ ANSWERS = {
     'function_info("notify")': '{"notify", 2, 4, {1, 2, -1, -1}}',
     "length(1, 2)": "raised E_ARGS",
     "sqrt(4)": "raised E_TYPE",
-    "create($root, 1)": "raised E_INVARG",
+    "create($root, 1)": "*anonymous*",
     "ctime(253402300800)": '"Sat Jan  1 00:00:00 10000 UTC"',
     "ctime(-(2 ^ 62))": "raised E_INVARG",
     'mapkeys(pcre_match("b", "(a)?(b)")[1])': '{"0", "2"}',

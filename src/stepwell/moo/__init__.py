@@ -1,7 +1,8 @@
 """MOO, in ToastStunt's dialect.
 
-`syntax` reads a program and `compiler` makes a Python generator of it, which works on `values` and a `world` through
+`syntax` reads a program and `compiler` makes a Python function of it, which works on `values` and a `world` through
 `runtime` and `builtins`. Its tasks are the engine's. `server` starts them for connections, and `scripts` for runs.
+`textdump` reads and writes worlds. Sockets, files and threads are in `stepwell.service.moo`.
 """
 
 from stepwell.engine.entries import Entry

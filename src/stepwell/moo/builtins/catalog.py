@@ -1,4 +1,4 @@
-"""Every builtin, by name."""
+"""Every builtin that needs nothing outside the engine, by name. A server adds those for files, SQLite and sockets."""
 
 from types import MappingProxyType
 
@@ -6,20 +6,29 @@ from stepwell.moo.builtins import (
     collections,
     conversions,
     encodings,
+    hashes,
     json_text,
+    lifecycle,
     network,
     numbers,
     objects,
+    passwords,
     patterns,
     properties,
+    statistics,
     strings,
     system,
     tasks,
     verbs,
 )
-from stepwell.moo.builtins.declare import Builtin
+from stepwell.moo.runtime.builtin import Builtin, Continuation
 
-PURE = (collections, conversions, encodings, json_text, numbers, patterns, strings)
-WORLDLY = (network, objects, properties, system, tasks, verbs)
-DECLARED = [found for topic in (*PURE, *WORLDLY) for found in vars(topic).values() if isinstance(found, Builtin)]
-BUILTINS = MappingProxyType({found.name: found for found in (*DECLARED, *numbers.FLOAT_FUNCTIONS)})
+PURE = (collections, conversions, encodings, hashes, json_text, numbers, patterns, strings)
+WORLDLY = (lifecycle, network, objects, passwords, properties, statistics, system, tasks, verbs)
+DECLARED = [found for topic in (*PURE, *WORLDLY) for found in vars(topic).values()]
+BUILTINS = MappingProxyType(
+    {found.name: found for found in (*DECLARED, *numbers.FLOAT_FUNCTIONS) if isinstance(found, Builtin)}
+)
+CONTINUATIONS = MappingProxyType(
+    {(found.builtin, found.stage): found for found in DECLARED if isinstance(found, Continuation)}
+)

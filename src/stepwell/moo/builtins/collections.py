@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from stepwell.moo.builtins.declare import builtin
-from stepwell.moo.values import Err, MooError, MooList, MooMap, Value, equal, fold, map_key
+from stepwell.moo.values import Anon, Err, MooError, MooList, MooMap, Value, Waif, equal, fold, map_key
 from stepwell.moo.values.indexing import index, spliced
 from stepwell.moo.values.operators import position
 from stepwell.moo.values.text import to_literal
@@ -79,7 +79,7 @@ def sort(items: MooList, keys: MooList | None = None, natural: int = 0, backward
     if len(keys) != len(items):
         raise MooError(Err.INVARG)
     kinds = set(map(type, keys))
-    if len(kinds) > 1 or kinds & {MooList, MooMap, bool}:
+    if len(kinds) > 1 or kinds & {MooList, MooMap, Anon, Waif, bool}:
         raise MooError(Err.TYPE)
     ranks: list[Any] = list(map(_natural if natural else fold, keys)) if str in kinds else keys
     order = sorted(range(len(items)), key=ranks.__getitem__)

@@ -5,7 +5,21 @@ import re
 
 from stepwell.moo import values
 from stepwell.moo.builtins.declare import builtin
-from stepwell.moo.values import MAX_INT, MIN_INT, SLOT, TYPE_CODES, Err, Limits, MooError, MooList, MooMap, Obj, Value
+from stepwell.moo.values import (
+    MAX_INT,
+    MIN_INT,
+    SLOT,
+    TYPE_CODES,
+    Anon,
+    Err,
+    Limits,
+    MooError,
+    MooList,
+    MooMap,
+    Obj,
+    Value,
+    Waif,
+)
 from stepwell.moo.values.text import to_literal, to_str
 
 INTEGER = re.compile(r"\s*([-+]?)0*(\d+) *", re.ASCII)
@@ -45,7 +59,7 @@ def toobj(value: Value) -> Obj:
 
 @builtin
 def tofloat(value: Value) -> float:
-    if type(value) in (MooList, MooMap, bool):
+    if type(value) in (MooList, MooMap, Anon, Waif, bool):
         raise MooError(Err.TYPE)
     if type(value) is str and not (FLOAT.fullmatch(value) and math.isfinite(float(value))):
         raise MooError(Err.INVARG)
@@ -58,13 +72,14 @@ def equal(left: Value, right: Value) -> bool:
 
 
 @builtin
-def value_bytes(value: Value) -> int:
-    return values.size_of(value)
+def tonum(value: Value) -> int:
+    """The name that `toint` had until LambdaMOO 1.8."""
+    return whole_number(value)
 
 
 def whole_number(value: Value) -> int:
     """Text that is no number gives 0, and a number too large gives the nearest that fits."""
-    if type(value) is MooList or type(value) is MooMap:
+    if type(value) in (MooList, MooMap, Anon, Waif):
         raise MooError(Err.TYPE)
     if type(value) is str:
         found = INTEGER.fullmatch(value)

@@ -1,13 +1,13 @@
-"""Binary strings, base64 and hashes."""
+"""Binary strings, base64 and URLs."""
 
 import binascii
 import re
+from urllib.parse import quote, unquote
 
 from stepwell.moo.builtins.declare import builtin
-from stepwell.moo.values import Err, MooError, Value, fold
+from stepwell.moo.values import Err, MooError, Value
 from stepwell.moo.values.text import flattened, from_binary, raw_bytes, to_binary
 
-HASHES = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
 TO_URL_SAFE, FROM_URL_SAFE = str.maketrans("+/", "-_", "="), str.maketrans("-_", "+/")
 
 
@@ -39,10 +39,10 @@ def decode_base64(text: str, url_safe: Value = 0) -> str:
 
 
 @builtin
-def string_hash(text: str, algorithm: str = "sha256", binary: Value = 0) -> str:
-    import hashlib  # slow to import, and seldom needed
+def url_encode(text: str) -> str:
+    return quote(raw_bytes(text), safe="")
 
-    if fold(algorithm) not in HASHES:
-        raise MooError(Err.INVARG)
-    digest = hashlib.new(fold(algorithm), raw_bytes(text)).digest()
-    return "".join(f"{'~' if binary else ''}{byte:02X}" for byte in digest)
+
+@builtin
+def url_decode(text: str) -> str:
+    return unquote(text, encoding="latin-1")

@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell.moo.builtins.conversions import FLOAT, whole_number
 from stepwell.moo.builtins.declare import builtin
-from stepwell.moo.values import ERRORS, MAX_INT, MIN_INT, Err, MooError, MooList, MooMap, Obj, Value, fold
+from stepwell.moo.values import ERRORS, MAX_INT, MIN_INT, Err, MooError, MooList, MooMap, Obj, Reference, Value, fold
 from stepwell.moo.values.text import to_binary, to_literal
 
 SUFFIXES = {int: "int", float: "float", Obj: "obj", Err: "err"}
@@ -25,6 +25,8 @@ def generate_json(value: Value, mode: str = "common-subset", keep_tildes: Value 
     special = re.compile(SPECIAL if keep_tildes else SPECIAL + "|~[01][0-9A-Fa-f]")
 
     def string(item: Value) -> str:
+        if isinstance(item, Reference):
+            raise MooError(Err.INVARG)
         suffix = f"|{SUFFIXES[type(item)]}" if embed and type(item) in SUFFIXES else ""
         if embed and type(item) is str and item.endswith(MARKS):  # else it would come back as another type
             suffix = "|str"

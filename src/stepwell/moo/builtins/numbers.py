@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 
-from stepwell.moo.builtins.declare import Builtin, builtin
+from stepwell.moo.builtins.declare import builtin
+from stepwell.moo.runtime.builtin import Builtin
 from stepwell.moo.values import Err, MooError, MooList, Value, wrap
 from stepwell.moo.values.operators import finite
 

@@ -1,82 +1,9 @@
-"""Making, moving and recycling objects, and asking how they are related."""
+"""How objects are related, and which there are."""
 
-from stepwell.engine.effects.system import Now
-from stepwell.engine.entries import Work
 from stepwell.moo.builtins.declare import builtin, wizard_builtin
 from stepwell.moo.runtime.activation import Activation
-from stepwell.moo.runtime.calls import call_hook
-from stepwell.moo.values import NOTHING, SYSTEM, Err, MooError, MooList, MooMap, Obj, Raised, Value, fold
-from stepwell.moo.world.objects import FERTILE, PLAYER, MooObject
-
-
-@builtin
-def create(
-    act: Activation, parents: Value, first: Value = None, second: Value = None, third: Value = None
-) -> Work[Obj]:
-    """After the parents come an owner, then in either order a list for `initialize` and a flag for anonymity."""
-    numbers, extras = _objects(parents), [extra for extra in (first, second, third) if extra is not None]
-    owner = extras.pop(0) if type(first) is Obj else act.programmer
-    by_type = {type(extra): extra for extra in extras}
-    if len(by_type) < len(extras) or not by_type.keys() <= {int, MooList}:
-        raise MooError(Err.TYPE)
-    if owner != NOTHING and owner not in act.world.objects:
-        raise MooError(Err.INVARG)
-    numbers = _chosen(act, parents, numbers)
-    if by_type.get(int):
-        raise MooError(Err.INVARG, "Anonymous objects are not supported")
-    return (yield from _bring_forth(act, "create", numbers, owner, None, by_type.get(MooList, [])))
-
-
-@builtin
-def recreate(act: Activation, number: Obj, parent: Obj, owner: Obj | None = None) -> Work[Obj]:
-    if not 0 < number <= act.world.max_object or number in act.world.objects:
-        raise MooError(Err.INVARG)
-    owner = owner if owner is not None and owner in act.world.objects else act.programmer
-    return (yield from _bring_forth(act, "recreate", _chosen(act, parent, [parent]), owner, number, []))
-
-
-@builtin
-def recycle(act: Activation, subject: Value) -> Work[None]:
-    world, thing = act.world, act.world[subject]
-    act.require(thing.owner == act.programmer)
-    try:
-        if act.depth < act.task.max_depth:
-            yield from call_hook(act, "recycle", subject, "recycle")
-        while world.objects.get(subject) is thing and (thing.contents or thing.location != NOTHING):
-            leaving = world[thing.contents[0]] if thing.contents else thing
-            place = leaving.location
-            world.move(leaving, NOTHING)
-            yield from call_hook(act, "recycle", place, "exitfunc", leaving.id)
-    except Raised:  # a faulty verb does not save the object
-        _destroy(act, thing)
-        raise
-    if world.objects.get(subject) is not thing:  # one of those verbs recycled it
-        raise MooError(Err.INVARG)
-    _destroy(act, thing)
-
-
-@builtin
-def move(act: Activation, what: Obj, where: Obj, position: int = 0) -> Work[None]:
-    world, thing = act.world, act.world[what]
-    if position < 0 or (where != NOTHING and where not in world.objects):
-        raise MooError(Err.INVARG)
-    act.require(thing.owner == act.programmer)
-    if where not in (NOTHING, thing.location):
-        act.require(not position or world[where].owner == act.programmer)
-        if not (yield from call_hook(act, "move", where, "accept", what)) and not act.is_wizard:
-            raise MooError(Err.NACC)
-    now, source = (yield from Now()), thing.location
-    gone = world.objects.get(what) is not thing or (where != NOTHING and where not in world.objects)
-    if gone or (source == where and not position):
-        return
-    if where != NOTHING and what in (where, *world.surroundings(world[where])):
-        raise MooError(Err.RECMOVE)
-    world.move(thing, where, position)
-    if source != where:
-        thing.last_move = MooMap([("source", source), ("time", int(now.seconds))])
-        yield from call_hook(act, "move", source, "exitfunc", what)
-        if thing.location == where:
-            yield from call_hook(act, "move", where, "enterfunc", what)
+from stepwell.moo.values import NOTHING, SYSTEM, Anon, Err, MooError, MooList, Obj, Value, Waif, fold
+from stepwell.moo.world.objects import FERTILE, PLAYER
 
 
 @builtin
@@ -91,14 +18,17 @@ def chparents(act: Activation, subject: Value, parents: MooList) -> None:
 
 @builtin
 def valid(act: Activation, subject: Value) -> bool:
-    if type(subject) is not Obj:
+    if type(subject) is Obj:
+        return subject in act.realm.world.objects
+    if type(subject) is not Anon and type(subject) is not Waif:
         raise MooError(Err.TYPE)
-    return subject in act.world.objects
+    return act.world.get(subject) is not None
 
 
 @builtin
 def parent(act: Activation, subject: Value) -> Obj:
-    return next(iter(act.world[subject].parents), NOTHING)
+    parents = act.realm.world[subject].parents
+    return parents[0] if parents else NOTHING
 
 
 @builtin
@@ -112,27 +42,30 @@ def children(act: Activation, subject: Value) -> list[Obj]:
 
 
 @builtin
-def ancestors(act: Activation, subject: Value, itself: Value = 0) -> list[Obj]:
-    return [thing.id for thing in act.world.lineage(act.world[subject])[0 if itself else 1 :]]
+def ancestors(act: Activation, subject: Value, itself: Value = 0) -> list[Value]:
+    return [subject] * bool(itself) + [thing.id for thing in act.world.lineage(act.world[subject])[1:]]
 
 
 @builtin
-def descendants(act: Activation, subject: Value, itself: Value = 0) -> list[Obj]:
-    return [thing.id for thing in act.world.family(act.world[subject])[0 if itself else 1 :]]
+def descendants(act: Activation, subject: Value, itself: Value = 0) -> list[Value]:
+    heirs = act.world.family(act.world[subject])[1:]
+    return [subject] * bool(itself) + [thing.id for thing in heirs if thing.id != NOTHING]
 
 
 @builtin
 def isa(act: Activation, subject: Value, candidates: Value, name_it: int = 0) -> Value:
-    if type(subject) is not Obj:
+    if type(subject) not in (Obj, Anon, Waif):
         raise MooError(Err.TYPE)
-    found = next((number for number in _objects(candidates) if act.world.isa(subject, number)), NOTHING)
-    return found if name_it else int(found != NOTHING)
+    subject = subject.class_.id if type(subject) is Waif else subject
+    wanted: list[Value] = [candidates] if type(candidates) is Anon else object_list(candidates)
+    found = next((each for each in wanted if act.world.isa(subject, each)), NOTHING)
+    return found if name_it else int(found is not NOTHING)
 
 
 @builtin
 def occupants(act: Activation, things: MooList, kinds: Value = None, players: int = 0, inverse: int = 0) -> list[Obj]:
     """With the list alone, the players in it."""
-    wanted = None if kinds is None else _objects(kinds)
+    wanted = None if kinds is None else object_list(kinds)
     if any(type(number) is not Obj or number not in act.world.objects for number in things):
         raise MooError(Err.INVARG)
     if wanted is not None:
@@ -215,7 +148,7 @@ def renumber(act: Activation, subject: Obj) -> Obj:
     return thing.id
 
 
-def _objects(value: Value) -> list[Obj]:
+def object_list(value: Value) -> list[Obj]:
     """An argument that is an object or a list of them."""
     numbers = value if type(value) is MooList else [value]
     if any(type(number) is not Obj for number in numbers):
@@ -223,41 +156,15 @@ def _objects(value: Value) -> list[Obj]:
     return list(numbers)
 
 
-def _chosen(act: Activation, given: Value, numbers: list[Obj]) -> list[Obj]:
+def allowed_parents(act: Activation, given: Value, numbers: list[Obj], flag: int) -> list[Obj]:
     """The parents that the programmer may use. #-1 stands for none, but not in a list."""
     things = [] if type(given) is Obj and given == NOTHING else [act.world[number] for number in numbers]
-    act.require(all(thing.flags & FERTILE or thing.owner == act.programmer for thing in things))
+    act.require(all(thing.flags & flag or thing.owner == act.programmer for thing in things))
     return [thing.id for thing in things]
 
 
 def _reparent(act: Activation, subject: Value, given: Value) -> None:
-    numbers, thing = _objects(given), act.world[subject]
-    numbers = _chosen(act, given, numbers)
+    numbers, thing = object_list(given), act.world[subject]
+    numbers = allowed_parents(act, given, numbers, FERTILE)
     act.require(thing.owner == act.programmer)
     act.world.set_parents(thing, numbers)
-
-
-def _bring_forth(
-    act: Activation, via: str, parents: list[Obj], owner: Obj, number: Obj | None, arguments: list[Value]
-) -> Work[Obj]:
-    act.require(owner == act.programmer)
-    quota = act.world.look_up(owner, "ownership_quota")
-    if type(quota) is int and quota <= 0:
-        raise MooError(Err.QUOTA)
-    number = act.world.create(parents, owner, number).id
-    _adjust_quota(act, owner, -1)
-    yield from call_hook(act, via, number, "initialize", *arguments)
-    return number
-
-
-def _destroy(act: Activation, thing: MooObject) -> None:
-    if act.world.objects.get(thing.id) is thing:
-        _adjust_quota(act, thing.owner, +1)
-        act.world.destroy(thing)
-        if thing.id in act.realm.connections:
-            act.realm.connections[thing.id].boot(act.task, "recycle_msg")
-
-
-def _adjust_quota(act: Activation, owner: Obj, change: int) -> None:
-    if type(quota := act.world.look_up(owner, "ownership_quota")) is int:
-        act.world[owner].slots["ownership_quota"].value = quota + change

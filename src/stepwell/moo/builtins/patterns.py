@@ -62,7 +62,7 @@ def pcre_match(act: Activation, subject: str, pattern: str, case_matters: int = 
     compiled = _compiled(_from_perl, pattern, bool(case_matters))
     names = {number: name for name, number in compiled.groupindex.items()}
     results: list[Value] = []
-    start, most = 0, act.realm.option("pcre_match_max_iterations")
+    start, most = 0, act.realm.options.number("pcre_match_max_iterations")
     while start < len(subject) and (found := compiled.search(subject, start)):
         if len(results) + 1 >= most:
             raise MooError(Err.MAXREC, f"Too many iterations of matching loop: {most}")

@@ -2,9 +2,9 @@
 
 from stepwell.moo.builtins.declare import builtin
 from stepwell.moo.runtime.activation import Activation
-from stepwell.moo.runtime.properties import BUILT_IN, permit
-from stepwell.moo.values import Err, MooError, MooList, Obj, Value, fold
-from stepwell.moo.world.objects import CLEAR, READ, READABLE, WRITABLE, WRITE, MooObject, Slot, letters
+from stepwell.moo.runtime.properties import permit
+from stepwell.moo.values import Anon, Err, MooError, MooList, Obj, Value, fold
+from stepwell.moo.world.objects import BUILT_IN, CLEAR, READ, READABLE, WRITABLE, WRITE, MooObject, Slot, letters
 
 PERMISSIONS = "rwc"
 
@@ -17,14 +17,14 @@ def properties(act: Activation, subject: Value) -> list[str]:
 @builtin
 def add_property(act: Activation, subject: Value, name: str, value: Value, info: MooList) -> None:
     owner, permissions = ownership(act, info, PERMISSIONS, lengths=(2,))
-    thing = opened(act, act.world[subject], WRITABLE)
+    thing = opened(act, act.world.numbered(subject), WRITABLE)
     act.require(owner == act.programmer)
     act.world.define(thing, _free(name), value, owner, permissions)
 
 
 @builtin
 def delete_property(act: Activation, subject: Value, name: str) -> None:
-    thing = opened(act, act.world[subject], WRITABLE)
+    thing = opened(act, act.world.numbered(subject), WRITABLE)
     if fold(name) not in thing.defined:
         raise MooError(Err.PROPNF)
     act.world.undefine(thing, fold(name))
@@ -46,6 +46,7 @@ def set_property_info(act: Activation, subject: Value, name: str, info: MooList)
     if len(info) == 3:
         act.world.rename(thing, fold(name), _free(info[2]))
     slot.owner, slot.permissions = owner, permissions
+    act.world.caches.property_changed(fold(info[2] if len(info) == 3 else name))
 
 
 @builtin
@@ -62,7 +63,7 @@ def clear_property(act: Activation, subject: Value, name: str) -> None:
     slot = _slot(act, thing, name, WRITE)
     if slot.definer is thing:
         raise MooError(Err.INVARG)
-    slot.value = CLEAR
+    act.world.assign(thing, fold(name), CLEAR)
 
 
 def opened(act: Activation, thing: MooObject, flag: int) -> MooObject:
@@ -88,7 +89,7 @@ def _free(name: str) -> str:
 
 
 def _holder(act: Activation, subject: Value) -> MooObject:
-    if type(subject) is not Obj:
+    if type(subject) not in (Obj, Anon):
         raise MooError(Err.INVARG)
     return act.world[subject]
 

@@ -72,11 +72,11 @@ def chr_(act: Activation, *parts: Value) -> str:
 
 @builtin
 def parse_ansi(act: Activation, text: str) -> Work[str]:
-    dice = (yield from act.realm.chance()) if "[random]" in fold(text) else None
+    chance = (yield from act.realm.chance()) if "[random]" in fold(text) else None
 
     def code(tag: re.Match[str]) -> str:
         name = fold(tag[1])
-        return f"\x1b[3{dice.randint(1, 6)}m" if dice and name == "random" else TAGS.get(name, tag[0])
+        return f"\x1b[3{chance.randint(1, 6)}m" if chance and name == "random" else TAGS.get(name, tag[0])
 
     return re.sub(TAG, code, text)
 

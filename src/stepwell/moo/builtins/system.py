@@ -4,7 +4,7 @@ import shlex
 from datetime import datetime, timedelta
 
 from stepwell.engine.effects.people import Recover
-from stepwell.engine.effects.system import Now, ProcessResult, RandomBits, ReadEnvironment, RunProcess
+from stepwell.engine.effects.system import ProcessResult, RandomBits, ReadEnvironment, RunProcess
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Abort, Failure
 from stepwell.moo.builtins.declare import builtin, wizard_builtin
@@ -15,6 +15,8 @@ from stepwell.moo.values.text import from_binary, to_binary
 
 EXEC_FOLDER = "executables/"
 EXEC_PATH = "/bin:/usr/bin"
+MAX_RANDOM_BYTES = 10_000
+RANDOM_BYTES_AT_ONCE = 1024  # a journal holds them as a number, and Python will not print a much longer one
 CALENDAR_CYCLE = 146_097 * 86_400  # seconds in the 400 years after which dates and weekdays repeat
 LAST_MOMENT = (2**31 - 1) * 365 * 86_400
 # That of the dialect, which is what a database wants to know.
@@ -23,17 +25,17 @@ VERSION = {"major": 2, "minor": 7, "release": 0, "ext": "+stepwell", "string": "
 
 @builtin
 def time(act: Activation) -> Work[int]:
-    return int((yield from Now()).seconds)
+    return int((yield from act.realm.now()).seconds)
 
 
 @builtin
 def ftime(act: Activation, clock: int = 0) -> Work[float]:
-    return (yield from Now()).seconds
+    return (yield from act.realm.now()).seconds
 
 
 @builtin
 def ctime(act: Activation, seconds: int | None = None) -> Work[str]:
-    now = yield from Now()
+    now = yield from act.realm.now()
     moment = min(int(now.seconds) if seconds is None else seconds, LAST_MOMENT) + now.utc_offset
     cycles, rest = divmod(moment, CALENDAR_CYCLE)  # Python's years end at 9999
     local = datetime(1970, 1, 1) + timedelta(seconds=rest)
@@ -54,6 +56,18 @@ def random(act: Activation, first: int = MAX_INT, last: int | None = None) -> Wo
 def frandom(act: Activation, first: float, last: float | None = None) -> Work[float]:
     low, high = (0.0, first) if last is None else (first, last)
     return finite((yield from act.realm.chance()).uniform(low, high))
+
+
+@builtin
+def random_bytes(count: int) -> Work[str]:
+    """From the system, and so fit for keys and salts."""
+    if not 0 <= count <= MAX_RANDOM_BYTES:
+        raise MooError(Err.INVARG, "Invalid count", count)
+    raw = b""
+    while len(raw) < count:
+        size = min(count - len(raw), RANDOM_BYTES_AT_ONCE)
+        raw += (yield from RandomBits(8 * size)).to_bytes(size)
+    return to_binary(raw)
 
 
 @wizard_builtin
@@ -100,7 +114,7 @@ def server_version(part: Value = None) -> Value:
 
 @wizard_builtin
 def load_server_options(act: Activation) -> None:
-    act.realm.load_options()
+    act.realm.options.load(act.realm.builtins)
 
 
 @wizard_builtin

@@ -2,13 +2,12 @@
 
 import math
 
-from stepwell.engine.effects.system import Now
 from stepwell.engine.entries import Work
 from stepwell.moo.builtins.declare import builtin, wizard_builtin
 from stepwell.moo.runtime.activation import Activation
-from stepwell.moo.runtime.errors import stack_list
+from stepwell.moo.runtime.errors import as_seen, stack_list
 from stepwell.moo.runtime.tasks import MooTask
-from stepwell.moo.values import MAX_INT, NOTHING, SYSTEM, Err, MooError, MooMap, Obj, Value, size_of
+from stepwell.moo.values import MAX_INT, SYSTEM, Err, MooError, MooMap, Obj, Value, size_of
 from stepwell.moo.values.text import to_str
 
 OLD_CLOCK = (0, 30_000)  # two fields of a task's entry that no longer mean anything
@@ -32,7 +31,7 @@ def suspend(act: Activation, seconds: int | float | None = None) -> Work[Value]:
 @builtin
 def yin(act: Activation, seconds: int | float | None = None, ticks: int = 2000, time: int = 2) -> Work[Value]:
     """Suspend if fewer ticks or seconds than these are left."""
-    option, task = act.realm.option, act.task
+    option, task = act.realm.options.number, act.task
     if seconds is not None and not (
         seconds >= 0 and 0 < ticks < option("fg_ticks") and 0 < time < option("fg_seconds")
     ):
@@ -50,7 +49,11 @@ def resume(act: Activation, number: int, value: Value = 0) -> None:
 
 @builtin
 def kill_task(act: Activation, number: int) -> None:
-    task = act.task if number == act.task.id else _other(act, number, "forked", "suspended", "reading", "executing")
+    task = (
+        act.task
+        if number == act.task.id
+        else _other(act, number, "forked", "suspended", "reading", "executing", "stopped")
+    )
     act.task.services.tasks.kill(task.engine)
 
 
@@ -80,6 +83,15 @@ def set_task_local(act: Activation, value: Value) -> None:
 
 
 @builtin
+def set_thread_mode(act: Activation, mode: int | None = None) -> int:
+    """For the calling verb alone. With 0, nothing else runs while it hashes a password or asks SQLite."""
+    if mode is None:
+        return int(getattr(act, "threaded", True))
+    act.threaded = bool(mode)
+    return 0
+
+
+@builtin
 def task_perms(act: Activation) -> Obj:
     return act.programmer
 
@@ -92,34 +104,34 @@ def set_task_perms(act: Activation, programmer: Obj) -> None:
 
 @builtin
 def caller_perms(act: Activation) -> Obj:
-    return NOTHING if act.caller is None else act.caller.programmer
+    return act.caller.programmer
 
 
 @builtin
 def callers(act: Activation, lines: Value = 0) -> Value:
-    return stack_list(list(act.levels())[1:], lines=bool(lines))
+    return stack_list(act.caller.levels(), act, lines=bool(lines))
 
 
 @builtin
 def task_stack(act: Activation, number: int, lines: Value = 0, with_variables: Value = 0) -> Value:
-    task = _other(act, number, "suspended", "reading", "executing")
-    levels = list(task.top.levels())
-    frames = stack_list(levels, lines=bool(lines))
+    task = _other(act, number, "suspended", "reading", "executing", "stopped")
+    levels = task.top.levels()
+    frames = stack_list(levels, act, lines=bool(lines))
     if not with_variables:
         return frames
     variables = task.variables()
     pairs = zip(frames, levels, strict=True)
-    return [[*frame, variables[level.activation] if level.activation else {}] for frame, level in pairs]
+    return [[*frame, variables[level.depth] if level.verb else {}] for frame, level in pairs]
 
 
 @builtin
 def queued_tasks(act: Activation, with_variables: int = 0, count_only: int | None = None) -> Work[Value]:
-    now = (yield from Now()).seconds
+    now = (yield from act.realm.now()).seconds
     tasks = act.realm.waiting(None if act.is_wizard else act.programmer)
     if count_only:
         return len(tasks)
     tasks.sort(key=lambda task: _turn(task, now))
-    return [_entry(task, now, bool(with_variables) and count_only is None) for task in tasks]
+    return [_entry(act, task, now, bool(with_variables) and count_only is None) for task in tasks]
 
 
 @builtin
@@ -147,9 +159,10 @@ def _turn(task: MooTask, now: float) -> float:
     return math.inf if isinstance(task.until, str) else task.until or now
 
 
-def _entry(task: MooTask, now: float, with_variables: bool) -> list[Value]:
+def _entry(act: Activation, task: MooTask, now: float, with_variables: bool) -> list[Value]:
     top, variables = task.top, task.variables()
     start = task.until if isinstance(task.until, str) else min(round(task.until or int(now)), MAX_INT)
     size = sum(map(size_of, variables.values()))
-    entry = [task.id, start, *OLD_CLOCK, task.owner, top.verb.definer, top.verb.names, top.line, top.this, size]
-    return [*entry, variables[top]] if with_variables else entry
+    entry = [task.id, start, *OLD_CLOCK, task.owner, top.verb.definer, top.verb.names, top.line]
+    entry += [as_seen(top.this, act), size]
+    return [*entry, variables[top.depth]] if with_variables else entry

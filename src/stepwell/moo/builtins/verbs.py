@@ -1,15 +1,16 @@
 """Defining verbs, and running code."""
 
 from stepwell.engine.entries import Work
-from stepwell.moo.builtins.declare import builtin
+from stepwell.moo.builtins.declare import builtin, continuation
 from stepwell.moo.builtins.properties import opened, ownership
-from stepwell.moo.runtime.activation import Activation, Context
-from stepwell.moo.runtime.calls import activate, call_builtin, verb_not_found
+from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.runtime.calls import call_builtin, find_inherited, finished, run_verb
+from stepwell.moo.runtime.frames import BuiltinFrame, Context
 from stepwell.moo.runtime.properties import permit
 from stepwell.moo.syntax import BadSyntax
 from stepwell.moo.syntax.parser import parse
 from stepwell.moo.syntax.printer import listing
-from stepwell.moo.values import NOTHING, Err, MooError, MooList, Obj, Value, fold
+from stepwell.moo.values import NOTHING, Anon, Err, MooError, MooList, Obj, Value, Waif, fold
 from stepwell.moo.world import objects
 from stepwell.moo.world.objects import PREPOSITIONS, READ, READABLE, SPECIFIERS, WRITABLE, WRITE, Verb, letters
 
@@ -25,7 +26,7 @@ def verbs(act: Activation, subject: Value) -> list[str]:
 @builtin
 def add_verb(act: Activation, subject: Value, info: MooList, arguments: MooList) -> int:
     (owner, permissions, names), specifiers = _info(act, info), _specifiers(arguments)
-    thing = opened(act, act.world[subject], WRITABLE)
+    thing = opened(act, act.world.numbered(subject), WRITABLE)
     act.require(owner == act.programmer)
     thing.verbs.append(Verb(names, owner, permissions, thing.id, specifiers))
     act.world.verbs_changed(thing)
@@ -35,7 +36,7 @@ def add_verb(act: Activation, subject: Value, info: MooList, arguments: MooList)
 @builtin
 def delete_verb(act: Activation, subject: Value, which: Value) -> None:
     _check_description(which)
-    thing = opened(act, act.world[subject], WRITABLE)
+    thing = opened(act, act.world.numbered(subject), WRITABLE)
     thing.verbs.remove(_described(act, subject, which))
     act.world.verbs_changed(thing)
 
@@ -49,7 +50,7 @@ def verb_info(act: Activation, subject: Value, which: Value) -> list[Value]:
 @builtin
 def set_verb_info(act: Activation, subject: Value, which: Value, info: MooList) -> None:
     _check_description(which)
-    thing, (owner, permissions, names) = act.world[subject], _info(act, info)
+    thing, (owner, permissions, names) = act.world.numbered(subject), _info(act, info)
     verb = _described(act, subject, which, WRITE)
     act.require(owner == verb.owner)
     verb.owner, verb.permissions, verb.names, verb.run = owner, permissions, names, None
@@ -58,6 +59,7 @@ def set_verb_info(act: Activation, subject: Value, which: Value, info: MooList) 
 
 @builtin
 def verb_args(act: Activation, subject: Value, which: Value) -> list[str]:
+    _need_number(subject)
     direct, preposition, indirect = _described(act, subject, which, READ).arguments
     return [SPECIFIERS[direct], (*PREPOSITIONS, *NO_PREPOSITIONS)[preposition], SPECIFIERS[indirect]]
 
@@ -65,7 +67,7 @@ def verb_args(act: Activation, subject: Value, which: Value) -> list[str]:
 @builtin
 def set_verb_args(act: Activation, subject: Value, which: Value, arguments: MooList) -> None:
     _check_description(which)
-    thing, specifiers = act.world[subject], _specifiers(arguments)
+    thing, specifiers = act.world.numbered(subject), _specifiers(arguments)
     _described(act, thing.id, which, WRITE).arguments = specifiers
 
 
@@ -81,6 +83,7 @@ def verb_code(act: Activation, subject: Value, which: Value, parenthesize: Value
 @builtin
 def set_verb_code(act: Activation, subject: Value, which: Value, lines: MooList) -> list[str]:
     source = _joined(lines)
+    _need_number(subject)
     verb = _described(act, subject, which, WRITE)
     _need_programmer(act)
     return verb.program(source, act.realm.builtins)
@@ -95,7 +98,7 @@ def respond_to(act: Activation, subject: Value, name: str) -> Value:
 
 
 @builtin
-def eval_(act: Activation, first: str, *others: Value) -> Work[MooList]:
+def eval_(act: Activation, first: str, *others: Value) -> Work[Value]:
     _need_programmer(act)
     source = _joined([first, *others])
     verb = objects.eval_verb(act.programmer)
@@ -103,23 +106,23 @@ def eval_(act: Activation, first: str, *others: Value) -> Work[MooList]:
         verb.run = act.realm.compile(parse(source, act.realm.builtins), verb)
     except BadSyntax as error:
         return MooList((0, MooList([str(error)])))
-    return MooList((1, (yield from activate(act, verb, NOTHING, "", MooList(), "eval", Context(act.player)))))
+    frame = BuiltinFrame(act, _evaluated.builtin, _evaluated.stage, (), Context(act.player))
+    return (yield from _evaluated.function(act, run_verb(act.realm, act.task, frame, verb, NOTHING, "", ())))
+
+
+@continuation("eval", "program")
+def _evaluated(act: Activation, call: Work[Value]) -> Work[MooList]:
+    return MooList((1, (yield from call)))
 
 
 @builtin
 def pass_(act: Activation, *args: Value) -> Work[Value]:
-    definer = act.world.objects.get(act.verb.definer)
-    if definer is None or not definer.parents:
-        raise MooError(Err.INVIND)
-    for parent in definer.parents:
-        if (verb := act.world.find_verb(parent, act.name)) is not None:
-            return (yield from activate(act, verb, act.this, act.name, MooList(args)))
-    raise verb_not_found(act.this, act.name)
+    return (yield from finished(find_inherited(act)(act.task, act, act.this, act.name, args)))
 
 
 @builtin
 def call_function(act: Activation, name: str, *args: Value) -> Work[Value]:
-    return (yield from call_builtin(act, fold(name), MooList(args)))
+    return (yield from call_builtin(act, fold(name), args))
 
 
 @builtin
@@ -132,9 +135,14 @@ def function_info(act: Activation, name: str | None = None) -> list[Value]:
 
 
 @builtin
-def new_waif() -> None:
-    """Known, so that a database that mentions it loads without complaint."""
-    raise MooError(Err.INVARG, "Waifs are not supported")
+def disassemble(act: Activation, subject: Value, which: Value) -> list[str]:
+    """There is no bytecode, so this is the Python that the verb runs as."""
+    return act.realm.translation(_described(act, subject, which, READ))
+
+
+def _need_number(subject: Value) -> None:
+    if type(subject) is not Obj:
+        raise MooError(Err.TYPE)
 
 
 def _need_programmer(act: Activation) -> None:
@@ -157,7 +165,7 @@ def _check_description(which: Value) -> None:
 
 def _described(act: Activation, subject: Value, which: Value, permission: int = 0) -> Verb:
     """One of the object's own verbs, by name or by place."""
-    if type(subject) is not Obj:
+    if type(subject) not in (Obj, Anon, Waif):
         raise MooError(Err.TYPE)
     _check_description(which)
     if (verb := act.world[subject].own_verb(which)) is None:

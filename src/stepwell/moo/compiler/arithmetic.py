@@ -1,14 +1,10 @@
 """Binary operators: the commonest cases are handled in line, and the rest by `values.operators`."""
 
-from typing import TYPE_CHECKING
-
 from stepwell.moo.compiler.emitter import Code
 from stepwell.moo.compiler.facts import Fact, unwrapped
+from stepwell.moo.compiler.operands import Operands
 from stepwell.moo.syntax import tree
 from stepwell.moo.values import MAX_INT, MIN_INT, Err, Obj
-
-if TYPE_CHECKING:
-    from stepwell.moo.compiler.expressions import Expressions
 
 # Comparing with a number that fits one of Python's digits is several times quicker, so that test goes first.
 SMALL = 2**30 - 1
@@ -29,7 +25,7 @@ OPERATORS = {
 }
 
 
-def calculate(c: "Expressions", node: tree.Binary) -> Code:
+def calculate(c: Operands, node: tree.Binary) -> Code:
     operator, facts = node.operator, (c.facts.of(node.left), c.facts.of(node.right))
     quick, general = OPERATORS[operator]
     if operator == "+" and facts[0].kind is facts[1].kind is str:
@@ -60,7 +56,7 @@ def calculate(c: "Expressions", node: tree.Binary) -> Code:
     return fast
 
 
-def comparison(c: "Expressions", node: tree.Binary) -> Code:
+def comparison(c: Operands, node: tree.Binary) -> Code:
     """Gives a Python bool."""
     operator, facts = node.operator, (c.facts.of(node.left), c.facts.of(node.right))
     kinds = {fact.kind for fact in facts} - {None} or {int}
@@ -78,7 +74,7 @@ def comparison(c: "Expressions", node: tree.Binary) -> Code:
     return c.code(template, A=left, B=right)
 
 
-def _of_floats(c: "Expressions", node: tree.Binary, needs: list[str]) -> Code:
+def _of_floats(c: Operands, node: tree.Binary, needs: list[str]) -> Code:
     """Only a number that has overflowed gives something true when it is taken from itself."""
     quick, general = OPERATORS[node.operator]
     left, right = c.operands([node.left, node.right], atoms=True)
@@ -102,7 +98,7 @@ def _needs(operator: str, left: Fact, right: Fact) -> list[str]:
     return needs
 
 
-def _wrapped(c: "Expressions", value: Code, low: int, high: int) -> Code:
+def _wrapped(c: Operands, value: Code, low: int, high: int) -> Code:
     tests = [f"R > {SMALL} and R > {MAX_INT}"] * (high > MAX_INT) + [f"R < {-SMALL} and R < {MIN_INT}"] * (
         low < MIN_INT
     )

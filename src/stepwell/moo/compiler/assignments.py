@@ -1,18 +1,15 @@
 """Assignment in its three forms: to a place, to a part of what is there, and scattering."""
 
 import ast
-from typing import TYPE_CHECKING
+import re
 
 from stepwell.moo.compiler.emitter import Code
-from stepwell.moo.runtime.activation import Context
-from stepwell.moo.runtime.properties import BUILT_IN
+from stepwell.moo.compiler.operands import Operands, property_key
+from stepwell.moo.runtime.frames import Context
 from stepwell.moo.syntax import tree
-from stepwell.moo.values import SLOT, MooList, MooMap, fold
+from stepwell.moo.values import SLOT, MooList, MooMap
 from stepwell.moo.values.indexing import SOLE
-from stepwell.moo.world.objects import WRITE
-
-if TYPE_CHECKING:
-    from stepwell.moo.compiler.expressions import Expressions
+from stepwell.moo.world.objects import BUILT_IN
 
 # The commonest updates of a collection that no one else holds. An integer for an integer leaves its size as it was.
 APPEND = f"""
@@ -28,61 +25,70 @@ REPLACE = {
     MooList: ("0 < KEY <= len(BASE) and type(BASE[KEY - 1]) is int", "BASE[KEY - 1] = VALUE"),
     MooMap: ("type(BASE.values.get(KEY)) is int", "BASE.values[KEY] = VALUE"),
 }
-SET_PROPERTY = f"""
-if slot.permissions & {WRITE} or slot.owner == act.programmer: slot.value = VALUE
-else: set_property(act, SUBJECT, NAME, VALUE)
+SET_CACHED = """
+if SUBJECT is CACHE.target and act.programmer is CACHE.writer: CACHE.slot.value = VALUE
+else: set_cached(act, SUBJECT, NAME, VALUE, CACHE)
 """
+IN_ORDER = re.compile(r"!*\?*@?")  # a scattering in which each target's place is known beforehand
 
 
-def assign(c: "Expressions", node: tree.Assign) -> Code:
+def assign(c: Operands, node: tree.Assign) -> Code:
     match node:
-        case tree.Assign(tree.Variable(name), tree.ListDisplay((tree.Splice(tree.Variable(same)), *more))) if (
+        case tree.Assign(tree.Variable(name), tree.ListDisplay((tree.Splice(tree.Variable(same)) as first, *more))) if (
             name == same and c.unit.debug and not c.assigns(tuple(more))
         ):
-            return _append(c, name, tuple(more))
+            return _append(c, name, first, tuple(more))
         case tree.Assign(tree.Variable(name), value):
             set_variable(c, name, c.value(value))
             return c.variable(name)
-        case tree.Assign(tree.Property(subject, name) as target, value):
+        case tree.Assign(tree.Property(subject, name), value):
             codes = c.operands([subject, name, value], atoms=True)
-            _set_property(c, target, *codes)
+            _set_property(c, *codes)
             return codes[-1]
     return _assign_part(c, node)
 
 
-def set_variable(c: "Expressions", name: str, value: Code) -> None:
+def set_variable(c: Operands, name: str, value: Code) -> None:
     c.emit("VARIABLE = VALUE", VARIABLE=c.variable(name), VALUE=value)
     variable_changed(c, name)
 
 
-def variable_changed(c: "Expressions", name: str | None) -> None:
-    if name in Context._fields and name != "caller":
+def variable_changed(c: Operands, name: str | None) -> None:
+    if name in Context._fields:
         c.emit("act.hand_on(NAME, VALUE)", NAME=name, VALUE=c.variable(name))
 
 
-def scatter(c: "Expressions", node: tree.Scatter) -> Code:
-    value = c.stored(c.value(node.value))
+def scatter(c: Operands, node: tree.Scatter) -> Code:
+    value = c.keep(node.value, c.stored(c.value(node.value)))
     shape = "".join(target.mark for target in node.targets)
-    quick = f"VALUE if type(VALUE) is MooList and len(VALUE) == {len(shape)} else " if "@" not in shape else ""
-    parts = c.stored(c.code(quick + "scatter(VALUE, SHAPE)", VALUE=value, SHAPE=shape))
+    if IN_ORDER.fullmatch(shape):
+        counts = f"{shape.count('!')} <= len(VALUE)" + ("" if "@" in shape else f" <= {len(shape)}")
+        is_list = "" if c.facts.of(node.value).kind is tuple else "type(VALUE) is MooList and "
+        c.emit(f"if not ({is_list}{counts}): scatter(VALUE, SHAPE)", VALUE=value, SHAPE=shape)
+        parts, takes = value, {"!": "PARTS[N]", "?": "PARTS[N]", "@": "MooList(PARTS[N:])"}
+    else:
+        parts = c.stored(c.code("scatter(VALUE, SHAPE)", VALUE=value, SHAPE=shape))
+        takes = dict.fromkeys("!?@", "PARTS[N]")
+    # An optional target gets an item if there are more than the required ones and the earlier optional ones take.
+    needs = [shape.count("!") + shape.count("?", 0, place) for place in range(len(shape))]
     for place, target in enumerate(node.targets):
         with c.captured() as lines:
-            set_variable(c, target.name, c.code("PARTS[PLACE]", PARTS=parts, PLACE=place))
-        template = "if PARTS[PLACE] is not None: LINES" if target.mark == "?" else "LINES"
-        c.emit(template, PARTS=parts, PLACE=place, LINES=lines)
+            set_variable(c, target.name, c.code(takes[target.mark], PARTS=parts, N=place))
+        c.emit("if len(VALUE) > N: LINES" if target.mark == "?" else "LINES", VALUE=value, N=needs[place], LINES=lines)
     for place, target in enumerate(node.targets):
         if target.default is not None:
             with c.captured() as lines:
                 set_variable(c, target.name, c.value(target.default))
-            c.emit("if PARTS[PLACE] is None: LINES", PARTS=parts, PLACE=place, LINES=lines)
+            c.emit("if len(VALUE) <= N: LINES", VALUE=value, N=needs[place], LINES=lines)
     return value
 
 
-def _append(c: "Expressions", name: str, more: tree.Items) -> Code:
+def _append(c: Operands, name: str, first: tree.Splice, more: tree.Items) -> Code:
     items = c.variable(name)
     c.tick()
     known = c.facts.of_variable(name).kind is MooList
     c.emit("ITEMS" if known else "if type(ITEMS) is not MooList: as_list(ITEMS)", ITEMS=items)
+    c.keep(first, items)
     if len(more) == 1 and not isinstance(more[0], tree.Splice):
         value = c.atom(c.value(more[0]))
         suitable = c.all_of(c.integer_checks([(more[0], value)]))
@@ -93,15 +99,15 @@ def _append(c: "Expressions", name: str, more: tree.Items) -> Code:
     return items
 
 
-def _set_property(c: "Expressions", target: tree.Property, subject: Code, name: Code, value: Code) -> None:
-    if isinstance(name, ast.Constant) and isinstance(name.value, str) and fold(name.value) not in BUILT_IN:
-        c.find_slot(target.subject, subject, name.value)
-        c.emit(SET_PROPERTY, SUBJECT=subject, NAME=name, VALUE=value)
-    else:
+def _set_property(c: Operands, subject: Code, name: Code, value: Code) -> None:
+    if (key := property_key(name)) is None or key in BUILT_IN:
         c.emit("set_property(act, SUBJECT, NAME, VALUE)", SUBJECT=subject, NAME=name, VALUE=value)
+    else:
+        cache = c.constant(c.unit.caches.for_property(key))
+        c.emit(SET_CACHED, SUBJECT=subject, NAME=name, VALUE=value, CACHE=cache)
 
 
-def _assign_part(c: "Expressions", node: tree.Assign) -> Code:
+def _assign_part(c: Operands, node: tree.Assign) -> Code:
     path: list[tree.Index | tree.Range] = []
     root = node.target
     while isinstance(root, tree.Index | tree.Range):
@@ -111,19 +117,19 @@ def _assign_part(c: "Expressions", node: tree.Assign) -> Code:
     steady = not c.assigns((*path[-1], node.value))
     hold = c.atom if steady else c.stored
     if isinstance(root, tree.Property):
-        owner = [hold(code) for code in c.operands([root.subject, root.name])]
-        base: Code = c.stored(c.get_property(root, *owner))
+        owner = [c.keep(part, hold(code)) for part, code in zip(root, c.operands(root), strict=True)]
+        base = c.keep(root, c.stored(c.get_property(*owner)))
     else:
-        base = hold(c.value(root))
+        base = c.keep(root, hold(c.value(root)))
 
     keys: list[Code] = []
     inner = base
     for step in path:
         if keys:
-            inner = c.code("index(SUBJECT, KEY)", SUBJECT=inner, KEY=keys[-1])
+            inner = c.code("index(SUBJECT, KEY, act)", SUBJECT=inner, KEY=keys[-1])
             c.emit("INNER", INNER=inner)  # a bad index is reported before the right side is worked out
         with c.indexing(inner):
-            keys += [hold(c.value(key)) for key in step[1:]]
+            keys += [c.keep(key, hold(c.value(key))) for key in step[1:]]
     value = hold(c.value(node.value))
     if isinstance(value, ast.Name) and isinstance(base, ast.Name) and value.id == base.id:
         value = c.stored(value)  # `x[1] = x` is worth the old x
@@ -133,10 +139,10 @@ def _assign_part(c: "Expressions", node: tree.Assign) -> Code:
         new = c.code("with_range(INNER, FIRST, LAST, VALUE, limits)", INNER=inner, FIRST=first, LAST=last, VALUE=value)
         new = c.stored(new)
     if keys:
-        new = c.code("with_item(BASE, (KEYS,), VALUE, limits)", BASE=base, KEYS=keys, VALUE=new)
+        new = c.code("with_item(BASE, (KEYS,), VALUE, limits, act)", BASE=base, KEYS=keys, VALUE=new)
 
     if isinstance(root, tree.Property):
-        _set_property(c, root, owner[0], owner[1], c.atom(new))
+        _set_property(c, owner[0], owner[1], c.atom(new))
     else:
         assert isinstance(root, tree.Variable)
         with c.captured() as general:
@@ -149,7 +155,7 @@ def _assign_part(c: "Expressions", node: tree.Assign) -> Code:
 
 
 def _replace_integer(
-    c: "Expressions", root: tree.Variable, key: Code, value: Code, checks: list[Code], general: list[ast.stmt]
+    c: Operands, root: tree.Variable, key: Code, value: Code, checks: list[Code], general: list[ast.stmt]
 ) -> list[ast.stmt]:
     known = c.facts.of(root).kind
     for kind, (suitable, update) in REPLACE.items():

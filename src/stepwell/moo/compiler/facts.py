@@ -47,13 +47,15 @@ class Facts:
         self._results: Mapping[str, Fact] = {}
         self._known: dict[int, Fact] | None = None  # by the node's id
 
-    def infer(self, program: tree.Program, presets: Mapping[str, Fact] | None, results: Mapping[str, Fact]) -> None:
+    def infer(
+        self, program: tree.Program, nodes: list[Any], presets: Mapping[str, Fact] | None, results: Mapping[str, Fact]
+    ) -> None:
         """With no `presets`, variables can be set from outside. `results` are those of the builtins."""
         self._results, self._known = results, {}
         if presets is None:
             return
         self._variables = {name: presets.get(name, NEVER) for name in program.variables}
-        sources = [source for node in tree.walk(program.body) for source in _sources(node)]
+        sources = [source for node in nodes for source in _sources(node)]
         for round_ in range(MAX_ROUNDS):
             if not self._widen(sources, gently=round_ == 0):
                 return

@@ -1,12 +1,19 @@
 """Python syntax trees from templates. A name in capitals is a hole."""
 
 import ast
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 # Takes what goes in the holes, and the line that the nodes are to carry.
 Builder = Callable[[Mapping[str, Any], int], Any]
+LOAD = ast.Load()
+
+
+@cache
+def mentions_activation(template: str) -> bool:
+    return re.search(r"\bact\b", template) is not None
 
 
 @cache

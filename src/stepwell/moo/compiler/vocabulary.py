@@ -1,21 +1,19 @@
 """All the names that compiled code can see."""
 
+from itertools import chain
 from sys import getrefcount
+from types import GeneratorType
 from typing import Any
 
 from stepwell.moo import values
-from stepwell.moo.runtime import calls, errors, forks, properties
-from stepwell.moo.values import Limits, MooMap, Value, indexing, operators
-from stepwell.moo.world.objects import CLEAR, Slot
-from stepwell.moo.world.world import World
+from stepwell.moo.runtime import calls, errors, forks, frames, properties
+from stepwell.moo.runtime.activation import Activation, activation
+from stepwell.moo.runtime.realm import Realm
+from stepwell.moo.values import Err, MooError, MooMap, Value, indexing, operators
 
 
-class Leave(Exception):
-    """A `break` or `continue` on its way to the loop with this label, or with label 0 a `return`."""
-
-    def __init__(self, label: int, value: Value) -> None:
-        self.label = label
-        self.value = value
+def too_deep() -> MooError:
+    return MooError(Err.MAXREC)
 
 
 def map_of(*values_and_keys: Value) -> MooMap:
@@ -23,7 +21,7 @@ def map_of(*values_and_keys: Value) -> MooMap:
 
 
 NAMED: tuple[Any, ...] = (
-    *(AttributeError, KeyError, Leave, float, getrefcount, int, len, locals, map_of, str, type),
+    *(AttributeError, chain, float, getrefcount, int, len, locals, map_of, str, type),
     *(values.Err, values.MooList, MooMap, values.Obj, values.TooBig),
     *(values.adopt, values.equal, values.wrap),
     *(operators.add, operators.subtract, operators.multiply, operators.divide, operators.modulo, operators.power),
@@ -33,20 +31,21 @@ NAMED: tuple[Any, ...] = (
     *(indexing.scatter, indexing.edge),
     *(indexing.index, indexing.index_range, indexing.with_item, indexing.with_range),
     *(indexing.each, indexing.each_keyed, indexing.each_between),
-    *(calls.call_verb, calls.call_builtin, forks.fork, properties.get_property, properties.set_property),
-    *(errors.caught, errors.described, errors.noted, errors.shrugged),
+    *(Activation, activation, frames.as_value, too_deep, forks.fork),
+    *(calls.find_cached, calls.find_call, calls.find_inherited, calls.call_builtin),
+    *(properties.get_cached, properties.get_built_in, properties.get_property),
+    *(properties.set_cached, properties.set_property),
+    *(errors.Leave, errors.caught, errors.error_value, errors.exception_list, errors.with_stack),
 )
 
 
-def vocabulary(world: World, limits: Limits, protected: set[str]) -> dict[str, Any]:
+def vocabulary(realm: Realm) -> dict[str, Any]:
     return {thing.__name__: thing for thing in NAMED} | {
-        "__builtins__": {},
-        "objects": world.objects,
-        "limits": limits,
-        "protected": protected,
+        "realm": realm,
+        "limits": realm.limits,
+        "protected": realm.protected,
         "type_codes": values.TYPE_CODES,
-        "clear": CLEAR,
-        "no_slot": Slot(CLEAR, None, 0, None),  # type: ignore[arg-type]  # nobody may use it, so the slow way is taken
+        "generator": GeneratorType,
         "catchable": errors.CATCHABLE,
         "unwinding": errors.UNWINDING,
     }

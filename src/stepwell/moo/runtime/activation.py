@@ -1,98 +1,45 @@
-"""One call of a verb. Its variables are the locals of the generator that runs it."""
+"""A verb's frame as builtins see it: with its task and its world."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+import inspect
+from collections.abc import Callable
+from types import GeneratorType
+from typing import TypeVar
 
+from stepwell.engine.effects import Effect
 from stepwell.engine.entries import Work
-from stepwell.moo.syntax.printer import SPELLINGS
-from stepwell.moo.values import NOTHING, TYPE_VARIABLES, Err, MooError, MooList, Obj, Value
+from stepwell.moo.runtime.frames import CODE_FILE, Frame, VerbFrame
+from stepwell.moo.runtime.realm import Realm
+from stepwell.moo.runtime.tasks import MooTask
+from stepwell.moo.values import Err, MooError, MooList, Obj, Value, Waif
 from stepwell.moo.world.objects import Verb
 from stepwell.moo.world.world import World
 
-if TYPE_CHECKING:
-    from stepwell.moo.runtime.realm import Realm
-    from stepwell.moo.runtime.tasks import MooTask
-
-CODE_FILE = "<moo>"  # marks the Python frames that are MOO's
-PREFIX = "v_"  # marks their variables
-CONSTANTS: dict[str, Value] = {name.lower(): code for name, code in TYPE_VARIABLES.items()}
-CONSTANTS |= {"true": True, "false": False}
-
-# Compiled code. It takes an activation and, if it was compiled for that, variables to start with.
-Runner = Callable[..., Work[Value]]
+T = TypeVar("T")
 
 
-class Context(NamedTuple):
-    """The variables that a verb hands on to those that it calls."""
+class Activation(VerbFrame):
+    """It has no `__init__`, because compiled code fills one in much faster than it could call that."""
 
-    player: Obj
-    argstr: Value = ""
-    dobj: Value = NOTHING
-    dobjstr: Value = ""
-    prepstr: Value = ""
-    iobj: Value = NOTHING
-    iobjstr: Value = ""
-    caller: Value = NOTHING  # of the task's first verb
-
-
-class Level(NamedTuple):
-    """A line of a stack trace. MOO code sees the first five or six fields."""
-
-    this: Value
-    verb: str
-    programmer: Obj
-    definer: Obj
-    player: Obj
-    line: int
-    activation: "Activation | None"  # None for a builtin that calls a verb
-
-
-class Activation:
-    __slots__ = ("args", "caller", "context", "depth", "line", "name", "player", "programmer", "task", "this", "verb")
-    via = ""  # the builtin that made this call
-
-    def __init__(
-        self,
-        task: "MooTask",
-        caller: "Activation | None",
-        verb: Verb,
-        this: Value,
-        name: str,
-        args: MooList,
-        context: Context,
-        depth: int = 1,
-    ) -> None:
-        self.task = task
-        self.caller = caller
-        self.verb = verb
-        self.this = this
-        self.name = name
-        self.args = args
-        self.context = context
-        self.depth = depth
-        self.player = context.player
-        self.programmer = verb.owner
-        self.line = 1  # brought up to date before each call, and when an error is seen
-
-    @property
-    def realm(self) -> "Realm":
-        return self.task.realm
+    __slots__ = ("realm", "task", "threaded")
+    realm: Realm
+    task: MooTask
+    threaded: bool  # unset unless `set_thread_mode()` was called
 
     @property
     def world(self) -> World:
-        return self.task.realm.world
-
-    @property
-    def called_by(self) -> Value:
-        return self.context.caller if self.caller is None else self.caller.this
+        return self.realm.world
 
     @property
     def is_wizard(self) -> bool:
-        return self.task.realm.world.is_wizard(self.programmer)
+        return self.realm.world.is_wizard(self.programmer)
+
+    @property
+    def uses_threads(self) -> bool:
+        return getattr(self, "threaded", True) and self.task.may_wait
 
     def require(self, allowed: object) -> None:
         """Wizards are always allowed."""
-        if not allowed and not self.task.realm.world.is_wizard(self.programmer):
+        if not allowed and not self.realm.world.is_wizard(self.programmer):
             raise MooError(Err.PERM)
 
     def hand_on(self, name: str, value: Value) -> None:
@@ -100,26 +47,45 @@ class Activation:
         if name != "player" or (type(value) is Obj and self.is_wizard):
             self.context = self.context._replace(**{name: value})
 
-    def levels(self) -> Iterator[Level]:
-        act: Activation | None = self
-        while act is not None:
-            yield Level(act.this, act.name, act.programmer, act.verb.definer, act.player, act.line, act)
-            if act.via:
-                yield Level(NOTHING, act.via, NOTHING, NOTHING, act.player, 2, None)
-            act = act.caller
+    def compute(self, name: str, job: Callable[[], T]) -> Work[T]:
+        """A slow job, on another thread if the realm has them and the code has not turned them off."""
+        return (yield from self.realm.compute(self.task, self, name, job)) if self.uses_threads else job()
 
-    def all_variables(self, own: Mapping[str, Value]) -> dict[str, Value]:
-        """These, and the preset ones that the code does not mention."""
-        presets = self.context._asdict() | {"caller": self.called_by, "this": self.this, "verb": self.name}
-        presets |= {"player": self.player, "args": self.args, **CONSTANTS, **own}
-        return {SPELLINGS.get(name, name): value for name, value in presets.items()}
+    def call_index_verb(self, waif: Waif, name: str, *args: Value) -> Value:
+        """It runs to its end at once, or every index in every program would be a place where a task might wait."""
+        world, class_, task = self.world, waif.class_, self.task
+        if class_.id not in world.objects:
+            raise MooError(Err.INVIND)
+        if not world.is_wizard(class_.owner) or (verb := world.find_verb(class_.id, f":{name}")) is None:
+            raise MooError(Err.TYPE)
+        self.line, may_wait, task.may_wait = _running_line(), task.may_wait, False
+        try:
+            work = self.realm.compiled(verb)(task, self, waif, name, args)
+            if type(work) is not GeneratorType:
+                return work
+            request = next(work)
+            while True:
+                refused = isinstance(request, Effect)
+                request = work.throw(MooError(Err.INVARG, "A waif's index verb cannot wait")) if refused else next(work)
+        except StopIteration as stop:
+            return stop.value
+        finally:
+            task.may_wait = may_wait
 
 
-class BuiltinActivation(Activation):
-    """Of code that a builtin runs, such as `eval` or `move`."""
+def activation(
+    realm: Realm, task: MooTask, caller: Frame, verb: Verb, this: Value, name: str, args: MooList | tuple[Value, ...]
+) -> Activation:
+    act = Activation()
+    act.realm, act.task, act.caller = realm, task, caller
+    act.verb, act.this, act.name = verb, this, name
+    act.args, act.context, act.depth = args, caller.context, caller.depth + 1
+    act.programmer, act.line = verb.owner, 1
+    return act
 
-    __slots__ = ("via",)
 
-
-def variables_in(python_locals: Mapping[str, Any]) -> dict[str, Value]:
-    return {name[len(PREFIX) :]: value for name, value in python_locals.items() if name.startswith(PREFIX)}
+def _running_line() -> int:
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename != CODE_FILE:
+        frame = frame.f_back
+    return frame.f_lineno if frame is not None else 1

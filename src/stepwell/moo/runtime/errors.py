@@ -2,8 +2,10 @@
 
 import re
 
-from stepwell.moo.runtime.activation import CODE_FILE, PREFIX, Activation, Level
-from stepwell.moo.values import NOTHING, Err, MooError, MooList, Raised, TooBig, Value, adopt, equal
+from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.runtime.frames import CODE_FILE, PREFIX, Level
+from stepwell.moo.runtime.tasks import OutOfTime
+from stepwell.moo.values import NOTHING, Anon, Err, MooError, MooList, Raised, TooBig, Value, equal
 from stepwell.moo.values.operators import position
 from stepwell.moo.values.text import to_literal
 
@@ -13,62 +15,77 @@ UNWINDING = (Raised, *CATCHABLE)
 UNSET = re.compile(rf"'{PREFIX}(\w+)'")
 
 
-class OutOfTime(Raised):
-    """Ends the task. No handler or clean-up of the program runs."""
+class Leave(Exception):
+    """A jump on its way through a `finally`, or out of several loops.
 
-    def __init__(self, resource: str) -> None:
-        self.resource = resource
-        self.message = f"Task ran out of {resource}"
+    Label 0 is `return`. Label N is `break` from the Nth of the loops around it, counted from the outermost, and -N is
+    `continue`. A suspended task is saved with these.
+    """
+
+    def __init__(self, label: int, value: Value) -> None:
+        self.label = label
+        self.value = value
 
 
-def noted(act: Activation, error: Exception) -> Raised:
+def with_stack(act: Activation, error: Exception) -> Raised:
     """The error in MOO's terms, with the stack as it stood, if this is the activation in which it arose."""
     if isinstance(error, Raised) and error.levels is not None:
         return error
-    trace = error.__traceback__
+    trace = first = error.__traceback__
     while trace is not None:
-        if trace.tb_frame.f_code.co_filename == CODE_FILE and trace.tb_lineno:
+        code = trace.tb_frame.f_code
+        if code.co_filename == CODE_FILE and trace.tb_lineno:
+            if code.co_name == "run" and trace is not first:  # a verb that could not start
+                break
             act.line = trace.tb_lineno
         trace = trace.tb_next
     raised = _translated(act, error)
-    raised.levels = list(act.levels())
-    return raised.with_traceback(None)
+    raised.levels = act.levels()
+    return raised
 
 
 def caught(act: Activation, error: Exception, *wanted: MooList | None) -> MooError:
     """The error, if it is among any of these codes or one of them is None. Else it goes on its way."""
-    raised = noted(act, error)
+    raised = with_stack(act, error)
     if isinstance(raised, MooError) and any(codes is None or position(raised.code, codes) for codes in wanted):
-        return raised
+        return raised.with_traceback(None)  # or the catcher's Python frame would hold itself, and all its values
     raise raised from None
 
 
-def shrugged(act: Activation, error: Exception) -> Value:
+def error_value(act: Activation, error: Exception) -> Value:
     """Without the `d` flag an operation's error is its value. One that comes up from a call is not that."""
     if isinstance(error, Raised) and error.levels is not None:
         raise error
     return caught(act, error, None).code
 
 
-def described(act: Activation, error: MooError) -> MooList:
+def exception_list(act: Activation, error: MooError) -> MooList:
     """What an `except` clause's variable gets. The stack in it goes no further out than the catcher."""
     levels = error.levels or []
-    catcher = next((place for place, level in enumerate(levels) if level.activation is act), len(levels))
-    return MooList((error.code, error.message, error.value, stack_list(levels[: catcher + 1], lines=True)))
+    places = (place for place, level in enumerate(levels) if level.depth == act.depth and level.verb is not None)
+    stack = stack_list(levels[: next(places, len(levels)) + 1], None, lines=True)
+    return MooList((error.code, error.message, error.value, stack))
 
 
-def stack_list(levels: list[Level], *, lines: bool) -> Value:
-    return adopt([list(level[: 6 if lines else 5]) for level in levels])
+def stack_list(levels: list[Level], viewer: Activation | None, *, lines: bool) -> MooList:
+    return MooList([MooList((as_seen(level.this, viewer), *level[1 : 6 if lines else 5])) for level in levels])
+
+
+def as_seen(this: Value, viewer: Activation | None) -> Value:
+    """To hold an anonymous object is to be able to use it, so a stack shows it only to its owner and to wizards."""
+    if type(this) is not Anon or this.thing is None:
+        return this
+    return this if viewer is not None and (viewer.programmer == this.thing.owner or viewer.is_wizard) else Anon()
 
 
 def traceback_lines(raised: Raised) -> list[str]:
     lines = []
     for level in raised.levels or []:
-        if level.activation is None:
-            lines.append(f"built-in function {level.verb}()")
+        if level.verb is None:
+            lines.append(f"built-in function {level.name}()")
         else:
             this = f" (this == {to_literal(level.this)})" if equal(level.this, level.definer) else ""
-            lines.append(f"{level.definer}:{level.activation.verb.names}{this}, line {level.line}")
+            lines.append(f"{level.definer}:{level.verb.names}{this}, line {level.line}")
     first = f"{lines[0]}:  {raised.message}" if lines else raised.message
     return [first, *(f"... called from {line}" for line in lines[1:]), "(End of traceback)"]
 

@@ -1,18 +1,18 @@
 """The `fork` statement."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from stepwell.engine.effects.system import Now, Sleep
+from stepwell.engine.effects.system import Sleep
 from stepwell.engine.entries import Entry, Work
+from stepwell.engine.services import Services
 from stepwell.engine.signals import Signal
-from stepwell.moo.runtime.activation import Activation, Context, Runner, variables_in
+from stepwell.moo.runtime.activation import Activation, activation
+from stepwell.moo.runtime.frames import Origin, variables_in
+from stepwell.moo.runtime.realm import Runner
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.syntax import tree
 from stepwell.moo.values import Err, MooError, Value, mismatch
-
-if TYPE_CHECKING:
-    from stepwell.engine.services import Services
 
 
 class ForkBody(NamedTuple):
@@ -32,18 +32,19 @@ class Forked(Entry):
         self.body = body
         self.variables = variables
         self.delay = delay
-        act.line, act.task.forked = body.first_line, True
-        act.task.top, act.task.state, act.task.fork, act.task.player = act, "forked", self, act.player
+        act.line, task = body.first_line, act.task
+        task.forked, task.top, task.state = True, act, "forked"
+        task.fork, task.player = self, act.player
 
-    def run(self, services: "Services") -> Work[None]:
+    def run(self, services: Services) -> Work[None]:
         task = self.act.task
         with task.alive(services):
             if task.fork is not None and self.delay > 0 and not isinstance(task.until, str):
                 yield Sleep(self.delay, task.until)
             task.fork = None
-            yield from task.realm.attempt(task, self.body.run(self.act, self.variables))
+            yield from self.act.realm.attempt(task, self.body.run(self.act, self.variables))
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         self.act.task.end()
         return False
 
@@ -53,14 +54,14 @@ def fork(act: Activation, body: ForkBody, delay: Value, python_locals: Mapping[s
         raise mismatch(delay, int, float)
     if delay < 0:
         raise MooError(Err.INVARG)
-    realm = act.task.realm
+    realm = act.realm
     realm.check_task_quota(act.programmer)
     child = MooTask(realm)
     if delay:
-        child.until = (yield from Now()).seconds + delay
-    context = act.context if act.caller is None else Context(*act.context[:-1], act.caller.this)
-    first = Activation(child, None, act.verb, act.this, act.name, act.args, context)
-    first.programmer, first.player = act.programmer, act.player
+        child.until = (yield from realm.now()).seconds + delay
+    origin = Origin(act.caller.context, act.caller.this)
+    first = activation(realm, child, origin, act.verb, act.this, act.name, act.args)
+    first.programmer, first.context = act.programmer, act.context
     entry = Forked(first, body, variables_in(python_locals), delay)
     realm.enroll(child, act.task.services.tasks.fork([entry], body.variable or "fork"))
     if body.variable is not None:

@@ -1,13 +1,14 @@
 """The realm of a run: a small world of its own, in which all code can be stepped through."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from stepwell.engine.entries import Work
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
-from stepwell.moo.runtime.activation import Activation, Runner
-from stepwell.moo.runtime.realm import Realm
+from stepwell.moo.compiler.realm import CompilingRealm
+from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.runtime.realm import Runner
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.scripts.sharing import Exchange
 from stepwell.moo.scripts.tracing import Listing, Trace
@@ -35,12 +36,12 @@ class ScriptVerb(Verb):
         return self.listing.place(self.written.get(printed, 1))
 
 
-class ScriptRealm(Realm):
+class ScriptRealm(CompilingRealm):
     def __init__(self, world: World | None = None) -> None:
         super().__init__(world or bare_world())
         self.exchange = Exchange()
 
-    def compile(self, program: tree.Program, verb: Verb, *, given: bool = False, **extra: Any) -> Runner:
+    def compile(self, program: tree.Program, verb: Verb, *, entered: bool = False) -> Runner:
         """Verbs and what `eval()` is given have no file. They are shown, and their lines counted, as printed."""
         name = "eval" if verb.definer == NOTHING else f"{verb.definer}:{verb.names.split()[0].replace('*', '')}"
         lines = listing(program, parenthesize=False)
@@ -54,7 +55,7 @@ class ScriptRealm(Realm):
                 see(trace)
             return trace
 
-        return super().compile(program, verb, enter=enter)
+        return self.compile_stepping(program, verb, "trace", entered=isinstance(verb, ScriptVerb), enter=enter)
 
     def report(self, task: MooTask, raised: Raised) -> Work[None]:
         """It fails the step, at the innermost line that is in a file."""
@@ -62,7 +63,7 @@ class ScriptRealm(Realm):
         if isinstance(raised, MooError) and (type(raised.code) is Err or to_str(raised.code) != message):
             message += f" ({to_literal(raised.code)})"
         for level in raised.levels or []:
-            verb = level.activation and level.activation.verb
+            verb = level.verb
             if isinstance(verb, ScriptVerb):
                 if verb.listing.stops:
                     task.engine.place = place = verb.place(level.line)

@@ -6,7 +6,8 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place, Source
 from stepwell.engine.recovery import cut_off, failed_state
 from stepwell.engine.signals import Abort, Failure
-from stepwell.moo.runtime.activation import Activation, Context
+from stepwell.moo.runtime.activation import activation
+from stepwell.moo.runtime.frames import Context, Origin
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.scripts.realm import ScriptRealm, ScriptVerb
 from stepwell.moo.scripts.sharing import to_json
@@ -52,7 +53,7 @@ class Script(Entry):
         verb, task = ScriptVerb(program, shown), MooTask(realm)
         traces: list[Trace] = []
         run = realm.compile_traced(program, verb, shown, traces.append)
-        act = Activation(task, None, verb, NOTHING, "", MooList(), Context(verb.owner))
+        act = activation(realm, task, Origin(Context(verb.owner)), verb, NOTHING, "", MooList())
         before = {name.lower(): value for name, value in act.all_variables(given).items()}
         with task.alive(services):
             result = yield from realm.attempt(task, run(act, given), foreground=True)

@@ -7,7 +7,7 @@ from typing import Any
 from stepwell.engine.frames import Variable
 from stepwell.moo.syntax import BadSyntax, tree
 from stepwell.moo.syntax.parser import parse
-from stepwell.moo.values import MAX_INT, MIN_INT, Err, MooError, MooList, MooMap, Obj, Value, equal
+from stepwell.moo.values import MAX_INT, MIN_INT, Err, MooError, MooList, MooMap, Obj, Value, equal, references
 from stepwell.moo.values.text import to_literal
 
 OWN_TYPES = {Obj: "obj", Err: "err"}
@@ -23,7 +23,8 @@ class Exchange:
     def variable(self, value: Value, now: float) -> Variable:
         """Marked as data, since there is no telling what it was made from."""
         data = to_json(value)
-        if type(data) in (list, dict) and not _is_flat(value) and not equal(from_json(data), value, True):
+        lossy = type(data) in (list, dict) and not _is_flat(value) and not equal(from_json(data), value, True)
+        if lossy and not list(references(value)):  # a waif has no literal, so a checkpoint could not bring it back
             self.originals[id(data)] = data, value
         return Variable(data, True, now, OWN_TYPES.get(type(value), ""))
 

@@ -9,7 +9,8 @@ from stepwell.engine.frames import Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure, Killed, Signal
 from stepwell.engine.traps import Reached
-from stepwell.moo.runtime.activation import CONSTANTS, Activation, variables_in
+from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.runtime.frames import CONSTANTS, variables_in
 from stepwell.moo.scripts.sharing import Exchange, typed_in
 from stepwell.moo.values import Raised, Value, size_of
 
@@ -37,13 +38,13 @@ class Trace:
     def __init__(self, act: Activation, listing: Listing, exchange: Exchange, *, forked: bool) -> None:
         self.variables: dict[str, Value] = {}  # as they were at the end
         self._services = services = act.task.services
-        self._listing = listing
+        self._listing = listing if act.task.may_wait else listing._replace(stops=False)
         self._exchange = exchange
         self._shown: dict[str, tuple[Value, Variable]] = {}
         self._step: Place | None = None
         self._outer = self._frame = services.task.frame  # a fork's task has a frame already
-        if listing.stops and not forked:
-            self._frame = services.open_frame(listing.procedure, called=act.caller is not None, sealed=True)
+        if self._listing.stops and not forked:
+            self._frame = services.open_frame(listing.procedure, called=act.depth > 1, sealed=True)
 
     def reach(self, line: int, python_locals: Mapping[str, Any]) -> Work[dict[str, Value]]:
         """A line is about to run. Gives the variables that a person has edited."""

@@ -1,1 +1,1 @@
-"""A MOO server without its sockets: it is told what arrives, and writes to links that it is handed."""
+"""A MOO server without its I/O: it is told what arrives, and writes to transports that it is handed."""

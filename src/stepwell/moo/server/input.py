@@ -1,19 +1,17 @@
 """What becomes of a typed line. Each is an engine task, like any other."""
 
 from io import StringIO
-from typing import TYPE_CHECKING
 
 from stepwell.engine.entries import Entry, Work
-from stepwell.moo.runtime.activation import Context
+from stepwell.engine.services import Services
+from stepwell.moo.runtime.connections import Connection
+from stepwell.moo.runtime.frames import Context, Origin
 from stepwell.moo.runtime.tasks import MooTask
-from stepwell.moo.server.connections import Connection
+from stepwell.moo.server.realm import ServerRealm
 from stepwell.moo.syntax import MAX_SOURCE
-from stepwell.moo.values import AMBIGUOUS, SYSTEM, MooList, Obj, Value, fold
+from stepwell.moo.values import AMBIGUOUS, SYSTEM, Obj, Value, fold
 from stepwell.moo.world.commands import Command, find_command_verb, match_object, parse_command, words
 from stepwell.moo.world.objects import PLAYER, PROGRAMMER, WRITE
-
-if TYPE_CHECKING:
-    from stepwell.engine.services import Services
 
 
 class TypedLine(Entry):
@@ -21,11 +19,11 @@ class TypedLine(Entry):
 
     __slots__ = ("connection", "server")
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, server: ServerRealm, connection: Connection) -> None:
         self.connection = connection
-        self.server = connection.server
+        self.server = server
 
-    def run(self, services: "Services") -> Work[None]:
+    def run(self, services: Services) -> Work[None]:
         connection = self.connection
         if connection.closed or connection.hand_to_reader():
             return
@@ -45,9 +43,10 @@ class TypedLine(Entry):
 
     def _offer(self, task: MooTask, hook: str, line: str) -> Work[Value | None]:
         """Gives the hook's result, or None if it failed or suspended."""
-        if self.server.world.find_verb(SYSTEM, hook) is None:
+        handler, player = self.connection.listener.handler, self.connection.player
+        if self.server.world.find_verb(handler, hook) is None:
             return 0
-        result = yield from self.server.call_hook(task, hook, self.connection.player, words(line), line)
+        result = yield from self.server.call_hook(task, handler, hook, Context(player, line), words(line))
         return None if task.has_waited else result
 
     def _log_in(self, task: MooTask, line: str) -> Work[None]:
@@ -62,6 +61,9 @@ class TypedLine(Entry):
         connection, world, player = self.connection, self.server.world, self.connection.player
         if (command := parse_command(world, player, line)) is None or self._intrinsic(command):
             return
+        if command.verb == ".debug" and self.server.debugger is not None and world.is_wizard(player):
+            yield from self.server.debugger.command(connection, command.argstr)
+            return
         connection.last_task, task.on_pause = task, self._finish
         if connection.prefix:
             connection.tell(connection.prefix)
@@ -71,8 +73,8 @@ class TypedLine(Entry):
             connection.tell("I couldn't understand that.")
             return
         parts = {name: getattr(command, name) for name in Context._fields if name in Command._fields}
-        context = Context(player, caller=player, **parts)
-        work = self.server.first_call(task, found[1], found[0], command.verb, MooList(command.args), context)
+        origin = Origin(Context(player, **parts), player)
+        work = self.server.first_call(task, origin, found[1], found[0], command.verb, tuple(command.args))
         yield from self.server.attempt(task, work, foreground=True)
 
     def _finish(self) -> None:

@@ -126,6 +126,9 @@ class ExpressionParser:
             if mark == "[":
                 subject = self._indexed(subject)
                 continue
+            if mark == "." and self.accept(":"):  # a waif's property, as its class has it
+                subject = tree.Property(subject, tree.Literal(":" + self.expect("name").value))
+                continue
             name = self.parenthesized() if self.next.kind == "(" else tree.Literal(self.expect("name").value)
             subject = tree.Property(subject, name) if mark == "." else tree.VerbCall(subject, name, self._arguments())
         return subject

@@ -225,3 +225,16 @@ def walk(root: Any) -> Iterator[Any]:
         node = pending.pop()
         yield node
         pending += [child for child in reversed(node) if isinstance(child, tuple)]
+
+
+def numbered(block: Block) -> list[Any]:
+    """The statements, clauses and expressions, in the order of the source.
+
+    A suspended task is saved with places in this list, so it is part of the textdump's format.
+    """
+    return [node for node in walk(block) if type(node) is not tuple and type(node) is not Line]
+
+
+def is_comment(node: Any) -> bool:
+    """A string by itself, which is how a verb keeps a comment."""
+    return isinstance(node, Evaluate) and isinstance(node.value, Literal)

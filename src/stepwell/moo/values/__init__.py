@@ -5,7 +5,7 @@ and `Err` all descend from `int`, a type is always told by `type(value) is`, and
 """
 
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, TypeAlias
 
@@ -149,9 +149,58 @@ class MooMap:
         return [(self.spelled(plain), self.values[plain]) for plain in self.order()]
 
 
-TYPE_CODES: dict[type, int] = {int: 0, Obj: 1, str: 2, Err: 3, MooList: 4, float: 9, MooMap: 10, bool: 14}
+class Reference:
+    """A value that is shared, never copied, and lasts while something holds it. It is equal only to itself."""
+
+    __slots__ = ("on_unreachable",)
+    #: Called when the last holder lets go, which may be at any point and on any thread.
+    on_unreachable: Callable[[Any], None] | None
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __lt__(self, other: object) -> bool:
+        """References have no order, so as a map's keys they stay in the order in which they were added."""
+        return False
+
+    def __del__(self) -> None:
+        if self.on_unreachable is not None:
+            self.on_unreachable(self)
+
+
+class Anon(Reference):
+    """An anonymous object: one that has no number."""
+
+    __slots__ = ("thing",)
+
+    def __init__(self, thing: Any = None) -> None:
+        self.thing = thing  # the `MooObject`; None once it is recycled
+        self.on_unreachable = None
+
+    def __repr__(self) -> str:
+        return "*anonymous*"
+
+
+class Waif(Reference):
+    """A lightweight object. Its verbs and properties are those of its class whose names start with a colon."""
+
+    __slots__ = ("class_", "owner", "values")
+
+    def __init__(self, class_: Any, owner: Obj) -> None:
+        self.class_ = class_  # the `MooObject`, whose number is #-1 once it is recycled
+        self.owner = owner
+        #: Those that were set, by the `Slot` that defines each, which a renaming keeps and a deletion does not.
+        self.values: dict[Any, Value] = {}
+        self.on_unreachable = None
+
+    def __repr__(self) -> str:
+        return f"[[class = {self.class_.id}, owner = {self.owner}]]"
+
+
+TYPE_CODES: dict[type, int] = {int: 0, Obj: 1, str: 2, Err: 3, MooList: 4, float: 9, MooMap: 10}
+TYPE_CODES |= {Anon: 12, Waif: 13, bool: 14}
 TYPE_NAMES: dict[type, str] = {int: "integer", Obj: "object", str: "string", Err: "error", MooList: "list"}
-TYPE_NAMES |= {float: "float", MooMap: "map", bool: "bool"}
+TYPE_NAMES |= {float: "float", MooMap: "map", Anon: "anonymous object", Waif: "waif", bool: "bool"}
 #: The variables that name the types' codes.
 TYPE_VARIABLES = {"NUM": 0, "INT": 0, "OBJ": 1, "STR": 2, "ERR": 3, "LIST": 4, "FLOAT": 9, "MAP": 10}
 TYPE_VARIABLES |= {"ANON": 12, "WAIF": 13, "BOOL": 14}
@@ -257,6 +306,23 @@ def equal(left: Value, right: Value, case_matters: bool = False) -> bool:
     if kind is MooList:
         return len(left) == len(right) and all(map(equal, left, right, [case_matters] * len(left)))
     return bool(left == right)
+
+
+def references(value: Value) -> Iterable[Anon | Waif]:
+    """Those in a value, however deep, and in the waifs among them. Each is given once."""
+    pending, seen = [value], set()
+    while pending:
+        kind = type(value := pending.pop())
+        if kind not in (MooList, MooMap, Anon, Waif) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if kind is MooList:
+            pending += value
+        elif kind is MooMap:
+            pending += [*map(value.spelled, value.values), *value.values.values()]
+        else:
+            yield value
+            pending += value.values.values() if kind is Waif else ()
 
 
 def adopt(data: Any) -> Value:

@@ -5,10 +5,9 @@ old one, nobody can tell if it is reused, and CPython's reference count says whe
 not know of only raises the count, and so only costs a copy.
 """
 
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from sys import getrefcount
-from typing import Any
+from typing import Any, Protocol
 
 from stepwell.moo.values import (
     SLOT,
@@ -20,12 +19,19 @@ from stepwell.moo.values import (
     Obj,
     TooBig,
     Value,
+    Waif,
     key_rank,
     map_key,
     mismatch,
     size_of,
     total_size,
 )
+
+
+class WaifCaller(Protocol):
+    """Indexing a waif calls a verb of its class."""
+
+    def call_index_verb(self, waif: Waif, name: str, *args: Value) -> Value: ...
 
 
 def _sole_counts() -> tuple[int, int]:
@@ -56,7 +62,7 @@ def listed(items: tuple[Value, ...], limits: Limits) -> MooList:
     return result
 
 
-def joined(parts: Sequence[list[Value]], limits: Limits) -> MooList:
+def joined(parts: Sequence[Sequence[Value]], limits: Limits) -> MooList:
     """The list that a display with splices makes."""
     size = 2 * SLOT
     for part in parts:
@@ -101,7 +107,7 @@ def spliced(items: MooList, start: int, stop: int, new: list[Value]) -> MooList:
     return result
 
 
-def index(container: Value, key: Value) -> Value:
+def index(container: Value, key: Value, caller: WaifCaller | None = None) -> Value:
     kind = type(container)
     if kind is MooMap:
         found = container.values.get(map_key(key))
@@ -109,6 +115,8 @@ def index(container: Value, key: Value) -> Value:
             raise MooError(Err.RANGE)
         return found
     if (kind is not MooList and kind is not str) or type(key) is not int:
+        if kind is Waif and caller is not None:
+            return caller.call_index_verb(container, "_index", key)
         raise MooError(Err.TYPE)
     if not 0 < key <= len(container):
         raise MooError(Err.RANGE)
@@ -152,13 +160,13 @@ def with_range(container: Value, first: Value, last: Value, new: Value, limits: 
     return limits.checked(type(container)(container[: max(first - 1, 0)] + new + container[last:]))
 
 
-def with_item(container: Value, keys: tuple[Value, ...], value: Value, limits: Limits) -> Value:
+def with_item(container: Value, keys: tuple[Value, ...], value: Value, limits: Limits, caller: WaifCaller) -> Value:
     """For `container[a][b]... = value`. If this raises, nothing has changed."""
     mine = getrefcount(container) == SOLE_ARGUMENT
     if mine and len(keys) == 1 and type(container) is MooMap:
         return _with_entry(container, keys[0], value, limits)
     room = (limits.map if type(container) is MooMap else limits.list) - size_of(container)
-    return _updated(container, keys, value, mine, room)
+    return _updated(container, keys, value, mine, room, caller)
 
 
 def _with_entry(mapping: MooMap, key: Value, value: Value, limits: Limits) -> MooMap:
@@ -171,16 +179,22 @@ def _with_entry(mapping: MooMap, key: Value, value: Value, limits: Limits) -> Mo
     return mapping
 
 
-def _updated(container: Value, keys: tuple[Value, ...], value: Value, mine: bool, room: int) -> Value:
+def _updated(
+    container: Value, keys: tuple[Value, ...], value: Value, mine: bool, room: int, caller: WaifCaller
+) -> Value:
     key, kind, size = keys[0], type(container), size_of(container)
     if kind is str:
         return _with_character(container, keys, value)
+    if kind is Waif:
+        if len(keys) > 1:
+            value = _updated(index(container, key, caller), keys[1:], value, False, room, caller)
+        return caller.call_index_verb(container, "_set_index", key, value)
     if len(keys) > 1:
         old = index(container, key)
         # The container holds it, and so does `old`.
         inner_is_mine = mine and getrefcount(old) == SOLE + 1
         before = size_of(old)
-        value = _updated(old, keys[1:], value, inner_is_mine, room)
+        value = _updated(old, keys[1:], value, inner_is_mine, room, caller)
     elif kind is MooMap and container.get(key) is None:
         before = -SLOT - size_of(key)
     else:
@@ -207,9 +221,9 @@ def _with_character(text: str, keys: tuple[Value, ...], character: Value) -> str
     return text[: place - 1] + character + text[place:]
 
 
-def scatter(value: Value, shape: str) -> Sequence[Value | None]:
+def scatter(value: Value, shape: str) -> list[Value | None]:
     """A value for each target, or None. The shape has a mark for each: `!` required, `?` optional, `@` the rest."""
-    items = as_list(value)
+    items = value if type(value) is tuple else as_list(value)
     spare = len(items) - shape.count("!")
     optional = min(spare, shape.count("?"))
     if spare < 0 or (spare > optional and "@" not in shape):
@@ -229,31 +243,52 @@ def scatter(value: Value, shape: str) -> Sequence[Value | None]:
     return values
 
 
-def each(container: Value) -> Iterable[Value]:
+class ObjectRange:
+    """Like `range`, of object numbers."""
+
+    def __init__(self, numbers: range) -> None:
+        self.numbers = numbers
+
+    def __getitem__(self, place: int) -> Obj:
+        return Obj(self.numbers[place])
+
+
+def each(container: Value) -> Iterator[Value]:
+    """Like the two below, this gives an iterator over a sequence, so that `remaining` can tell where a loop stands."""
     kind = type(container)
     if kind is MooMap:
-        return [value for _, value in container.items()]
+        return iter([value for _, value in container.items()])
     if kind is not MooList and kind is not str:
         raise mismatch(container, str, MooList, MooMap)
     items: Iterable[Value] = container
-    return items
+    return iter(items)
 
 
-def each_keyed(container: Value) -> Iterable[tuple[Value, Value]]:
-    return container.items() if type(container) is MooMap else enumerate(each(container), 1)
+def each_keyed(container: Value) -> Iterator[Sequence[Value]]:
+    return iter(container.items() if type(container) is MooMap else list(enumerate(each(container), 1)))
 
 
-def each_between(first: Value, last: Value) -> Iterable[Any]:
+def each_between(first: Value, last: Value) -> Iterator[Value]:
     kind = type(first)
     if kind is not type(last) or (kind is not int and kind is not Obj):
         raise mismatch(first if type(last) in (int, Obj) else last, int, Obj)
     numbers = range(first, last + 1)
-    return numbers if kind is int else map(Obj, numbers)
+    return iter(numbers if kind is int else ObjectRange(numbers))
+
+
+def remaining(loop: Any) -> MooList:
+    """What a loop has yet to go through: the items, the pairs of key and item, or the two ends of a range."""
+    _, (sequence,), *taken = loop.__reduce__()
+    start = (taken and taken[0]) or 0
+    if type(sequence) not in (range, ObjectRange):
+        return MooList(MooList(item) if type(item) is tuple else item for item in sequence[start:])
+    kind, numbers = (int, sequence[start:]) if type(sequence) is range else (Obj, sequence.numbers[start:])
+    return MooList((kind(numbers[0]), kind(numbers[-1])) if numbers else ())
 
 
 def _place(mapping: MooMap, key: Value) -> int:
     index(mapping, key)
-    return bisect_left(mapping.order(), key_rank(map_key(key)), key=key_rank)
+    return mapping.order().index(map_key(key))
 
 
 def _need_sequence(container: Value, first: Value, last: Value) -> None:

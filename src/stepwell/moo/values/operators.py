@@ -2,7 +2,22 @@
 
 import math
 
-from stepwell.moo.values import MAX_INT, Err, Limits, MooError, MooList, MooMap, Obj, Value, equal, fold, mismatch, wrap
+from stepwell.moo.values import (
+    MAX_INT,
+    Anon,
+    Err,
+    Limits,
+    MooError,
+    MooList,
+    MooMap,
+    Obj,
+    Value,
+    Waif,
+    equal,
+    fold,
+    mismatch,
+    wrap,
+)
 from stepwell.moo.values.indexing import spliced
 
 
@@ -114,7 +129,7 @@ def compare(left: Value, right: Value) -> int:
         raise MooError(Err.TYPE)
     if kind is not type(right):
         raise mismatch(right, kind)
-    if kind is bool:  # they have no order
+    if kind in (bool, Anon, Waif):  # they have no order
         return 0
     if kind is str:
         left, right = fold(left), fold(right)

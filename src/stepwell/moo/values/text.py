@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from stepwell.moo.values import MESSAGES, Err, MooError, MooList, MooMap, Value
+from stepwell.moo.values import MESSAGES, Err, MooError, MooList, MooMap, Value, Waif
 
 NEEDS_ESCAPE = re.compile(r"[^ -}]")
 ESCAPE = re.compile(rb"~([0-9A-Fa-f]{2})?")
+PLACEHOLDERS: dict[type, str] = {MooList: "{list}", MooMap: "[map]", Waif: "[[waif]]"}
 
 
 def float_text(number: float) -> str:
@@ -21,7 +22,7 @@ def to_str(value: Value) -> str:
         return text
     if kind is Err:
         return MESSAGES[value]
-    return "{list}" if kind is MooList else "[map]" if kind is MooMap else to_literal(value)
+    return PLACEHOLDERS.get(kind) or to_literal(value)
 
 
 def to_literal(value: Value) -> str:

@@ -1,1 +1,1 @@
-"""The database: objects with their properties and verbs, and the textdumps that hold them."""
+"""The database: objects with their properties and verbs."""

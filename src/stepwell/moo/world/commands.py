@@ -68,13 +68,12 @@ def find_command_verb(world: World, player: Obj, command: Command) -> tuple[Obj,
     """The verb, and the object that is `this` for it."""
     here = world[player].location if player in world.objects else NOTHING
     for this in (player, here, command.dobj, command.iobj):
-        for verb in world.verbs(world[this]) if this in world.objects else ():
+        for verb in world.verbs_named(world[this], command.verb) if this in world.objects else ():
             direct, preposition, indirect = verb.arguments
             if (
                 preposition in (objects.ANY_PREPOSITION, command.preposition)
                 and _suits(direct, command.dobj, this)
                 and _suits(indirect, command.iobj, this)
-                and verb.answers_to(command.verb)
             ):
                 return this, verb
     this = player if world.option("player_huh") else here

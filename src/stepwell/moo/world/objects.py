@@ -1,7 +1,9 @@
 """What the database is made of."""
 
 from collections.abc import Callable, Container, Iterable
+from functools import lru_cache
 from typing import Any
+from weakref import ref
 
 from stepwell.moo.syntax import BadSyntax
 from stepwell.moo.syntax.parser import parse
@@ -32,6 +34,9 @@ PREPOSITIONS = (
     "off/off of",
 )
 PREPOSITION_CODES = {phrase: code for code, group in enumerate(PREPOSITIONS) for phrase in group.split("/")}
+FLAGS = {"programmer": PROGRAMMER, "wizard": WIZARD, "r": READABLE, "w": WRITABLE, "f": FERTILE, "a": ANONYMOUS}
+BUILT_IN = frozenset((*FLAGS, "name", "owner", "location", "contents", "last_move"))  # properties of every object
+MAX_REMEMBERED_WORDS = 256  # for each object: a name with a star answers to endless others
 CLEAR = object()  # in place of a property's value: the parent's counts
 
 
@@ -79,22 +84,11 @@ class Verb:
         self.source, self.run = lines, None
         return []
 
-    def answers_to(self, word: str) -> bool:
-        """`foo*bar` stands for foo, foob, fooba and foobar; `foo*` for anything that starts with foo."""
-        word = fold(word)
-        for name in fold(self.names).split(" "):
-            shortest, star, _ = name.partition("*")
-            whole = name.replace("*", "")
-            if star and word.startswith(shortest):
-                if whole.startswith(word) or (name.endswith("*") and word.startswith(whole)):
-                    return True
-            elif name and word == name:
-                return True
-        return False
-
 
 class MooObject:
     __slots__ = (
+        "__weakref__",
+        "anonymous",
         "children",
         "contents",
         "defined",
@@ -103,6 +97,7 @@ class MooObject:
         "id",
         "last_move",
         "location",
+        "matches",
         "name",
         "owner",
         "parents",
@@ -111,7 +106,7 @@ class MooObject:
     )
 
     def __init__(self, number: Obj, owner: Obj, name: str = "", flags: int = 0) -> None:
-        self.id = number
+        self.id = number  # #-1 if it is anonymous, or recycled
         self.owner = owner
         self.name = name
         self.flags = flags
@@ -120,16 +115,47 @@ class MooObject:
         self.contents: list[Obj] = []
         self.parents: list[Obj] = []
         self.children: list[Obj] = []
+        self.anonymous: dict[int, ref[MooObject]] | None = None  # its anonymous children, by their `id()`
         self.verbs: list[Verb] = []
         self.defined: dict[str, str] = {}  # the properties that start here: from folded name to name
         self.slots: dict[str, Slot] = {}  # those and all inherited ones, by folded name
-        self.dispatch: dict[str, Verb] = {}  # the verbs that calls have found
+        self.dispatch: dict[str, Verb | None] = {}  # what calls have found, by name
+        self.matches: dict[str, list[Verb]] | None = None  # its own verbs that answer to a word
+
+    def own_verbs(self, word: str) -> list[Verb]:
+        """Those that answer to a word."""
+        if not self.verbs:
+            return []
+        if self.matches is None or len(self.matches) > MAX_REMEMBERED_WORDS:
+            self.matches = {}
+        if (found := self.matches.get(word)) is None:
+            folded = fold(word)
+            found = self.matches[word] = [verb for verb in self.verbs if _answers(verb.names, folded)]
+        return found
 
     def own_verb(self, which: str | int) -> Verb | None:
         """By one of its names, or by its place from 1."""
         if isinstance(which, int):
             return self.verbs[which - 1] if which <= len(self.verbs) else None
-        return next((verb for verb in self.verbs if verb.answers_to(which)), None)
+        return next(iter(self.own_verbs(which)), None)
+
+
+def _answers(names: str, word: str) -> bool:
+    """`foo*bar` stands for foo, foob, fooba and foobar; `foo*` for anything that starts with foo."""
+    plain, starred = _split_names(names)
+    if word in plain:
+        return True
+    for shortest, whole, is_open in starred:
+        if word.startswith(shortest) and (whole.startswith(word) or (is_open and word.startswith(whole))):
+            return True
+    return False
+
+
+@lru_cache(maxsize=2**14)
+def _split_names(names: str) -> tuple[list[str], list[tuple[str, str, bool]]]:
+    words = [name for name in fold(names).split(" ") if name]
+    starred = [(name.partition("*")[0], name.replace("*", ""), name.endswith("*")) for name in words if "*" in name]
+    return [name for name in words if "*" not in name], starred
 
 
 def eval_verb(programmer: Obj) -> Verb:

@@ -1,6 +1,7 @@
 """`stepwell moo`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,22 +20,17 @@ FILE = click.Path(path_type=Path)
     "--exec-dir", type=FILE, default="executables", show_default=True, help="The programs that exec() may run."
 )
 @click.option(
+    "--file-dir", type=FILE, default="files", show_default=True, help="Where the file and SQLite builtins may work."
+)
+@click.option("--outbound", is_flag=True, help="Let wizards connect to other hosts.")
+@click.option(
     "--checkpoint",
     metavar="SECONDS",
     type=click.FloatRange(0, min_open=True),
     help="Time between dumps.  [default: $server_options.dump_interval, or an hour]",
 )
-@click.option("--drop-suspended", is_flag=True, help="Load a database that holds suspended tasks, without them.")
-def command(
-    database: Path,
-    out: Path | None,
-    new: bool,
-    port: int,
-    host: str,
-    exec_dir: Path,
-    checkpoint: float | None,
-    drop_suspended: bool,
-) -> None:
+@click.option("--drop-suspended", is_flag=True, help="Overwrite DB even if it holds tasks that cannot be continued.")
+def command(database: Path, out: Path | None, new: bool, **options: Any) -> None:
     """Serve the MOO world in DB, and save it to OUT.
 
     \b
@@ -43,14 +39,15 @@ def command(
       stepwell moo world.db world.db --port 7777
       telnet localhost 7777
     """
-    from stepwell.frontends.moo_server import files, serving
+    from stepwell.service.moo import dumps, serving
+    from stepwell.service.moo.settings import Settings
 
     if new == (out is not None):
         raise click.UsageError("--new takes one file" if new else "name the file OUT to save to; it may be DB itself")
     with plain_errors():
         if out is None:
-            click.echo(f"connect wizard {files.create(database)}")
+            click.echo(f"connect wizard {dumps.create(database)}")
             advice = f"Serve it with: stepwell moo {database} {database}"
             click.echo(f"Wrote {database}. Keep the line above: it logs you in.\n{advice}", err=True)
         else:
-            serving.serve(serving.Settings(database, out, host, port, exec_dir, checkpoint, drop_suspended))
+            serving.serve(Settings(database, out, **options))

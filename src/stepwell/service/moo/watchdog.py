@@ -1,7 +1,8 @@
 """Holds the running task to its seconds.
 
 It works by a timer's signal, since the event loop gets no turn while one long operation runs, such as a pattern that
-backtracks without end. It counts processor time, so an idle server is never woken, and a busy machine ends no task.
+backtracks without end. It counts this thread's processor time, so an idle server is never woken, and
+neither a busy machine nor another task's hashing ends a task.
 """
 
 import signal
@@ -10,9 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from stepwell.moo.runtime.activation import CODE_FILE
-from stepwell.moo.runtime.errors import OutOfTime
+from stepwell.moo.runtime.frames import CODE_FILE
 from stepwell.moo.runtime.realm import Realm
+from stepwell.moo.runtime.tasks import OutOfTime
 
 INTERVAL = 0.05
 GRACE = 0.25  # for a task to reach its next loop or call, where it stops by itself
@@ -21,7 +22,7 @@ DELICATE = (
     "stepwell.moo.world",
     "stepwell.moo.server",
     "stepwell.engine",
-    "stepwell.frontends",
+    "stepwell.service",
     "asyncio",
     "importlib",
 )
@@ -29,9 +30,9 @@ DELICATE = (
 
 class Watchdog:
     def __init__(self, realm: Realm) -> None:
-        self.most = float("inf")  # seconds for any stint, whatever the database allows
+        self.most = float("inf")  # seconds for any burst, whatever the database allows
         self._realm = realm
-        self._stint = 0
+        self._burst = 0
         self._since = 0.0
 
     @contextmanager
@@ -47,9 +48,9 @@ class Watchdog:
     def _look(self, number: int, frame: FrameType | None) -> None:
         if (task := self._realm.running) is None:
             return
-        if self._stint != self._realm.stints:
-            self._stint, self._since = self._realm.stints, time.process_time()
-        task.spent, task.seconds = time.process_time() - self._since, int(min(task.seconds, self.most))
+        if self._burst != self._realm.bursts:
+            self._burst, self._since = self._realm.bursts, time.thread_time()
+        task.spent, task.seconds = time.thread_time() - self._since, int(min(task.seconds, self.most))
         if task.spent >= task.seconds:
             task.cut_short()
         if task.spent >= task.seconds + GRACE and _can_be_broken_off(frame):

@@ -1,11 +1,11 @@
 """A client's socket. Nothing here waits, so no client can hold up another."""
 
 import asyncio
+import socket
 import time
 from collections import deque
 
-from stepwell.moo.builtins.network import MAX_UNSENT_BYTES
-from stepwell.moo.server.connections import Connection, Ends
+from stepwell.moo.runtime.connections import MAX_UNSENT_BYTES, Connection, Endpoints
 from stepwell.moo.server.realm import ServerRealm
 
 BATCH_BYTES = 2**15  # of output, that are gathered before the running task has ended
@@ -14,25 +14,31 @@ LINGER_SECONDS = 10  # for a closed connection's last output
 
 
 class Client(asyncio.BufferedProtocol):
-    transport: asyncio.Transport
-    connection: Connection
-    ends: Ends
+    """It can be written to at once, though asyncio takes a turn or two to take the socket over."""
 
-    def __init__(self, server: ServerRealm, most_connections: int) -> None:
+    connection: Connection
+
+    def __init__(self, server: ServerRealm, link: socket.socket) -> None:
         self._server = server
-        self._most_connections = most_connections
+        self._transport: asyncio.Transport | None = None
         self._buffer = bytearray(READ_BYTES)
         self._output: deque[bytes] = deque()
         self._size = 0
         self._lost = 0  # lines
-        self._stalled = False
+        self._stalled = self._closed = False
+        try:
+            self.endpoints = Endpoints(*link.getsockname()[:2], *link.getpeername()[:2])
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        except OSError:  # it is gone already, as the first read will show
+            self.endpoints = Endpoints("", 0, "", 0)
+        self._adoption = asyncio.create_task(asyncio.get_running_loop().connect_accepted_socket(lambda: self, link))
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert isinstance(transport, asyncio.Transport)
-        self.transport = transport
-        here, there = (transport.get_extra_info(name) or ("", 0) for name in ("sockname", "peername"))
-        self.ends = Ends(*here[:2], *there[:2])
-        self.connection = self._server.connect(self, time.time(), self._most_connections)
+        self._transport = transport
+        self._write()
+        if self._closed:
+            self.close()
 
     def get_buffer(self, sizehint: int) -> bytearray:
         return self._buffer
@@ -69,23 +75,22 @@ class Client(asyncio.BufferedProtocol):
         return True
 
     def unsent(self) -> int:
-        return self._size + self.transport.get_write_buffer_size()
+        return self._size + (self._transport.get_write_buffer_size() if self._transport else 0)
 
-    def listen(self, wanted: bool) -> None:
-        if wanted:
-            self.transport.resume_reading()
-        else:
-            self.transport.pause_reading()
+    def set_reading(self, wanted: bool) -> None:
+        if self._transport is not None:
+            (self._transport.resume_reading if wanted else self._transport.pause_reading)()
 
     def close(self) -> None:
-        self._stalled = False
-        self._write()
-        self.transport.close()
-        if self.transport.get_write_buffer_size():
-            asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.abort)
+        self._stalled, self._closed = False, True
+        if self._transport is not None:
+            self._write()
+            self._transport.close()
+            if self._transport.get_write_buffer_size():
+                asyncio.get_running_loop().call_later(LINGER_SECONDS, self._transport.abort)
 
     def _write(self) -> None:
-        if self._stalled or not self._output:
+        if self._stalled or not self._output or self._transport is None:
             return
         if self._lost:
             self._output.appendleft(
@@ -94,5 +99,5 @@ class Client(asyncio.BufferedProtocol):
         data = b"".join(self._output)
         self._output.clear()
         self._size = self._lost = 0
-        if not self.transport.is_closing():
-            self.transport.write(data)
+        if not self._transport.is_closing():
+            self._transport.write(data)

@@ -1,28 +1,27 @@
 """One client: its options, and the lines that wait to be run or read.
 
-One line is under way at a time, until its task's first stint ends. Only then is it known whose the next line is: the
+One line is under way at a time, until its task's first burst ends. Only then is it known whose the next line is: the
 task may have logged a player in, or called `read()`.
 """
 
 from collections import deque
 from io import StringIO
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from stepwell.engine.entries import Work
 from stepwell.engine.traps import Suspend
-from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.runtime import telnet
+from stepwell.moo.runtime.frames import VerbFrame
 from stepwell.moo.runtime.tasks import MooTask
-from stepwell.moo.server import telnet
-from stepwell.moo.values import Err, MooError, MooList, MooMap, Obj, Value, fold
+from stepwell.moo.values import SYSTEM, Err, MooError, MooList, MooMap, Obj, Value, fold
 from stepwell.moo.values.text import from_binary, raw_bytes, to_binary
 from stepwell.moo.world.objects import Verb
-
-if TYPE_CHECKING:
-    from stepwell.moo.server.realm import ServerRealm
+from stepwell.moo.world.world import World
 
 OUT_OF_BAND, QUOTED = "#$#", '#$"'
 INTRINSIC_COMMANDS = (".program", "PREFIX", "SUFFIX", "OUTPUTPREFIX", "OUTPUTSUFFIX")
 MAX_WAITING_BYTES = 2**16  # of input, before we stop reading from the client
+MAX_UNSENT_BYTES = 2**20  # of output
 MESSAGES = {
     "boot_msg": "*** Disconnected ***",
     "connect_msg": "*** Connected ***",
@@ -35,33 +34,41 @@ MESSAGES = {
 }
 
 
-class Ends(NamedTuple):
+class Listener(NamedTuple):
+    """A port, and the object whose verbs are told of what comes through it."""
+
+    handler: Obj = SYSTEM
+    port: int = 0
+    interface: str = ""
+    print_messages: bool = True
+
+
+class Endpoints(NamedTuple):
     local_host: str
     local_port: int
     remote_host: str
     remote_port: int
 
 
-class Link(Protocol):
+class Transport(Protocol):
     """The socket. None of these waits."""
 
-    ends: Ends
+    endpoints: Endpoints
 
     def send(self, data: bytes, *, flush: bool = True) -> bool:
         """If too much is unsent, drops the oldest; or, without `flush`, refuses this and says so."""
 
     def unsent(self) -> int: ...
 
-    def listen(self, wanted: bool) -> None:
-        """Whether to read more."""
+    def set_reading(self, wanted: bool) -> None: ...
 
     def close(self) -> None: ...
 
 
-class Nowhere:
-    """The link of an object that is made to type, though no client is connected as it."""
+class NullTransport:
+    """The transport of an object that is made to type, though no client is connected as it."""
 
-    ends = Ends("", 0, "", 0)
+    endpoints = Endpoints("", 0, "", 0)
 
     def send(self, data: bytes, *, flush: bool = True) -> bool:
         return True
@@ -69,21 +76,41 @@ class Nowhere:
     def unsent(self) -> int:
         return 0
 
-    def listen(self, wanted: bool) -> None:
+    def set_reading(self, wanted: bool) -> None:
         pass
 
     def close(self) -> None:
         pass
 
 
+class ConnectionOwner(Protocol):
+    """What a connection needs of its server."""
+
+    world: World
+
+    def take_input(self, connection: "Connection") -> None:
+        """Start a task for its next line."""
+
+    def wake(self, task: MooTask, value: Value) -> None: ...
+
+    def log_in(self, connection: "Connection", player: Obj, *, created: bool = False, silent: bool = False) -> None: ...
+
+    def disconnect(self, connection: "Connection", hook: str | None) -> None: ...
+
+
 class Connection:
-    def __init__(self, server: "ServerRealm", link: Link, player: Obj, now: float) -> None:
+    def __init__(
+        self, server: ConnectionOwner, transport: Transport, player: Obj, now: float, listener: Listener
+    ) -> None:
         self.server = server
-        self.link = link
+        self.transport = transport
         self.player = player  # negative until someone logs in
+        self.listener = listener
+        self.outbound = False
+        self.host_name = transport.endpoints.remote_host  # its address, until the name is looked up
         self.connected_at = self.active_at = now
         self.prefix = self.suffix = ""
-        flush = server.world.option("default_flush_command")
+        flush = self._option("default_flush_command")
         self.options: dict[str, Value] = {
             "binary": 0,
             "client-echo": 1,
@@ -120,23 +147,25 @@ class Connection:
         self._advance()
 
     def tell(self, text: str, *, flush: bool = True, newline: bool = True) -> bool:
-        return self.closed or self.link.send(raw_bytes(text + "\r\n" * newline), flush=flush)
+        return self.closed or self.transport.send(raw_bytes(text + "\r\n" * newline), flush=flush)
 
     def notify(self, text: str, *, flush: bool, newline: bool) -> bool:
         if self.options["binary"]:
-            return self.link.send(from_binary(text), flush=flush)
+            return self.transport.send(from_binary(text), flush=flush)
         return self.tell(text, flush=flush, newline=newline)
 
     def announce(self, option: str) -> None:
         """One of the server's messages, which the database may replace."""
-        message = self.server.world.option(option)
+        if not self.listener.print_messages:
+            return
+        message = self._option(option)
         message = MESSAGES[option] if message is None else message
         for line in message if type(message) is MooList else [message]:
             if type(line) is str:
                 self.tell(line)
 
     def boot(self, task: MooTask, option: str = "boot_msg") -> None:
-        """Close it as soon as this task's stint is over."""
+        """Close it as soon as this task's burst is over."""
         self.booted, earlier = True, task.on_pause
 
         def close() -> None:
@@ -149,7 +178,7 @@ class Connection:
 
     def close(self) -> None:
         self.closed = True
-        self.link.close()
+        self.transport.close()
         if self._reader is not None:
             self.server.wake(self._reader, None)
 
@@ -185,14 +214,14 @@ class Connection:
     def unquoted(self, line: str) -> str:
         return line if self.options["disable-oob"] or self.options["binary"] else line.removeprefix(QUOTED)
 
-    def read(self, act: Activation) -> Work[Value]:
+    def read(self, task: MooTask, frame: VerbFrame) -> Work[Value]:
         """Wait for a line. One task at a time may."""
         if self._reader is not None:
             raise MooError(Err.INVARG)
-        self._reader = task = act.task
+        self._reader = task
         task.reads_from = self.player
         try:
-            return (yield from task.wait(act, "reading", -1, self._next_line()))
+            return (yield from task.wait(frame, "reading", -1, self._next_line()))
         finally:
             task.reads_from = None
             if self._reader is task:
@@ -222,15 +251,22 @@ class Connection:
             value = int(bool(value))
         self.options[name] = value
         if name == "client-echo":
-            self.link.send(telnet.ECHO_ON if value else telnet.ECHO_OFF)
+            self.transport.send(telnet.ECHO_ON if value else telnet.ECHO_OFF)
         self._advance()
 
     def queue_info(self) -> dict[str, Value]:
         reader = self._reader
-        info = {"total_input_length": self._waiting, "last_input_task_id": self.last_task.id if self.last_task else 0}
+        info: dict[str, Value] = {"handler": self.listener.handler}
+        info |= {"total_input_length": self._waiting, "last_input_task_id": self.last_task.id if self.last_task else 0}
         info |= {"reading": reader is not None, "reading_task_id": reader.id if reader else 0}
         info |= {"hold_input": bool(self.options["hold-input"]), "disable_oob": bool(self.options["disable-oob"])}
         return info | {"input_suspended": self._waiting > MAX_WAITING_BYTES}
+
+    def _option(self, name: str) -> Value | None:
+        """The listening object may have options of its own."""
+        world = self.server.world
+        own = world.look_up(world.look_up(self.listener.handler, "server_options"), name)
+        return world.option(name) if own is None else own
 
     def _next_line(self) -> Work[Value]:
         self._advance()
@@ -253,7 +289,7 @@ class Connection:
         was_full = self._waiting > MAX_WAITING_BYTES
         self._waiting += change
         if was_full != (self._waiting > MAX_WAITING_BYTES):
-            self.link.listen(was_full)
+            self.transport.set_reading(was_full)
 
     def _advance(self) -> None:
         if self._busy or self.closed:

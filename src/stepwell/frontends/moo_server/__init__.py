@@ -1,1 +1,0 @@
-"""The MOO server's sockets, files, clock and signals."""
