@@ -128,10 +128,10 @@ def test_a_run_is_rebuilt_as_it_stood_with_its_checkpoints_and_without():
         for end in list(states)[-1:]:
             assert await rebuilt(store, info, end, met, from_start=True) == states[end]
 
-    @settings(max_examples=60, phases=[Phase.generate])
-    @given(programs, st.integers(0, 2**32))
-    def check(program, seed):
-        asyncio.run(compare(program, seed))
+    @settings(max_examples=50, phases=[Phase.generate])
+    @given(programs, programs, st.integers(0, 2**32))
+    def check(beside, program, seed):
+        asyncio.run(compare([["fork", [["sleep"], *beside], False], ["give_way"], *program], seed))
 
     with closing(Store()) as store:
         check()
