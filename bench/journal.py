@@ -1,10 +1,11 @@
-"""Resuming a long run, listing a full store, and what the journal adds to a line of a script.
+"""Taking up a long run, the store's growth, listing a full store, and what the journal adds to a line of a script.
 
 python bench/journal.py
 """
 
 import asyncio
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,23 +16,37 @@ from pathlib import Path
 
 from run_overhead import QUIET, STEPWELL, report
 
+from stepwell.debugger.debugger import Debugger
+from stepwell.debugger.inspection import Inspection
+from stepwell.engine.checkpoints import Checkpoint, Checkpointer
 from stepwell.engine.inputs import Start
 from stepwell.engine.machine import Machine
 from stepwell.engine.places import Source
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
 from stepwell.runtime.recent import Recent
+from stepwell.runtime.run import Attendance
 from stepwell.store import Store
 
-STEPS = 10_000
+SHORT, LONG = 100, 100_000  # steps
 STORED = 10_000
 LINES = 50_000
 TRIES = 5
 SLICES_IN_A_BATCH = 100
-# Each stops at its last step, and does so again at every resume.
+# Loops of about this many steps. Each fails at its end, and does so again at every resume.
 PROGRAMS = {
-    "md": lambda steps: "# Long\n\n" + "```bash\ntrue\n```\n\n" * steps + 'Ask "Go on?" and save as **answer**.\n',
-    "neuro": lambda steps: "\\bash true\n" * steps + "\\assert-equal[expect=a, actual=b]\n",
+    "md": lambda steps: (
+        f"# Long\n\n1. For each **a** in `range({steps // 100})`:\n   - For each **b** in `range(99)`:\n"
+        "     - Set **c** to `a + b`.\n2. Expect `c < 0`.\n"
+    ),
+    "neuro": lambda steps: (
+        "\\set[a=1]\n" + "\\hundred.neuro\n" * (steps // 100) + "\\assert-equal[expect=a, actual=b]\n"
+    ),
+}
+GROWING = {
+    "steps": lambda count: f"1. For each **n** in `range({count})`:\n   - Set **m** to `n`.\n",
+    "commands": lambda count: f"1. For each **n** in `range({count // 10})`:\n   - Run `true`.\n",
+    "additions to a list": lambda count: f"1. For each **n** in `range({count})`:\n   - Add `n` to **all**.\n",
 }
 
 
@@ -42,22 +57,56 @@ def seconds(home, *arguments, status=0):
     return time.perf_counter() - began
 
 
+async def timed(home):
+    """Processor seconds to take the run up in a debugger, to step back in it, and to look at it from outside."""
+    with closing(Store(home)) as store:
+        marks = [time.process_time()]
+        debugger = await Debugger.resume(store, store.find(), Attendance())
+        marks.append(time.process_time())
+        debugger.step_back()
+        debugger.step_back()
+        marks.append(time.process_time())
+        await debugger.close()
+        closed = time.process_time()
+        await Inspection(store, store.find()).catch_up(store.find())
+        return marks[1] - marks[0], marks[2] - marks[1], time.process_time() - closed
+
+
 def resuming(folder, suffix):
-    """The steps' time is the journal's, without start-up and reading. That of a resume is the whole process's."""
-    status, homes = 3 if suffix == "md" else 1, [folder / f"{suffix}-{steps}" for steps in (1, STEPS // 4, STEPS)]
-    for home, steps in zip(homes, (1, STEPS // 4, STEPS), strict=True):
+    (folder / "hundred.neuro").write_text("\\silent \\set[b=${a}]\n" * 99)
+    homes = [folder / f"{suffix}-{steps}" for steps in (SHORT, LONG)]
+    for home, steps in zip(homes, (SHORT, LONG), strict=True):
         (program := folder / f"long.{suffix}").write_text(PROGRAMS[suffix](steps))
-        seconds(home, "run", program, status=status)
-    with closing(Store(homes[-1])) as store:
-        info = store.find()
-        assert store.end(info)[1] > STEPS, "the run stopped early"
-    rounds = [[seconds(home, "resume", status=status) for home in homes] for _ in range(TRIES * 2)]
-    fixed, quarter, whole = map(statistics.median, zip(*rounds, strict=True))
-    took, growth = info.updated - info.started, (whole - fixed) / (quarter - fixed) / 4
-    detail = f"{fixed:.2f} s after one step, {quarter:.2f} s after {STEPS // 4}"
+        seconds(home, "run", program, "--cwd", folder, status=1)
+
+    def measure(home):
+        """On a copy, since each resume adds to the run."""
+        shutil.rmtree(copy := folder / "copy", ignore_errors=True)
+        shutil.copytree(home, copy)
+        return (*asyncio.run(timed(copy)), seconds(copy, "resume", status=1))
+
+    rounds = [[measure(home) for home in homes] for _ in range(TRIES * 2)]
+    met = []
+    for index, name in enumerate(("taking it up", "two steps back", "looking at it", "`stepwell resume`")):
+        short, long = (statistics.median(each[size][index] for each in rounds) for size in (0, 1))
+        detail = f"{long * 1000:.1f} ms and {short * 1000:.1f} ms"
+        met.append(report(f".{suffix}: {name} after {LONG} steps / after {SHORT}", long / short, 1.5, detail))
+    return met
+
+
+def growth(folder, name):
+    """Beyond what a run of one step takes."""
+    sizes, times = [], []
+    for count in (10, 2000, 20_000):
+        (program := folder / "growing.md").write_text(f"# Growing\n\n{GROWING[name](count)}")
+        times.append(seconds(home := folder / f"{name}-{count}", "run", program))
+        with closing(Store(home)) as store:
+            query = "SELECT (SELECT sum(length(body)) FROM events) + (SELECT sum(length(body)) FROM checkpoints)"
+            sizes.append(store.database.rows(query)[0][0])
+    more = [(figures[2] - figures[0]) / (figures[1] - figures[0]) for figures in (sizes, times)]
     return [
-        report(f".{suffix}: resume / its {STEPS} steps", whole / took, 0.33, f"{whole:.2f} s and {took:.2f} s"),
-        report(f".{suffix}: resume, a step among {STEPS} / among {STEPS // 4}", growth, 1.3, detail),
+        report(f"the store, for ten times the {name}", more[0], 13, f"{sizes[2]} and {sizes[1]} bytes"),
+        report(f"the time, for ten times the {name}", more[1], 13, f"{times[2]:.2f} s and {times[1]:.2f} s"),
     ]
 
 
@@ -69,7 +118,7 @@ def filled(home, runs):
         for number in range(2, runs + 1):
             copy = f"INSERT INTO runs SELECT ?, ?, {columns} FROM runs WHERE number = 1"
             database.execute(copy, (number, os.urandom(5).hex()))
-            copy = "INSERT INTO events SELECT ?, seq, fuel, at, actor, kind, body FROM events WHERE run = 1"
+            copy = "INSERT INTO events SELECT ?, seq, at, actor, kind, body FROM events WHERE run = 1"
             database.execute(copy, (number,))
     return home
 
@@ -84,9 +133,10 @@ def listing(folder):
 async def costs(store):
     """Processor microseconds a line in the engine and in the journal, and events a line."""
     text = "".join(f"\\set[a={n % 2}]\n\\if[condition=${{a}}] \\set[b={n}]\n" for n in range(LINES // 2))
-    machine = Machine(Languages())
+    machine = Machine(languages := Languages())
+    machine.observer = Checkpointer(machine, languages.catalog.save)
     info, ownership = store.create("lines", "", "neuro", "/", "bench")
-    journal = Journal(store, info, machine)
+    journal = Journal(store, info, ownership, machine, languages.catalog)
     journal.listeners.append(Recent())
     machine.feed(Start(Source("neuro", text, "lines.neuro"), {}), time.time())
     engine = writing = 0.0
@@ -96,7 +146,7 @@ async def costs(store):
             machine.advance(32)
             advanced = time.process_time()
             for notice in machine.outbox:
-                journal.told(notice)
+                journal.checkpointed(notice) if type(notice) is Checkpoint else journal.told(notice)
             machine.outbox.clear()
             engine, writing = engine + advanced - began, writing + time.process_time() - advanced
         began = time.process_time()
@@ -114,7 +164,9 @@ def writing(folder):
 
 
 def main(folder):
-    return all([*resuming(folder, "md"), *resuming(folder, "neuro"), listing(folder), writing(folder)])
+    met = [each for suffix in PROGRAMS for each in resuming(folder, suffix)]
+    met += [each for name in GROWING for each in growth(folder, name)]
+    return all([*met, listing(folder), writing(folder)])
 
 
 if __name__ == "__main__":

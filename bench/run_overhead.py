@@ -57,7 +57,7 @@ def main(folder):
     many = runbook(folder / "many.md", [f"echo {number}" for number in range(BLOCKS)])
     ours, theirs = side_by_side(many, ["bash", "-c", f'for n in $(seq {BLOCKS}); do bash -c "echo $n"; done'])
     synced = f"{BLOCKS} fsyncs take {fsync_seconds(folder, BLOCKS):.3f} s here"
-    met = [report(f"{BLOCKS} blocks / one bash each", ours / theirs, 2.5, f"{ours:.3f} s and {theirs:.3f} s; {synced}")]
+    met = [report(f"{BLOCKS} blocks / one bash each", ours / theirs, 1.8, f"{ours:.3f} s and {theirs:.3f} s; {synced}")]
 
     ours, theirs = side_by_side(runbook(folder / "one.md", ["echo 1"]), [sys.executable, "-c", "import asyncio"])
     met.append(report("one block / import asyncio", ours / theirs, 4, f"{ours:.3f} s and {theirs:.3f} s"))

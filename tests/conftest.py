@@ -11,6 +11,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="a skipped test fails: every program must be installed")
+    parser.addoption("--kills", type=int, default=12, help="how often test_kills.py kills a run in each language")
 
 
 @pytest.hookimpl(wrapper=True)

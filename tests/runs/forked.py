@@ -23,12 +23,17 @@ FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(list(IMPORTED))
 
 
+def start(*arguments, streams=(os.devnull, os.devnull)):
+    process = FORKS.Process(target=_main, args=([*map(str, arguments)], dict(os.environ), streams))
+    process.start()
+    return process
+
+
 def stepwell(*arguments):
     """Like the one in tests.support."""
     with TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("out", "err")]
-        process = FORKS.Process(target=_main, args=([*map(str, arguments)], dict(os.environ), streams))
-        process.start()
+        process = start(*arguments, streams=streams)
         try:
             process.join()
         finally:

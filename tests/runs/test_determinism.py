@@ -135,6 +135,5 @@ def test_a_run_is_rebuilt_as_it_stood_with_its_checkpoints_and_without():
 
     with closing(Store()) as store:
         check()
-    assert min(met[kind] for kind in (inputs.Edit, inputs.Interrupt, inputs.Aside, inputs.Kill, "in progress")) >= 3, (
-        met
-    )
+    kinds = (inputs.Edit, inputs.Interrupt, inputs.Aside, inputs.Kill, "in progress")
+    assert min(met[kind] for kind in kinds) >= 3, met

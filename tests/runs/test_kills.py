@@ -1,17 +1,20 @@
-"""SIGKILL at seeded points of a real run, and of its resumes. Each command logs a word of its own."""
+"""SIGKILL at seeded points of a real run, and of its resumes. Each command logs a word of its own.
 
+As a soak: unshare --pid --fork --mount-proc pytest tests/runs/test_kills.py --kills 667 --timeout 0
+"""
+
+import os
 import random
-import subprocess
 import time
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from tests.runs.forked import start, stepwell
 from tests.runs.rig import NEVER, give_moo_a_shell, latest, log, timeline, until, write
-from tests.support import stepwell
 
-KILLS = 12  # in each language
+KILLS_IN_A_RUN = 12
 ROUNDS = 20
 FLAGS = (*NEVER, "--var", f"rounds={ROUNDS}")
 
@@ -83,20 +86,22 @@ def by_task(words):
 def kill_soon(process, dice, furthest):
     """A few commands on, or while it is still starting up. False if it ended first."""
     if log() and dice.random() < 0.15:
-        time.sleep(dice.uniform(0, 0.3))
+        time.sleep(dice.uniform(0, 0.1))
     else:
         goal = len(log()) + dice.randint(1, furthest)
-        until(lambda: len(log()) >= goal or process.poll() is not None, pause=0.001)
+        until(lambda: len(log()) >= goal or not process.is_alive(), pause=0.001)
         time.sleep(dice.uniform(0, 0.004))
     process.kill()
-    assert process.wait() in (0, -9), process.stderr.read()
+    process.join()
+    assert process.exitcode in (0, -9), Path("said").read_text()[-2000:]
     return latest().status != "completed"
 
 
 @pytest.mark.parametrize(
     ("name", "text"), [("a.md", RUNBOOK), ("a.neuro", NEURO), ("a.moo", MOO)], ids=["runbook", "neuro", "moo"]
 )
-def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, text, start):
+def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, text, pytestconfig):
+    wanted = pytestconfig.getoption("kills")
     give_moo_a_shell()
     write("round.neuro", ROUND)
     assert stepwell("run", write(name, text), *FLAGS).returncode == 0
@@ -105,15 +110,15 @@ def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, 
     assert len(variables.get("squares") or variables["trail"]) >= ROUNDS
 
     dice, kills = random.Random(name), 0
-    while kills < KILLS:
+    while kills < wanted:
         Path("log").unlink()
         arguments, under_way = ("run", name, *FLAGS), Counter()
-        while kill_soon(start(*arguments, stdout=subprocess.DEVNULL), dice, 2 * len(undisturbed) // KILLS):
+        while kill_soon(start(*arguments, streams=(os.devnull, "said")), dice, 2 * len(undisturbed) // KILLS_IN_A_RUN):
             arguments, kills = ("resume", "--interrupted", "retry"), kills + 1
             # In each task, all had finished but the latest to log its word, or the next, which has yet to.
             for task, words in by_task(log()).items():
                 under_way.update(by_task(undisturbed)[task][max(len(words) - 1, 0) : len(words) + 1])
-            if kills == KILLS:
+            if kills == wanted:
                 assert stepwell(*arguments).returncode == 0
                 break
         repeats, report = Counter(log()) - Counter(undisturbed), timeline()
