@@ -1,6 +1,7 @@
 """Stored names are a format. stores/names.json has those that were released, and only ever gains more."""
 
 import json
+import re
 from importlib import import_module
 from pathlib import Path
 from pkgutil import walk_packages
@@ -64,6 +65,13 @@ def test_every_event_and_effect_has_a_stored_name():
 def test_every_entry_can_be_stored():
     stored = {each.kind for each in checkpoint_types().values()}
     assert [kind for kind in concrete(Entry) - stored if not kind.__module__.startswith(NEVER_STORED)] == []
+
+
+def test_all_that_a_run_shares_between_its_tasks_can_be_stored():
+    texts = (path.read_text() for path in Path(stepwell.__file__).parent.rglob("*.py"))
+    shared = {name for text in texts for name in re.findall(r"\.shared\(([A-Z]\w+)\)", text)}
+    assert "Chats" in shared
+    assert shared - {each.kind.__name__ for each in checkpoint_types().values() if each.save} == set()
 
 
 if __name__ == "__main__":  # at a release: python -m tests.runs.test_stored_names

@@ -5,17 +5,15 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from stepwell.commands.parsing import Parsed
 from stepwell.commands.scope import Scope, refusal
 from stepwell.commands.sealing import plain, trim
-from stepwell.engine.entries import Work
+from stepwell.engine.entries import Entry, Work
+from stepwell.engine.places import Place
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
-
-if TYPE_CHECKING:
-    from stepwell.commands.lines import Line
 
 ON = frozenset({"1", "t", "T", "true", "True", "TRUE"})
 OFF = frozenset({"0", "f", "F", "false", "False", "FALSE"})
@@ -29,12 +27,34 @@ class Warnings:
     counts: dict[str, int] = field(default_factory=dict)
 
 
+class Resolver(Protocol):
+    """What a line needs of the registry, whose commands in turn make lines."""
+
+    def resolve(self, name: str) -> "Command": ...
+
+    def wraps(self, name: str) -> bool: ...
+
+    def all(self) -> "list[Command]": ...
+
+
+class CallingLine(Protocol):
+    """What a command may know of the line that it stands in."""
+
+    text: str
+    origin: Place
+    registry: Resolver
+
+    def inner(self, text: str) -> Entry: ...
+
+    def inner_step(self, text: str) -> Entry: ...
+
+
 class Call:
     """One use of a command. In `options`, `rest` and `message` data is sealed; `option` and `text` give plain text."""
 
     __slots__ = ("line", "name", "options", "printed", "rest", "scope", "services")
 
-    def __init__(self, line: "Line", parsed: Parsed, services: Services, scope: Scope) -> None:
+    def __init__(self, line: CallingLine, parsed: Parsed, services: Services, scope: Scope) -> None:
         self.line = line
         self.name, self.options, self.rest = parsed
         self.services = services

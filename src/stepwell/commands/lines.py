@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
-from typing import Any, Protocol
+from typing import Any
 
-from stepwell.commands.calls import Call, Command
+from stepwell.commands.calls import Call, Resolver
 from stepwell.commands.escapes import escape
 from stepwell.commands.expansion import expand
 from stepwell.commands.parsing import Parsed, parse, script_lines
@@ -21,16 +21,6 @@ READ_ONLY = re.compile(
 )
 LOOP = re.compile(r"\\while\[")
 BATCH = 16  # a checkpoint holds each line that is pushed
-
-
-class Resolver(Protocol):
-    """What a line needs of the registry, whose commands in turn make lines."""
-
-    def resolve(self, name: str) -> Command: ...
-
-    def wraps(self, name: str) -> bool: ...
-
-    def all(self) -> list[Command]: ...
 
 
 class Line(Entry):

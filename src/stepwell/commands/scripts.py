@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from stepwell.commands import stdlib
 from stepwell.commands.blocks import check_depth
-from stepwell.commands.calls import Call
-from stepwell.commands.lines import GiveOutput, Lines, Resolver
+from stepwell.commands.calls import Call, Resolver
+from stepwell.commands.lines import GiveOutput, Lines
 from stepwell.commands.scope import Scope, refusal
 from stepwell.commands.sealing import plain
 from stepwell.engine.boundaries import FrameEnd

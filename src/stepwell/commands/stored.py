@@ -1,10 +1,13 @@
 """The names under which checkpoints store the line language's state. They are a format: change none."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 from stepwell.commands import blocks, jumping, lines, prompt, reloading, scope, scripts
 from stepwell.commands.builtins.tasks import Forks
+from stepwell.commands.calls import Warnings
+from stepwell.commands.chats.keys import ChosenKeys
 from stepwell.commands.chats.models import NamedModel, NamedModels
 from stepwell.commands.chats.store import Chat, Chats, Message
 from stepwell.commands.registry import Registry
@@ -33,12 +36,18 @@ def stored_types(registry: Registry) -> StoredTypes:
         "chat": StoredType(Chat),
         "model": StoredType(NamedModel),
         # These change in place.
-        "block_numbers": StoredType(blocks.BlockNumbers),
+        "block_numbers": _copied(blocks.BlockNumbers),
         "environment": stored_mapping(scope.Environment),
         "forks": stored_mapping(Forks),
         "chats": StoredType(Chats, save=_chats),
-        "models": StoredType(NamedModels, save=lambda own: {"all": own.all.copy(), "active_id": own.active_id}),
+        "models": _copied(NamedModels),
+        "keys": _copied(ChosenKeys),
+        "warnings": _copied(Warnings),
     }
+
+
+def _copied(kind: type) -> StoredType:
+    return StoredType(kind, save=lambda state: {name: copy(value) for name, value in vars(state).items()})
 
 
 def _chats(chats: Chats) -> dict[str, Any]:

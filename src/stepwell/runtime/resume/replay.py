@@ -52,7 +52,7 @@ class Misfit(NamedTuple):
 
 class Replay:
     def __init__(self, machine: Machine, checkpointer: Checkpointer, read: Callable[[Request], Awaitable[Any]]) -> None:
-        """`read` performs an instant request that the journal lacks."""
+        """`read` performs a request that only reads, and that the journal lacks."""
         self._machine = machine
         self._checkpointer = checkpointer
         self._read = read
@@ -253,13 +253,13 @@ class Replay:
             outcome = inputs.Outcome(asked.id, found.settled.value, found.settled.failure)
         elif isinstance(asked.effect, Consent):
             outcome = inputs.Outcome(asked.id, Reply("yes"))
-        elif is_instant(asked) and not isinstance(asked.effect, Remember):
+        elif isinstance(asked.effect, Question) and not is_instant(asked):
+            return False
+        elif not isinstance(asked.effect, Sleep | Remember):
             try:
                 outcome = inputs.Outcome(asked.id, await self._read(asked))
             except Failure as failure:
                 outcome = inputs.Outcome(asked.id, failure=failure)
-        elif not isinstance(asked.effect, Sleep | Remember):
-            return False
         self._machine.feed(outcome, self._machine.now)
         return True
 
