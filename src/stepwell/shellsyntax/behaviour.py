@@ -47,6 +47,8 @@ class Behaviour:
         self.reread: list[tuple[int, int]] = []  # stretches that another shell reads
         self.evaluated: set[str] = set()  # variables whose values are read as code
         self.traits: set[str] = set()
+        self._rated_input: dict[Call, Risk] = {}
+        self._suspected: set[Word] = set()
         self._line(line, ())
         if "runs input" in self.traits:
             self.reread.append((line.start, line.end))
@@ -106,7 +108,7 @@ class Behaviour:
     def _unknown(self, words: Sequence[Word], call: Call, route: Route) -> list[Handoff]:
         word, *texts = (each.text for each in words)
         self._raise_to(guess(word, texts))
-        self._raise_to(code_risk("\n".join(_text_fed_to(call))))
+        self._raise_to(self._input_risk(call))
         if program_name(word) not in known_programs() or word in ("tmux", "screen"):
             self._suspect(words[1:], route)
         elif word == "alias":
@@ -123,21 +125,27 @@ class Behaviour:
         if GUESSED not in route:
             guessed = (*route, GUESSED)
             for index, word in enumerate(words[:8]):
-                if program_name(word.text.partition(" ")[0]) not in known_programs():
+                if word in self._suspected or program_name(word.text.partition(" ")[0]) not in known_programs():
                     continue
+                self._suspected.add(word)
                 if " " in word.text:
                     self._reread([word], Call(), guessed)
                 else:
                     self._run(words[index:], Call(), guessed)
         self.traits, self.programs, self.reread, self.evaluated = found
 
+    def _input_risk(self, call: Call) -> Risk:
+        """Of what it is fed, if it takes that for commands."""
+        for writer in call.upstream:
+            if writer not in self._rated_input:  # many may read from one
+                self._rated_input[writer] = _risk_of_writer(writer)
+        return gravest([_risk_of_writer(_redirects_of(call)), *map(self._rated_input.__getitem__, call.upstream)])
+
     def _check_input(self, arguments: Arguments, call: Call) -> None:
         """What a rating by arguments alone cannot see."""
         program, texts = arguments.program, [word.text for word in arguments.words]
         if program in table.CONSOLES or (program == "openssl" and "s_client" in texts):
-            fed = _text_fed_to(call)
-            silent = not _is_fed(call) or (_is_all_text(call) and not "".join(fed).strip(" \n\"'Q"))
-            self._raise_to("read" if silent else code_risk("\n".join(fed)))
+            self._raise_to(self._input_risk(call))
         elif names_unsurely(program, arguments.words):
             self._raise_to("change")
 
@@ -176,7 +184,7 @@ class Behaviour:
             self._reread(scripts[-1:], Call(), (*route[:-1], handoff._replace(reread=True)))
         elif _is_fed(call):
             self.traits.add("runs input")
-            self._suspect([Word(text, 0, 0) for text in _text_fed_to(call)], route)
+            self._suspect([Word(_written_by(each), 0, 0) for each in call.upstream], route)
         elif handoff.empty == "broken" or not all(each.attached for each in route):
             self.traits.add("fails to open")
             self._raise_to("change")
@@ -220,21 +228,22 @@ def _input_of(call: Call) -> list[Word]:
     return [each.body or each.target for each in call.redirects if each.operator.startswith("<<")]
 
 
-def _text_fed_to(call: Call) -> list[str]:
-    """What the line itself spells out of its input: here-documents, and what `echo` writes into its pipe."""
-    texts = [word.text for each in (*call.upstream, call) for word in _input_of(each)]
-    for each in call.upstream:
-        if each.words and each.words[0].text in ("echo", "printf"):
-            printed = (word.text for word in each.words[1:] if not re.fullmatch(r"-[neE]+|(%s|\\[rn])+", word.text))
-            texts.append(re.sub(r"(\\[rn])+", "\n", " ".join(printed)))
-    return texts
+def _written_by(call: Call) -> str:
+    """What the line itself spells out of its output: its here-documents, and what `echo` prints."""
+    texts = [word.text for word in _input_of(call)]
+    if call.words and call.words[0].text in ("echo", "printf"):
+        printed = (word.text for word in call.words[1:] if not re.fullmatch(r"-[neE]+|(%s|\\[rn])+", word.text))
+        texts.append(re.sub(r"(\\[rn])+", "\n", " ".join(printed)))
+    return "\n".join(texts)
 
 
-def _is_all_text(call: Call) -> bool:
-    """Whether `_text_fed_to` is all of its input."""
-    files = [each.target.text for one in (*call.upstream, call) for each in one.redirects if each.operator == "<"]
-    programs = [each.words[0].text for each in call.upstream if each.words]
-    return {*files} <= {"/dev/null"} and {*programs} <= {"echo", "printf", "true", ":"}
+def _risk_of_writer(call: Call) -> Risk:
+    """`read` only if it surely gives a console nothing to do, as `echo |` and `</dev/null` do. Q ends s_client."""
+    text = _written_by(call)
+    is_all = all(word.text in ("echo", "printf", "true", ":") for word in call.words[:1]) and all(
+        each.target.text == "/dev/null" for each in call.redirects if each.operator in ("<", "<&", "<>")
+    )
+    return "read" if is_all and text.strip() in ("", "Q") else code_risk(text)
 
 
 def _runs_its_input(program: str, arguments: list[str], call: Call) -> bool:

@@ -12,7 +12,7 @@ RISKS: tuple[Risk, ...] = ("read", "change", "destroy")
 DESTROYING_CODE = (
     r"(?i)\b(?:drop\s+\w+|delete\s+from|truncate\s|pg_(?:terminate|cancel)_backend|pg_drop_\w+|kill\s+\d|flush_?(?:all|db)"
     r"|rmtree|rm\s+-\w|os\.(?:remove|unlink|kill))|\.(?:destroy|delete|drop|remove|unlink|rm)(?:_all|[A-Z]\w+)?\b(?!\.)"
-    r"|(?:^|[\n;])\s*(?:del|unlink|shutdown)(?:\s|;|$)"
+    r"|(?:^|[\n;])[ \t]*+(?:del|unlink|shutdown)(?:\s|;|$)"
 )
 
 

@@ -17,7 +17,7 @@ CURL_SENDS = ("-d", "--data", "--data-raw", "--data-binary", "--data-urlencode",
 PRINTING_SED = (
     r"(?:[\s;{}!,~+\d$pdqnNDPhHgGxlI=]|/(?:[^/\\]|\\.)*+/|[sy]([^\\\n])(?:(?:(?!\1)[^\\]|\\.)*+\1){2}[gpiI\d]*+)*+"
 )
-AWK_LITERAL = r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*+|(?:^|(?<=[(,~!{};&|\n=?:])|(?<=print))\s*+/(?:[^/\\\n]|\\.)++/'
+AWK_LITERAL = r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*+|(?:^|(?<=[(,~!{};&|\n=?:])|(?<=print))[ \t]*+/(?:[^/\\\n]|\\.)++/'
 FIND_TESTS = (
     r"-(i?(name|path|wholename|regex|lname)|x?type|[acm](time|min)|newer\w*|size|user|group|perm|m..depth|printf)"
 )

@@ -15,12 +15,13 @@ UNKNOWN = QUOTED + UNQUOTED + SEVERAL
 
 SPACE = re.compile(r"(?:[ \t]|\\\n)*")
 PLAIN = re.compile(r"[^ \t\n|&;()<>'\"\\$`]+")
+SIMPLE_WORD = re.compile(rf"[\w{BLANK}%,./:=-]++(?![^ \t\n|&;)])")
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 SPECIAL_PARAMETER = re.compile(r"[-@*#?$!0-9]")
 PARAMETER = r"(?a)[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?"
 SPECIAL = re.compile(r"[\\$`\"'(){}]")
 LIST = re.compile(r"\$(?:[@*]|\{(?:[@*]|!?\w+\[[@*]\]|!\w+[@*]))")
-PATTERN = re.compile(r"[*?\[]|\{(?=[^}]*(?:,|\.\.))")
+PATTERN = re.compile(r"[*?\[]|\{(?=[^{}]{0,200}(?:,|\.\.))")
 # An expansion starts it, and no path or address follows; or one is in an option's name; or it is several words.
 MAYBE_OPTION = re.compile(rf"[{UNKNOWN}]++(?![/:.@])|-[^=]*[{UNKNOWN}]|.*{SEVERAL}", re.DOTALL)
 COUNTED = r"(?a)\b([A-Za-z_]\w*+)\s*+(?:[-+*/%]?=(?!=)|\+\+|--)"
@@ -160,6 +161,8 @@ class Scanner:
 
     def word(self) -> Word | None:
         start = part_start = self.position
+        if simple := self.take(SIMPLE_WORD):  # most words
+            return Word(simple[0], start, self.position)
         parts, shapes = [], []
         first = known = len(self.unknown)
         variables = len(self.line.expanded)
