@@ -5,19 +5,21 @@ import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from stepwell.engine.effects.people import Consent, Doubt, KnownValue
+from stepwell.engine.effects.people import Consent, Doubt, KnownValue, Risk
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.entries import Work
 from stepwell.engine.frames import Variable
 from stepwell.engine.services import Services
 from stepwell.engine.text import SECRET_MARK
+from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.analysis import input_key
 from stepwell.runbook.execution.book import Book
 from stepwell.runbook.execution.values import expansions, origins, slots, variables
 from stepwell.runbook.execution.values.inputs import Wanted
 from stepwell.runbook.program import Command
 from stepwell.runbook.variables import PROVIDED
+from stepwell.shellsyntax.risk import gravest
 
 LONGEST_VALUE = 500
 UNSET = "(not set)"
@@ -55,7 +57,17 @@ def describe(
     if wanted:
         marks = {name: OPEN + name for name in open_names - assigned}
         return as_form(question, expansions.substituted(text, {}, marks), wanted)
-    return replace(question, command="\n".join(each.render() for each in texts))
+    risk = gravest([question.risk, *(_risk_with_values(services, command) for command in commands)])
+    return replace(question, risk=risk, command="\n".join(each.render() for each in texts))
+
+
+def _risk_with_values(services: Services, command: Command) -> Risk:
+    """A slot was rated as a name. Its value may be an option, as in `find <dir>` with `-delete`."""
+    if command.risk != "read" or not command.slots:
+        return "read"
+    risk = Analyser().whole(slots.filled(services, command).render()).command.risk
+    # If it is `read` only by the user's own patterns, the built-in table cannot tell.
+    return risk if risk == "read" or Analyser().whole(command.text).command.risk == "read" else "read"
 
 
 def filled(services: Services, command: Command, wanted: Sequence[Wanted]) -> ShellText:
