@@ -103,7 +103,7 @@ def test_a_placeholder_is_asked_once_in_a_section_and_offered_again_in_the_next(
 
 
 def test_one_answer_covers_a_sections_doubtful_reads(terminal):
-    child = terminal("Words.\n\n```\necho one\n```\n\nMore words.\n\n```\necho two\n```\n")
+    child = terminal("It gives errors.\n\n```\necho one\n```\n\nMore errors.\n\n```\necho two\n```\n")
     answer(child, "quit: ", "y")
     child.expect_exact("2 done")
     assert status(child) == 0

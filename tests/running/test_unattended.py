@@ -47,7 +47,7 @@ def test_read_only_stops_at_a_change_of_directory_that_it_would_skip(run):
     [
         ("If the pod is restarting, run this:\n\n```bash\necho ran\n```\n", ("--answer", "4=yes")),
         ("# T\n\n## Rollback\n\n```bash\necho ran\n```\n", ("--answer", "rollback=yes")),
-        ("Some words.\n\n```\necho ran\n```\n", ("--run-doubtful",)),
+        ("It gives errors.\n\n```\necho ran\n```\n", ("--run-doubtful",)),
     ],
 )
 def test_questions_wait_whatever_the_consent(run, book, flags):

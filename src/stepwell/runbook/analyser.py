@@ -1,7 +1,7 @@
 """Shell source as the commands of a Program: where each ends, what it needs, and what it may do."""
 
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Callable
 from typing import NamedTuple
 
 from stepwell.engine.effects.people import Risk
@@ -19,10 +19,17 @@ from stepwell.shellsyntax.wrappers import handoffs
 __all__ = ["Analysed", "Analyser", "Risks", "analyse", "gravest", "script_command"]
 
 
+Spans = tuple[tuple[int, int], ...]
+Finder = Callable[[str], list[Slot]]  # of placeholders, which must be hidden before the text is parsed
+
+
 class Analysed(NamedTuple):
     command: Command
     programs: tuple[str, ...] = ()  # those that it starts on this machine, as written
     traits: frozenset[str] = frozenset()
+    quoted: Spans = ()  # these count from the start of the command
+    comments: Spans = ()
+    reread: Spans = ()
 
 
 def analyse(text: str, line: int = 1, risks: Risks | None = None) -> tuple[Command, ...]:
@@ -47,9 +54,9 @@ class Analyser:
         self.functions: dict[str, Risk] = {}
         self.flow = ValueFlow()
 
-    def analyse(self, text: str, row: int = 1, words: Collection[str] = ()) -> list[Analysed]:
-        """Raises ShellError. `words` are to be replaced, like placeholders."""
-        slots = placeholders.candidates(text, words)
+    def analyse(self, text: str, row: int = 1, find: Finder = placeholders.candidates) -> list[Analysed]:
+        """Raises ShellError."""
+        slots = find(text)
         lines = list(parse(placeholders.masked(text, slots)))
         if slots and (kept := placeholders.confirmed(text, slots, lines)) != slots:
             slots, lines = kept, list(parse(placeholders.masked(text, kept)))
@@ -70,7 +77,7 @@ class Analyser:
             found = []
         return found[0] if len(found) == 1 else self.salvage(text, row)
 
-    def salvage(self, text: str, row: int = 1, words: Collection[str] = ()) -> Analysed:
+    def salvage(self, text: str, row: int = 1, find: Finder = placeholders.candidates) -> Analysed:
         """Text that is not valid shell, as one command that a person can edit. Its lines are rated one by one."""
         risks: list[Risk] = ["change"]
         parts: list[Analysed] = []
@@ -79,14 +86,14 @@ class Analyser:
                 parts += self.analyse(each)
             except ShellError:
                 risks.append(guess("", each.split()))
-        slots = tuple(slot._replace(nested=True) for slot in placeholders.candidates(text, words))
+        slots = tuple(slot._replace(nested=True) for slot in find(text))
         reads = tuple({name: None for part in parts for name in part.command.reads})
         sets = tuple({name: None for part in parts for name in part.command.sets})
         risk = gravest(risks + [part.command.risk for part in parts])
         command = Command(text, row, risk, slots, tuple(name for name in reads if name not in sets), sets)
         opens = any(part.command.opens_shell for part in parts)
         programs = tuple(program for part in parts for program in part.programs)
-        return Analysed(command, programs, frozenset({"fails to open"} if opens else ()))
+        return Analysed(command, programs, frozenset({"fails to open"} if opens else ()), reread=((0, len(text)),))
 
     def _behaviour(self, line: Line) -> Behaviour:
         behaviour = Behaviour(line, self.risks, self.functions)
@@ -104,8 +111,12 @@ class Analyser:
             line=row,
             risk=behaviour.risk,
             slots=tuple(
-                Slot(name, start - line.start, end - line.start, any(a <= start < b for a, b in reread))
-                for name, start, end, *_ in slots
+                slot._replace(
+                    start=slot.start - line.start,
+                    end=slot.end - line.start,
+                    nested=any(start <= slot.start < end for start, end in reread),
+                )
+                for slot in slots
             ),
             reads=tuple(line.reads),
             sets=tuple(line.sets),
@@ -117,7 +128,11 @@ class Analyser:
             interactive="interactive" in traits,
             sets_unknown="sets anything" in traits,
         )
-        return Analysed(command, tuple(behaviour.programs), traits)
+        spans = (
+            tuple(sorted((start - line.start, end - line.start) for start, end in each))
+            for each in (line.quoted, line.comments, reread)
+        )
+        return Analysed(command, tuple(behaviour.programs), traits, *spans)
 
 
 def _stage(call: Call | None) -> str:

@@ -7,13 +7,18 @@ from stepwell.runbook import program as model
 from stepwell.runbook.program import Input, Procedure, Program, Step, walk
 from stepwell.runbook.variables import Need, input_key, may_set_anything, needs, sets
 
-__all__ = ["input_key", "locate", "steps_of", "sure_inputs"]
+__all__ = ["input_key", "locate", "optional_sections", "steps_of", "sure_inputs"]
 
 MAX_CALLS_FOLLOWED = 20
 
 
 def steps_of(program: Program) -> Iterator[tuple[Procedure, Step]]:
     return ((procedure, step) for procedure in program.procedures for step in walk(procedure.steps))
+
+
+def optional_sections(procedure: Procedure) -> set[str]:
+    """Those of its subsections that run only if they are picked."""
+    return {name for choice in procedure.choices for option in choice.options for name in option.sections}
 
 
 def locate(program: Program, name: str) -> tuple[Procedure, Step | None]:
@@ -100,11 +105,12 @@ class _Flow:
         chosen = called or self.sections is None or procedure.id in self.sections
         if chosen:
             sure = self._steps(procedure.steps, sure)
+        optional = optional_sections(procedure)
         for section in map(self.procedures.__getitem__, procedure.sections):
             # One that was asked for by name runs whatever its title says, and even if it has no turn.
             named = not chosen and self.sections is not None and section.id in self.sections
             if section.in_turn or named or not chosen:
-                self.turn(section, sure and (named or not section.conditional), called)
+                self.turn(section, sure and (named or not (section.conditional or section.id in optional)), called)
 
     def _steps(self, steps: tuple[Step, ...], sure: bool) -> bool:
         """Returns whether what follows them is still sure to be reached."""
@@ -139,6 +145,8 @@ class _Flow:
             self.depth -= 1
 
     def _need(self, need: Need, step: Step) -> None:
+        if need.how == "example":  # its value is often in the output of an earlier step
+            return
         key = input_key(need.name)
         declared = self.declared.get(key)
         if need.how != "placeholder" and declared and declared.name != need.name:

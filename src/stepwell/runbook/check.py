@@ -9,7 +9,7 @@ from stepwell.engine.text import BadInput
 from stepwell.runbook import program as model
 from stepwell.runbook import variables
 from stepwell.runbook.analyser import Analyser
-from stepwell.runbook.analysis import locate, steps_of
+from stepwell.runbook.analysis import locate, optional_sections, steps_of
 from stepwell.runbook.program import Problem, Procedure, Program, Step, walk
 
 BUILTINS = """
@@ -49,7 +49,7 @@ def _undefined(program: Program) -> Iterator[Problem]:
     sourced = min((step.line for step in steps if variables.may_set_anything(step)), default=None)
     for step, (name, line, how) in variables.unmet(program.procedures):
         may_be_there = getattr(step, "elsewhere", False) or (sourced is not None and sourced <= line)
-        if how == "placeholder" or name in seen or may_be_there:
+        if how in ("placeholder", "example") or name in seen or may_be_there:
             continue
         seen.add(name)
         if name in settable:
@@ -83,7 +83,7 @@ def _out_of_scope(program: Program) -> Iterator[Problem]:
             private.update(dict.fromkeys(variables.sets(step), procedure.title))
     for step in (step for procedure in in_turn.values() for step in walk(procedure.steps)):
         for name, line, how in variables.needs(step) if private else ():
-            if how != "placeholder" and name in private and name not in shared:
+            if how not in ("placeholder", "example") and name in private and name not in shared:
                 yield Problem(line, f'undefined variable {name}: it belongs to "{private[name]}"; Return it from there')
 
 
@@ -127,12 +127,14 @@ class _Reach:
         for step in procedure.steps:
             if isinstance(step, model.AlwaysStep):
                 self._block(step.body)
+        chosen = optional_sections(procedure)
         for section in map(self.procedures.__getitem__, procedure.sections):
             if end and section.id not in self.called:
                 self._report(self._family(section), end)
                 continue
             inner = self._procedure(section)
-            if not end and inner and inner.how != "return" and section.in_turn and not section.conditional:
+            is_sure = section.in_turn and not section.conditional and section.id not in chosen
+            if not end and inner and inner.how != "return" and is_sure:
                 end = inner
         return end
 
@@ -172,7 +174,7 @@ def _programs(step: Step, analyser: Analyser) -> Iterator[tuple[int, str, tuple[
     """What the step starts on this machine."""
     commands = variables.commands_of(step)
     if isinstance(step, model.CommandStep):
-        if step.reason.startswith("not valid shell"):
+        if step.language or step.reason.startswith("not valid shell"):
             return
         if step.on:
             commands = commands[:1]

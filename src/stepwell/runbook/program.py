@@ -286,6 +286,7 @@ class Procedure(NamedTuple):
     prose: str = ""  # what follows its last step, or all of its text if it has none; shown before its subsections
     prose_lines: tuple[int, int] = (0, 0)
     choices: tuple[ChoiceStep, ...] = ()  # among its subsections; each is asked when its first section comes up
+    reason: str = ""  # why it is conditional
 
 
 class Input(NamedTuple):

@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 from stepwell.runbook import program as model
 from stepwell.runbook.analyser import Analyser
-from stepwell.runbook.program import Command, Procedure, Step, walk
+from stepwell.runbook.program import Command, Procedure, Slot, Step, walk
 
 # Set by bash or by any login, so never asked for.
 PROVIDED = (
-    r"_|BASH\w*|COMP_\w+|HIST\w+|LC_\w+|XDG_\w+|SSH_(AUTH_SOCK|TTY|CLIENT|CONNECTION)|PS\d|EPOCH(REALTIME|SECONDS)|S?RANDOM"
+    r"_|BASH\w*|COMP_\w+|HIST\w+|LC_\w+|XDG_\w+|SSH_(AUTH_SOCK|TTY|CLIENT|CONNECTION)|PS\d|EPOCH"
+    r"(REALTIME|SECONDS)|S?RANDOM"
     r"|HOME|PATH|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|EDITOR|PAGER|PWD|OLDPWD|HOSTNAME|HOSTTYPE|OSTYPE|MACHTYPE|E?UID"
     r"|GROUPS|PPID|SECONDS|LINENO|IFS|REPLY|OPTARG|OPTIND|PIPESTATUS|FUNCNAME|DIRSTACK|SHLVL|SHELLOPTS|COLUMNS|LINES"
     r"|MAPFILE"
@@ -20,7 +21,11 @@ PROVIDED = (
 class Need(NamedTuple):
     name: str
     line: int
-    how: Literal["placeholder", "variable", "expression", "message"]
+    how: Literal["placeholder", "example", "variable", "expression", "message"]
+
+    @property
+    def is_slot(self) -> bool:
+        return self.how in ("placeholder", "example")
 
 
 def input_key(name: str) -> str:
@@ -47,8 +52,10 @@ def expressions_of(step: Step) -> list[str]:
 def needs(step: Step) -> Iterator[Need]:
     """What the step itself reads without having set it, leaving aside the steps nested in it."""
     own: set[str] = set()
+    if isinstance(step, model.FileStep):
+        yield from _of_slots((*step.path_slots, *step.slots), step.line)
     for command in commands_of(step):
-        yield from (Need(slot.name, command.line, "placeholder") for slot in command.slots)
+        yield from _of_slots(command.slots, command.line)
         for name in command.reads:
             if name not in own and not re.fullmatch(PROVIDED, name):
                 yield Need(name, command.line, "variable")
@@ -61,6 +68,10 @@ def needs(step: Step) -> Iterator[Need]:
     for name in re.findall(r"(?<![\\$])\$\{?([A-Za-z_]\w*)", getattr(step, "message", "")):
         if not re.fullmatch(PROVIDED, name):
             yield Need(name, step.line, "message")
+
+
+def _of_slots(slots: Sequence[Slot], line: int) -> Iterator[Need]:
+    return (Need(slot.name, line, slot.kind) for slot in slots if slot.kind != "assignment")
 
 
 def expression_names(expression: str) -> frozenset[str]:
@@ -99,7 +110,7 @@ def unmet(procedures: Sequence[Procedure]) -> Iterator[tuple[Step, Need]]:
     early = [step for step in steps if not in_order or isinstance(step, model.RememberStep)]
     known = {name for step in early for name in provides(step)}
     for step in steps:
-        yield from ((step, need) for need in needs(step) if need.how == "placeholder" or need.name not in known)
+        yield from ((step, need) for need in needs(step) if need.is_slot or need.name not in known)
         known.update(sets(step))
 
 

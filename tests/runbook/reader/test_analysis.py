@@ -56,7 +56,7 @@ def sure(text, sections=None):
         ("If it is down, run `echo $a`.\n\nRun `ls`. If that fails, run `echo $b`.", []),
         ("Run `echo $a`. Set **x** to `1`. If `x`, stop. Run `echo $b`.", ["a"]),
         ("## Rollback\n\nRun `echo $a`.", []),
-        (block("", "echo $a") + block("sh { excludeFromRunAll=true }", "echo $b"), []),
+        (block("", "mytool --on $a") + block("sh { excludeFromRunAll=true }", "echo $b"), []),
         ("Run `source env`. Run `echo $a <b>`.", ["b"]),
         ("Run `ssh <a>`. Run `echo $b`.", ["a"]),
         ("Follow [A](#a) with **a** = `1`.\n\n## A\n\nRun `echo $a $b`.", ["b"]),

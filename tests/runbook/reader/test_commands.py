@@ -25,7 +25,7 @@ def test_plan_shows_decisions_risks_and_reasons_and_runs_nothing(write, tmp_path
     done = stepwell("plan", write("book.md", EVERYTHING + block("sh", "touch ran")))
     assert (done.returncode, done.stderr) == (0, "")
     words = " ".join(done.stdout.split())
-    assert "45 step_2 ask destroy systemctl restart app (looks like a command" in words
+    assert "45 step_2 run destroy systemctl restart app (a plain command" in words
     assert "meant for the master node" in words
     assert "Clean up clean_up, only when called" in words
     assert "\x1b" not in done.stdout

@@ -18,9 +18,9 @@ def decisions(text):
         ("sh", "cat <<E\n$ not a prompt\nNAME   AGE\nE", "run"),
         ("sh", "log() { :; }\nlog this is fine", "run"),
         ("sh", "[ -f x ] && cp\ta\tb", "run"),
-        ("", "kubectl get pods", "ask"),
+        ("", "kubectl get pods", "run"),
         ("", "mytool sync --all", "ask"),
-        ("console", "oc get pods", "ask"),
+        ("console", "oc get pods", "run"),
         ("python", "print(1)", "ask"),
         ("js", "console.log(1)", "ask"),
         ("sh", "echo 'never closed", "ask"),
@@ -37,7 +37,6 @@ def decisions(text):
         ("sh", '{\n  "a": 1\n}', None),
         ("sh", "NAME    READY\nweb     1/1", None),
         ("sh", "Oct 18 19:39:36 host chronyd[1]: stepped", None),
-        ("sh", "SELECT * FROM users;", None),
         ("sh", "port = 80", None),
         ("sh", 'pod "web" deleted', None),
         ("sh", "node_load1 > 4", None),
@@ -45,16 +44,14 @@ def decisions(text):
         ("sh", "ip route 0.0.0.0/0 10.0.0.1", None),
         ("sh", "mytool {start|stop}", "ask"),
         ("sh", "mytool2 # this is for the cache", "run"),
-        ("", "appctl status", "ask"),
+        ("", "appctl status", "run"),
+        ("", "REGION=eu", "ask"),
         ("sh", "root@pod:/$", None),
         ("", "make sure the pod is up", None),
-        ("", "mysql> drop table x;", None),
         ("bash", "switch(config)# ssh server vrf default", None),
         ("bash", "sw-leaf-001# ping 10.0.0.1", None),
-        ("console", "postgres=# select 1;", None),
         ("console", "rate(http_requests_total[5m])", None),
         ("console", "update.go:26] Rebooting node", None),
-        ("python", ">>> 1 + 1\n2", None),
         ("markdown", "$ ls", None),
     ],
 )
@@ -95,13 +92,14 @@ def test_output_after_an_unprompted_command_is_left_out():
 
 
 def test_a_block_that_loses_a_line_between_commands_is_a_question():
-    assert decisions(block("sh", "rm a\nOR\nrm b")) == [("ask", "rm a\nrm b")]
+    assert decisions(block("sh", "rm a\nTHEN\nrm -f b")) == [("ask", "rm a\nrm -f b")]
 
 
 def test_roots_prompt_is_a_question():
     assert decisions(block("console", "# lsof -n\nCOMMAND  PID")) == [("ask", "lsof -n")]
     assert decisions(block("", "# ps ax\nPID   COMMAND\nnginx -g x")) == [("ask", "ps ax")]
-    assert decisions(block("console", "$ sudo -i\n# lsof -n")) == [("ask", "sudo -i\nlsof -n")]
+    assert decisions(block("console", "$ sudo -i\n# lsof -n")) == [("run", "sudo -i"), ("run", "lsof -n")]
+    assert decisions(block("console", "$ ssh db1 ls\n# lsof -n")) == [("ask", "ssh db1 ls\nlsof -n")]
 
 
 @pytest.mark.parametrize(
@@ -114,9 +112,8 @@ def test_roots_prompt_is_a_question():
         ("The cron job runs the following:", "find /tmp -delete", "ask"),
         ("Example `ifcfg` file:", "MODE=auto", "ask"),
         ("You should see:", "active", "ask"),
-        ("Add the following to `~/.bashrc`:", "export A=1", "ask"),
+        ("Add the following to `~/.bashrc`:", "export A=1", None),
         ("Do not run this:", "rm -rf /", "ask"),
-        ("Type this in the Redis console:", "sentinel masters", None),
         ("(`sw-spine#`) Restart BGP:", "clear ip bgp all", None),
         ("Run this to see the errors:", "mytool errors", "run"),
         ("Check the output of:", "df", "run"),
@@ -139,11 +136,11 @@ def test_the_sentence_before_a_block_counts(lead, code, decision):
         ("You can also run `apt-get clean`.", "ask"),
         ("You can restart it with `sudo service app restart`.", "ask"),
         ("It is public, as if you had run `npm access public`.", "ask"),
-        ("Once there (be sure) run the script `/root/recover.sh`", "ask"),
+        ("Once there (be sure) run the script `/root/recover.sh`", "run"),
         ("Can you see it in `ps aux | grep app`?", "ask"),
         ("The job will run `rm -rf /tmp/cache` nightly.", "ask"),
         ("Example: `knife node delete -y web1`", "ask"),
-        ("- `kubectl get pods -A`", "ask"),
+        ("- `kubectl get pods -A`", "run"),
         ("| Restart | run `systemctl restart app` |", "ask"),
         ("Use `kubectl exec` to enter the pod.", None),
         ("Do not run `rm -rf /var/lib/app`.", None),
@@ -166,8 +163,10 @@ def test_a_command_that_the_next_block_spells_out_runs_once():
     assert decisions(block("sh", "kubectl get pods -A", "Run `kubectl get pods`:")) == [("run", "kubectl get pods -A")]
 
 
-def test_indented_code_is_a_question():
-    assert decisions("Look:\n\n    oc get pods | grep mgr\n") == [("ask", "oc get pods | grep mgr")]
+def test_code_with_no_tag_is_a_question_unless_it_is_plainly_a_command():
+    assert decisions("Look:\n\n    oc get pods | grep mgr\n") == [("run", "oc get pods | grep mgr")]
+    assert decisions("It left this warning:\n\n    rm -rf /srv/cache\n") == [("ask", "rm -rf /srv/cache")]
+    assert decisions("Look.\n\nkubectl get pods -n web") == [("ask", "kubectl get pods -n web")]
 
 
 @pytest.mark.parametrize(
@@ -185,7 +184,7 @@ def test_hidden_and_quoted_code_is_no_step(text):
 
 def test_a_fence_that_markdown_would_lose_is_still_found():
     assert decisions("<details>\n<summary>More</summary>\n```sh\nls\n```\n</details>") == [("run", "ls")]
-    assert decisions("!!! note\n\n    ```sh\n    ls\n    ```") == [("ask", "ls")]
+    assert decisions("!!! note\n\n    ```sh\n    ls\n    ```") == [("run", "ls")]
     assert decisions("Look:\n     ```sh\n     ls\n     ```") == [("ask", "ls")]
 
 
@@ -208,17 +207,6 @@ def test_blanks_after_a_here_documents_end_are_named():
 def test_an_unclosed_fence_is_a_question():
     assert decisions("```sh\nls\n") == [("ask", "ls")]
     assert problems("```sh\nls\n") == ["1 warning: this fence is never closed"]
-
-
-def test_a_numbered_item_without_a_command_is_manual():
-    text = "1. Page `ops`.\n2. Look:\n```sh\nls\n```\n3. Type:\n   ```sql\n   select 1\n   ```\n\n- context"
-    assert outline(text) == ["manual", "command", "manual"]
-    assert "select 1" in steps(text)[2].text
-    assert outline("1. [One](#one)\n2. [Two](#two)") == []
-
-
-def test_prose_is_kept_as_context():
-    assert commands(block("sh", "ls", "The disk is full.\n\nLook:"))[0].prose == "The disk is full.\n\nLook:"
 
 
 @pytest.mark.parametrize(

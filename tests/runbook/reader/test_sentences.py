@@ -101,6 +101,7 @@ def test_steps_under_on_are_elsewhere():
         "Stop the service. Return to the dashboard. Say hello. Always check twice.",
         "Expect a short delay. Set the replicas to `3`. For each node, look at it.",
         "Set **Visibility** to **Private**.",
+        "Set **Replicas** to 3. Set **Replicas** to `3` and press Save.",
         "Stop **nginx**. Wait for **approval**.",
         "Follow [the guide](https://example.com/guide.md).",
         "If it looks wrong, stop.",
@@ -147,8 +148,10 @@ def test_otherwise_without_an_if_and_on_without_an_opener_are_prose():
         "Expect `x <`.",
         "Expect `x < 1` at least.",
         "Expect x < 1.",
-        "Set **y** to 90.",
-        "Set **y** `90`.",
+        "Expct `x < 1`.",
+        "Stpo.",
+        'Fial "no".',
+        "Wiat until `a` succeeds.",
         "For each **d** of `x`:",
         "For each **d** in `lines(`:\n\n- Stop.",
         "If `x`, expect `x` to hold.",
@@ -164,7 +167,8 @@ def test_a_form_that_does_not_parse_is_an_error(sentence):
 @pytest.mark.parametrize(
     "sentence",
     [
-        "Expct `x < 1`.",
+        "Set **y** to 90.",
+        "Set **y** `90`.",
         "Set y to `90`.",
         "Run `a` and save as y.",
         "Run `a` and svae as **y**.",
@@ -236,8 +240,13 @@ def test_a_loop_that_the_language_lacks_is_a_question():
     assert (outline(text), len(problems(text))) == (["set", "command?"], 1)
 
 
-def test_a_misspelt_expect_is_no_command():
-    assert outline(KNOWN + "Expct `x > 5`.") == ["set"]
+@pytest.mark.parametrize(
+    "sentence",
+    ["Expects `x < 1`.", "Fail because it is big.", "Wait for **cpy**.", "Wait until `a` succeeds, evry 2s."],
+)
+def test_a_guard_that_is_nearly_understood_is_a_question_that_no_flag_answers(sentence):
+    _, guard = steps(f"{KNOWN}1. {sentence}")
+    assert (guard.TYPE, [doubt.kind for doubt in guard.doubts]) == ("manual", ["condition"])
 
 
 @pytest.mark.parametrize(("opener", "machine"), [("`shh db1`", "shh db1"), ("ssh db1", "ssh db1")])

@@ -19,7 +19,7 @@ def only_step(data):
 
 def test_a_program_survives_json_with_or_without_its_wrapper():
     data = json.loads(json.dumps(to_json(program(EVERYTHING))))
-    assert data["program"]["format"] == 1
+    assert data["program"]["format"] == 2
     assert from_json(data) == from_json(data["program"]) == program(EVERYTHING)
 
 
@@ -57,7 +57,7 @@ def test_ask_is_always_a_question():
     ("data", "message"),
     [
         ([], "program: this must be an object"),
-        ({"program": {"format": 2}}, "program.format: this release reads format 1"),
+        ({"program": {"format": 3}}, "program.format: this release reads formats 1 and 2"),
         ({"name": "n"}, "program.procedures: this is missing"),
         ({"procedures": [{"id": "a", "sections": ["a"]}]}, "must follow it, once"),
         ({"procedures": [{"id": "a"}, {"id": "a"}]}, "the same id"),

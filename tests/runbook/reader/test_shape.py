@@ -9,7 +9,7 @@ from stepwell.runbook import reader
 from stepwell.runbook.analysis import sure_inputs
 from stepwell.runbook.check import Lookups, check
 from stepwell.runbook.program import Input
-from stepwell.runbook.reader.markup.document import MAX_NESTING
+from stepwell.runbook.reader.markup.dialects import MAX_NESTING
 from stepwell.runbook.serial import from_json, to_json
 from stepwell.runtime.launch.loading import load_runbook
 from tests.runbook.reader.rig import EVERYTHING, commands, program

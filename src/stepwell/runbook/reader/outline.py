@@ -4,8 +4,7 @@ import re
 from collections import Counter
 
 from stepwell.runbook.program import CallStep, Procedure, walk
-from stepwell.runbook.reader.cues.prose import is_conditional_title
-from stepwell.runbook.reader.markup.document import Section
+from stepwell.runbook.reader.markup.blocks import Section
 
 
 def take_title(sections: list[Section]) -> str:
@@ -15,6 +14,7 @@ def take_title(sections: list[Section]) -> str:
     main, title = sections[0], sections.pop(1)
     main.title, main.line, main.anchors = title.title, title.line, title.anchors
     main.blocks += title.blocks
+    main.settings, main.end_line = main.settings | title.settings, title.end_line
     return title.title
 
 
@@ -43,7 +43,6 @@ def outline(sections: list[Section], name: str) -> list[Procedure]:
             line=section.line or 1,
             sections=tuple(children[index]),
             anchor=next(iter(section.anchors), "") or (anchors.of(anchor_of(section.title)) if section.title else ""),
-            conditional=bool(index) and is_conditional_title(section.title),
         )
         for index, section in enumerate(sections)
     ]

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from stepwell.runbook import placeholders
 from stepwell.shellsyntax.arguments import program_name
 from stepwell.shellsyntax.behaviour import known_programs
 
@@ -15,7 +16,8 @@ sure with from which if then when failed successfully
 # How statements start in SQL, in a switch's configuration language and in programming languages.
 FOREIGN = (
     r"(?i:select\s.*\bfrom\b|select\s+[*\w]+\s*[(;,]|insert\s+into|update\s+\S+\s+set|delete\s+from|explain\s|vacuum\b"
-    r"|(?:create|alter|drop)\s+(?:table|index|database|user|role|extension|schema)|grant\s|show\s|use\s+\w+;|begin;|commit;)"
+    r"|(?:create|alter|drop)\s+(?:table|index|database|user|role|extension|schema)|grant\s|show\s|use\s+\w+;"
+    r"|begin;|commit;)"
     r"|(?:configure(?: t\w*)?|conf t|end|enable|write mem\w*)$|(?:interface|vlan|router|switchport|no|snmp-server|do) "
     r"|copy run|\\[a-z]+\+?(?: \w|$)(?<!\\rm \w)|(?:import|def|class|require|puts|const|var|func|package) "
     r"|[\w.:@$\[\]\"'-]+ +[-+|:]?= |[A-Z]\w*(?:::|\.)[A-Za-z]|[\w.:]+\((?!\s*\))|\w+\{\w+ ?[=!]"
@@ -107,6 +109,10 @@ def _is_wordy(line: str) -> bool:
 
 def is_synopsis(command: str) -> bool:
     """Whether it has parts that the reader is to fill in or leave out, which are no placeholders."""
-    bare = re.sub(r"\"[^\"]*\"|'[^']*'|\s#.*", "_", command.partition("<<")[0])
+    bare = re.sub(
+        r"\"[^\"]*\"|'[^']*'|\s#.*",
+        "_",
+        placeholders.masked(command, placeholders.bracketed(command)).partition("<<")[0],
+    )
     optional = r"\[(?:--?[A-Za-z]|<|[A-Za-z][A-Za-z_ |]{3,}(?:\.\.\.)?\](?!\S))"
     return bool(re.search(rf"\s(?:{optional}|\{{[\w-]+ ?\| ?[\w |-]+\}}|(?:\.\.\.|…)(?!\S))", bare))

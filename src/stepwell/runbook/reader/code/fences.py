@@ -8,17 +8,23 @@ from typing import Literal, NamedTuple
 from stepwell.runbook.program import Problem
 from stepwell.runbook.reader.code.command_detection import classify, has_shell_features, is_synopsis
 from stepwell.runbook.reader.code.transcript import Piece, Transcript
-from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.cues import sentences as cues
+from stepwell.runbook.reader.cues.code import NAMES_CONSOLE, PLAIN_COMMAND, SHOWS_FILE
+from stepwell.runbook.reader.cues.grammar import is_imperative
+from stepwell.runbook.reader.cues.titles import LABELLED, variants
 from stepwell.runbook.reader.markup.attributes import Fence
-from stepwell.runbook.reader.markup.document import Code
+from stepwell.runbook.reader.markup.blocks import Code
 from stepwell.runbook.reader.markup.sentences import Sentence
 from stepwell.shellsyntax.words import UnterminatedHeredoc
 
 SHELL_TAGS = frozenset({"sh", "bash", "shell", "zsh", "ksh", "dash", "shell-script", "shellscript", "azurecli"})
 SESSION_TAGS = frozenset({"console", "terminal", "shell-session", "sh-session", "shellsession", "bash-session", "cli"})
-PLAIN_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "none", "screen", "code", "command", "commandline"})
+PLAIN_TAGS = frozenset(
+    {"", "text", "txt", "plain", "plaintext", "none", "screen", "default", "code", "command", "commandline"}
+)
 NEVER_TAGS = frozenset({"markdown", "md", "output", "log", "diff", "powershell", "ps1", "bat", "cmd", "mermaid"})
 INTERPRETERS = {"python": "python3", "py": "python3", "python3": "python3", "js": "node", "javascript": "node"}
+TYPOGRAPHIC = "it has a typographic dash or quotation mark, which the shell reads as a letter"
 QUOTED = re.compile(r"""<<.*|"[^"]*"|'[^']*'|#[^\n]*""", re.DOTALL)  # here-documents and comments too
 
 
@@ -30,6 +36,7 @@ class Verdict(NamedTuple):
     comments: tuple[Piece, ...] = ()
     interpreter: str = ""
     problem: Problem | None = None
+    language: str = ""  # of the console that it is typed into; `pieces` are then its statements
 
 
 class Context(NamedTuple):
@@ -42,9 +49,11 @@ class Context(NamedTuple):
 
 
 def judge(code: Code, fence: Fence, context: Context) -> Verdict | None:
-    text = dedent(code.text).rstrip("\n") if code.text[:1] in " \t\n" else code.text.rstrip("\n")
+    text = _without_callouts(dedent(code.text) if code.text[:1] in " \t\n" else code.text).rstrip("\n")
     language = fence.language.removesuffix("-interactive")
-    interpreter = fence.attributes.get("interpreter", "")
+    interpreter = fence.attributes.get("interpreter", "") or _shebang(text, language)
+    if fence.attributes.get("run") and language not in INTERPRETERS:
+        language = "sh"
     if fence.attributes.get("ignore") or not text.strip() or (language in NEVER_TAGS and not interpreter):
         return None
     if interpreter in ("bash", "sh", "/bin/bash", "/bin/sh"):
@@ -58,14 +67,29 @@ def judge(code: Code, fence: Fence, context: Context) -> Verdict | None:
     return verdict._replace(decision="ask", reason=code.flaw) if verdict and code.flaw else verdict
 
 
+def _without_callouts(text: str) -> str:
+    """AsciiDoc's `<1>` and MkDocs' `# (1)!` point at notes below the block."""
+    if "<" not in text and "# (" not in text:
+        return text
+    return re.sub(
+        r"(?m)(?<![ \t])(?:[ \t]+(?:# ?)?<\d{1,2}>)+[ \t]*$|(?<=\\)[ \t]*(?:<\d{1,2}>|# \(\d+\)!?)[ \t]*$", "", text
+    )
+
+
+def _shebang(text: str, language: str) -> str:
+    """A script for bash stays in the session, where its commands can be rated and stepped through."""
+    found = re.match(r"#! ?(?:/usr/bin/env +(?:-S +)?)?(\S+)(.*)", text) if language not in NEVER_TAGS else None
+    return found[1] + found[2].rstrip() if found and found[1].rpartition("/")[2] not in SHELL_TAGS else ""
+
+
 def _script(text: str, line: int, fence: Fence, interpreter: str, context: Context) -> Verdict | None:
     pieces = [Piece(0, text, "maybe")]
     if fence.annotated:
         return Verdict("run", f"a script for {interpreter}, with attributes", pieces, line, interpreter=interpreter)
-    shown = context.lead and (cues.labels_output(context.lead) or cues.introduces_file(context.lead))
+    shown = context.lead and (cues.LABELS_OUTPUT.of(context.lead) or SHOWS_FILE.of(context.lead))
     if shown or re.match(r"\s*(?:>>>|[\[{])", text):
         return None
-    return Verdict("ask", f"{fence.language} with no attributes", pieces, line, interpreter=interpreter)
+    return Verdict("ask", f"a script for {interpreter}, with no attributes", pieces, line, interpreter=interpreter)
 
 
 def _shell(text: str, line: int, language: str, annotated: bool, context: Context) -> Verdict | None:
@@ -77,16 +101,37 @@ def _shell(text: str, line: int, language: str, annotated: bool, context: Contex
         return None
     prompted = transcript.pieces[-1].prompt is not None
     doubt = _flaw(transcript) or ("" if annotated else _doubt(transcript, context))
-    if not doubt and not tagged and not (prompted and language in SESSION_TAGS | PLAIN_TAGS):
-        doubt = f"looks like a command, in a block {f'tagged as {language}' if language else 'with no tag'}"
     reason = "has a prompt" if prompted else "tagged as shell"
+    if not doubt and not tagged and not (prompted and language in SESSION_TAGS | PLAIN_TAGS):
+        reason = _is_plain(transcript, language, context)
+        doubt = (
+            ""
+            if reason
+            else f"looks like a command, in a block {f'tagged as {language}' if language else 'with no tag'}"
+        )
     if transcript.left_out and not prompted:
         first = line + transcript.left_out[0]
         doubt = doubt and f"{doubt}; text from line {first} is left out"
         reason += f"; the output from line {first} is left out"
     comments = tuple(Piece(row, transcript.rows[row], "other") for row in transcript.comments)
-    problem = _problem(transcript, line) if tagged or prompted else None
+    problem = _problem(transcript, line) if tagged or prompted or not transcript.error else None
     return Verdict("ask" if doubt else "run", doubt or reason, transcript.pieces, line, comments, problem=problem)
+
+
+def _is_plain(transcript: Transcript, language: str, context: Context) -> str:
+    """Why a block that is not tagged as shell needs no question all the same."""
+    pieces, lead = transcript.pieces, context.lead
+    return PLAIN_COMMAND.of(
+        lead,
+        all_known=all(piece.kind == "command" for piece in pieces),
+        all_shell=all(piece.kind == "command" or re.search(r"\s--?[A-Za-z]", piece.text) for piece in pieces),
+        order=lead is not None and is_imperative(lead.shape.lower()),
+        tagged_as_session=language in SESSION_TAGS,
+        tagged_as_text=language in PLAIN_TAGS - {""},
+        only_assigns=all(re.match(r"[\w.]+=\S*$", piece.text.strip()) for piece in pieces),
+        suggests_output=bool(cues.SUGGESTS_OUTPUT.of(lead)),
+        other_programs=context.other_programs,
+    )
 
 
 def _has_root_prompts(transcript: Transcript, tagged: bool) -> bool:
@@ -108,17 +153,17 @@ def _may_be_commands(transcript: Transcript, language: str, context: Context) ->
         return first.kind == "command" and first.row == 0
     sure = sum(piece.kind == "command" for piece in transcript.pieces)
     if transcript.left_out and transcript.left_out[0] < first.row:
-        is_output = language in PLAIN_TAGS - {""} or (lead and cues.labels_output(lead))
+        is_output = language in PLAIN_TAGS - {""} or cues.LABELS_OUTPUT.of(lead)
         return sure >= len(transcript.left_out) and not is_output
-    if lead and first.kind != "command" and (cues.labels_output(lead) or cues.names_console(lead)):
+    if lead and first.kind != "command" and (cues.LABELS_OUTPUT.of(lead) or NAMES_CONSOLE.of(lead)):
         return False
-    if first.kind == "wordy" and (language not in SHELL_TAGS or not lead or not cues.introduces_command(lead)):
-        return language in SHELL_TAGS and not transcript.left_out and not (lead and cues.suggests_output(lead))
+    if first.kind == "wordy" and (language not in SHELL_TAGS or not lead or not cues.INTRODUCES_COMMAND.of(lead)):
+        return language in SHELL_TAGS and not transcript.left_out and not cues.SUGGESTS_OUTPUT.of(lead)
     if language in SHELL_TAGS:
         return bool(sure or has_shell_features(first.text) or not transcript.left_out)
-    if lead and (cues.labels_output(lead) or cues.introduces_file(lead)):
+    if lead and (cues.LABELS_OUTPUT.of(lead) or SHOWS_FILE.of(lead)):
         return False
-    announced = lead is not None and cues.introduces_command(lead) and not cues.suggests_output(lead)
+    announced = bool(cues.INTRODUCES_COMMAND.of(lead)) and not cues.SUGGESTS_OUTPUT.of(lead)
     if language in PLAIN_TAGS - {""}:
         return first.kind == "command" and (announced or has_shell_features(first.text))
     if context.other_programs:  # their commands have placeholders too
@@ -141,9 +186,21 @@ def _flaw(transcript: Transcript) -> str:
         return "it mixes commands with other text"
     if any(re.search(r"\\[ \t]+(?:#.*)?$", piece.text) for piece in pieces):
         return "a \\ is followed by a space, so it does not continue the line"
-    if any(re.search(r"\s(?:[\u2013\u2014][a-z-]|[\u201c\u2018])", QUOTED.sub("", piece.text)) for piece in pieces):
-        return "it has a typographic dash or quotation mark, which the shell reads as a letter"
+    if _typographic(pieces):
+        return TYPOGRAPHIC
+    comments = [transcript.rows[row].lstrip("# \t") for row in transcript.comments]
+    if len(pieces) > 1 and (
+        any(re.match(r"(?i)or\b|alternatively", each) for each in comments) or variants(comments, LABELLED)[0]
+    ):
+        return "its comments say that only some of its commands apply"
     return ""
+
+
+def _typographic(pieces: list[Piece]) -> Piece | None:
+    marks = r"\s[\u2013\u2014][a-z-]|[\s=][\u201c\u201d\u2018]"
+    return next(
+        (each for each in pieces if not each.text.isascii() and re.search(marks, QUOTED.sub("", each.text))), None
+    )
 
 
 def _doubt(transcript: Transcript, context: Context) -> str:
@@ -160,7 +217,7 @@ def _doubt(transcript: Transcript, context: Context) -> str:
     bare = [piece.kind != "command" and not has_shell_features(piece.text) for piece in pieces]
     if context.on_switch and not pieces[0].text.startswith("ssh "):
         return "it may be for a network switch"
-    if all(bare) and (context.other_programs or (lead and cues.suggests_output(lead))):
+    if all(bare) and (context.other_programs or cues.SUGGESTS_OUTPUT.of(lead)):
         return "it may be output, or for another program"
     if bare[-1] and (transcript.left_out or (len(pieces) > 1 and _may_be_output(pieces[-1], pieces[0]))):
         return "its last line may be output"
@@ -168,19 +225,19 @@ def _doubt(transcript: Transcript, context: Context) -> str:
 
 
 def _introduced_otherwise(lead: Sentence, transcript: Transcript) -> str:
-    if cues.labels_output(lead):
+    if cues.LABELS_OUTPUT.of(lead):
         return "introduced as output"
-    if cues.warns_off(lead):
+    if cues.WARNS_OFF.of(lead):
         return "the text warns against it"
-    if cues.describes(lead):
+    if cues.DESCRIBES.of(lead, imperative=is_imperative(lead.shape.lower())):
         return "introduced as what something else runs or prints"
     if transcript.prompted:
         return ""
-    if cues.names_console(lead):
+    if NAMES_CONSOLE.of(lead):
         return "introduced as input for another program"
     writes_it = any(re.search(r">|\b(?:tee|sed|vim?|nano|cp|crontab)\b", piece.text) for piece in transcript.pieces[:1])
     is_script = transcript.rows[0].startswith("#!") and re.search(r"\b(?:file|script)\b", lead.plain)
-    if (is_script and not cues.introduces_command(lead)) or (cues.introduces_file(lead) and not writes_it):
+    if (is_script and not cues.INTRODUCES_COMMAND.of(lead)) or (SHOWS_FILE.of(lead) and not writes_it):
         return "introduced as the contents of a file"
     return ""
 
@@ -192,7 +249,8 @@ def _may_be_output(last: Piece, first: Piece) -> bool:
 
 def _problem(transcript: Transcript, line: int) -> Problem | None:
     if not transcript.error:
-        return None
+        piece = _typographic(transcript.pieces)
+        return Problem(line + piece.row, TYPOGRAPHIC) if piece else None
     if isinstance(transcript.error, UnterminatedHeredoc):
         return Problem(line + transcript.error_row, str(transcript.error), "error")
     return Problem(line + transcript.error_row, f"not valid shell: {transcript.error}")
@@ -203,7 +261,7 @@ def unread(code: Code, fence: Fence, context: Context) -> list[Problem]:
     if fence.language not in SHELL_TAGS or fence.attributes.get("ignore"):
         return []
     transcript = Transcript(code.text)
-    is_output = context.lead and cues.suggests_output(context.lead)
+    is_output = context.lead and cues.SUGGESTS_OUTPUT.of(context.lead)
     if transcript.prompted or not transcript.left_out or is_output or context.on_switch:
         return []
     return [

@@ -8,12 +8,13 @@ from stepwell.runbook.reader.code.command_detection import classify, has_shell_f
 from stepwell.runbook.reader.code.fences import Verdict
 from stepwell.runbook.reader.code.prompts import prompt
 from stepwell.runbook.reader.code.transcript import Piece, Transcript
-from stepwell.runbook.reader.cues import prose as cues
+from stepwell.runbook.reader.cues import sentences as cues
+from stepwell.runbook.reader.cues.grammar import is_imperative
 from stepwell.runbook.reader.markup.sentences import Sentence, Token
 
 SAYS_RUN = (
-    r"\b(?:(?:re-?)?run|execute|issue|invoke|by (?:running|executing|issuing)|issuing)"
-    r"(?: (?:the|this|a))?(?: following)?(?: command| script)?:? $"
+    r"\b(?:(?:re-?)?run|execute|issue|invoke|(?:by|try|after) (?:running|executing|issuing)|issuing)"
+    r"(?: (?:the|this|a))?(?: following)?(?: command| script)?[:,]? $"
 )
 SAYS_HOW = r"(?:\b(?:with|via|using|use|try|type|command|do)|:) $"
 # With nothing after them, these are the name of a command and not a use of it.
@@ -23,19 +24,20 @@ NEEDS_MORE = (
 )
 
 
-def commands_in(sentence: Sentence, following: str, alone: bool) -> Iterator[Verdict]:
+def commands_in(sentence: Sentence, following: str, alone: bool, is_cell: bool) -> Iterator[Verdict]:
     """`following` is the block that the sentence introduces. `alone`: it is a whole item or paragraph."""
     told = False
     for mark in re.finditer(r"<code\d+>", sentence.shape):
         token = sentence.token(mark[0])
         before = sentence.shape[max(0, mark.start() - 300) : mark.start()].replace("**", "").lower()
+        before = f"| {before}" if is_cell and before else before
         after = sentence.shape[mark.end() : mark.end() + 60].lower()
         chained = told and bool(re.search(r"<code\d+>,? (?:and |then |and then |followed by )$", before))
         decision = _decide(token.text, before, after, chained, alone)
-        told = decision == "run"
+        told = decision == "run" and not is_cell
         if decision and not repeats(following, token.text):
             doubt = "" if told else "a command in a sentence that does not clearly say to run it"
-            if told and not re.search(SAYS_RUN, before) and (following or cues.gives_example(sentence)):
+            if told and not re.search(SAYS_RUN, before) and (following or cues.GIVES_EXAMPLE.of(sentence)):
                 doubt = "it may only be mentioned"
             yield verdict(token, doubt)
 
@@ -70,28 +72,31 @@ def repeats(block: str, code: str) -> bool:
 def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> Literal["run", "ask"] | None:
     clause = re.split(r"[,;:] (?=.)| but | then ", before)[-1]
     says_run = chained or bool(re.search(SAYS_RUN, before))
-    if not is_shell(code) or (cues.forbids(clause) and not re.match(r"\W*if\b", clause)):
+    if not is_shell(code) or (cues.FORBIDS.weigh(words=clause) and not re.match(r"\W*if\b", clause)):
         return None
     if re.match(r" (?:commands|tool|utility|cli|subcommand|option|flag|job|task|pipeline|playbook|service)s?\b", after):
         return None
     if code in ("exit", "logout"):
         return "run" if says_run else "ask" if re.match(r"(?:log ?out|exit|leave|type)\b", before) else None
+    if code.endswith(" --help") and not says_run:
+        return None
     code = code.removeprefix("$ ")
     direct = (
-        cues.is_imperative(before)
-        and "|" not in before
-        and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
+        is_imperative(before) and "|" not in before and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
     )
     is_urged = direct or before.startswith("if ")
     if says_run and (classify(code) == "command" or has_shell_features(code) or is_urged):
         sure = direct and classify(code) == "command" and not re.match(r",? or\b| command\b", after)
-        if sure and _is_addressed(clause):
+        if sure and (
+            _is_addressed(clause) or re.search(r"\byou can (?:now |then )?(?:test|check|confirm|verify)", clause)
+        ):
             return "run"
         return "ask" if is_urged or " " in code or "/" in code else None
     offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
-    if not _is_whole(code, offered and not after.strip(" :")):
+    if not _is_whole(code, offered and not after.strip(" :")) or (after.startswith(" command") and not direct):
         return None
-    told = direct and offered and not after.strip(" :") and not _is_optional(clause)
+    told = (direct or (alone and not before)) and not after.strip(" :") and not _is_optional(clause)
+    told &= offered or not re.search(r"\b(?:of|in|from|as|like|to|by|than|and|or) $", before)
     return "run" if told and classify(code) == "command" else "ask"
 
 

@@ -4,10 +4,9 @@ import re
 from typing import NamedTuple
 
 from stepwell.runbook.reader.code.command_detection import classify, is_known
+from stepwell.runbook.reader.cues.machines import OWN_MACHINE, SWITCH
 
 UNNAMED = "the shell that its prompt shows"  # bash's default prompt, as containers have it
-OWN_MACHINE = r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev)$"
-SWITCH = r"(?i:sw(?:itch)?(?:[-\d][\w-]*)?|router\d*|[\w-]*(?:leaf|spine)[\w-]*)"
 SHELL = (
     r"(?:\([\w.-]+\) ?)?(?:"
     r"(?:I have no name!|[\w.-]+)@(?P<host>[\w.<>-]+)(?:[: ] ?[~/][^\s$#]*| [\w.-]+)?(?: \([\w./-]+\))?:? ?[$#%]"
@@ -30,6 +29,7 @@ class Prompt(NamedTuple):
     machine: str = ""
     foreign: bool = False
     doubtful: bool = False
+    root: bool = False  # a bare #
 
 
 def prompt(line: str) -> Prompt | None:

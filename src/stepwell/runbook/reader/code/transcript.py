@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from stepwell.runbook import placeholders
+from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.reader.code.command_detection import LineKind, classify, has_shell_features
 from stepwell.runbook.reader.code.prompts import Prompt, prompt
 from stepwell.shellsyntax.syntax import Parser
@@ -22,7 +23,15 @@ class Piece(NamedTuple):
 
 
 def _masked(text: str) -> str:
-    return placeholders.masked(text, placeholders.candidates(text))
+    return placeholders.masked(text, placeholders.bracketed(text))
+
+
+def _ends_in_quotes(typed: str) -> bool:
+    try:
+        Parser(_masked(typed)).next_line()
+    except ShellError as error:
+        return error.unfinished and typed[error.position : error.position + 2].lstrip("$")[:1] in ("'", '"')
+    return False
 
 
 class Transcript:
@@ -79,7 +88,7 @@ class Transcript:
             and (mark := re.match(r"\s*# +", line))
             and classify(line[mark.end() :]) == "command"
         ):
-            return Prompt(mark.end(), doubtful=True)
+            return Prompt(mark.end(), doubtful=not self._just_entered or self._is_unsure, root=True)
         found = prompt(line)
         # Once the prompt is known, output such as `total# 3` or `> Host: x` is not mistaken for another.
         return None if found and found.doubtful and self.pieces and not self._is_like(found) else found
@@ -89,11 +98,20 @@ class Transcript:
         """After `$ sudo -i`, a # is root's prompt."""
         if not self.pieces or not (last := self.pieces[-1]).prompt:
             return False
-        return last.prompt.doubtful or bool(re.search(r"\b(?:ssh|su|debug|rsh|chroot|exec|sudo -[is])\b", last.text))
+        opens = r"\b(?:ssh|su|debug|rsh|chroot|exec|sudo -[is]|run -it)\b"
+        return last.prompt.doubtful or last.prompt.root or bool(re.search(opens, last.text))
+
+    @property
+    def _is_unsure(self) -> bool:
+        """Otherwise the last command gave root's shell, and then a # before a command is no comment."""
+        last = self.pieces[-1]
+        if last.prompt and (last.prompt.doubtful or last.prompt.root):
+            return last.prompt.doubtful
+        return not Analyser().whole(last.text).command.opens_shell
 
     def _is_like(self, found: Prompt) -> bool:
         last = self.pieces[-1].prompt
-        return last is not None and (last.machine == found.machine != "" or last.doubtful)
+        return last is not None and (last.machine == found.machine != "" or last.doubtful or last.root)
 
     def _bare(self, row: int, kind: LineKind) -> int:
         try:
@@ -136,10 +154,14 @@ class Transcript:
 
     def _continuation(self, row: int, count: int, found: Prompt) -> list[str]:
         """The rows after a prompt, without the prompts that a terminal would have put before them too."""
-        rows = self.rows[row + 1 : row + count]
-        for mark in (">", self.rows[row][: found.length].strip()):
+        if not (rows := self.rows[row + 1 : row + count]):
+            return rows
+        marks = (
+            [">"] if _ends_in_quotes(self.rows[row][found.length :]) else [">", self.rows[row][: found.length].strip()]
+        )
+        for mark in marks:
             pattern = rf"\s*{re.escape(mark)}(?: |$)"
-            if rows and re.match(pattern, rows[0]) and (mark == ">" or "<<" not in self.rows[row]):
+            if re.match(pattern, rows[0]) and (mark == ">" or "<<" not in self.rows[row]):
                 return [re.sub(f"^{pattern}", "", each) for each in rows]
         return rows
 

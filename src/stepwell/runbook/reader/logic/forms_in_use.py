@@ -1,4 +1,4 @@
-"""What must be known of the whole runbook before any one sentence can be understood."""
+"""Which forms the whole runbook uses, which must be known before any one sentence can be understood."""
 
 import re
 from collections.abc import Iterator
@@ -6,31 +6,33 @@ from collections.abc import Iterator
 from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.program import Problem
 from stepwell.runbook.reader.code import inline
-from stepwell.runbook.reader.cues import prose as cues
-from stepwell.runbook.reader.logic import directives
+from stepwell.runbook.reader.cues import sentences as cues
+from stepwell.runbook.reader.logic import directives, near_misses
 from stepwell.runbook.reader.logic.directives import GOVERNING, MAX_CHAIN, Directive
-from stepwell.runbook.reader.markup.document import Section, paragraphs
+from stepwell.runbook.reader.markup.blocks import Section, sentences_of
 from stepwell.runbook.reader.markup.sentences import Sentence
 
 # People write these without ever having heard of stepwell.
 EVERYDAY = frozenset({"run", "call", "if", "otherwise", "handler", "on", "stop", "return", "stop_task", "wait_task"})
-SWITCHES = r"\b(?:the|an?|each|all|both) (?:[\w-]+ )?switch(?:es)?\b"
 
 
 class FormsInUse:
-    def __init__(self, sections: list[Section], text: str) -> None:
-        sentences = [each for section in sections for block in paragraphs(section.blocks) for each in block.sentences]
+    def __init__(self, sections: list[Section]) -> None:
+        sentences = [each for section in sections for each in sentences_of(section.blocks)]
         clauses = [clause for sentence in sentences for clause in _all_clauses(sentence)]
         self.tasks = {clause.parts["name"] for clause in clauses if clause.kind == "start"}
         self.has_logic = any(clause.kind not in EVERYDAY or "arguments" in clause.parts for clause in clauses)
         self.has_run = any(clause.kind == "run" for clause in clauses)
         self.has_forms = any(clause.kind not in ("stop", "return") for clause in clauses)
-        lower = text.lower()
-        self.has_switches = "(config" in lower or ("switch" in lower and bool(re.search(SWITCHES, lower)))
 
     def understood(self, sentence: Sentence) -> list[Directive]:
         clauses = directives.parse(sentence)
         return clauses if all(map(self._holds, clauses)) else []
+
+    def is_logic(self, sentence: Sentence) -> bool:
+        return any(clause.kind != "run" for clause in self.understood(sentence)) and (
+            self.has_logic or "<code" in sentence.shape
+        )
 
     def _holds(self, clause: Directive) -> bool:
         match clause.kind:
@@ -45,7 +47,12 @@ class FormsInUse:
         return True
 
     def near_miss(self, sentence: Sentence) -> Problem | None:
-        return directives.near_miss(sentence, self.has_logic)
+        return near_misses.near_miss(sentence, self.has_logic)
+
+    def is_broken_guard(self, sentence: Sentence) -> bool:
+        """Whether it nearly says to expect, stop, fail or wait, so that going on past it must be a question."""
+        problem = self.near_miss(sentence)
+        return bool(problem and re.search(near_misses.GUARD, problem.message)) and not self.governs(sentence)
 
     def governs(self, sentence: Sentence) -> bool:
         """Also if it only nearly does: a typo must not leave what is nested under it unguarded."""
@@ -64,7 +71,7 @@ class FormsInUse:
 
 
 def _after_condition(sentence: Sentence) -> Iterator[Sentence]:
-    if "," in sentence.shape and cues.opens_condition(sentence):
+    if "," in sentence.shape and cues.OPENS_CONDITION.of(sentence):
         for comma in list(re.finditer(r", (?:then )?", sentence.shape))[:5]:
             yield sentence.part(sentence.shape[comma.end() :])
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from stepwell.runbook.reader.logic import directives
-from stepwell.runbook.reader.markup.document import Block, Code, Item, Listing, Paragraph
+from stepwell.runbook.reader.markup.blocks import Block, Code, Item, Listing, Panels, Paragraph, Settings, parts
 
 MAX_DEPTH = 100  # more than the builder accepts
 
@@ -17,12 +17,13 @@ def mended(blocks: list[Block], depth: int = 0) -> list[Block]:
             found += _with_lines_nested(block)
         elif isinstance(block, Code):
             _home_of_code(found).append(block)
+        elif isinstance(block, Panels):
+            found.append(block)
         else:
             for item in block.items:
-                _append(_home_of_item(found, item, block.numbered), item, block.numbered)
-    for listing in found:
-        for item in listing.items if isinstance(listing, Listing) else ():
-            item.blocks = mended(item.blocks, depth + 1)
+                _append(_home_of_item(found, item, block.numbered), item, block.numbered, block.settings)
+    for part in (part for block in found for part in parts(block)):
+        part.blocks = mended(part.blocks, depth + 1)
     return found
 
 
@@ -76,8 +77,13 @@ def _home_of_item(blocks: list[Block], item: Item, numbered: bool) -> list[Block
     return blocks
 
 
-def _append(blocks: list[Block], item: Item, numbered: bool) -> None:
-    if blocks and isinstance(last := blocks[-1], Listing) and last.numbered == numbered:
+def _append(blocks: list[Block], item: Item, numbered: bool, settings: Settings) -> None:
+    if (
+        blocks
+        and isinstance(last := blocks[-1], Listing)
+        and last.numbered == numbered
+        and (not settings or settings is last.settings)
+    ):
         last.items.append(item)
     else:
-        blocks.append(Listing(numbered, [item]))
+        blocks.append(Listing(numbered, [item], settings))

@@ -70,6 +70,11 @@ def modify(steps: list[Step], directive: Directive) -> Problem | None:
 
 
 def _modified(step: Step, field: str, value: Any) -> Step | None:
+    if isinstance(step, model.ChoiceStep):
+        lasts = [_modified(option.body[-1], field, value) if option.body else None for option in step.options]
+        pairs = zip(step.options, lasts, strict=True)
+        options = tuple(option._replace(body=(*option.body[:-1], last)) if last else option for option, last in pairs)
+        return replace(step, options=options) if any(lasts) else None
     is_group = isinstance(step, model.IfStep | model.OnStep) and not getattr(step, "otherwise", None)
     if (is_group or (isinstance(step, model.TaskStep) and field != "save")) and (body := getattr(step, "body", None)):
         last = _modified(body[-1], field, value)
@@ -107,6 +112,8 @@ def depth(step: Step) -> int:
 
 def rebuilt(step: Step, change: Callable[[tuple[Step, ...]], tuple[Step, ...]], **changes: Any) -> Step:
     """The step with each of its nested lists changed, in document order."""
+    if isinstance(step, model.ChoiceStep):
+        changes["options"] = tuple(option._replace(body=change(option.body)) for option in step.options)
     for name in ("body", "otherwise", "on_failure"):
         if (block := getattr(step, name, None)) is not None:
             changes[name] = change(block)

@@ -1,4 +1,4 @@
-"""What follows a fence's backquotes: a language, then attributes as JSON or as name=value."""
+"""What an author says outright: attributes after a fence's language, or in a comment, as JSON or as name=value."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -14,8 +14,9 @@ PAIR = r"""([\w.-]+)(?:\s*=\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s,]*(?:,[^\s,=]+(?![
 class Fence(NamedTuple):
     language: str
     attributes: dict[str, Any]  # those that mean something here, checked
-    annotated: bool = False  # it has some, whoever they are for
+    annotated: bool = False  # its author has given it some that only a block to be run would have
     problems: tuple[Problem, ...] = ()
+    title: str = ""  # often the name of a file
 
 
 def seconds(text: str) -> float:
@@ -42,6 +43,14 @@ def _matching(pattern: str, wanted: str, convert: Callable[[str], Any] = str) ->
     return check
 
 
+def _prompts(text: str) -> bool | None:
+    """Runme's spellings. It takes any other for `auto`."""
+    spellings = dict.fromkeys(("1", "true", "yes", "always"), True) | dict.fromkeys(
+        ("0", "false", "no", "never"), False
+    )
+    return spellings.get(text.lower())
+
+
 READERS: Mapping[str, Callable[[str], Any]] = {
     **dict.fromkeys(("name", "cwd", "interpreter"), str),
     **dict.fromkeys(("background", "interactive", "excludeFromRunAll", "ignore"), _truth),
@@ -50,18 +59,58 @@ READERS: Mapping[str, Callable[[str], Any]] = {
     "retries": _matching(r"\d{1,4}", "a whole number below 10,000", int),
     "risk": _matching("read|change|destroy", "read, change or destroy"),
     "timeout": seconds,
+    **dict.fromkeys(("transform", "run", "optional", "alternative", "append"), _truth),
+    **dict.fromkeys(("where", "file"), _matching(r".*\S.*", "a name")),
+    **dict.fromkeys(("values", "fixed"), lambda text: tuple(filter(None, map(str.strip, text.split(","))))),
+    "console": _matching(r"[\w+-]+", "a language, such as sql"),
+    "promptEnv": _prompts,
+    "list": _matching("steps|prose|choice", "steps, prose or choice"),
+    "section": _matching("optional|required", "optional or required"),
+    "subsections": _matching("sequence|choice", "sequence or choice"),
 }
+OF_SECTIONS = ("section", "subsections")
+# These say how a block is to be run, and so that it is. Runme gives every cell an `id`, and sites add titles.
+SAY_SO = frozenset(
+    {"name", "cwd", "interpreter", "background", "interactive", "excludeFromRunAll", "on", "save", "retries", "risk"}
+    | {"timeout", "promptEnv", "run", "console", "terminalRows", "category", "tag", "closeTerminalOnSuccess"}
+)
 
 
-def fence(info: str, line: int) -> Fence:
-    if info.isalnum() or not info:
-        return Fence(info.lower(), {})
-    language, rest = re.findall(r"(?s)^(?:\{\s*\.(?=\w))?([\w+#-]*)(.*)", info)[0]
+def language(info: str) -> str:
+    return _split(info)[0]
+
+
+def _split(info: str) -> tuple[str, str]:
+    tag, rest = re.findall(r"(?s)^(?:\{\s*\.(?=\w)|\{(?=[a-z]+\}))?([\w+#-]*)(.*)", info)[0]
+    return tag.lower(), rest.strip()
+
+
+def fence(info: str, line: int, commented: Mapping[str, Any]) -> Fence:
+    """`commented` is what a comment above it says."""
+    tag, rest = _split(info)
     try:
-        given = _given(rest.strip())
+        given = _given(rest) if rest else {}
     except ValueError as error:
         # Among them may be an `on` or an `ignore`, so the block cannot run without them.
-        return Fence(language.lower(), {}, True, (Problem(line, f"bad fence attributes: {error}", "error"),))
+        return Fence(tag, {}, True, (Problem(line, f"bad fence attributes: {error}", "error"),))
+    attributes, problems = _checked(given, line, ours=False)
+    attributes = {**commented, **attributes}
+    annotated = not SAY_SO.isdisjoint([*given, *attributes])
+    return Fence(tag, attributes, annotated, tuple(problems), given.get("title") or given.get("filename", ""))
+
+
+def from_comment(comment: str, line: int) -> tuple[dict[str, Any], list[Problem]]:
+    """`stepwell: where=db1`. Any other comment says nothing."""
+    if not (found := re.match(r"(?is)stepwell ?:(.*)", comment)):
+        return {}, []
+    try:
+        return _checked(_given(found[1].strip(), ours=True), line, ours=True)
+    except ValueError as error:
+        return {}, [Problem(line, f"bad attributes: {error}", "error")]
+
+
+def _checked(given: Mapping[str, str], line: int, ours: bool) -> tuple[dict[str, Any], list[Problem]]:
+    """On a fence, an unknown name may be another tool's. In a comment of ours, it may be a misspelt guard."""
     attributes, problems = {}, []
     spellings = {name.lower(): name for name in READERS}
     for key, text in given.items():
@@ -70,12 +119,17 @@ def fence(info: str, line: int) -> Fence:
                 attributes[name] = READERS[name](text)
             except ValueError as error:
                 problems.append(Problem(line, f"the attribute {name} must be {error}, not {text!r}", "error"))
-        elif meant := next((name for name in READERS if len(name) > 3 and is_typo(key.lower(), name.lower())), None):
-            problems.append(Problem(line, f"there is no attribute {key}; did you mean {meant}?"))
-    return Fence(language.lower(), attributes, bool(given), tuple(problems))
+            continue
+        meant = next((name for name in READERS if len(name) > 3 and is_typo(key.lower(), name.lower())), None)
+        if meant or ours:
+            advice = f"; did you mean {meant}?" if meant else ""
+            problems.append(Problem(line, f"there is no attribute {key}{advice}", "error" if ours else "warning"))
+    if attributes.get("transform") is False or attributes.get("run") is False:
+        attributes["ignore"] = True
+    return attributes, problems
 
 
-def _given(text: str) -> dict[str, str]:
+def _given(text: str, ours: bool = False) -> dict[str, str]:
     if re.match(r'\{\s*["\'“]', text):
         import json
 
@@ -85,14 +139,14 @@ def _given(text: str) -> dict[str, str]:
             raise ValueError(f"they are not valid JSON ({getattr(error, 'msg', 'too large')})") from None
         return {key: value if isinstance(value, str) else json.dumps(value) for key, value in given.items()}
     inside = text.removeprefix("{").removesuffix("}")
-    if re.search(rf"\b(?:{'|'.join(READERS)}) *:", re.sub(r"=\s*(\"[^\"]*\"|'[^']*'|\S*)", "", inside)):
+    if re.search(rf"(?<![\w:./-])(?:{'|'.join(READERS)}) *:", re.sub(r"=\s*(\"[^\"]*\"|'[^']*'|\S*)", "", inside)):
         raise ValueError('write them as { name=value } or as {"name": "value"}')
     given = {}
     for found in re.finditer(PAIR, inside):
         if (value := found[2]) is not None:
             quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
             given[found[1]] = value[1:-1].replace('\\"', '"') if quoted else value
-        elif found[1] in READERS:
+        elif ours or READERS.get(found[1]) is _truth:
             given[found[1]] = "true"
     return given
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 CODE = r"(?<!`)(?P<ticks>`{1,9}+)(?!`)(?P<code>.{1,20000}?)(?<!`)(?P=ticks)(?!`)"
 INLINE = (
-    r"\\(?P<escaped>[!-/:-@\[-`{-~])|<!--.{0,20000}?-->|<code>(?P<tagged>[^<]+)</code>|" + CODE + r"|"
-    r"(?P<image>!?)\[(?P<label>[^\[\]]{0,500})\](?:\(\s*<?(?P<target>(?:[^()\s>]|\([^()\s]*\))*+)>?(?:\s[^()]{0,200})?\)"
+    r"\\(?P<escaped>[!-/:-@\[-`{-~])|<code>(?P<tagged>[^<]+)</code>|" + CODE + r"|"
+    r"(?P<image>!?)\[(?P<label>[^\[\]]{0,500})\](?:\(\s*<?(?P<target>(?:[^()\s>]|\([^()\s]*\))*+)>?"
+    r"(?:\s[^()]{0,200})?\)"
     r"|\[(?P<reference>[^\[\]]{0,200})\])|(?<!\w)[\"“](?P<quote>(?:\\.|[^\"”\\]){0,2000}+)[\"”]"
     r"|</?(?:br|p|b|i|em|strong|kbd|details|summary|a|div|span)\b[^<>]{0,300}>|[<\n]"
 )
-MARK = r"<(code|link|quote|line|skip)(\d*)>"
+MARK = r"<(code|link|quote|line)(\d*)>"
 SENTENCE_END = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?][*_)]{0,3}(?= |$)"
 SPEECH = r"(?i)\b(?:say|ask|model|fail)[*_:]* $"
 
@@ -59,6 +60,11 @@ def sentences(source: str, line: int, references: Mapping[str, str]) -> list[Sen
     return found
 
 
+def literal(text: str, line: int) -> Sentence:
+    """A title or a label, as a sentence with no markup."""
+    return Sentence(text.replace("<", "‹"), [], line, line, text, text)
+
+
 def plain_text(source: str) -> str:
     if source.replace(" ", "").isalnum():  # as most headings are, which spares start-up the pattern
         return " ".join(source.split())
@@ -95,9 +101,8 @@ def _token(found: re.Match[str], line: int, references: Mapping[str, str]) -> To
             from html import unescape
 
             code = unescape(code)
-        # Three backquotes around lines of their own are a fence that Markdown did not recognise.
-        if len(found["ticks"] or "") >= 3 and "\n" in code:
-            return Token("skip", code, line, "")
+        if len(found["ticks"] or "") >= 3 and "\n" in code:  # a broken fence, whose lines must not be joined
+            return None
         return Token("code", re.sub(r"(?: ?\\)?\n\s*", " ", code).strip(), line, source)
     if found["quote"] is not None:
         return Token("quote", re.sub(r"\n\s*", " ", re.sub(r'\\(["*_`])', r"\1", found["quote"])), line, source)
@@ -120,7 +125,7 @@ def _split(marked: str) -> list[str]:
 
 
 def _shape(written: str) -> str:
-    shape = re.sub(r"^\[[ xX]\] |<skip\d+>", "", written)
+    shape = re.sub(r"^\[[ xX]\] |^\[!\w+\] ?(?=.)", "", written)
     if "*" in shape or "__" in shape or shape.startswith("_"):
         shape = re.sub(r"(?<=\s)(\*\*|__)([^\s*]{1,80}?)\1(?!\w)", "\0\\2\0", shape)
         shape = re.sub(r"\*+|(?<![\w\0])_++|(?<!_)_++(?![\w\0])", "", shape).replace("\0", "**")

@@ -72,7 +72,7 @@ function Consent({ asked, answer, draft, session }) {
   const [typing, setTyping] = useStored(`typing:${draft}`, null);
   const [armed, arm] = useState(false);
   useLayoutEffect(() => void setTimeout(() => arm(true), ARMING_MS), []);
-  const manual = asked.doubts.some((doubt) => doubt.kind === "manual");
+  const manual = !asked.command && asked.doubts.some((doubt) => doubt.kind === "manual");
   const title = manual ? "Do this by hand" : asked.command ? "Run this?" : "Go ahead?";
   const labels = manual ? { yes: "Done" } : asked.command ? {} : { yes: "Yes", skip: "No" };
   const sentence = asked.command ? "" : withoutMarks(session.state.current_step.text);

@@ -6,11 +6,12 @@ runs them, since restarting a service here by mistake is worse than one more que
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 from stepwell.runbook.analyser import Analysed
 from stepwell.runbook.reader.code.prompts import UNNAMED, Prompt
-from stepwell.runbook.reader.cues.machines import Mention, mention
+from stepwell.runbook.reader.cues.machines import ACTS_ON_HOST, Mention, mention
 from stepwell.shellsyntax import table
 from stepwell.shellsyntax.arguments import program_name
 
@@ -21,6 +22,8 @@ class Where(NamedTuple):
     elsewhere: bool = False
     machine: str = ""
     local: bool = False
+    moved_on: bool = False
+    reason: str = ""
 
 
 class Opened(NamedTuple):
@@ -30,6 +33,7 @@ class Opened(NamedTuple):
     outer: Mention | None  # the machine on which it was opened
     machine: str = ""  # what steps call that machine
     host: str = ""  # as its prompt shows it
+    line: int = 0
 
 
 class TargetTracker:
@@ -46,6 +50,14 @@ class TargetTracker:
         self.beside = ""  # another machine that it mentions, while the named one still holds
         self.section_level = 0
         self.heard = ""
+        self.moved_on = ""  # why the page seems to have left a shell that is still open
+        self.own_reason = ""
+        self.used_there: frozenset[str] = frozenset()  # the programs of a site's own that have run on the named machine
+
+    def copy(self) -> "TargetTracker":
+        other = copy(self)
+        other.shells, other.occupied = list(self.shells), dict(self.occupied)
+        return other
 
     @classmethod
     def inside(cls, opener: str) -> "TargetTracker":
@@ -81,7 +93,8 @@ class TargetTracker:
             return
         self.own = found.how == "own"
         if found.how in ("own", "left"):
-            self.distant = True
+            self.distant, self.own_reason, self.used_there = True, found.reason, frozenset()
+            self.moved_on = found.reason if found.how == "left" and self.shells else ""
         elif self._explains(found):
             self.named = None
         elif found.how != "passing" or not self.named or self.named.how == "passing" or self.distant:
@@ -91,7 +104,7 @@ class TargetTracker:
 
     def _name(self, found: Mention) -> None:
         self.named, self.level, self.beside = found, self.section_level, ""
-        self.distant, self.fresh, self.direct = False, True, True
+        self.distant, self.fresh, self.direct, self.used_there = False, True, True, frozenset()
 
     def _explains(self, found: Mention) -> bool:
         shell = next((shell for shell in reversed(self.shells) if shell.remote), None)
@@ -108,21 +121,45 @@ class TargetTracker:
             if prompt and prompt.machine:
                 self._see(prompt.machine)
             is_client = _is_client(analysed) or (has_client and not _acts_on_host(analysed))
+            moved_on = self._moves_on(analysed, prompt) if at == 0 else ""
             on_the_way = at <= way_in and self.named is not None and self.named.how != "marked"
             named = "" if self.own or on_the_way else self._machine(analysed, is_client)
-            found.append(self._where(named, is_client))
+            where = self._where(named, is_client)
+            found.append(where._replace(moved_on=True, reason=where.reason or moved_on) if moved_on else where)
+            self.used_there |= {name for name in analysed.programs[:1] if named and "-" in name}
             self._follow(analysed, named)
         if self.named and self.direct and self.named.how != "entered" and has_client and not found[-1].machine:
             self.named = None  # it was what the commands are about, not where they run
         self.fresh = False
         return found
 
+    def _moves_on(self, analysed: Analysed, prompt: Prompt | None) -> str:
+        """A cluster's client is seldom meant to run inside one of its pods."""
+        reason, self.moved_on = self.moved_on, ""
+        if analysed.command.leaves_shell or not self.shells or not self.shells[0].line or self.own:
+            return ""
+        pod = next((shell for shell in self.shells if shell.container), None)
+        if (
+            pod
+            and not (prompt and (prompt.machine or prompt.root))
+            and "kubectl" in map(program_name, analysed.programs)
+        ):
+            reason = f"a cluster's client is seldom run inside the shell that line {pod.line} opens"
+        if reason:
+            self.named, self.shells, self.left_open = self.named or self.shells[0].outer, [], True
+        return reason
+
     def _where(self, named: str, is_client: bool) -> Where:
         if self.own:
-            return Where(local=True)
+            return Where(local=True, reason=self.own_reason)
         # A shell that was opened on a named machine is reached through that machine.
         machine = named or next((shell.machine for shell in reversed(self.shells) if shell.machine), "")
-        return Where(bool(machine or self.shells) or (self.left_open and not is_client), machine)
+        if named and self.named:
+            return Where(True, machine, reason=self.named.reason if named != self.beside else "its sentence names it")
+        if self.shells:
+            line = self.shells[-1].line
+            return Where(True, machine, reason=f"line {line} opens a shell" if line else "it is nested under an On")
+        return Where(True, reason="a shell was left open above") if self.left_open and not is_client else Where()
 
     def _see(self, host: str) -> None:
         self.own = False
@@ -133,7 +170,7 @@ class TargetTracker:
             self.shells[-1] = shell._replace(host=host)
             self.named = None
         elif host != UNNAMED or not (self.named or self.left_open):
-            self._name(Mention(host, "marked"))
+            self._name(Mention(host, "marked", "its prompt shows it"))
         else:
             self.distant = False
 
@@ -142,7 +179,11 @@ class TargetTracker:
         if not named:
             return ""
         if self.distant:
-            holds = _acts_on_host(analysed) or named.how == "marked"
+            holds = (
+                _acts_on_host(analysed)
+                or named.how == "marked"
+                or not self.used_there.isdisjoint(analysed.programs[:1])
+            )
         elif named.how == "passing":
             holds = not is_client and not NEUTRAL.issuperset(analysed.programs)
         elif named.how == "broken":
@@ -173,14 +214,16 @@ class TargetTracker:
             container = bool(re.search(r"\b(?:exec|rsh|debug|run)\b", command.text))
             words = _words(f"{command.text} {self.heard} {self.named.name if self.named and not machine else ''}")
             host = self.shells[-1].host if self.shells and not remote and not machine else ""
-            self.shells.append(Opened(words, remote, container, self.named if machine else None, machine, host))
+            self.shells.append(
+                Opened(words, remote, container, self.named if machine else None, machine, host, command.line)
+            )
             if remote and machine:
                 self.occupied[machine] = command.line
             self.named = None if remote or machine else self.named
             self.own = False
         elif "fails to open" in analysed.traits:
             name = self.named.name if self.named and self.fresh else f"the shell that line {command.line} should open"
-            self._name(Mention(name, "broken"))
+            self._name(Mention(name, "broken", f"line {command.line} gives no shell"))
             self.direct = self.own = False
         elif command.leaves_shell and self.shells:
             shell = self.shells.pop()
@@ -201,6 +244,6 @@ def _is_client(analysed: Analysed) -> bool:
 
 def _acts_on_host(analysed: Analysed) -> bool:
     programs = set(map(program_name, analysed.programs))
-    is_local = re.search(r"localhost|127\.0\.0\.1|(?<![\w.])/(?:var|etc|opt|proc|sys)/", analysed.command.text)
+    is_local = re.search(ACTS_ON_HOST, analysed.command.text)
     acts = is_local or analysed.command.risk == "destroy" or not programs.isdisjoint(table.HOST_TOOLS.split())
     return bool(acts) and not _is_client(analysed)

@@ -1,0 +1,258 @@
+"""The placeholders and example values in a page's commands."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from stepwell.runbook import placeholders
+from stepwell.runbook.analyser import Analysed, Finder, Spans
+from stepwell.runbook.program import Command, Slot
+from stepwell.runbook.reader.cues import values as cues
+from stepwell.runbook.reader.cues.values import Shape
+from stepwell.runbook.reader.cues.weighing import ENOUGH, Cue, compiled
+from stepwell.runbook.reader.markup.blocks import NO_SETTINGS, Settings
+from stepwell.runbook.variables import input_key
+from stepwell.shellsyntax.words import BLANK
+
+WORD = r"[\w./@-]*\w"
+ASSIGNS = r"""(\w+)=('[^'\n]*'|"[^"$`\\\n]*"|[\w@%+=:,./-]*)(?=[ \t]|$)"""
+MAX_NAMED = 100  # words that the prose of one section names, which every command is searched for
+
+
+class Hints(NamedTuple):
+    """What the text around a block says about its values."""
+
+    is_example: bool = False
+    told_to_replace: bool = False
+    settings: Settings = NO_SETTINGS
+
+
+class ValueFinder:
+    """Follows one page from top to bottom, since a value is often known by what came before it."""
+
+    def __init__(self, page: str = "") -> None:
+        self._variables = {name for found in re.findall(r"\$\{?(\w+)|\b(\w+)=", page) for name in found}
+        self._taken = set(
+            map(input_key, [*self._variables, *re.findall(r"[<{\[.*] ?(\w[\w -]{0,30}?) ?[>}\]*]", page)])
+        )
+        self._has_foo = bool(re.search(r"\b(?:foo|alice)\b", page))
+        self._to_replace: dict[str, str] = {}  # words, each with the code that the prose gives for it
+        self._called_examples: dict[str, None] = {}
+        self._in_output: set[str] = set()
+        self._in_commands: set[str] = set()
+        self._known: dict[str, Slot] = {}  # by their text
+        self._counts: dict[str, int] = {}
+        self._assigned: dict[str, str] = {}  # by variable, the first command to set it
+
+    def enter_section(self) -> None:
+        self._to_replace.clear()
+        self._called_examples.clear()
+
+    def hear(self, plain: str) -> None:
+        if re.search(r"(?i)replac|substitut|\bwhere\b", plain) and len(self._to_replace) < MAX_NAMED:
+            for names, substitute in (each for pattern in cues.REPLACE for each in compiled(pattern).findall(plain)):
+                words = [name.strip("`") for name in re.findall(cues.REPLACE_WORD, names)]
+                self._to_replace |= {word: substitute.strip("` ") for word in words if not re.search(r"[<$ ]", word)}
+        if "`" in plain and (start := re.search(cues.CALLS_IT_EXAMPLE, plain, re.IGNORECASE)):
+            named = re.findall(r"`([^`]+)`", plain[start.end() : start.end() + 200])[:3]
+            if len(self._called_examples) < MAX_NAMED:
+                self._called_examples |= dict.fromkeys(each for each in named if re.fullmatch(r"[\w/][\w./@:-]+", each))
+
+    def see_output(self, text: str) -> None:
+        """What a command above has spelled out is no news in the output."""
+        self._in_output |= _words(text) - self._in_commands
+
+    def finder(self, settings: Settings) -> Finder:
+        """For the placeholders, which bash must not see."""
+
+        def find(text: str) -> list[Slot]:
+            slots = placeholders.bracketed(text)
+            # "Replace `a` with `b`" may describe what the command does.
+            words = [word for word, new in self._to_replace.items() if word in text and not (new and new in text)]
+            for word in words:
+                found = _occurrences(word, placeholders.masked(text, slots))
+                slots = _ordered([*slots, *(Slot(word, *span, reason="the text says to replace it") for span in found)])
+            kept = [slot for slot in slots if not _is_fixed(text[slot.start : slot.end], settings)]
+            return [slot._replace(noun=_noun(slot.name, text, slot.start)) for slot in kept]
+
+        return find
+
+    def in_command(self, analysed: Analysed, hints: Hints) -> Command:
+        """The command with its examples and assignments, beside the placeholders that it has."""
+        command = analysed.command
+        text = placeholders.masked(
+            command.text, _ordered([*command.slots, *(Slot("", *each) for each in analysed.comments)])
+        )
+        slots = self._examples(text, hints, analysed.quoted)
+        if "=" in text:
+            slots = [self._once(slot, text) for slot in _with_assignments(text, slots, hints.settings)]
+        for name in command.sets:
+            self._assigned.setdefault(name, command.text)
+        self._in_commands |= _words(text) - self._in_output
+        slots = [
+            slot._replace(nested=any(start <= slot.start < end for start, end in analysed.reread)) for slot in slots
+        ]
+        return command._replace(slots=tuple(_ordered([*command.slots, *slots]))) if slots else command
+
+    def in_text(self, text: str, hints: Hints, is_code: bool = False) -> tuple[Slot, ...]:
+        """For a console's input, or a file."""
+        slots = [each for each in self.finder(hints.settings)(text) if placeholders.is_blank_in_text(text, each)]
+        slots = _ordered([*slots, *self._examples(placeholders.masked(text, slots), hints, None)])
+        for found in compiled(cues.LOOKUP).finditer(placeholders.masked(text, slots)) if is_code else ():
+            group = "text" if found["text"] else "number" if found["number"] else "key"
+            if BLANK not in found[group] and not _is_fixed(found[group], hints.settings):
+                slots.append(self._slot(text, *found.span(group), Shape(3, "it picks out one record", "", "")))
+        return tuple(_ordered(slots))
+
+    def _examples(self, text: str, hints: Hints, quoted: Spans | None) -> list[Slot]:
+        """`quoted` is None for text that is not shell."""
+        slots: list[Slot] = []
+        for shape, spans in self._candidates(text, hints):
+            found = []
+            for start, end in spans:
+                word = text[start:end]
+                if BLANK in word or _is_fixed(word, hints.settings):
+                    continue
+                if word in hints.settings.get("values", ()):
+                    found.append(self._slot(text, start, end, Shape(3, "the author says so", "", "")))
+                elif reason := self._weigh(shape, text, start, word, hints, quoted):
+                    found.append(self._slot(text, start, end, shape._replace(reason=reason)))
+            slots = _apart(slots, found) if found else slots
+        return slots
+
+    def _candidates(self, text: str, hints: Hints) -> Iterator[tuple[Shape, Iterable[tuple[int, int]]]]:
+        for word in hints.settings.get("values", ()):
+            yield cues.NAMED_BY_PROSE, _occurrences(word, text)
+        for shape in cues.SHAPES:
+            if compiled(shape.gate).search(text):
+                yield shape, [found.span() for found in compiled(shape.pattern).finditer(text)]
+        for word in self._called_examples:
+            if word in text:
+                yield cues.NAMED_BY_PROSE, _occurrences(word, text)
+        if self._in_output and "/" in text:
+            yield cues.SHOWN_ABOVE, [each.span() for each in re.finditer(WORD, text) if each[0].count("/") > 3]
+
+    def _weigh(self, shape: Shape, text: str, start: int, word: str, hints: Hints, quoted: Spans | None) -> str:
+        before = re.split(r"(?<!\\)\n|[|;&]|\$\(", text[max(0, start - 200) : start])[-1].lstrip()
+        is_quoted = quoted is None or placeholders.covers(quoted, start)
+        is_word = shape.is_word and word not in self._known
+        found = cues.EXAMPLE.find(
+            Cue(max(shape.weight, ENOUGH * (word in self._known)), shape.reason),
+            before=before,
+            word=word if is_word else "",
+            word_before=before if is_word else "",
+            lower_before=before if is_word and word.islower() and shape.weight < 4 else "",
+            quoted_word=word if is_word and is_quoted else "",
+            quoted_lower=is_word
+            and is_quoted
+            and shape.weight < 4
+            and shape is not cues.NAMED_BY_PROSE
+            and (quoted is None or word.islower()),
+            in_output=word in self._in_output and len(word) > 3 and (not shape.is_word or shape is cues.SHOWN_ABOVE),
+            in_example=hints.is_example and not word.isdigit(),
+            told_to_replace=hints.told_to_replace,
+            page_has_foo=self._has_foo and word in ("bar", "bob"),
+            is_variable=word in self._variables and word.isupper(),
+            is_program=quoted is not None and not is_quoted and before in ("", "sudo ") and shape.noun != "path",
+        )
+        return found.reason if found else ""
+
+    def _slot(self, text: str, start: int, end: int, shape: Shape) -> Slot:
+        """Two texts never share a name, and so never a value."""
+        word = text[start:end]
+        if word not in self._known:
+            noun = _noun(word, text, start) if shape.noun in ("", "name", "id") else ""
+            name = (noun or shape.noun) if shape.noun else word if word.isupper() else input_key(word)[:40]
+            name = self._unique(name if name[0].isalpha() else noun or "value")
+            self._known[word] = Slot(name, 0, 0, kind=shape.kind, reason=shape.reason, noun=noun or shape.noun)
+        return self._known[word]._replace(start=start, end=end)
+
+    def _once(self, slot: Slot, text: str) -> Slot:
+        """After `NODE=a1`, the `NODE=b2` further down must not be filled with the value that NODE has by then."""
+        is_again = slot.kind != "assignment" and not text.startswith(self._assigned.get(slot.name, text))
+        return slot._replace(name=self._unique(slot.name)) if is_again else slot
+
+    def _unique(self, stem: str) -> str:
+        name = stem
+        while input_key(name) in self._taken:
+            self._counts[stem] = self._counts.get(stem, 1) + 1
+            name = f"{stem}_{self._counts[stem]}"
+        self._taken.add(input_key(name))
+        return name
+
+
+def _words(text: str) -> set[str]:
+    return {*re.findall(WORD, text), *re.findall(r"[\w.-]*\w", text)}
+
+
+def _occurrences(word: str, text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in re.finditer(rf"(?<![\w$])(?<!\$\{{){re.escape(word)}(?![\w=])", text)]
+
+
+def _ordered(slots: Iterable[Slot]) -> list[Slot]:
+    return sorted(slots, key=lambda slot: slot.start)
+
+
+def _apart(slots: Sequence[Slot], more: Iterable[Slot]) -> list[Slot]:
+    """The slots, and those others that overlap none."""
+    found: list[Slot] = []
+    for is_new, slot in sorted(
+        [*((False, each) for each in slots), *((True, each) for each in more)],
+        key=lambda each: (each[1].start, each[0]),
+    ):
+        if found and slot.start < found[-1].end:
+            found[-1] = found[-1] if is_new else slot
+        else:
+            found.append(slot)
+    return found
+
+
+def _is_fixed(word: str, settings: Settings) -> bool:
+    fixed = settings.get("fixed", ())
+    return word in fixed or ("*" in fixed and word not in settings.get("values", ()))
+
+
+def _noun(name: str, text: str, start: int) -> str:
+    """From its own words, or else from the word before it: `logs X` is a pod's, and `kill X` a pid."""
+    own = [word for word in re.findall(r"[a-z]+", name.lower()) if re.fullmatch(cues.NOUNS, word)]
+    if specific := [word for word in own if word not in ("name", "names", "value", "string")]:
+        return str(specific[0])
+    before = text[max(0, start - 80) : start].lower()
+    for pattern, noun in cues.NOUN_BEFORE.items():
+        if found := compiled(pattern).search(before):
+            return noun or found[1]
+    return ""
+
+
+def _with_assignments(text: str, slots: list[Slot], settings: Settings) -> list[Slot]:
+    """In a command that only assigns, each literal is a slot named after its variable."""
+    prompts = settings.get("promptEnv")
+    if prompts and (
+        message := re.fullmatch(r"export (\w+)=((?:[A-Za-z][^\s'\"$`=]*(?: [^\s'\"$`=]+)*)|\"\"|''|)", text)
+    ):
+        return [Slot(message[1], *message.span(2), reason="promptEnv says to ask for it")]
+    start = re.match(r"(?:(?:export|readonly|declare -x) +)?", text)
+    assert start
+    if not re.fullmatch(rf"(?:{ASSIGNS}[ \t]*)+", text[start.end() :].rstrip(f"{BLANK} ")):
+        return slots
+    found = []
+    for assignment in re.finditer(ASSIGNS, text):
+        first, last = assignment.span(2)
+        first, last = (first + 1, last - 1) if assignment[2][:1] in ("'", '"') else (first, last)
+        if first == last or BLANK in assignment[2]:
+            continue
+        slot = Slot(assignment[1], first, last, kind="assignment", noun=_noun(assignment[1], "", 0))
+        inside = [each for each in slots if first <= each.start < last]
+        if prompts and start[0]:
+            slot = slot._replace(kind="example", reason="promptEnv says to ask for it")
+        elif inside and (prompts is None or inside[0].kind == "placeholder"):
+            is_whole = (inside[0].start, inside[0].end) == (first, last)
+            slot = slot._replace(kind=inside[0].kind if is_whole else "example", reason=inside[0].reason)
+        found.append(slot)
+    return _apart(found, slots)
+
+
+def texts(commands: Iterable[Command]) -> tuple[str, ...]:
+    """What is offered for replacement, as it stands."""
+    found = (each.text[slot.start : slot.end] for each in commands for slot in each.slots if slot.kind != "assignment")
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,243 @@
+"""What headings and labels say about how sections relate."""
+
+import re
+
+from stepwell.runbook.reader.cues.grammar import VERBS
+from stepwell.runbook.reader.cues.weighing import NEVER, Cue, Table, compiled
+
+NUMBER = r"^[\W\d]*(?:(?:step|part) \w+\W+)?"
+
+CONDITIONAL = Table(
+    Cue(
+        3,
+        "its title says {}",
+        NUMBER + r"(?:if|when(?! (?:to|do|does|is|should)\b)|unless|in case|in the event|otherwise|what if)\b",
+    ),
+    Cue(
+        3,
+        "its title says {}",
+        NUMBER + r"(?:optional(?:ly)?|alternative(?:ly|s)?|fallback|last resort|workaround|emergency)\b",
+    ),
+    Cue(
+        3,
+        "its title says {}",
+        NUMBER + r"(?:(?:option|case|scenario) (?:\d+|[a-z])|on (?:failure|error)|only (?:if|when|for))\b",
+    ),
+    Cue(
+        3,
+        "its title says {}",
+        NUMBER + r"(?:(?:how )?to )?(?:roll(?:ing)?[ -]?back|revert(?:ing)?|undo(?:ing)?|back[ -]?out)\b",
+    ),
+    Cue(3, "its title says {}", r"^(?:deprecated|obsolete)(?=:|$)|\((?:optional|only |if |deprecated|obsolete)"),
+    Cue(3, "its title says {}", r"\bif (?:needed|necessary|required)\b|\broll[ -]?back(?: plan| steps| procedure)?$"),
+)
+
+# These are the page's business if nothing comes before them, and otherwise a side road.
+SIDE_ROAD = Table(
+    Cue(
+        3,
+        "its title says {}, after the main steps",
+        r"^troubleshoot\w*|\btroubleshooting$|^known (?:issues?|problems?)",
+    ),
+    Cue(
+        3,
+        "its title says {}, after the main steps",
+        r"^(?:common|possible) (?:issues|problems|errors)|^faq|^appendix|^tips",
+    ),
+    Cue(
+        3,
+        "its title says {}, after the main steps",
+        r"^(?:advanced|additional|further|other|misc\w*|useful|more|extra)\b",
+    ),
+    Cue(
+        3,
+        "its title says {}, after the main steps",
+        NUMBER + r"(?:uninstall\w*|tear(?:ing)? ?down|destroy\w*|abort\w*)\b",
+    ),
+    Cue(3, "its title says {}, after the main steps", r"^to (?:stop|cancel|switch back|disable|remove|delete)\b"),
+)
+
+SYMPTOM = (
+    r"\b(?:errors?|fail(?:s|ed|ing|ures?)|broken|stuck|unable|cannot|can't|not|doesn't|won't|missing|timeouts?)\b|\?$"
+)
+
+# The place that a section has in any procedure, by its title. The first that matches holds.
+ROLES = {
+    "numbered": r"^\W*(?:\d+(?:\.\d+)*[.):]?\s|(?:step|stage|phase|part|day) ?(?:\d|[a-z]\b|one|two|three|[ivx]+\b)"
+    r"|(?:first|second|third|then|next|finally)\b(?! steps?| topic))",
+    "opening": r"^(?:pre-? ?(?:req\w*|checks?|flight|conditions?|work)|requirements?|before\b|prepar\w+|assumptions?"
+    r"|(?:initial |environment )?set ?up$|get(?:ting)? (?:started|ready)|overview|intro\w*|background|summary|context"
+    r"|log(?:ging)? ?in\b|authenticat\w+$|access$|variables$|what you(?:'|’)?(?:ll)? need)|\bprerequisites?\b",
+    "main": r"^(?:(?:possible|initial|first|quick|basic|immediate|suggested|recommended|issue|problem|error|fix|the) )?"
+    r"(?:meaning|impact|symptoms?|diagnos\w+|triage|investigat\w+|checks|mitigat\w+|resolution|remediat\w+|solutions?"
+    r"|fix(?:es)?|procedure|process|steps|instructions|actions?|identification|description|(?:root )?causes?|reason"
+    r"|what to do\??|look|analysis|execution|recovery|response|conditions|details|problem|issue|detection)"
+    r"(?: (?:steps|description|procedure|details))?:?$",
+    "closing": r"^(?:post[- ]?\w*|verif\w+|validat\w+|confirm\w*|clean(?:ing)?[ -]?up|tidy\w*|wrap\w* up|finish\w*"
+    r"|after\w*|next (?:steps?|topic)|follow[- ]up|smoke test\w*|final\w*)\b"
+    r"|^(?:check|test)(?:ing)?(?:$| (?:that|it|the results?|again)\b)",
+}
+
+# Titles that differ in one of these are for different cases.
+VARIANTS = {
+    "environments": r"\b(?:stag(?:ing|e(?! ?\d))|prod(?:uction)?|dev(?:elopment)?|integration|qa|uat|sandbox|pre-?prod"
+    r"|canary|gprd|gstg|non-?prod\w*|local(?:ly)?|test(?=$| env))\b",
+    "platforms": r"\b(?:mac ?os(?: x)?|os ?x|mac|linux|windows|wsl|ubuntu|debian|fedora|centos|rhel|red hat|suse|sles"
+    r"|arch"
+    r"|alpine|freebsd|homebrew|apt|yum|dnf|arm64|amd64|x86(?:_64)?)\b",
+    "providers": r"\b(?:aws|amazon|gcp|google cloud|azure|eks|gke|aks|openstack|digital ?ocean|vsphere|bare[ -]metal"
+    r"|on-prem\w*|minikube|openshift|heroku)\b",
+    "vendors": r"\b(?:aruba|dell|mellanox|cisco|juniper|arista|gigabyte|hpe|intel|supermicro|lenovo)\b",
+    "regions": r"\b(?:us|eu|ap)-[a-z]+(?:-?\d)?\b|^(?:us|eu|emea|apac|europe|asia)$",
+    "versions": r"\bv?\d+\.\d[\d.]* (?:or|and) (?:earlier|later|older|newer|above|below|higher|lower)\b",
+    "options": r"^\W*(?:option|method|approach|alternative|case|scenario|variant|way|solution|plan) #?"
+    r"(?:\d+|[a-z]|one|two)\b",
+    "methods": r"(?:^|\(|\b(?=via ))(?:using|via|with|without|through|by|from the) .+|^(?:manual|automatic|automated)"
+    r"(?:ly)?\b"
+    r"|.+ method$|\b(?:manually|automatically)$",
+}
+# Of the label of a block or an item, only the start counts.
+LABELLED = r"^\W*(?:<code\d+>\) )?(?:(?:for|on|in|with|using|via|if (?:you are |you're )?(?:on|using)) (?:the |an? )?)?"
+
+# A verb, and those that take it back.
+UNDOING = {
+    "enabl": "disabl",
+    "activat": "deactivat",
+    "add": "remov|delet",
+    "creat": "delet|remov|destroy|drop",
+    "install": "uninstall|remov|delet",
+    "deploy": "undeploy|remov|delet|destroy",
+    "grant": "revok|remov",
+    "start": "stop",
+    "paus": "resum|unpaus",
+    "suspend": "resum",
+    "block": "unblock",
+    "ban": "unban",
+    "lock": "unlock",
+    "mount": "unmount",
+    "cordon": "uncordon",
+    "drain": "undrain|uncordon",
+    "silenc": "unsilenc",
+    "mut": "unmut",
+    "set": "unset|clear",
+    "enter": "exit|leav",
+    "attach": "detach",
+    "promot": "demot",
+    "publish": "unpublish",
+    "encrypt": "decrypt",
+    "upgrad": "downgrad",
+    "increas": "decreas|reduc",
+    "back ?up(?! (?:and|&))": "restor",
+    "export": "import",
+    r"(?:turn|switch|power)\w*(?: \w+){0,4} on": r"(?:turn|switch|power)\w*(?: \w+){0,4} off",
+    r"scal\w+(?: \w+){0,3} (?:up|out)": r"scal\w+(?: \w+){0,3} (?:down|in)",
+}
+FILLER = frozenset({"a", "an", "the", "to", "how", "of", "for", "from", "in", "on", "your", "new", "again", "it"})
+
+# About two or more sibling sections, none of which has a role.
+SEQUENCE = Table(
+    Cue(9, "the page is written with stepwell's sentences", on="has_logic"),
+    Cue(3, "each is little more than its commands", on="terse"),
+    Cue(3, "one stops what a later one starts", on="bracketed"),
+    Cue(
+        3,
+        "they are the parts of a procedure",
+        r"\b(?:procedure|steps|process|workflow|walkthrough|checklist)$",
+        on="parent",
+    ),
+    Cue(
+        3,
+        "the text says {}",
+        r"\bin (?:the following |this |the )?order\b(?! to| for)|\bin sequence\b",
+        on="introduction",
+    ),
+    Cue(3, "they are checks that change nothing", on="diagnosis"),
+    Cue(2, "a later one uses a variable that an earlier one sets", on="share_variables"),
+    Cue(2, "each picks up where the last left off", on="most_continue"),
+    Cue(1, "", on="some_continue"),
+    Cue(2, "they are the parts of one task", on="parts_of_task"),
+    Cue(1, "", on="all_orders"),
+    Cue(-2, "", on="repeated_verb"),
+    Cue(-4, "", on="undoing"),
+    Cue(-3, "", on="symptoms"),
+    Cue(-3, "", on="offers_ways"),
+)
+ALTERNATIVES = Table(
+    Cue(3, "one of them undoes another", on="undoing"),
+    Cue(3, "the text offers them as different ways", on="offers_ways"),
+    Cue(3, "each is about another symptom", on="symptoms"),
+    Cue(NEVER, "", on="bracketed"),
+)
+SUSPENDS = r"\b(?:stop|disabl|deactivat|paus|suspend|drain|cordon|silenc|mut[ei]|lock|unmount|detach)|\b(?:down|off)\b"
+BROAD_VERBS = (
+    "",
+    "use",
+    "check",
+    "fix",
+    "investigate",
+    "resolve",
+    "configure",
+    "monitor",
+    "view",
+    "get",
+    "run",
+    "work",
+)
+DIAGNOSIS = r"diagnos|checks|triage|verif"
+OFFERS_WAYS = (
+    r"\b(?:two|three|four|several|few|multiple|\d) (?:\w+ )?(?:ways|options|methods|approaches)\b"
+    r"|\b(?:one|either) of the (?:following|two|sections|options|methods|procedures)\b"
+)
+CONTINUES = (
+    r"^\W*(?:now|next|then|finally|once|after|having|when (?:the|that|this) \w+ (?:is|has))\b"
+    r"|\b(?:previous|last|preceding|earlier|next) (?:step|section)\b|\b(?:created|noted|made|saved) (?:above|earlier)\b"
+)
+
+
+def role(title: str) -> str:
+    return next((name for name, pattern in ROLES.items() if compiled(pattern).search(title.lower())), "")
+
+
+def variants(titles: list[str], start: str = "") -> tuple[str, list[int]]:
+    """The respect in which two or more of the titles differ, and which of them do."""
+    for kind, pattern in VARIANTS.items():
+        search = compiled(f"{start}(?:{pattern})").search
+        named = {at: found[0] for at, title in enumerate(titles) if (found := search(title.lower()))}
+        if len(set(named.values())) > 1:
+            return kind, list(named)
+    return "", []
+
+
+def undoing(titles: list[str]) -> list[tuple[int, int]]:
+    """Pairs of a thing and its undoing, in the page's order."""
+    pairs = []
+    for verb, opposite in UNDOING.items() if len(titles) > 1 else ():
+        does, undoes = _objects(titles, verb), _objects(titles, opposite)
+        for ours, at in does.items():
+            if (
+                other := undoes.get(ours, undoes.get(frozenset(), undoes.get(ours - {max(ours, default="")})))
+            ) is not None:
+                pairs.append((min(at, other), max(at, other)))
+    return [(first, second) for first, second in pairs if first != second]
+
+
+def _objects(titles: list[str], verb: str) -> dict[frozenset[str], int]:
+    """What each title that has the verb does it to."""
+    pattern, found = compiled(rf"\b(?:re-?)?(?:{verb})(?:e|\w?ing)?\b"), {}
+    for at, title in enumerate(titles):
+        if (match := pattern.search(title.lower())) and match.start() < 20:
+            words = re.findall(r"\w+", title.lower()[match.end() :])
+            found[frozenset(word.removesuffix("s") for word in words if word not in FILLER)] = at
+    return found
+
+
+def verb(title: str) -> str:
+    """The order with which a title starts, if it does."""
+    return next((word for word in re.findall(r"[a-z]+", title.lower())[:1] if word in VERBS), "")
+
+
+def ends_procedure(title: str) -> bool:
+    """After a diagnosis there is more to do. After these there is not."""
+    return bool(
+        re.search(r"mitigat|resolution|remediat|solution|fix|procedure|process|steps|actions?|^\W*\d|step \d", title)
+    )
