@@ -20,6 +20,7 @@ from stepwell.runtime.secrets.stream import MaskedStream
 from stepwell.runtime.secrets.vault import Vault
 
 CHUNK = 4096
+ROUNDS = 2  # in turn, since the machine's speed drifts
 LOG_LINE = (
     '2031-01-05T03:12:44Z INFO api-7d9f8b6c5d-x7k2p GET https://example.com:8443/v1/items?page=2 {"status": 200, '
     '"commit": "9bc87ec41d0f3a9c1d77e2b5a6c8d9e0f1a2b3c4", "key": "items/2", "max_tokens": 512}'
@@ -29,15 +30,22 @@ LOG_LINE = (
 def cpu_seconds(command):
     """Of the command and all that it starts."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(command, check=True, **QUIET)
+    with tempfile.TemporaryDirectory() as home:  # an older release cannot open our store
+        subprocess.run(command, check=True, env=os.environ | {"STEPWELL_HOME": home}, **QUIET)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def flood(folder, other, megabytes, name, line):
     (folder / "line").write_text(line)
     command = runbook(folder / "flood.md", [f'yes "$(cat {folder}/line)" | head -c {megabytes * 2**20}'])
-    ours, theirs = cpu_seconds(command), cpu_seconds([other, *command[1:]])
-    return report(f"{megabytes} MB of {name} / the other release", ours / theirs, 2, f"{ours:.1f} s and {theirs:.1f} s")
+    rounds = [(cpu_seconds(command), cpu_seconds([other, *command[1:]])) for _ in range(ROUNDS)]
+    ours, theirs = map(sum, zip(*rounds, strict=True))
+    return report(
+        f"{megabytes} MB of {name} / the other release",
+        ours / theirs,
+        2,
+        f"{ours / ROUNDS:.1f} s and {theirs / ROUNDS:.1f} s",
+    )
 
 
 def seconds_for_secrets(count):
@@ -60,7 +68,7 @@ def copies_while_saving(megabytes):
 
 
 def main(folder, other=None, megabytes="1024"):
-    os.environ |= {"STEPWELL_HOME": str(folder / "home"), "API_TOKEN": "correct-horse"}
+    os.environ["API_TOKEN"] = "correct-horse"
     seconds_for_secrets(100)
     few, many = seconds_for_secrets(1500), seconds_for_secrets(15_000)
     met = [report("15,000 distinct secrets / 1,500", many / few, 13, f"{many:.2f} s and {few:.2f} s")]

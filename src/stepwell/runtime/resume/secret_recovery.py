@@ -8,6 +8,7 @@ from stepwell.engine.effects import Effect
 from stepwell.engine.effects.descriptions import shown
 from stepwell.engine.effects.people import AskText, Consent, Doubt, Question
 from stepwell.engine.effects.shell import RunShell, ShellResult
+from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.frames import Frame, as_text
 from stepwell.engine.names import loosely
 from stepwell.engine.notices import Request
@@ -112,7 +113,7 @@ async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequenc
     main, vault = run.machine.main, run.vault
     if secret.command is None or main is None:
         return
-    if (effect := _request_again(run, main, secret)) is None:
+    if (effect := _request_again(run, main, secret.command, secret.captured)) is None:
         return
     offer = f"The secret {secret.name} was not stored. Run the command that made it again?"
     doubts = tuple(Doubt("condition", text) for text in (*warnings, offer))
@@ -133,15 +134,15 @@ async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequenc
                 vault.bind(each.label, value)
 
 
-def _request_again(run: Run, task: Task, secret: SecretUsed) -> RunShell | None:
+def _request_again(run: Run, task: Task, command: ShellText, captured: bool) -> RunShell | None:
     """None if the command would need another secret that is lost."""
     state, visible = task.shell.state, _position(task)[0].visible()
     lost = {name for name, each in (*state.variables.items(), *visible.items()) if run.vault.missing(each)}
     kept = {name: each for name, each in state.variables.items() if name not in lost}
     lent = {name: each.text for name, each in visible.items() if name.isidentifier() and name not in lost}
     shell = task.shell._replace(state=state._replace(variables=kept)).copy_for(NO_TASK)
-    effect = without_unread(run.vault, RunShell(secret.command, shell, lent, shell.where, capture=secret.captured))
-    reads_lost = lost.intersection(EXPANSION.findall(shown(secret.command)))
+    effect = without_unread(run.vault, RunShell(command, shell, lent, shell.where, capture=captured))
+    reads_lost = lost.intersection(EXPANSION.findall(shown(command)))
     return None if reads_lost or run.vault.missing(effect) else effect
 
 
