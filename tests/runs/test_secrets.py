@@ -100,7 +100,7 @@ def test_a_command_that_opens_a_host(monkeypatch):
 def test_a_literal_and_a_short_value_are_no_secrets_and_the_environment_is_not_stored(monkeypatch):
     monkeypatch.setenv("SHORT_TOKEN", "12345")
     monkeypatch.setenv("UNRELATED", SECRET)
-    assert run("password=changeme", "echo $password $SHORT_TOKEN").stdout == "changeme 12345\n"
+    assert run("password=swordfish", "echo $password $SHORT_TOKEN").stdout == "swordfish 12345\n"
 
 
 def test_text_that_looks_like_a_reference_fetches_nothing(monkeypatch):
