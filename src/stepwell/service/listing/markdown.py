@@ -11,7 +11,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from stepwell.engine.text import visible
-from stepwell.runbook.reader.markup.document import raw_html
+from stepwell.runbook.reader.markup.dialects import raw_html
 
 Span = list[str]  # text, styles, and for a link its address
 Row = dict[str, Any]
