@@ -5,6 +5,7 @@ import textwrap
 import pexpect
 import pytest
 
+from tests.running.rig import Page
 from tests.support import STEPWELL, stepwell
 
 # A shell on "another host": it knows its name, and nothing of ours.
@@ -66,3 +67,8 @@ def ssh(folder, monkeypatch):
     (folder / "bin/ssh").write_text(SSH)
     (folder / "bin/ssh").chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder / 'bin'}:{os.environ['PATH']}")
+
+
+@pytest.fixture
+def page():
+    return Page()
