@@ -30,6 +30,7 @@ class Page:
     def sh(self, text, slots=None, **fields):
         """`slots` maps texts in the command to the keywords of their Slot."""
         commands = [_with_slots(each, slots or {}) for each in analyse(text)]
+        fields["values"] = tuple(slots or ())
         risk = gravest([each.risk for each in commands])
         return self.step(CommandStep, **{"command": text, "commands": tuple(commands), "risk": risk} | fields)
 
@@ -62,7 +63,7 @@ def _is_step(part):
 
 def _with_slots(command, texts):
     found = [
-        Slot(**{"name": text, "start": at, "end": at + len(text)} | keywords)
+        Slot(**{"name": text, "start": at, "end": at + len(text), "reason": "given"} | keywords)
         for text, keywords in texts.items()
         if (at := command.text.find(text)) >= 0
     ]

@@ -43,8 +43,8 @@ def test_a_link_is_followed_and_the_run_comes_back_even_after_a_resume(page, wri
 @pytest.mark.usefixtures("ssh")
 def test_coming_back_early_leaves_the_shells_that_the_detour_opened(page, write):
     write("```sh\nssh db1\n```\n\n```sh\ntouch far\n```\n", "other.md")
-    done = follow(page.save(page.sh(f"touch a; {WHERE}")), "follow other.md", "yes", "back", "yes")
-    assert done.lines == ["here"]
+    done = follow(page.save(page.sh(f"touch a; {WHERE}")), "follow other.md", "back", "yes")
+    assert (done.questions[1].where, done.lines) == ("ssh db1", ["here"])
 
 
 def test_a_failure_on_a_detour_does_not_set_off_the_waiting_step_s_handler(page, write):

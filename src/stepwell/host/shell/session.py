@@ -13,6 +13,7 @@ from stepwell.host.process_table import Process
 from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
 from stepwell.host.shell.leftovers import Leftovers
 from stepwell.host.shell.link import Link
+from stepwell.host.shell.sharing import within_reach
 from stepwell.host.shell.snapshots import BashSnapshots
 from stepwell.host.shell.verdicts import Outcome
 from stepwell.shellsyntax import literals
@@ -162,9 +163,11 @@ class Session:
         await self._adjust(f"\\command cd -- {literals.quote(directory)} || :")
         self.lost_directory = None if self.snapshots.directory == directory else directory
 
-    async def lend(self, variables: Mapping[str, str], state: ShellState) -> list[str]:
-        """Sets these, and takes back those lent before. Returns the names that the shell would not take."""
+    async def lend(self, variables: Mapping[str, str], state: ShellState, source: str) -> list[str]:
+        """Sets those that this command can read, and takes back the rest. Returns those that it would not take."""
         self._keep_changes()
+        code = "\n".join([source, *filter(None, state.definitions.values())])
+        variables = within_reach(variables, code, [*self._fresh_values, *state.variables])
         current = self.snapshots.variables
         wanted: dict[str, ShellVariable | None] = {}
         for name in self._lent.keys() - variables.keys():

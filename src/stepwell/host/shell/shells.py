@@ -161,5 +161,5 @@ async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: 
             "system",
         )
     session.lost_directory = None
-    check_lent(await session.lend(effect.variables, shell.state), effect, source)
+    check_lent(await session.lend(effect.variables, shell.state, source), effect, source)
     context.started(session.token)

@@ -133,7 +133,7 @@ def probe(services: Services, route: Route) -> Work[None]:
     shell = services.task.shell
     move(services, origin)
     nothing = ShellText.of(":")
-    result = yield from RunShell(nothing, shell, variables.shared(services, route[-1]), shell.where, quiet=True)
+    result = yield from RunShell(nothing, shell, variables.shared(services), shell.where, quiet=True)
     if result.failed:
         raise Failure(f"no shell answered: {result.note}", "tool", command=route[-1].render(), may_have_run=True)
 

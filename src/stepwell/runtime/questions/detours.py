@@ -2,6 +2,7 @@
 
 from stepwell.engine.effects.people import Reply
 from stepwell.engine.places import Source
+from stepwell.engine.recovery import Recovery
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.text import BadInput
@@ -10,6 +11,7 @@ from stepwell.runbook.execution.book import Book
 from stepwell.runbook.execution.control import flow
 from stepwell.runbook.execution.steering.detours import ComeBack
 from stepwell.runbook.execution.steering.jumps import current_book, find_landing
+from stepwell.runbook.execution.steps.running import CommandEntry
 from stepwell.runbook.execution.values import origins, slots
 from stepwell.runbook.validation import objection
 from stepwell.runtime.questions.prompt import Item, Prompt
@@ -31,7 +33,11 @@ def offered(run: RunState, prompt: Prompt) -> Prompt:
         for (number, *_), (place, answer) in recent.answers.items()
         if number == task.id and place.file == file
     )
-    places = (Item(name, name, opener, state="target") for name, opener in targets.answers(task).items())
+    machines = targets.answers(task)
+    failed = task.entry.failed if isinstance(task.entry, Recovery) else None
+    if isinstance(failed, CommandEntry) and failed.step.machine:
+        machines.setdefault(failed.step.machine, task.shell.where)  # an answer that led nowhere is already forgotten
+    places = (Item(name, name, opener, state="target") for name, opener in machines.items())
     links = {each.target: Item(each.target, each.text, each.target) for each in book.program.links}
     prompt = prompt._replace(
         outline=_outline(book, task, {place.procedure for place in done}),

@@ -100,6 +100,8 @@ class Questions:
         while True:
             reply = await person.ask(prompt)
             try:
+                if reply.action not in (*prompt.actions, *prompt.detours):
+                    raise BadInput(f"{reply.action!r} is not one of the choices: {', '.join(prompt.actions)}")
                 if reply.action not in prompt.detours:
                     return checked(prompt.question, reply, prompt.picks)
                 await self._detour(prompt, reply)

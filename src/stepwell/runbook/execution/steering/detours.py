@@ -43,7 +43,7 @@ class OwnCommand(Detour):
             raise Failure(f"the run stands in the shell of `{opener}`, which was not opened")
         text, shell = ShellText.of(self.text), targets.shell_at(services, route)
         assigns = tuple(word.partition("=")[0] for word in self.text.split() if "=" in word)
-        result = yield from RunShell(text, shell, variables.shared(services, None), shell.where, assigns=assigns)
+        result = yield from RunShell(text, shell, variables.shared(services), shell.where, assigns=assigns)
         origin = services.task.shell.route
         targets.move(services, shell.route)
         variables.absorb(services, result.changes)

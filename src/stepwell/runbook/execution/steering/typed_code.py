@@ -26,9 +26,7 @@ class RunHere(Entry):
             raise Failure(f"the run stands in the shell of `{opener}`, which was not opened")
         shell = services.task.shell
         assigns = tuple(word.partition("=")[0] for word in self.command.split() if "=" in word)
-        request = RunShell(
-            ShellText.of(self.command), shell, variables.shared(services, None), shell.where, assigns=assigns
-        )
+        request = RunShell(ShellText.of(self.command), shell, variables.shared(services), shell.where, assigns=assigns)
         result = yield from request
         variables.absorb(services, result.changes)
         if result.failed:

@@ -104,4 +104,4 @@ class FileEntry(PlacedEntry[FileStep]):
         parts[-1] += ' "'
         text = ShellText((*parts, content, f'"; {script} )'))
         shell = targets.shell_at(services, route)
-        return RunShell(text, shell, variables.shared(services, text), shell.where, label=label)
+        return RunShell(text, shell, variables.shared(services), shell.where, label=label)

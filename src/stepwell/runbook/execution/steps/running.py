@@ -143,7 +143,7 @@ class CommandEntry(Entry):
         step, command, book, shell = self.step, self.command, self.scope.book, services.task.shell
         folder = step.cwd if shell.opener or step.cwd.startswith("~") else book.beside(book.program.cwd, step.cwd)
         return RunShell(
-            *(text, shell, variables.shared(services, text), shell.where),
+            *(text, shell, variables.shared(services), shell.where),
             capture=bool(step.save),
             assigns=self.assigns,
             timeout=step.timeout,

@@ -177,7 +177,7 @@ def _list_choices(services: Services, book: Book, place: Place, declared: Input)
         (yield from Consent(own, shown, gravest([each.risk for each in commands]), doubts, where=shell.where))
     ):
         return ()
-    result = yield from RunShell(text, shell, variables.shared(services, text), shell.where, capture=True)
+    result = yield from RunShell(text, shell, variables.shared(services), shell.where, capture=True)
     services.task.acted = False  # the step itself has not begun, so a detour may put it back
     variables.absorb(services, result.changes)
     if result.failed:

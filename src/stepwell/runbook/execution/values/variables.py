@@ -1,7 +1,8 @@
 """One set of variables for sentences and commands: the run's, then the shell's. The latest write wins."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import filterfalse
 from typing import Any
 
 from stepwell.engine.effects.people import Doubt
@@ -52,7 +53,9 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
     known = yield from gather(services, mentioned(expression) | expressions.tested(expression))
     try:
         # What may take long is done off the loop, and recorded, since a time limit would fall differently in a replay.
-        if len(text := as_text(known)) > COMPUTED_IN_PLACE or SECRET_MARK in text or expressions.is_costly(expression):
+        texts = list(map(as_text, known.values()))
+        large = sum(map(len, texts)) > COMPUTED_IN_PLACE
+        if large or any(SECRET_MARK in text for text in texts) or expressions.is_costly(expression):
             return (yield from Compute(expression, known, expressions.evaluate))
         return expressions.evaluate(expression, known)
     except Failure as failure:
@@ -112,13 +115,37 @@ def found(services: Services, names: Iterable[str]) -> None:
             services.task.locals[key] = services.task.locals[key].difference(names)
 
 
-def shared(services: Services, command: ShellText | None) -> dict[str, str]:
+class _Texts(Mapping[str, str]):
+    """Variables as text, made only for those that a command comes to read."""
+
+    def __init__(self, variables: dict[str, Variable]) -> None:
+        self._variables = variables
+
+    def __getitem__(self, name: str) -> str:
+        return self._variables[name].text
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._variables
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._variables)
+
+    def __len__(self) -> int:
+        return len(self._variables)
+
+
+def shared(services: Services) -> Mapping[str, str]:
     """The run's variables as a command sees them."""
-    visible = {name: each for name, each in services.variables.visible().items() if not _outdated(services, name, each)}
+    visible = services.variables.visible()
+    for name in services.task.locals.get(LOST, ()):
+        if name in visible and _outdated(services, name, visible[name]):
+            del visible[name]
     for name, own in services.task.shell.state.variables.items():  # an array that a fence has seen stays an array
         if name in visible and own and not isinstance(own.value, str) and own.value == visible[name].value:
             del visible[name]
-    return {name: variable.text for name, variable in visible.items() if name.isidentifier() and name.isascii()}
+    for name in [*filterfalse(str.isidentifier, visible), *filterfalse(str.isascii, visible)]:
+        visible.pop(name, None)
+    return _Texts(visible)
 
 
 def absorb(services: Services, changes: ShellState) -> None:
