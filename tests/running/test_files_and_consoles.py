@@ -74,8 +74,8 @@ def test_a_command_that_opens_a_console_shows_what_to_type_there(page):
 
 
 def test_a_status_that_the_next_command_reads_is_no_failure(page):
-    first, second = analyse("(exit 4)\necho status $?")
-    step = page.sh("true", commands=(first._replace(status_read=True), second))
+    first, second = analyse(text := "(exit 4)\necho status $?")
+    step = page.sh(text, commands=(first._replace(status_read=True), second))
     assert follow(page.save(step)).lines == ["status 4"]
 
 

@@ -51,7 +51,7 @@ def test_tab_completes_from_the_output_and_a_y_from_habit_runs_nothing(follow, q
     child.expect_exact("Noted.")
     child.expect_exact("<job id>: ")
     child.send("47\t")
-    answer(child, "requeue/4711", "")
+    answer(child, "4711", "")
     assert (status(child), queue.dropped) == (0, {})
     assert "noted: Not that one." in stepwell("report").stdout
 

@@ -1,6 +1,6 @@
 """Whether a reply will do, and its plain form."""
 
-from stepwell.engine.effects.people import AskText, AskWhere, Choose, Field, Question, Reply
+from stepwell.engine.effects.people import AskGiven, AskText, AskWhere, Choose, Field, Question, Reply
 from stepwell.engine.names import loosely
 from stepwell.engine.text import BadInput
 from stepwell.runbook.validation import objection
@@ -15,6 +15,8 @@ def fields_of(question: Question) -> tuple[Field, ...]:
 
 def checked(question: Question, reply: Reply, picks: Picks | None = None) -> Reply:
     """Raises BadInput, with words for the person."""
+    if isinstance(question, AskGiven):
+        return reply
     if isinstance(question, Choose) and reply.action == "choose":
         picked = _picked(question, reply)
         return reply._replace(text=", ".join(picked.values()), values=picked)
