@@ -103,3 +103,17 @@ def test_a_detour_does_not_bring_back_a_question_that_was_answered(page):
 def test_only_here_brings_a_step_to_this_machine_when_the_page_has_moved_on(page, replies, lines):
     file = page.save(page.sh("ssh db1"), page.sh("ssh pod"), *(page.sh(WHERE, moved_on=True) for _ in range(2)))
     assert follow(file, *replies, confirm="never").lines == lines
+
+
+@pytest.mark.usefixtures("ssh")
+def test_where_values_and_consent_are_one_prompt_if_the_reply_agrees(page):
+    file = page.save(page.sh(f"touch <name>; {WHERE}", machine="the primary"))
+    assert follow(file, Reply("answer", "ssh db1", values={"name": "a"}, agrees=True)).lines == ["db1"]
+    assert follow(file, Reply("answer", "ssh db1", values={"name": "a"})).questions[-1].where == "ssh db1"
+
+
+@pytest.mark.usefixtures("ssh")
+def test_leaving_a_shell_is_no_consent_to_the_step_in_another(page):
+    file = page.save(page.sh("ssh db1"), page.sh("touch <name>", moved_on=True))
+    done = follow(file, Reply("here", values={"name": "a"}))
+    assert [(question.where, question.screening) for question in done.questions] == [("ssh db1", False), ("", False)]

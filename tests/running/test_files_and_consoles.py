@@ -101,7 +101,8 @@ def test_a_lone_command_that_fails_and_is_skipped_is_a_failure_in_the_history(wr
 
 
 def test_a_failed_expectation_on_long_text_shows_a_diff(write):
-    book = "1. Run `seq 500` and save as **a**.\n2. Run `seq 500 | sed s/^321/x/` and save as **b**.\n3. Expect `a == b`.\n"
+    book = "1. Run `seq 500` and save as **a**.\n2. Run `seq 500 | sed s/^321/x/` and save as **b**.\n"
+    book += "3. Expect `a == b`.\n"
     assert "\n 320\n-321\n+x\n 322\n" in follow(write(book), confirm="never").questions[0].failure.message
 
 

@@ -38,6 +38,7 @@ def test_a_choice_a_detour_and_a_picked_value(follow, queue):
     answer(child, "x2k4q: ", "!curl -s $QUEUE/workers")
     child.expect(rf"#2 +{STUCK}")
     answer(child, "x2k4q: ", "#2")
+    answer(child, "quit: ", "y")
     for text in ("backlog: 3", "Watch the backlog", 'Drain the whole queue": not chosen'):
         child.expect_exact(text)
     assert (status(child), queue.workers[STUCK], queue.dropped) == (0, "busy", {})

@@ -20,6 +20,7 @@ class EventStream:
         self._omissions = omissions  # whoever made it feeds it
         self._places: dict[int, Place] = {}  # by task
         self._commands: set[int] = set()  # requests
+        self._typed: dict[int, Consent] = {}  # open questions about a console, by request
         self._shown: set[tuple[str, int]] = set()  # since the last step ended
 
     def events(self, record: Record) -> Iterator[Event]:
@@ -54,6 +55,10 @@ class EventStream:
                 yield {"event": "output", "text": text}
             case Settled(value=Reply() as reply) if reply.by:
                 yield {"event": "answer", "action": reply.action, "text": reply.text, "by": reply.by}
+                typed = self._typed.pop(event.request, None)
+                if typed and reply.action in ("yes", "all") and (reply.values or not typed.fields):
+                    text = typed.filled(reply.values or {})
+                    yield {"event": "command", **_where(typed.place), "text": text, "language": typed.language}
             case Settled() if event.request in self._commands:
                 self._commands.remove(event.request)
                 yield {"event": "exit", "status": getattr(event.value, "status", None)}
@@ -76,6 +81,8 @@ class EventStream:
             }
         elif isinstance(effect, Consent | Choose):
             yield from self._show(effect.place)
+        if isinstance(effect, Consent) and any(doubt.kind == "console" for doubt in effect.doubts):
+            self._typed[request.id] = effect
 
     def _show(self, place: Place) -> Iterator[Event]:
         if place.prose and (key := (place.file, place.prose_line or place.line)) not in self._shown:

@@ -85,7 +85,7 @@ class _Pretender(Performer):
             case Choose(options=options):
                 return reply._replace(action="choose", values={option.key: option.title for option in options})
             case AskWhere(name=name):
-                return reply._replace(action="answer", text=f"({name})")
+                return reply._replace(action="answer", text=f"({name})", agrees=True)
             case AskText(name=name):
                 return reply._replace(action="answer", text=values.get(name, UNKNOWN))
             case Consent():

@@ -1,7 +1,7 @@
 """What a live run keeps of its past. It is bounded, so a long run costs no more to show than a short one."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,10 +102,11 @@ class Recent:
         latest = next((each for each in reversed(self.outputs.values()) if each.task == task), None)
         return latest.tail if latest and (began is None or latest.began >= began.at) else ""
 
-    def output_above(self, task: int) -> ToolOutput | None:
-        """The latest that has something to pick a value from."""
-        own = (each for each in reversed(self.outputs.values()) if each.task == task)
-        return next((each for each in own if each.status == 0 and each.head.strip() and each.command[:1] != "("), None)
+    def outputs_above(self, task: int) -> Iterator[tuple[str, str]]:
+        """Commands that succeeded, latest first, each with the whole lines that its output begins with."""
+        for each in reversed(self.outputs.values()):
+            if each.task == task and each.status == 0 and each.head.strip() and each.command[:1] != "(":
+                yield each.command, each.head if each.size == len(each.head) else each.head.rpartition("\n")[0]
 
     def _answered(self, record: Record, place: Place, reply: Reply) -> None:
         if reply.by:

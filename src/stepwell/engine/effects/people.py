@@ -3,6 +3,7 @@
 A front end gets a question inside a `Prompt` (runtime/questions/prompt.py), which says how to answer each kind.
 """
 
+from dataclasses import field
 from typing import Literal, NamedTuple
 
 from stepwell.engine.effects import Effect
@@ -38,6 +39,7 @@ class Reply(NamedTuple):
     origins: dict[str, str] | None = None  # set by the runtime: where a value was picked from
     #: Set by the runtime. In a reply of format 1, "skip" at "Stay?" left the shell, and "retry" restarted no task.
     format_2: bool = False
+    agrees: bool = False  # to a question about where
 
 
 class Field(NamedTuple):
@@ -116,7 +118,7 @@ class Consent(Question):
 
     def filled(self, values: dict[str, str]) -> str:
         """A form's command as it would run. Raises Failure where a value cannot be quoted."""
-        texts = {field.name: field.label for field in self.fields} | dict(self.known) | values
+        texts = {each.name: each.label for each in self.fields} | dict(self.known) | values
         parts = [""]
         for index, part in enumerate(self.template or (self.command,)):
             if index % 2 and not self.language and (part in values or part in dict(self.known)):
@@ -145,12 +147,16 @@ class AskText(Question):
 
 @record
 class AskWhere(Question):
-    """The runbook names another machine. The answer is a command that opens a shell there, and may fill `fields`."""
+    """The runbook names another machine. The answer is a command that opens a shell there.
+
+    Its `values` may fill `fields`. One that `agrees` is also consent to `step` there, which must have been shown whole.
+    """
 
     place: Place
     name: str
     command: str
     fields: tuple[Field, ...] = ()
+    step: Consent | None = field(default=None, compare=False)
 
     @property
     def actions(self) -> tuple[str, ...]:

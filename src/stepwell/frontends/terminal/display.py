@@ -44,6 +44,7 @@ class Display:
         self.busy_since: float | None = None  # when the main task's command began
         self.last_words = ""  # a failure, if nothing has begun since it was shown
         self.announced: tuple[str, int] | None = None  # the file and line of a step that a debugger has just shown
+        self._sourced: Consent | None = None  # whose values' origins go under the next command
         self._names: dict[int, str] = {}
         self._section: tuple[str, str] | None = None
         self._began: dict[tuple[int, str], float] = {}
@@ -127,7 +128,7 @@ class Display:
         screen = self.screen
         self._shown.pop(task, None)
         self._failures.pop(task, None)
-        self.last_words = ""
+        self.last_words, self._sourced = "", None
         count = screen.style(f"step {place.number} of {place.total}", bold=True) if place.number else ""
         sentence = "" if place.kind in ("command", "code") else place.text
         if task != MAIN:
@@ -208,6 +209,9 @@ class Display:
         self._shown[task] = command
         label = self.screen.style(f"on {where} ", fg="magenta") if where and where != self._names.get(task) else ""
         self._say(task, label + self.screen.command(command).lstrip())
+        if task == MAIN and self._sourced is not None:
+            show_sources(self.screen, self._sourced)
+            self._sourced = None
 
     def _settled(self, event: Settled | Cancel) -> None:
         if event.task == MAIN:
@@ -247,7 +251,7 @@ class Display:
         if question.upcoming:
             show_upcoming(self.screen, question)
         if self.screen.live and task == MAIN:
-            show_sources(self.screen, question)
+            self._sourced = question
 
     def _say(self, task: int, text: str) -> None:
         name = self._names.get(task, "") if task > MAIN else ""

@@ -30,7 +30,7 @@ class Form:
         label = f"  {screen.style(field.label + default, bold=True)}: "
 
         def message(typed: str) -> str:
-            value = self._resolved(field, typed)
+            value = None if typed.startswith(("!", ":", "?")) else self._resolved(field, typed)
             return (
                 f"{preview(self.values | ({field.name: value} if value else {}), last)}\n{label}" if preview else label
             )
@@ -55,11 +55,11 @@ class Form:
         if self._picks and field.name in self._picks.columns:
             show_picks(screen, self._picks, field)
         hints += ["#1 picks a row"] * bool(self._rows(field))
-        hints += [f"Tab offers the page's {field.example}"] * bool(field.example)
+        hints += ["Tab offers the page's own"] * bool(field.example)
         hints += [f"Enter keeps {field.default}, {field.origin}"] * bool(field.origin)
         hints += [f"it must match {field.pattern}"] * bool(field.pattern)
         if hints:
-            screen.say(screen.style(f"  {field.label}: {'; '.join(hints)}.", dim=True))
+            screen.say(screen.style(f"  ({'; '.join(hints)})", dim=True))
 
     def _rows(self, field: Field) -> list[str]:
         if field.choices or not self._picks or field.name not in self._picks.columns:

@@ -1,6 +1,7 @@
 """Puts a run's questions to the person at the terminal."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from stepwell.frontends.terminal import questions
 from stepwell.frontends.terminal.display import Display
@@ -72,7 +73,7 @@ class _Dialogue:
         screen, prompt, form = self._screen, self._prompt, self._form
         previews = bool(prompt.fields) and self._lines.redraws and not any(field.secret for field in prompt.fields)
         previews &= not question.language and len(question.command) < 600
-        previews &= question.command.count("\n") < LONGEST_PREVIEW
+        previews &= "here" not in prompt.actions and question.command.count("\n") < LONGEST_PREVIEW
         lead = questions.show_consent(screen, prompt, question, "" if previews else None)
         await self._fill(prompt.fields, question if previews else None)
         # A value that was typed under the filled command is consent to it. Enter alone, or a "y" from habit, is not.
@@ -93,12 +94,12 @@ class _Dialogue:
 
         def preview(values: dict[str, str], last: bool) -> str:
             assert question is not None
-            text = screen.command(self._text(question, values))
+            text = "\n".join([screen.command(self._text(question, values)), *questions.sources(screen, question)])
             if question.where:
                 text += screen.style(f"\n  on {question.where}", fg="magenta")
             if last and self._prompt.needs_consent and question.risk != "destroy":
-                risk = screen.style(f"{question.risk}:", fg=questions.RISK_COLOURS[question.risk], bold=True)
-                text += f"\n  {risk} a value and Enter runs it" + screen.style(" (:skip, ? for more)", dim=True)
+                text += f"\n  {questions.risk(screen, question)} a value and Enter runs it"
+                text += screen.style(" (:skip, or ? for more)", dim=True)
             return text
 
         for field in fields:
@@ -167,11 +168,24 @@ class _Dialogue:
 
     async def _where(self, question: AskWhere) -> Reply:
         questions.show_where(self._screen, question)
-        known = [item.detail for item in self._prompt.earlier if item.state == "target"]
+        prompt, step, form = self._prompt, question.step, self._form
+        known = [item.detail for item in prompt.earlier if item.state == "target"]
+        # With nothing else to fill in, saying where is consent to the command above, as a value is.
+        at_once = step is not None and step.risk != "destroy" and not prompt.fields
+        if step is not None and at_once and prompt.needs_consent:
+            self._screen.say(f"  {questions.risk(self._screen, step)} your answer runs it there")
         while not (typed := await self._ask("A command such as 'ssh db1', or here, skip, quit", ["here", *known])):
             pass
         if (action := SYNONYMS.get(typed.lower(), typed.lower())) in ("skip", "quit"):
             return Reply(action)
-        await self._fill(self._prompt.fields)
-        values = self._form.values or None
-        return Reply("here", values=values) if action == "here" else Reply("answer", typed, values=values)
+        await self._fill(prompt.fields)
+        reply = Reply("here") if action == "here" else Reply("answer", typed)
+        if step is not None and prompt.needs_consent and not at_once:
+            step = replace(step, where=reply.text or step.where)
+            self._screen.say(questions.subject(self._screen, step, self._text(step, form.values)))
+            last = await self._menu(
+                questions.lead(self._screen, step), ("yes", "skip", "quit"), None, step.risk == "destroy"
+            )
+            if last.action != "yes":
+                return last
+        return reply._replace(values=form.values or None, agrees=True)

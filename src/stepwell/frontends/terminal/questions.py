@@ -16,7 +16,7 @@ def show_consent(screen: Screen, prompt: Prompt, question: Consent, text: str | 
     """Returns the words that lead in to the choices. `text` stands in for the command."""
     if text := question.filled({}) if text is None else text:
         screen.say(subject(screen, question, text))
-    show_sources(screen, question)
+        show_sources(screen, question)
     if question.upcoming:
         show_upcoming(screen, question)
     for doubt in question.doubts:
@@ -27,14 +27,17 @@ def show_consent(screen: Screen, prompt: Prompt, question: Consent, text: str | 
 
 def lead(screen: Screen, question: Consent) -> str:
     kinds = {doubt.kind for doubt in question.doubts}
-    if not question.command or "console" in kinds:
+    if not question.command or kinds & {"console", "stay"}:
         return "Done?" if kinds & {"manual", "console"} else "Stay?" if "stay" in kinds else "Go ahead?"
     lines = question.command.count("\n") + 1
     what = f"run {f'these {lines} lines' if lines > 1 else 'it'}"
     if question.language:
         what = f"{'change' if question.language == 'diff' else 'write'} {question.path or 'this file'}"
-    risk = screen.style(f"{question.risk}:", fg=RISK_COLOURS[question.risk], bold=True)
-    return f"{risk} " + screen.style(what + (f" on {question.where}?" if question.where else "?"))
+    return f"{risk(screen, question)} " + screen.style(what + (f" on {question.where}?" if question.where else "?"))
+
+
+def risk(screen: Screen, question: Consent) -> str:
+    return screen.style(f"{question.risk}:", fg=RISK_COLOURS[question.risk], bold=True)
 
 
 def subject(screen: Screen, question: Consent, text: str) -> str:
@@ -49,8 +52,13 @@ def show_upcoming(screen: Screen, question: Consent) -> None:
 
 
 def show_sources(screen: Screen, question: Consent) -> None:
-    for label, value, origin in question.sources:
-        screen.say(screen.style(f"    where {label.removeprefix('$')} = {value!r}, {origin}", dim=True))
+    for line in sources(screen, question):
+        screen.say(line)
+
+
+def sources(screen: Screen, question: Consent) -> list[str]:
+    known = ((label.removeprefix("$"), value, origin) for label, value, origin in question.sources)
+    return [screen.style(f"    where {name} = {value!r}, {origin}", dim=True) for name, value, origin in known]
 
 
 def show_unanswered(screen: Screen, prompt: Prompt) -> None:
@@ -86,7 +94,10 @@ def show_failure(screen: Screen, prompt: Prompt, question: Recover) -> None:
 
 
 def show_where(screen: Screen, question: AskWhere) -> None:
-    screen.say(screen.command(question.command))
+    if (step := question.step) is None:
+        screen.say(screen.command(question.command))
+    else:
+        show_consent(screen, Prompt(step, 0, ()), step)
     screen.say(screen.style(f"  ? This belongs on {question.name}. Where is that?", fg="yellow"))
 
 

@@ -5,10 +5,11 @@ declined still joins the route, marked as missed, so that the steps after it run
 """
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from stepwell.engine.boundaries import Boundary
-from stepwell.engine.effects.people import AskWhere, Consent, Doubt, Field, Reply
+from stepwell.engine.effects.people import AskWhere, Consent, Doubt, Reply
 from stepwell.engine.effects.shell import NOTHING, CloseShell, RunShell, Shell, ShellState
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Work
@@ -37,7 +38,7 @@ class Targets(NamedTuple):
     machines: Mapping[str, Route | None] = NOTHING  # answers about where; None is "here"
     new_section: Place | None = None  # where staying has yet to be confirmed
     left: bool = False  # the person said "here" in place of staying
-    stayed: Route = ()  # in this shell, though the page seemed to have moved on
+    stayed: Route = ()  # the shell that the person has said this section goes on in
     began_in: Mapping[str, Route] = NOTHING  # by file and address, for the steps that did not begin on this machine
 
 
@@ -178,31 +179,39 @@ def missed_opener(services: Services) -> str | None:
 
 
 def note_new_section(services: Services, heading: Place) -> None:
-    _put(services, _get(services)._replace(new_section=heading if can_leave(services) else None))
+    _put(services, _get(services)._replace(new_section=heading if can_leave(services) else None, stayed=()))
 
 
-def confirm_stay(services: Services, moved_on: Place | None = None) -> Work[None]:
+def confirm_stay(services: Services) -> Work[None]:
+    """At a section's first step."""
+    if (heading := _get(services).new_section) is not None and can_leave(services):
+        yield from ask_stay(services, Consent(heading, where=services.task.shell.where), "A new section begins")
+    if heading is not None:
+        _put(services, _get(services)._replace(new_section=None))
+
+
+def has_moved_on(services: Services, step: PlacedStep) -> bool:
+    named = step.on or step.local or step.machine or begins_by_leaving(step)
+    return step.moved_on and not named and can_leave(services) and _get(services).stayed != services.task.shell.route
+
+
+def ask_stay(services: Services, question: Consent, why: str = "The page seems to have moved on") -> Work[Reply]:
     """Raises Skip unless the person says where the step belongs. Only "here" brings it to this machine."""
-    now, route = _get(services), services.task.shell.route
-    place = now.new_section or (moved_on if now.stayed != route else None)
-    if place is None:
-        return
-    if can_leave(services):
-        shell = services.task.shell.where
-        why = "A new section begins" if now.new_section else "The page seems to have moved on"
-        doubts = (Doubt("stay", f"{why}. Stay in `{shell}` for its steps?"),)
-        reply = yield from Consent(
-            place._replace(prose=""), doubts=doubts, where=shell, nested=len(route) > now.floor + 1
-        )
-        if not agreed(reply) and reply.format_2:
-            raise Skip
-        if reply.action == "leave":
+    shell = services.task.shell
+    doubts = (Doubt("stay", f"{why}. Stay in `{shell.where}` for its steps?"), *question.doubts)
+    nested = len(shell.route) > _get(services).floor + 1
+    reply = yield from replace(question, doubts=doubts, nested=nested, screening=False)
+    if not agreed(reply) and reply.format_2:
+        raise Skip
+    if reply.action == "leave":
+        yield from leave(services)
+    elif reply.action in ("here", "skip"):
+        _put(services, _get(services)._replace(left=reply.by != "--assume no"))
+        while can_leave(services):
             yield from leave(services)
-        elif reply.action in ("here", "skip"):
-            _put(services, _get(services)._replace(left=reply.by != "--assume no"))
-            while can_leave(services):
-                yield from leave(services)
-    _put(services, _get(services)._replace(new_section=None, stayed=services.task.shell.route if moved_on else ()))
+    services.task.acted = False  # the step has yet to begin, so a detour may put it back
+    _put(services, _get(services)._replace(stayed=services.task.shell.route))
+    return reply
 
 
 def begins_by_leaving(step: PlacedStep) -> bool:
@@ -215,9 +224,9 @@ def unanswered(services: Services, step: PlacedStep) -> str:
     return "" if name in _get(services).machines else name
 
 
-def ask_where(services: Services, step: PlacedStep, place: Place, text: str, fields: tuple[Field, ...]) -> Work[Reply]:
+def ask_where(services: Services, step: PlacedStep, form: Consent) -> Work[Reply]:
     name = unanswered(services, step)
-    reply = insist((yield from AskWhere(place, name, text, fields)))
+    reply = insist((yield from AskWhere(form.place, name, form.command, form.fields, form)))
     answer_where(services, name, HERE if reply.action == "here" else reply.text)
     return reply
 

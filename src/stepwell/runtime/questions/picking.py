@@ -1,12 +1,15 @@
 """Reads a command's output as a table, and ranks its columns for a value that a step needs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
 
 from stepwell.engine.effects.people import Field
 from stepwell.engine.names import loosely
 from stepwell.runtime.questions.prompt import Picks
 
+OUTPUTS_TRIED = 3
 MAX_ROWS = 200
 MAX_COLUMNS = 24
 LONGEST_LINE = 1000
@@ -30,14 +33,25 @@ SHAPES = {
 Row = tuple[str, ...]
 
 
+def likeliest(outputs: Iterable[tuple[str, str]], fields: Sequence[Field]) -> Picks | None:
+    """Of the last few outputs, the latest with a column that fits. A look in between must not hide the listing."""
+    tables = [table for each in islice(outputs, OUTPUTS_TRIED if fields else 0) if (table := picks(*each, fields))]
+
+    def fits(table: Picks) -> bool:
+        offered = (each for each in fields if each.name in table.columns)
+        return any(_score(each, table, table.columns[each.name][0]) > 1 for each in offered)
+
+    return next(filter(fits, tables), tables[0] if tables else None)
+
+
 def picks(command: str, output: str, fields: Sequence[Field]) -> Picks | None:
     header, rows = _table(output)
     open_fields = [field for field in fields if not field.secret and not field.choices]
     if not rows or not open_fields:
         return None
-    return Picks(
-        command, header, tuple(rows), {each.name: _ranked(each, command, header, rows) for each in open_fields}
-    )
+    table, columns = Picks(command, header, tuple(rows), {}), range(len(rows[0]))
+    ranked = {each.name: tuple(sorted(columns, key=partial(_score, each, table), reverse=True)) for each in open_fields}
+    return table._replace(columns=ranked)
 
 
 def _table(output: str) -> tuple[Row, list[Row]]:
@@ -72,24 +86,20 @@ def _titles(cells: Sequence[str]) -> bool:
     return cells[0].isupper() if len(cells) == 1 else titled > len(cells) * 0.7
 
 
-def _ranked(field: Field, command: str, header: Row, rows: list[Row]) -> tuple[int, ...]:
+def _score(field: Field, table: Picks, column: int) -> float:
+    """Over 1 if anything speaks for the column, other than that it tells the rows apart."""
     words = [word for word in re.findall(r"[a-z]+", f"{field.noun} {field.name}".lower()) if word not in ("your", "my")]
-
-    def score(column: int) -> float:
-        title, cells = loosely(header[column]) if header else "", [row[column] for row in rows]
-        shapes = [SHAPES[word] for word in words if word in SHAPES]
-        points = 8.0 * (title in (loosely(field.name), loosely(field.noun)) and bool(title))
-        points += 5 * sum(word in title for word in words if word not in IDENTIFYING and len(word) > 1)
-        points += (title in IDENTIFYING) * (2 + 2 * any(word in command.lower() for word in words) + (title in words))
-        points += 3 * any(
-            _share([bool(re.fullmatch(shape, cell)) for cell in cells]) > 0.5 for shape in shapes if shape
-        )
-        if field.example:
-            points += 10 * (field.example in cells)
-            points += 3 * _share([_shape(cell) == _shape(field.example) for cell in cells])
-        return points + len(set(filter(None, cells))) / len(cells)  # a column that tells the rows apart
-
-    return tuple(sorted(range(len(rows[0])), key=lambda column: -score(column)))
+    title, cells = loosely(table.header[column]) if table.header else "", [row[column] for row in table.rows]
+    points = len(set(filter(None, cells))) / len(cells)
+    points += 8 * (bool(title) and title in (loosely(field.name), loosely(field.noun)))
+    points += 5 * sum(word in title for word in words if word not in IDENTIFYING and len(word) > 1)
+    if title in IDENTIFYING:
+        points += 2 + 2 * any(word in table.command.lower() for word in words) + (title in words)
+    shapes = (SHAPES[word] for word in words if word in SHAPES)
+    points += 3 * any(_share([bool(re.fullmatch(shape, cell)) for cell in cells]) > 0.5 for shape in shapes)
+    if field.example:
+        points += 10 * (field.example in cells) + 3 * _share([_shape(cell) == _shape(field.example) for cell in cells])
+    return points
 
 
 def _shape(text: str) -> str:

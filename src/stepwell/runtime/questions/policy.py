@@ -130,7 +130,7 @@ class Policy:
             case Choose(options=options, sequence=sequence):
                 flags = " or ".join(f"--choose {shlex.quote(option.title)}" for option in options)
                 return f"a person must choose: {flags}" + ", or --choose all to take them in order" * sequence
-            case Consent(place=place, doubts=[Doubt("stay", text)]):
+            case Consent(place=place, doubts=[Doubt("stay", text), *_]):
                 flags = f"--answer {place.address.removesuffix(':start')}=yes, or --target {place.procedure}=here"
                 return f"a person must decide. {text} Answer with {flags}"
             case AskText(name=name, prompt=prompt) if name:

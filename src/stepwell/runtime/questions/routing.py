@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 
-from stepwell.engine.effects.people import Consent, Question, Recover, Reply
+from stepwell.engine.effects.people import AskWhere, Consent, Question, Recover, Reply
 from stepwell.engine.inputs import Input, Redirect
 from stepwell.engine.notices import Remarked
 from stepwell.engine.text import BadInput
@@ -115,12 +115,11 @@ class Questions:
             return prompt
         from stepwell.runtime.questions import detours, picking
 
-        fields, above = fields_of(prompt.question), run.recent.output_above(prompt.task)
-        whole = above and (above.head if above.size == len(above.head) else above.head.rpartition("\n")[0])
-        picks = picking.picks(above.command, whole, fields) if above and whole and fields else None
-        if fields and isinstance(prompt.question, Consent):
-            filled = replace(prompt.question, screening=False)
-            prompt = prompt._replace(needs_consent=self._by_flags(filled, prompt.task) is None)
+        question, fields = prompt.question, fields_of(prompt.question)
+        picks = picking.likeliest(run.recent.outputs_above(prompt.task), fields)
+        if isinstance(form := question.step if isinstance(question, AskWhere) else question, Consent):
+            by_flags = self._by_flags(replace(form, screening=False), prompt.task)
+            prompt = prompt._replace(needs_consent=by_flags is None)
         return detours.offered(run, prompt._replace(fields=fields, picks=picks))
 
     async def _detour(self, prompt: Prompt, reply: Reply) -> None:

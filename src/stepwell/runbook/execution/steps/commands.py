@@ -108,6 +108,9 @@ class ConsoleEntry(PlacedEntry[CommandStep]):
     def unplaced(self, services: Services) -> bool:
         return False
 
+    def may_stay(self, services: Services) -> bool:
+        return False
+
     def wanted(self, services: Services) -> Work[list[Wanted]]:
         return inputs.missing(services, self.scope.book, self.place, (), self.step.commands)
 

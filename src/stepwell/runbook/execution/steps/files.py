@@ -50,23 +50,32 @@ class FileEntry(PlacedEntry[FileStep]):
         step = self.step
         return Consent(self.place, step.content, "change", step.doubts, language="file", path=step.path)
 
-    def question(self, services: Services, route: Route | None, wanted: list[Wanted]) -> Work[Consent]:
-        sources = tuple(consent.slot_sources(services, self.scope.book, self._texts, wanted))
-        question = replace(self.draft(), where=targets.where(services, route), sources=sources)
+    def unplaced_question(self, services: Services, wanted: list[Wanted]) -> Work[Consent]:
+        """Before the file can be looked for."""
+        yield from ()
+        question = replace(
+            self.draft(), sources=tuple(consent.slot_sources(services, self.scope.book, self._texts, wanted))
+        )
         if wanted:
             return consent.as_form(question, consent.filled(services, self._texts[1], wanted), wanted)
+        return replace(question, command=self._content(services), path=self._path(services))
+
+    def question(self, services: Services, route: Route | None, wanted: list[Wanted]) -> Work[Consent]:
+        question = replace((yield from self.unplaced_question(services, wanted)), where=targets.where(services, route))
+        if wanted:
+            return question
         path, content = self._path(services), self._content(services)
         found = yield from replace(self._request(services, route, READ, f"(read {path})"), capture=True, quiet=True)
         services.task.acted = False  # a look is no reason not to put the step back
         if found.output == ABSENT:
-            return replace(question, command=content, path=path)
+            return question
         before = (found.output or "")[1:]
         after = before + "\n" * (before[-1:] not in "\n") + content if self.step.append else content
         # What cannot be read, or differs, is lost by writing over it.
         loses = not self.step.append and (found.failed or not found.output or before not in ("", after))
         lines = difflib.unified_diff(before.splitlines(), after.splitlines(), path, path, lineterm="")
         diff = "\n".join(lines) or "(it has this content already)"
-        return replace(question, command=diff, risk="destroy" if loses else "change", language="diff", path=path)
+        return replace(question, command=diff, risk="destroy" if loses else "change", language="diff")
 
     @property
     def _texts(self) -> tuple[Command, Command]:

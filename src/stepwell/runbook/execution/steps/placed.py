@@ -20,7 +20,7 @@ P = TypeVar("P", bound=PlacedStep)
 
 
 class Agreement(NamedTuple):
-    reply: Reply  # "yes", "all" or "edit"
+    reply: Reply  # "edit", or any that goes ahead
     route: Route | None  # None for the shell that the task is in
 
 
@@ -41,36 +41,53 @@ class PlacedEntry(StepEntry[P], Generic[P]):
         if step.on or step.local or step.machine:
             return
         if not targets.begins_by_leaving(step):
-            yield from targets.confirm_stay(services, self.place if step.moved_on else None)
+            yield from targets.confirm_stay(services)
+        if targets.missed_opener(services) is not None and targets.has_moved_on(services, step):
+            yield from targets.ask_stay(services, Consent(self.place, where=services.task.shell.where))
         if (opener := targets.missed_opener(services)) is not None:
             services.output.remark(f"Not run: it belongs in the shell of `{opener}`, which was not opened.", "warning")
             raise Skip
 
     def settle(self, services: Services) -> Work[Agreement]:
         """Raises Skip if the step is left out."""
-        book, wanted, form = self.scope.book, (yield from self.wanted(services)), None
-        if self.unplaced(services):
-            insist((yield from replace(self.draft(), screening=True)))
-            fields = tuple(each.field for each in wanted)
-            reply = yield from targets.ask_where(services, self.step, self.place, self.draft().command, fields)
-            wanted = inputs.accept(services, book, self.place, wanted, reply)
-        elif wanted:
-            shown = yield from self.question(services, self.route(services), wanted)
-            reply = insist((yield from shown))
-            if reply.action == "edit":
-                return Agreement(reply, self.route(services))
-            # The form showed `$x` as one word, which it is only if the value is plain.
-            words = [(reply.values or {}).get(each.field.name, "") for each in wanted if each.variable[0] != "<"]
-            exact = reply.values and all(map(PLAIN_WORD.fullmatch, words))
-            if exact and shown == (yield from self.question(services, self.route(services), wanted)):
-                form = shown
-            if wanted := inputs.accept(services, book, self.place, wanted, reply):
-                form = None
-        yield from inputs.ask(services, book, self.place, wanted)
+        book, wanted = self.scope.book, (yield from self.wanted(services))
+        reply, form = yield from self._first_question(services, wanted)
+        if reply.action == "edit":
+            return Agreement(reply, self.route(services))
+        # The form showed `$x` as one word, which it is only if the value is plain.
+        words = [(reply.values or {}).get(each.field.name, "") for each in wanted if each.variable[0] != "<"]
+        rest = inputs.accept(services, book, self.place, wanted, reply)
+        yield from inputs.ask(services, book, self.place, rest)
         question = yield from self.question(services, route := self.route(services), [])
-        if form is not None and _covers(form, question):
+        if form is not None and not rest and all(map(PLAIN_WORD.fullmatch, words)) and _covers(form, question):
             return Agreement(reply, route)
         return (yield from self._consent(services, question))
+
+    def _first_question(self, services: Services, wanted: list[Wanted]) -> Work[tuple[Reply, Consent | None]]:
+        """About all that is open: values, and where. Returns the form too, if the reply is consent to it."""
+        if self.unplaced(services):
+            insist((yield from replace(self.draft(), screening=True)))
+            shown = yield from self.unplaced_question(services, wanted)
+            reply = yield from targets.ask_where(services, self.step, shown)
+            shown = replace(shown, where=targets.where(services, self.route(services)))
+            agrees = reply.agrees
+        elif self.may_stay(services):
+            shown = yield from self.question(services, None, wanted)
+            reply = yield from targets.ask_stay(services, shown)
+            agrees = reply.action == "yes"
+        elif wanted:
+            shown = yield from self.question(services, self.route(services), wanted)
+            reply, agrees = insist((yield from shown)), True
+        else:
+            return Reply("yes"), None
+        same = agrees and shown == (yield from self.question(services, self.route(services), wanted))
+        return reply, shown if same else None
+
+    def unplaced_question(self, services: Services, wanted: list[Wanted]) -> Work[Consent]:
+        return self.question(services, None, wanted)
+
+    def may_stay(self, services: Services) -> bool:
+        return targets.has_moved_on(services, self.step)
 
     def unplaced(self, services: Services) -> bool:
         return bool(targets.unanswered(services, self.step))
