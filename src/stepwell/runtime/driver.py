@@ -64,6 +64,7 @@ class Driver:
         self.watch: Watch | None = None  # when it says stop, the driver pauses
         # Awaited between slices, with the number that were taken since the run last waited for anything.
         self.give_way: Callable[[int], Awaitable[None]] = lambda slices: asyncio.sleep(0)
+        self.releases_tasks = True  # off where no task has a shell, since it costs more than a short task does
         self._performer = performer
         self._witness = witness
         self._stirred = asyncio.Event()
@@ -169,7 +170,7 @@ class Driver:
                 requests.append(item)
             elif type(item) is Cancel and item.id in self._jobs:
                 self._jobs[item.id].cancel()
-            elif type(item) is TaskEnded:
+            elif type(item) is TaskEnded and self.releases_tasks:
                 self._follow(item.task, self._performer.release(item.task))
         if any(request.effect.touches_world for request in requests):
             self._witness.secure()

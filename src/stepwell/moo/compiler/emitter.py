@@ -80,6 +80,7 @@ class Emitter:
         #: The loops around this point. None is a barrier that Python's break, continue and return must not cross.
         self.exits: list[Loop | None] = []
         self.meter: ast.Constant | None = None  # the ticks charged for the straight run of code that this is in
+        self.ticks = 0  # on all the meters so far
         self.in_use = 0  # temporaries
         self.live: Live | None = None
         self.sites: list[Site] = []
@@ -145,8 +146,12 @@ class Emitter:
             self.emit(RESUME, **parts)
             self.entry = self.sites[-1], self.lines[-1]
 
+    def counter(self) -> ast.Constant:
+        """A number that can be set after the code that uses it is emitted."""
+        return ast.Constant(0, lineno=self.line, col_offset=0)
+
     def start_meter(self) -> None:
-        self.meter = ast.Constant(0, lineno=self.line, col_offset=0)
+        self.meter = self.counter()
         self.emit("task.fuel -= TICKS", TICKS=self.meter)
 
     def tick(self) -> None:
@@ -155,6 +160,7 @@ class Emitter:
             self.start_meter()
         assert self.meter is not None and isinstance(self.meter.value, int)
         self.meter.value += 1
+        self.ticks += 1
 
     @contextmanager
     def captured(self) -> Iterator[Lines]:

@@ -15,7 +15,7 @@ try:
     ATTEMPT
     ERROR = None
 except catchable as error:
-    ERROR = caught(act, error, CODES)
+    ERROR = caught_quietly(act, error, CODES)
 if ERROR is not None: FALLBACK
 """
 FORGIVE = "try: ATTEMPT\nexcept catchable as error: RESULT = error_value(act, error)"
@@ -132,8 +132,9 @@ class Expressions(Operands):
         if kind not in (MooList, tuple, str, None) or key.kind not in (int, None):
             return self.code(general, S=subject, K=keys[0])
         needs = ["type(S) is MooList"] * (kind is None) + ["type(K) is int"] * (key.kind is None)
-        needs += ["K > 0"] * (key.low <= 0) + ["K <= len(S)"]
-        return self.code(f"S[K - 1] if {' and '.join(needs)} else {general}", S=subject, K=keys[0])
+        needs += ["K > 0"] * (key.low <= 0)  # Python sees to the other end
+        template = f"S[K - 1] if {' and '.join(needs)} else {general}" if needs else "S[K - 1]"
+        return self.code(template, S=subject, K=keys[0])
 
     def _property(self, node: tree.Property) -> Code:
         return self.get_property(*self.operands(node, atoms=True))

@@ -5,10 +5,12 @@ leaves such a block early is caught, and raised again after the clean-up. A `bre
 get through one, or out of several loops, travels as a `Leave` exception.
 """
 
+import ast
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from stepwell.moo.compiler import survey
 from stepwell.moo.compiler.assignments import set_variable, variable_changed
 from stepwell.moo.compiler.emitter import Code, Lines, Loop, Unit
 from stepwell.moo.compiler.expressions import FORGIVE, Expressions
@@ -21,12 +23,22 @@ if task.stepped or LINE in breaks:
     site, act.line = SITE, LINE
     load((yield from reach(act, locals())))
 """
+# Counting ticks is a third of a tight loop's time. So it runs as many rounds as it can surely afford, and then pays.
+BATCHED_FOR = """
+while LEFT := ITEMS.__length_hint__():
+    if task.fuel < 0: yield from task.breathe(act, LINE)
+    try:
+        for VALUE in islice(ITEMS, max(task.fuel, 0) // MOST + 1): BODY
+        else: continue
+        break
+    finally: task.fuel -= TICKS * (LEFT - ITEMS.__length_hint__())
+"""
 TRY_EXCEPT = """
 try:
     BODY
     ERROR = None
 except catchable as error:
-    ERROR = caught(act, error, CODES)
+    ERROR = CATCH(act, error, CODES)
 """
 TRY_FINALLY = """
 try:
@@ -140,20 +152,38 @@ class Statements(Expressions):
             with self._forgiving():
                 self.emit("ITEMS = ATTEMPT", ITEMS=items, ATTEMPT=attempt)
         self.keep(node, items)
+        if self._can_batch(node):
+            self._batched_for(node, items)
+            return
         head = "for VALUE in ITEMS: BODY" if key is None else "for t0, VALUE in ITEMS: BODY"
-        with self._loop(head, Loop(node.name, key), VALUE=self.variable(node.name), ITEMS=items):
+        with self._loop(head, Loop(node.name, key), None, VALUE=self.variable(node.name), ITEMS=items):
             variable_changed(self, node.name)
             if key is not None:
                 set_variable(self, key, self.name("t0"))
             self.statements(node.body)
 
+    def _can_batch(self, node: tree.ForEach | tree.ForRange) -> bool:
+        counts = isinstance(node, tree.ForRange) and self.facts.of(node).kind is int
+        return counts and self.unit.stepping is None and survey.only_computes(node.body, self.unit.inline)
+
+    def _batched_for(self, node: tree.ForEach | tree.ForRange, items: Code) -> None:
+        ticks, most, before = self.counter(), self.counter(), self.ticks
+        parts = {"VALUE": self.variable(node.name), "ITEMS": items, "LEFT": self.temporary(), "MOST": most}
+        with self._loop(BATCHED_FOR, Loop(node.name), ticks, TICKS=ticks, LINE=self.constant(self.line), **parts):
+            variable_changed(self, node.name)
+            self.statements(node.body)
+        most.value = self.ticks - before
+
     @contextmanager
-    def _loop(self, head: str, loop: Loop, **parts: Code) -> Iterator[None]:
+    def _loop(self, head: str, loop: Loop, meter: ast.Constant | None = None, **parts: Code) -> Iterator[None]:
+        """If it is given a meter for the start of each round, the head sees to the limits."""
         line = self.line
-        with self.blocks(3):
+        with self.blocks(3 if meter is None else 5):
             self.exits.append(loop)
             with self.captured() as body:
-                self.check_limits()
+                self.meter = meter
+                if meter is None:
+                    self.check_limits()
                 self.tick()
                 self._reached = 0
                 yield
@@ -203,9 +233,10 @@ class Statements(Expressions):
     def _try_except(self, node: tree.TryExcept) -> None:
         self.tick()
         live = self.live
+        catch = self.name("caught" if any(handler.name for handler in node.handlers) else "caught_quietly")
         codes, error = [self.codes(handler) for handler in node.handlers], self.temporary()
         with self.blocks(1):
-            self.emit(TRY_EXCEPT, BODY=self._block(node.body), ERROR=error, CODES=codes)
+            self.emit(TRY_EXCEPT, BODY=self._block(node.body), ERROR=error, CODES=codes, CATCH=catch)
         bodies, self.live = [], live
         for handler in node.handlers:
             with self.captured() as lines:

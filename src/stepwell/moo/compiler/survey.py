@@ -25,6 +25,13 @@ def can_wait(nodes: list[Any], inline: Mapping[str, Builtin]) -> bool:
     )
 
 
+def only_computes(block: tree.Block, inline: Mapping[str, Builtin]) -> bool:
+    """Whether it can neither wait nor ask how many ticks are left."""
+    nodes = list(tree.walk(block))
+    calls = (node for node in nodes if type(node) is tree.BuiltinCall)
+    return not can_wait(nodes, inline) and all(inline[call.name].is_pure for call in calls)
+
+
 def only_unpacks_args(nodes: list[Any], inline: Mapping[str, Builtin]) -> bool:
     """Whether `args` is only ever taken apart, so that it need never be made a list."""
     uses = 0

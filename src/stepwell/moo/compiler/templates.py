@@ -1,4 +1,7 @@
-"""Python syntax trees from templates. A name in capitals is a hole."""
+"""Python syntax trees from templates. A name in capitals is a hole.
+
+Filling templates is most of the work of compiling, so each is itself compiled, once, to a function that builds it.
+"""
 
 import ast
 import re
@@ -8,7 +11,7 @@ from typing import Any
 
 # Takes what goes in the holes, and the line that the nodes are to carry.
 Builder = Callable[[Mapping[str, Any], int], Any]
-LOAD = ast.Load()
+LOAD, STORE = ast.Load(), ast.Store()
 
 
 @cache
@@ -26,56 +29,48 @@ def expression(template: str) -> Builder:
     return _builder(ast.parse(template, mode="eval").body)
 
 
-def _builder(node: Any) -> Builder:
-    if isinstance(node, list):
-        return _sequence([_builder(item) for item in node])
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Name) and node.value.id.isupper():
-        return _statement_hole(node.value.id)
-    if isinstance(node, ast.Name) and node.id.isupper():
-        return _hole(node.id, node.ctx)
-    kind = type(node)
-    fields = dict(ast.iter_fields(node))
-    varying = [(name, _builder(fields.pop(name))) for name in list(fields) if _has_line(fields[name])]
-    fields["col_offset"] = 0
+def _builder(root: Any) -> Builder:
+    names: dict[str, Any] = {"ast": ast, "one": _one, "several": _several, "target": _target, "block": _block}
 
-    def build(parts: Mapping[str, Any], line: int) -> Any:
-        return kind(lineno=line, **fields, **{name: child(parts, line) for name, child in varying})
+    def source(node: Any) -> str:
+        if isinstance(node, list):  # a hole in a list of statements or arguments may be filled with several
+            return "[" + ", ".join(item_source(item) for item in node) + "]"
+        if hole := _hole(node):
+            return f"{'target' if isinstance(node.ctx, ast.Store) else 'one'}(parts[{hole!r}], line)"
+        if not hasattr(node, "lineno"):  # it is the same in every tree
+            names[name := f"fixed{len(names)}"] = node
+            return name
+        fields = "".join(f"{source(value)}, " for _, value in ast.iter_fields(node))
+        return f"ast.{type(node).__name__}({fields}lineno=line, col_offset=0)"
 
-    return build if hasattr(node, "lineno") else lambda _parts, _line: node
+    def item_source(node: Any) -> str:
+        if isinstance(node, ast.Expr) and (hole := _hole(node.value)):
+            return f"*block(parts[{hole!r}], line)"
+        if (hole := _hole(node)) and not isinstance(node.ctx, ast.Store):
+            return f"*several(parts[{hole!r}], line)"
+        return source(node)
 
-
-def _has_line(field: Any) -> bool:
-    return any(map(_has_line, field)) if isinstance(field, list) else hasattr(field, "lineno")
-
-
-def _sequence(builders: list[Builder]) -> Builder:
-    """A hole in a list of statements or arguments may be filled with several."""
-
-    def build(parts: Mapping[str, Any], line: int) -> list[Any]:
-        made = []
-        for builder in builders:
-            item = builder(parts, line)
-            made += item if type(item) is list else [item]
-        return made
-
-    return build
+    builder: Builder = eval(f"lambda parts, line: {source(root)}", names)
+    return builder
 
 
-def _statement_hole(name: str) -> Builder:
-    def build(parts: Mapping[str, Any], line: int) -> Any:
-        part = parts[name]
-        if type(part) is list:
-            return part or ast.Pass(lineno=line, col_offset=0)
-        return ast.Expr(part, lineno=line, col_offset=0)
-
-    return build
+def _hole(node: Any) -> str:
+    return node.id if isinstance(node, ast.Name) and node.id.isupper() else ""
 
 
-def _hole(name: str, context: ast.expr_context) -> Builder:
-    def build(parts: Mapping[str, Any], line: int) -> Any:
-        part = parts[name]
-        if isinstance(context, ast.Store):
-            return ast.Name(part.id, context, lineno=line, col_offset=0)
-        return part if isinstance(part, ast.AST | list) else ast.Constant(part, lineno=line, col_offset=0)
+def _one(part: Any, line: int) -> ast.AST:
+    return part if isinstance(part, ast.AST) else ast.Constant(part, lineno=line, col_offset=0)
 
-    return build
+
+def _several(part: Any, line: int) -> list[Any]:
+    return part if type(part) is list else [_one(part, line)]
+
+
+def _target(part: ast.Name, line: int) -> ast.Name:
+    return ast.Name(part.id, STORE, lineno=line, col_offset=0)
+
+
+def _block(part: Any, line: int) -> list[Any]:
+    if type(part) is list:
+        return part or [ast.Pass(lineno=line, col_offset=0)]
+    return [ast.Expr(part, lineno=line, col_offset=0)]

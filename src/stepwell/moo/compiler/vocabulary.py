@@ -1,6 +1,6 @@
 """All the names that compiled code can see."""
 
-from itertools import chain
+from itertools import chain, islice
 from sys import getrefcount
 from types import GeneratorType
 from typing import Any
@@ -21,7 +21,7 @@ def map_of(*values_and_keys: Value) -> MooMap:
 
 
 NAMED: tuple[Any, ...] = (
-    *(AttributeError, chain, float, getrefcount, int, len, locals, map_of, str, type),
+    *(AttributeError, chain, float, getrefcount, int, islice, len, locals, map_of, max, str, type),
     *(values.Err, values.MooList, MooMap, values.Obj, values.TooBig),
     *(values.adopt, values.equal, values.wrap),
     *(operators.add, operators.subtract, operators.multiply, operators.divide, operators.modulo, operators.power),
@@ -35,7 +35,7 @@ NAMED: tuple[Any, ...] = (
     *(calls.find_cached, calls.find_call, calls.find_inherited, calls.call_builtin),
     *(properties.get_cached, properties.get_built_in, properties.get_property),
     *(properties.set_cached, properties.set_property),
-    *(errors.Leave, errors.caught, errors.error_value, errors.exception_list, errors.with_stack),
+    *(errors.Leave, errors.caught, errors.caught_quietly, errors.error_value, errors.exception_list, errors.with_stack),
 )
 
 

@@ -1,6 +1,7 @@
 """Errors on their way up the stack, and the tracebacks of those that nothing catches."""
 
 import re
+from traceback import walk_tb
 
 from stepwell.moo.runtime.activation import Activation
 from stepwell.moo.runtime.frames import CODE_FILE, PREFIX, Level
@@ -9,8 +10,8 @@ from stepwell.moo.values import NOTHING, Anon, Err, MooError, MooList, Raised, T
 from stepwell.moo.values.operators import position
 from stepwell.moo.values.text import to_literal
 
-# Compiled code leaves it to Python to notice an unset variable, or a value too deep or too large to work on.
-CATCHABLE = (MooError, NameError, RecursionError, MemoryError)
+# Compiled code leaves it to Python to notice an unset variable, an index past the end, or a value too deep or large.
+CATCHABLE = (MooError, NameError, IndexError, RecursionError, MemoryError)
 UNWINDING = (Raised, *CATCHABLE)
 UNSET = re.compile(rf"'{PREFIX}(\w+)'")
 
@@ -52,11 +53,18 @@ def caught(act: Activation, error: Exception, *wanted: MooList | None) -> MooErr
     raise raised from None
 
 
+def caught_quietly(act: Activation, error: Exception, *wanted: MooList | None) -> MooError:
+    """Like `caught`, where nothing can ask for the stack. Cores test for properties so, and a stack is slow to note."""
+    if type(error) is MooError and any(codes is None or position(error.code, codes) for codes in wanted):
+        return error.with_traceback(None)
+    return caught(act, error, *wanted)
+
+
 def error_value(act: Activation, error: Exception) -> Value:
     """Without the `d` flag an operation's error is its value. One that comes up from a call is not that."""
     if isinstance(error, Raised) and error.levels is not None:
         raise error
-    return caught(act, error, None).code
+    return caught_quietly(act, error, None).code
 
 
 def exception_list(act: Activation, error: MooError) -> MooList:
@@ -98,8 +106,15 @@ def _translated(act: Activation, error: Exception) -> Raised:
             return error
         case NameError() if name := UNSET.search(str(error)):
             return MooError(Err.VARNF, f"Variable not found: {name[1]}", MooList((NOTHING, name[1])))
+        case IndexError() if _arose_in_compiled_code(error):
+            return MooError(Err.RANGE)
         case RecursionError():
             return MooError(Err.MAXREC)
         case MemoryError():
             return MooError(Err.QUOTA)
     raise error
+
+
+def _arose_in_compiled_code(error: Exception) -> bool:
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    return frame.f_code.co_filename == CODE_FILE

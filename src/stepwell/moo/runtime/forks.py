@@ -63,7 +63,7 @@ def fork(act: Activation, body: ForkBody, delay: Value, python_locals: Mapping[s
     first = activation(realm, child, origin, act.verb, act.this, act.name, act.args)
     first.programmer, first.context = act.programmer, act.context
     entry = Forked(first, body, variables_in(python_locals), delay)
-    realm.enroll(child, act.task.services.tasks.fork([entry], body.variable or "fork"))
+    realm.enroll(child, realm.spawn_fork(act.task, entry, body.variable or "fork"))
     if body.variable is not None:
         entry.variables[body.variable] = child.id
     return child.id

@@ -122,4 +122,8 @@ def as_value(held: Any) -> Value:
 
 
 def variables_in(python_locals: Mapping[str, Any]) -> dict[str, Value]:
-    return {name[len(PREFIX) :]: as_value(value) for name, value in python_locals.items() if name.startswith(PREFIX)}
+    start = len(PREFIX)
+    variables = {name[start:]: value for name, value in python_locals.items() if name[:start] == PREFIX}
+    if "args" in variables:
+        variables["args"] = as_value(variables["args"])
+    return variables

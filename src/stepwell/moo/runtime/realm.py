@@ -6,7 +6,8 @@ from random import Random
 from typing import Any, TypeVar
 
 from stepwell.engine.effects.system import RandomBits
-from stepwell.engine.entries import Work
+from stepwell.engine.entries import Entry, Work
+from stepwell.engine.tasks import Task
 from stepwell.moo.runtime.builtin import Builtin
 from stepwell.moo.runtime.connections import Connection, Listener
 from stepwell.moo.runtime.frames import VerbFrame
@@ -78,6 +79,9 @@ class Realm(TaskTable, ABC):
         if verb.run is None:
             verb.run = self.compile(program_of(verb), verb)
         return verb.run
+
+    def spawn_fork(self, parent: MooTask, entry: Entry, name: str) -> Task:
+        return parent.services.tasks.fork([entry], name)
 
     def compute(self, task: MooTask, frame: VerbFrame, name: str, job: Callable[[], T]) -> Work[T]:
         """A slow calculation, which depends on nothing outside. A server lets others play meanwhile."""

@@ -93,6 +93,12 @@ class ServerRealm(CompilingRealm):
         self._hooks.stir()
         return task
 
+    def spawn_fork(self, parent: MooTask, entry: Entry, name: str) -> Task:
+        """Here there is no shell or runbook's variable to copy."""
+        task = self.machine.spawn([entry], name, queue=parent.engine.queue)
+        task.recoverable = False
+        return task
+
     def wake(self, task: MooTask, value: Value) -> None:
         task.engine.urgent = True
         self.machine.wake(task.engine, value)

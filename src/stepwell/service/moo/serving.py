@@ -55,6 +55,7 @@ async def _serve(settings: Settings) -> None:
     dumper, database = dumps.Dumper(settings.out, log), dumps.load(settings.database)
     machine = Machine(lambda _: MooLanguage())
     driver = Driver(machine, ServerPerformer(dumper, settings.exec_dir, log), Log())
+    driver.releases_tasks = False
     # Task ids start anywhere, so that one left in a property before a restart is unlikely to name another task.
     server = Server(database.world, machine, Hooks(driver.stir, log, _now), int.from_bytes(os.urandom(4)) >> 2)
     with ExitStack() as stack:
