@@ -92,9 +92,7 @@ class Stepper:
             several_hosts = main is not None and main.place is None  # each is a task, and the main one only waits
             return self._task.done or task is main or several_hosts
         inner = self._start is not None and self._start.inner
-        if self._motion == "step_out":
-            return not _within(task.frame, self._frame) or (inner and not place.inner and task.frame is self._frame)
-        return self._motion == "step_into" or (task.frame.depth, place.inner) <= (self._frame.depth, inner)
+        return has_arrived(self._motion, self._frame, task.frame, inner, place.inner)
 
     def _entered(self, task: Task) -> set[str]:
         newest, entered = self._newest_frames.get(task.id, 0), set()
@@ -104,6 +102,13 @@ class Stepper:
             entered.add(frame.procedure)
         self._newest_frames[task.id] = max(newest, task.frame.id)
         return entered
+
+
+def has_arrived(motion: Motion, start: Frame, top: Frame, was_inner: bool = False, is_inner: bool = False) -> bool:
+    """Whether a task that was stepped from one frame stops before its next step, which is in the other."""
+    if motion == "step_out":
+        return not _within(top, start) or (was_inner and not is_inner and top is start)
+    return motion == "step_into" or (top.depth, is_inner) <= (start.depth, was_inner)
 
 
 def _within(top: Frame, frame: Frame) -> bool:

@@ -2,24 +2,16 @@
 
 from types import MappingProxyType
 
-from stepwell.moo.builtins import (
+from stepwell.moo.builtins import lifecycle, network, objects, passwords, properties, statistics, system, tasks, verbs
+from stepwell.moo.builtins.pure import (
     collections,
     conversions,
     encodings,
     hashes,
     json_text,
-    lifecycle,
-    network,
     numbers,
-    objects,
-    passwords,
     patterns,
-    properties,
-    statistics,
     strings,
-    system,
-    tasks,
-    verbs,
 )
 from stepwell.moo.runtime.builtin import Builtin, Continuation
 

@@ -16,8 +16,8 @@ DIGITS = "./" + string.digits + string.ascii_uppercase + string.ascii_lowercase 
 LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 TO_BCRYPT = str.maketrans(LETTERS + "+/", "./" + LETTERS, "=")
 # Each scheme's mark; the strength, if one is given; and the rest, in which no further field may stand.
-SETTING = re.compile(r"(?s)(\$1\$).*|(\$[56]\$)(?:rounds=(\d{1,12})\$)?[^$]*|(\$2[axy]\$)(?:(\d{1,12})\$)?[^$]*")
-MARK = re.compile(r"\$2[axy]\$|.[156].")
+SETTING = re.compile(r"(?s)(\$1\$).*|(\$[56]\$)(?:rounds=(\d{1,12})\$)?[^$]*|(\$2[abxy]\$)(?:(\d{1,12})\$)?[^$]*")
+MARK = re.compile(r"\$2[abxy]\$|.[156].")
 WHOLE_SHA_HASH = re.compile(r"(\$[56]\$(?:rounds=\d+\$)?[^$]*)\$[./0-9A-Za-z]{43,86}")
 BCRYPT_COST = 5
 ARGON2_BYTES = 32
@@ -38,7 +38,7 @@ def salt(prefix: str, randomness: str) -> str:
     if not scheme.mark and prefix and not (len(prefix) > 1 and set(prefix[:2]) <= set(DIGITS)):
         raise MooError(Err.INVARG, "Invalid prefix", prefix)
     raw = from_binary(randomness)
-    if len(raw) < (16 if scheme.is_bcrypt else 3 if scheme.mark else 2) or scheme.mark == "$2x$":
+    if len(raw) < (16 if scheme.is_bcrypt else 3 if scheme.mark else 2) or scheme.mark in ("$2b$", "$2x$"):
         raise MooError(Err.INVARG)
     if not scheme.mark:
         return DIGITS[raw[0] % 64] + DIGITS[raw[1] % 64]

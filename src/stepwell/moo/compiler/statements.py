@@ -21,7 +21,7 @@ from stepwell.moo.syntax import tree
 WATCH = """
 if task.stepped or LINE in breaks:
     site, act.line = SITE, LINE
-    load((yield from reach(act, locals())))
+    yield from reach(act, locals())
 """
 # Counting ticks is a third of a tight loop's time. So it runs as many rounds as it can surely afford, and then pays.
 BATCHED_FOR = """

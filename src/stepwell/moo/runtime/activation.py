@@ -9,7 +9,7 @@ from stepwell.engine.effects import Effect
 from stepwell.engine.entries import Work
 from stepwell.moo.runtime.frames import CODE_FILE, Frame, VerbFrame
 from stepwell.moo.runtime.realm import Realm
-from stepwell.moo.runtime.tasks import MooTask
+from stepwell.moo.runtime.tasks import MooTask, cannot_wait
 from stepwell.moo.values import Err, MooError, MooList, Obj, Value, Waif
 from stepwell.moo.world.objects import Verb
 from stepwell.moo.world.world import World
@@ -58,19 +58,23 @@ class Activation(VerbFrame):
             raise MooError(Err.INVIND)
         if not world.is_wizard(class_.owner) or (verb := world.find_verb(class_.id, f":{name}")) is None:
             raise MooError(Err.TYPE)
-        self.line, may_wait, task.may_wait = _running_line(), task.may_wait, False
-        try:
-            work = self.realm.compiled(verb)(task, self, waif, name, args)
-            if type(work) is not GeneratorType:
-                return work
-            request = next(work)
-            while True:
-                refused = isinstance(request, Effect)
-                request = work.throw(MooError(Err.INVARG, "A waif's index verb cannot wait")) if refused else next(work)
-        except StopIteration as stop:
-            return stop.value
-        finally:
-            task.may_wait = may_wait
+        self.line = _running_line()
+        return run_at_once(task, lambda: self.realm.compiled(verb)(task, self, waif, name, args))
+
+
+def run_at_once(task: MooTask, start: Callable[[], Value]) -> Value:
+    """Run compiled code to its end from a place where the task cannot wait. If it tries to, that raises."""
+    may_wait, task.may_wait = task.may_wait, False
+    try:
+        if type(work := start()) is not GeneratorType:
+            return work
+        request = next(work)
+        while True:
+            request = work.throw(cannot_wait()) if isinstance(request, Effect) else next(work)
+    except StopIteration as stop:
+        return stop.value
+    finally:
+        task.may_wait = may_wait
 
 
 def activation(

@@ -245,13 +245,17 @@ class MooTask:
 
     def _stand_by(self, frame: VerbFrame, state: State, until: float | str | None) -> None:
         if not self.may_wait:
-            raise MooError(Err.INVARG, "A waif's index verb cannot wait")
+            raise cannot_wait()
         self.top, self.state, self.until = frame, state, until
 
     def _go_on(self) -> None:
         self.state, self.until, self.spent = "running", None, 0.0
         self.table.bursts += 1
         self.table.running = self
+
+
+def cannot_wait() -> MooError:
+    return MooError(Err.INVARG, "A task cannot wait in a waif's index verb, or in a debugger's expression")
 
 
 def asking(request: object) -> Work[Any]:

@@ -9,8 +9,8 @@ from stepwell.moo.runtime.frames import Context, Origin
 from stepwell.moo.runtime.tasks import MooTask
 from stepwell.moo.server.realm import ServerRealm
 from stepwell.moo.syntax import MAX_SOURCE
-from stepwell.moo.values import AMBIGUOUS, SYSTEM, Obj, Value, fold
-from stepwell.moo.world.commands import Command, find_command_verb, match_object, parse_command, words
+from stepwell.moo.values import AMBIGUOUS, Obj, Value, fold
+from stepwell.moo.world.commands import Command, find_command_verb, named_object, parse_command, words
 from stepwell.moo.world.objects import PLAYER, PROGRAMMER, WRITE
 
 
@@ -61,8 +61,9 @@ class TypedLine(Entry):
         connection, world, player = self.connection, self.server.world, self.connection.player
         if (command := parse_command(world, player, line)) is None or self._intrinsic(command):
             return
-        if command.verb == ".debug" and self.server.debugger is not None and world.is_wizard(player):
-            yield from self.server.debugger.command(connection, command.argstr)
+        if command.verb == ".debug" and self.server.make_debugger is not None and world.is_wizard(player):
+            self.server.debugger = self.server.debugger or self.server.make_debugger(self.server)
+            self.server.debugger.command(task, connection, command.argstr)
             return
         connection.last_task, task.on_pause = task, self._finish
         if connection.prefix:
@@ -108,8 +109,7 @@ class TypedLine(Entry):
         name, _, verb_name = args[0].partition(":")
         if not verb_name:
             return "You must specify a verb; use the format object:verb."
-        number = world.look_up(SYSTEM, fold(name[1:])) if name[:1] == "$" else match_object(world, player, name)
-        if type(number) is not Obj or number not in world.objects:
+        if (number := named_object(world, player, name)) not in world.objects:
             return f'I don\'t know which "{name}" you mean.' if number == AMBIGUOUS else f'I don\'t see "{name}" here.'
         if (verb := world[number].own_verb(verb_name)) is None:
             return "That object does not have that verb definition."

@@ -36,14 +36,14 @@ class Debugger(Protocol):
     def attached(self) -> bool:
         """While it is, verbs are compiled so that they can be stopped."""
 
-    def command(self, connection: Connection, text: str) -> Work[None]:
+    def command(self, task: MooTask, connection: Connection, text: str) -> None:
         """A wizard has typed `.debug` and this."""
 
     def breaks(self, verb: Verb) -> set[int]:
         """The lines at which any task is to call `reach`. The debugger keeps this very set up to date."""
 
-    def reach(self, act: Activation, python_locals: Mapping[str, Any]) -> Work[dict[str, Value]]:
-        """A line is about to run. Gives the variables that were edited."""
+    def reach(self, act: Activation, python_locals: Mapping[str, Any]) -> Work[None]:
+        """A line is about to run."""
 
     def disconnected(self, connection: Connection) -> None: ...
 
@@ -66,7 +66,8 @@ class ServerRealm(CompilingRealm):
         self.machine = machine
         self.log = hooks.log
         self.random = Random()
-        self.debugger: Debugger | None = None
+        self.debugger: Debugger | None = None  # made when a wizard first asks for it
+        self.make_debugger: Callable[[ServerRealm], Debugger] | None = None
         self._hooks = hooks
         self._next_connection = FIRST_CONNECTION
 

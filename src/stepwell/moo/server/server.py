@@ -109,7 +109,6 @@ class Server(ServerRealm):
 
     def _checkpoint(self, task: MooTask) -> Work[None]:
         self._dump_requested = False
-        self._find_cycles()
         yield from BeginDump(self.snapshot)
         saved = yield from FinishDump()
         self.tell_database(SYSTEM, "checkpoint_finished", NOTHING, int(saved))

@@ -4,7 +4,7 @@ import re
 from importlib.resources import files
 
 from stepwell.moo.builtins.catalog import BUILTINS
-from stepwell.moo.builtins.hashes import string_hash
+from stepwell.moo.builtins.pure.hashes import string_hash
 from stepwell.moo.values import SYSTEM, MooList
 from stepwell.moo.world.objects import ANY_PREPOSITION, CHOWN, FERTILE, NO_PREPOSITION, READ, SPECIFIERS, Verb
 from stepwell.moo.world.starter import ROOT, WIZARD_NUMBER, add_object, add_property, bare_world

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from stepwell.moo.values import AMBIGUOUS, FAILED_MATCH, NOTHING, MooList, Obj, fold
+from stepwell.moo.values import AMBIGUOUS, FAILED_MATCH, NOTHING, SYSTEM, MooList, Obj, fold
 from stepwell.moo.world import objects
 from stepwell.moo.world.objects import PREPOSITION_CODES, Verb
 from stepwell.moo.world.world import World
@@ -62,6 +62,12 @@ def match_object(world: World, player: Obj, name: str) -> Obj:
     begun = _called(world, nearby, name)
     found = list(dict.fromkeys([number for number, whole in begun if whole] or [number for number, _ in begun]))
     return found[0] if len(found) == 1 else AMBIGUOUS if found else FAILED_MATCH
+
+
+def named_object(world: World, player: Obj, name: str) -> Obj:
+    """As the server's own commands take one, which may also be `$name`."""
+    number = world.look_up(SYSTEM, fold(name[1:])) if name[:1] == "$" else match_object(world, player, name)
+    return number if type(number) is Obj else FAILED_MATCH
 
 
 def find_command_verb(world: World, player: Obj, command: Command) -> tuple[Obj, Verb] | None:

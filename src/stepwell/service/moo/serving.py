@@ -16,6 +16,7 @@ from stepwell.engine.text import BadInput, visible
 from stepwell.moo import MooLanguage
 from stepwell.moo.runtime.connections import Listener
 from stepwell.moo.server.effects import Hooks
+from stepwell.moo.server.realm import Debugger, ServerRealm
 from stepwell.moo.server.server import Server
 from stepwell.moo.textdump import Database
 from stepwell.moo.textdump.reader import check_verbs
@@ -58,6 +59,7 @@ async def _serve(settings: Settings) -> None:
     driver.releases_tasks = False
     # Task ids start anywhere, so that one left in a property before a restart is unlikely to name another task.
     server = Server(database.world, machine, Hooks(driver.stir, log, _now), int.from_bytes(os.urandom(4)) >> 2)
+    server.make_debugger = _debugger
     with ExitStack() as stack:
         stack.callback(dumper.abandon)
         network = stack.enter_context(closing(Network(server, settings.host, outbound=settings.outbound)))
@@ -130,6 +132,12 @@ async def _keep_house(server: Server, interval: float | None) -> None:
         if time.monotonic() - last_dump >= (interval or server.dump_interval()):
             last_dump = time.monotonic()
             server.request_dump()
+
+
+def _debugger(server: ServerRealm) -> Debugger:
+    from stepwell.service.moo.debugging.commands import LiveDebugger  # slow to import, and seldom needed
+
+    return LiveDebugger(server)
 
 
 def _now() -> Moment:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.engine.entries import Work
-from stepwell.moo.builtins.conversions import FLOAT, INTEGER, whole_number
 from stepwell.moo.builtins.declare import wizard_builtin
+from stepwell.moo.builtins.pure.conversions import FLOAT, INTEGER, whole_number
 from stepwell.moo.runtime.activation import Activation
 from stepwell.moo.runtime.builtin import Builtin
 from stepwell.moo.server.effects import in_background

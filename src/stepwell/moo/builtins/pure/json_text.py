@@ -5,8 +5,8 @@ import math
 import re
 from typing import Any
 
-from stepwell.moo.builtins.conversions import FLOAT, whole_number
 from stepwell.moo.builtins.declare import builtin
+from stepwell.moo.builtins.pure.conversions import FLOAT, whole_number
 from stepwell.moo.values import ERRORS, MAX_INT, MIN_INT, Err, MooError, MooList, MooMap, Obj, Reference, Value, fold
 from stepwell.moo.values.text import to_binary, to_literal
 

@@ -3,8 +3,8 @@
 import hashlib
 import hmac
 
-from stepwell.moo.builtins.conversions import toliteral
 from stepwell.moo.builtins.declare import builtin
+from stepwell.moo.builtins.pure.conversions import toliteral
 from stepwell.moo.values import Err, Limits, MooError, Value, fold
 from stepwell.moo.values.text import from_binary, raw_bytes
 

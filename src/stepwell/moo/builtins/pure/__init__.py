@@ -1,0 +1,1 @@
+"""The builtins that work on values, and change nothing in the world."""
