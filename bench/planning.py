@@ -1,15 +1,20 @@
-"""Whether planning time is linear in the length of a runbook, up to 50,000 lines, for several shapes of file.
+"""Whether planning time is linear in the length of a runbook, up to 50,000 lines, for several shapes of file; and
+what `stepwell plan` takes for 2,000 lines, start-up included.
 
 python bench/planning.py
 """
 
+import os
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
 from stepwell.runbook.reader import read
 from stepwell.runbook.serial import to_json
 
+PAGE = 2_000
 SMALL, LARGE = 5_000, 50_000
 FLAT = 1.5  # the most that a line of the large file may cost, as a multiple of a line of the small one
 
@@ -41,6 +46,14 @@ SHAPES = {
     "one long block": repeated("echo <name> {n}\n", "```sh\n", "```\n"),
     "one long transcript": repeated("$ echo {n}\n{n}\n", "```console\n", "```\n"),
     "one long paragraph": repeated("See `x{n}` now.\n"),
+    "tasks to choose from": repeated("## Drop queue {n}\n\nDo it:\n\n```sh\nrm my-{n} 10.0.0.1\n```\n\n"),
+    "tabs and notes": repeated('=== "Tab {n}"\n\n    !!! note\n        Run `id`.\n\n'),
+    "one chain of alternatives": repeated("or\n\n```sh\necho {n}\n```\n\n"),
+    "one long table": repeated("| {n} | run `rm -r {n}` |\n", "| a | b |\n|---|---|\n"),
+    "one long list by hand": repeated("1. Open page {n}.\n"),
+    "one long file": repeated("key{n}: <name>\n", "Create the file `a.yaml`:\n\n```yaml\n", "```\n"),
+    "one long query": repeated("db=# delete from t where id = {n};\n", "```\n", "```\n"),
+    "tags that never close": repeated("<details>\n\n{{/* {n}\n\n"),
     "headings that repeat": repeated("## Check\n"),
 }
 
@@ -54,8 +67,22 @@ def seconds_per_line(shape: Callable[[int], str], lines: int, tries: int) -> flo
     return sum(times) / tries / lines
 
 
+def seconds_for_page() -> float:
+    """Of processor time, at best of three."""
+    with tempfile.NamedTemporaryFile("w", suffix=".md") as page:
+        print(repeated(SECTION)(PAGE), file=page, flush=True)
+        times = []
+        for _ in range(3):
+            before = os.times()
+            subprocess.run([sys.executable, "-m", "stepwell", "plan", page.name], check=True, capture_output=True)
+            times.append(sum(os.times()[2:4]) - sum(before[2:4]))
+    return min(times)
+
+
 def main() -> bool:
-    missed = False
+    seconds = seconds_for_page()
+    print(f"stepwell plan, {PAGE:,} lines: {seconds:.2f} s (under 1)", flush=True)
+    missed = seconds >= 1
     read(SECTION.format(n=0))  # what is loaded on first use would flatter the large file
     for name, shape in SHAPES.items():
         # A machine's speed drifts, so the small file is read both before and after the large one.

@@ -54,6 +54,28 @@ If it is down, on the master node, run:
 ```neuro
 \\echo done
 ```
+
+=== "Query"
+
+    ```sql
+    select * from jobs where id = 7;
+    ```
+
+=== "File"
+
+    Create the file `my-app.conf`:
+
+    ```ini
+    pod = {{ $labels.pod }}
+    ```
+
+## Staging
+
+Run `A=1`.
+
+## Production
+
+Run `kubectl logs web-7d9f`.
 """
 
 
@@ -88,3 +110,18 @@ def shape(found):
 
 def outline(text):
     return shape(program(text).procedures[0].steps)
+
+
+def shown(text):
+    """All of the Markdown that a run shows as prose, in order."""
+
+    def of(found):
+        for step in found:
+            yield step.prose
+            for option in getattr(step, "options", ()):
+                yield from (*of(option.body), option.prose)
+            for nested in step.blocks() if step.TYPE != "choice" else ():
+                yield from of(nested)
+
+    parts = (part for each in program(text).procedures for part in (*of(each.steps), each.prose))
+    return [part for part in parts if part]

@@ -100,3 +100,11 @@ def test_unusable_input_gets_one_line(write, name, text, message):
 def test_a_script_is_not_read_as_markdown(write):
     done = stepwell("plan", "--json", write("a.neuro", "\\echo Run `rm x`.\n"))
     assert [step["type"] for step in json.loads(done.stdout)["program"]["procedures"][0]["steps"]] == ["code"]
+
+
+def test_plan_gives_the_reason_for_each_choice_value_and_place(write):
+    text = "## Staging" + block("sh", "rm my-file") + "## Production\n\n" + block("sh", "df", "On db1, run:")
+    words = " ".join(stepwell("plan", write("book.md", text)).stdout.split())
+    assert "(their titles name different environments) 1 - Staging" in words
+    assert "(my-file is the input my_file: it is a made-up name)" in words
+    assert 'meant for db1, so where is a question: the text says "on db1"' in words

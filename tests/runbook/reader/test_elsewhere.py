@@ -134,3 +134,44 @@ def test_a_shell_left_open_may_hold_in_the_next_section():
 def test_sudo_within_ssh_stays_on_its_machine(prompt, machine):
     steps = commands(block("console", f"$ ssh db1\nme@db1:~$ sudo -i\n{prompt}:~# whoami"))
     assert (steps[-1].elsewhere, steps[-1].machine) == (True, machine)
+
+
+@pytest.mark.parametrize(
+    ("lead", "machine"),
+    [
+        ("From the bastion, run:", "the bastion"),
+        ("In the pod, run:", "the pod"),
+        ("From a web host, such as the first:", "a web host"),
+        ("Log in to queue manager and run:", "queue manager"),
+        ("SSH into this VM:", "this vm"),
+        ("Connect to the Postgres instance:", False),
+        ("Look on the container image:", False),
+        ("On aarch64, run:", False),
+    ],
+)
+def test_implied_places_and_ordinary_nouns(lead, machine):
+    assert places(lead, "$ df -h") == [machine]
+
+
+def test_the_page_moves_on_from_a_pods_shell_but_not_from_a_bastions():
+    def moved(opener, lead=""):
+        *_, last = commands(block("sh", opener) + block("sh", "df") + block("sh", "kubectl get pods", lead))
+        return last.moved_on, last.elsewhere
+
+    assert moved("kubectl exec -it web -- sh") == (True, False)
+    assert moved("ssh bastion") == (False, True)
+    assert moved("ssh bastion", "Log out. Look:") == (True, False)
+
+
+def test_a_place_has_its_reason_and_the_author_overrules_it():
+    said, here, there = commands(
+        block("sh", "df", "On db1, run:")
+        + block("sh { where=here }", "df")
+        + '<!-- stepwell: where="the nas" -->\nRun `df`.'
+    )
+    assert (said.place_reason, here.machine, here.local, there.machine) == (
+        'the text says "on db1"',
+        "",
+        True,
+        "the nas",
+    )

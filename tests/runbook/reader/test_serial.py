@@ -93,3 +93,27 @@ def test_any_json_gives_a_program_or_a_clear_error():
         except BadInput:
             refused += 1
     assert 300 < refused < 500
+
+
+def test_format_1_keeps_its_meaning_and_format_2_finds_the_values():
+    data = written(command="A=1\nls my-app <pod>\necho $?")
+    for old in (data, {"program": {**data["program"], "format": 1}}):
+        commands = only_step(old).commands
+        assert [([slot.name for slot in each.slots], each.status_read) for each in commands[:2]] == [
+            ([], False),
+            (["pod"], False),
+        ]
+    assert only_step({"program": {**data["program"], "format": 2}}).values == ("my-app", "<pod>")
+
+
+def test_an_edit_does_not_leave_a_slot_on_other_text():
+    data = to_json(program(block("sh", "ls web-7d9f")))
+    step = data["program"]["procedures"][0]["steps"][0]
+    step["command"] = step["commands"][0]["text"] = "ls /srv/www"
+    assert only_step(data).commands[0].slots == ()
+
+
+def test_a_choice_may_offer_only_its_own_sections():
+    choice = {"id": "choice_1", "options": [{"title": "B", "line": 1, "end_line": 1, "sections": ["b"]}]}
+    with pytest.raises(BadInput, match="may offer only its sections"):
+        from_json({"procedures": [{"id": "main", "choices": [choice]}]})

@@ -133,6 +133,12 @@ def mutated(chance):
         "$ ",
         "<code9>",
         "---\n",
+        "\n:::note\n",
+        "\n<details>\n",
+        "</details>",
+        "\n|a|\n|-|\n",
+        "\nor\n",
+        "{/*",
     ]
     text = EVERYTHING
     for _ in range(chance.randint(1, 12)):

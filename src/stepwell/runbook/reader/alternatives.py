@@ -174,7 +174,10 @@ def _another_way(blocks: list[Block], first: Offer, second: Offer, is_logic: IsL
     if any(map(is_logic, [*leads, *second.lead.sentences])):
         return ""
     purposes = {
-        re.findall(r"^(?:<code\d+>\) )?(to \w+|for(?= .{0,40}:$))|$", each.shape.lower().lstrip("("))[0]
+        re.findall(
+            r"^(?:<code\d+>\) )?(to (?!view|list|see|check|get|show|find|display|verify)\w+|for(?= .{0,40}:$))|$",
+            each.shape.lower().lstrip("("),
+        )[0]
         for each in leads
     }
     evidence = {

@@ -1,6 +1,7 @@
 """Which sections are alternatives, and which are done only under a condition."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -84,7 +85,7 @@ class Arranger:
 
     def _groups(self, parent: Part, children: list[Part], said: str) -> Iterator[tuple[list[Part], str, bool]]:
         """The sections of each choice, its reason, and whether they may be a sequence after all."""
-        roles = _roles(children)
+        roles = _roles(children, parent.title)
         if said == "choice":
             own = [each for each in children if roles[each] not in ("opening", "closing")]
             yield from [(own if len(own) > 1 else children, SAID, False)] if len(children) > 1 else []
@@ -96,8 +97,12 @@ class Arranger:
         if free and variants and (kind == "methods" or cues.undoing([each.title for each in [*variants, *free]])):
             free, variants = sorted([*free, *variants], key=lambda each: each.section.line), {}
         if variants:
-            is_rollout = kind == "environments" and all(cues.verb(each.title) for each in variants)
-            yield list(variants), f"their titles name different {kind}", is_rollout
+            # "Deploy to staging" may lead to "Deploy to production", and "Log in to AWS" to "Copy it to GCP".
+            verbs = {cues.verb(each.title) for each in variants}
+            may_be_sequence = (
+                "" not in verbs and kind not in ("options", "methods") and (kind == "environments" or len(verbs) > 1)
+            )
+            yield list(variants), f"their titles name different {kind}", may_be_sequence
         if (len(free) > 1 and not all(isinstance(step, ManualStep) for each in free for step in each.steps)) or (
             len(free) > 1 and not self.first_command
         ):
@@ -125,6 +130,7 @@ class Arranger:
         evidence: dict[str, Evidence] = {
             "has_logic": self.has_logic,
             "parent": parent.title,
+            "titles": "\n".join(titles),
             "introduction": introduction,
             "terse": all(_is_terse(each) for each in parts),
             "bracketed": any(last > first + 1 and re.search(cues.SUSPENDS, titles[first]) for first, last in pairs),
@@ -147,9 +153,18 @@ class Arranger:
             yield parts, reason or "nothing says whether these sections are a sequence", may_be_sequence
 
 
-def _roles(parts: list[Part]) -> dict[Part, str]:
+def _roles(parts: list[Part], parent: str) -> dict[Part, str]:
     """A section opens or closes a procedure only at its start or end. Further in, it is a task like any other."""
     roles = {part: cues.role(part.title) for part in parts}
+    firsts = Counter(part.title.split(" ")[0].strip(":") for part in parts if roles[part] == "closing")
+    numbers_cases = re.search(cues.CASES, parent) and sum(bool(cues.verb(part.title)) for part in parts) * 2 < len(
+        parts
+    )
+    for part in parts:
+        if firsts[part.title.split(" ")[0].strip(":")] > 1 or (
+            roles[part] == "numbered" and numbers_cases and "step" not in part.title
+        ):
+            roles[part] = ""
     inner = [at for at, part in enumerate(parts) if not roles[part] and not part.procedure.conditional]
     for at, part in enumerate(parts) if inner else ():
         if (roles[part] == "opening" and at > inner[0]) or (roles[part] == "closing" and at < inner[-1]):

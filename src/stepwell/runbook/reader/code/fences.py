@@ -161,7 +161,7 @@ def _may_be_commands(transcript: Transcript, language: str, context: Context) ->
         return language in SHELL_TAGS and not transcript.left_out and not cues.SUGGESTS_OUTPUT.of(lead)
     if language in SHELL_TAGS:
         return bool(sure or has_shell_features(first.text) or not transcript.left_out)
-    if lead and (cues.LABELS_OUTPUT.of(lead) or SHOWS_FILE.of(lead)):
+    if lead and (cues.LABELS_OUTPUT.of(lead) or (SHOWS_FILE.of(lead) and language not in SESSION_TAGS)):
         return False
     announced = bool(cues.INTRODUCES_COMMAND.of(lead)) and not cues.SUGGESTS_OUTPUT.of(lead)
     if language in PLAIN_TAGS - {""}:

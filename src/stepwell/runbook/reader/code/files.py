@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from textwrap import dedent
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stepwell.runbook.reader.code import fences
 from stepwell.runbook.reader.code.command_detection import classify
@@ -17,7 +17,10 @@ from stepwell.runbook.reader.markup.blocks import Code
 from stepwell.runbook.reader.markup.sentences import Sentence
 
 SUFFIXES = {"yaml": "yaml yml", "yml": "yaml yml", "bash": "sh", "shell": "sh", "ruby": "rb rake", "python": "py"}
-READS = r"(?:-f|--filename|--values|--file|--config|<|@|\bbash|\bsh|\bpython3?|\+x|(?<!\S)\./)[ =]?([\w./-]+\.(\w+))\b"
+READS = (
+    r"(?:(?:\s-f|--filename|--values|-file|--config|\bbash|\bsh|\bpython3?|\+x)[ =]|< ?|@|(?<!\S)\./)"
+    r"([\w./-]+\.(\w+))\b"
+)
 NEARBY = 40  # lines between a block and the command that reads it
 
 
@@ -56,52 +59,59 @@ def judge(
         return None
     if path := fence.attributes.get("file"):
         return File(path, content, fence.attributes.get("append", False), "the author says so", code.flaw)
-    if fence.annotated or fence.language in ("diff", "mermaid", "output", "log") or not passage:
+    if fence.annotated or fence.language in ("diff", "mermaid", "output", "log") or not (passage and lead):
         return None
-    said = " ".join(each.plain for each in lead[-3:])
-    first = next((row for row in content.split("\n") if row.strip() and not row.startswith("#")), "")
-    is_script = content.startswith("#!")
-    may_be_shell = fence.language in fences.SHELL_TAGS | fences.SESSION_TAGS | fences.PLAIN_TAGS
-    is_commands = (
-        not is_script and may_be_shell and (fence.language not in fences.PLAIN_TAGS or classify(first) == "command")
-    )
+    said, everything = (" ".join(each.plain for each in part)[-2000:] for part in (lead[-3:], passage))
+    kind = _kind(content, fence.language)
     named = _named(said, fence.title, content)
-    read = "" if is_commands or _is_fragment(content) else readers.near(code, fence.language or "sh" * is_script)
-    is_settings = fence.language in cues.SETTINGS_TAGS or (
-        may_be_shell and not is_commands and not fence.language and classify(first) == "other"
-    )
+    read = readers.near(code, fence.language or "sh") if kind == "script" or _may_be_whole(content, kind, said) else ""
     reason = cues.IS_FILE.weigh(
         lead=said.lower(),
-        passage=" ".join(each.plain for each in passage[: len(passage) - len(lead[-3:])]).lower()[-2000:],
-        lead_of_commands=said.lower() if is_commands else "",
-        lead_of_settings=said.lower() if is_settings else "",
-        no_order=not is_imperative(said.lower())
-        and not read
-        and not re.search(r"(?i)\bby \w+ing\b|^in `|\bcreat", said + passage[0].plain),
+        passage=everything.removesuffix(said).lower(),
+        lead_of_commands=said.lower() if kind == "commands" else "",
+        lead_of_settings=said.lower() if kind == "settings" else "",
+        no_order=not (read or is_imperative(said.lower()) or re.search(cues.IMPLIES_ORDER, everything.lower())),
         is_named=bool(named),
         is_read=bool(read),
-        is_script=is_script
-        or (bool(read) and bool(re.search(r"(?i)\b(?:script|create|save)\b", said + passage[0].plain))),
-        is_commands=is_commands,
-        writes_it=may_be_shell
-        and not is_script
-        and bool(prompt(first) or (re.search(cues.WRITES, content) and classify(first) == "command")),
-        is_output=bool(lead and LABELS_OUTPUT.of(lead[-1])),
+        is_script=kind == "script" or bool(read and re.search(r"(?i)\b(?:script|create|save)\b", everything)),
+        is_commands=kind == "commands",
+        writes_it=kind == "commands" and bool(prompt(_first(content)) or re.search(cues.WRITES, content)),
+        is_output=bool(LABELS_OUTPUT.of(lead[-1])),
     )
-    if not reason:
+    path = reason and (named or read or _named(everything, "", ""))
+    if not reason or not (path or re.search(cues.SAYS_FILE, everything.lower())):
         return None
-    path = named or read or _named(" ".join(each.plain for each in passage), "", "")
-    everything = " ".join(each.plain for each in passage).lower()[-2000:]
-    is_whole = read or is_script or re.search(rf"{cues.SAVES}|{cues.CREATES}|\bcontents?\b", everything)
+    is_whole = read or kind == "script" or re.search(f"{cues.SAVES}|{cues.CREATES}|{cues.REPLACES}", everything.lower())
     append = bool(cues.IS_PART.weigh(lead=said.lower(), code=content, path=path, not_created=not is_whole))
-    doubt = "" if named or not path else f"the text does not say outright that this is {path}"
     is_structured = fence.language in cues.STRUCTURED or path.rpartition(".")[2] in cues.STRUCTURED
     merge = append and (is_structured or not re.search(cues.ADDS, said.lower()))
+    doubt = "" if named or not path else f"the text does not say outright that this is {path}"
     return File(path, content, append, reason, code.flaw or doubt, merge)
 
 
-def _is_fragment(content: str) -> bool:
-    return bool(cues.IS_PART.weigh(code=content))
+def _first(content: str) -> str:
+    return next((row for row in content.split("\n") if row.strip() and not row.startswith("#")), "")
+
+
+def _kind(content: str, language: str) -> Literal["script", "commands", "settings", "other"]:
+    if content.startswith("#!"):
+        return "script"
+    if language in fences.SHELL_TAGS | fences.SESSION_TAGS:
+        return "commands"
+    if language not in fences.PLAIN_TAGS:
+        return "settings" if language in cues.SETTINGS_TAGS else "other"
+    first = _first(content)
+    if prompt(first) or classify(first) == "command":
+        return "commands"
+    return "settings" if not language and classify(first) == "other" else "other"
+
+
+def _may_be_whole(content: str, kind: str, said: str) -> bool:
+    """Whether it can be all of the file that a command nearby reads."""
+    is_fragment = cues.IS_PART.weigh(code=content) or (
+        re.search(r"(?m)^(?:spec|metadata):", content) and "kind:" not in content
+    )
+    return kind != "commands" and not is_fragment and not re.search(cues.CHANGES, said.lower())
 
 
 def _named(said: str, title: str, content: str) -> str:

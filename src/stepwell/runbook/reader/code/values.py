@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from stepwell.runbook import placeholders
 from stepwell.runbook.analyser import Analysed, Finder, Spans
 from stepwell.runbook.program import Command, Slot
 from stepwell.runbook.reader.cues import values as cues
-from stepwell.runbook.reader.cues.values import Shape
+from stepwell.runbook.reader.cues.shapes import NAMED_BY_PROSE, NOUNS, SHAPES, SHOWN_ABOVE, Shape
 from stepwell.runbook.reader.cues.weighing import ENOUGH, Cue, compiled
 from stepwell.runbook.reader.markup.blocks import NO_SETTINGS, Settings
 from stepwell.runbook.variables import input_key
 from stepwell.shellsyntax.words import BLANK
 
-WORD = r"[\w./@-]*\w"
+WORD = r"(?<![\w./@-])[\w./@-]*\w"
 ASSIGNS = r"""(\w+)=('[^'\n]*'|"[^"$`\\\n]*"|[\w@%+=:,./-]*)(?=[ \t]|$)"""
 MAX_NAMED = 100  # words that the prose of one section names, which every command is searched for
 
@@ -69,9 +69,12 @@ class ValueFinder:
             slots = placeholders.bracketed(text)
             # "Replace `a` with `b`" may describe what the command does.
             words = [word for word, new in self._to_replace.items() if word in text and not (new and new in text)]
-            for word in words:
+            for word in words if not re.match(r"(?:export|read|unset)(?: [\w-]+)+$", text) else ():
+                kind: Literal["placeholder", "example"] = "placeholder" if word.isupper() else "example"
                 found = _occurrences(word, placeholders.masked(text, slots))
-                slots = _ordered([*slots, *(Slot(word, *span, reason="the text says to replace it") for span in found)])
+                slots = _ordered(
+                    [*slots, *(Slot(word, *span, kind=kind, reason="the text says to replace it") for span in found)]
+                )
             kept = [slot for slot in slots if not _is_fixed(text[slot.start : slot.end], settings)]
             return [slot._replace(noun=_noun(slot.name, text, slot.start)) for slot in kept]
 
@@ -122,15 +125,22 @@ class ValueFinder:
 
     def _candidates(self, text: str, hints: Hints) -> Iterator[tuple[Shape, Iterable[tuple[int, int]]]]:
         for word in hints.settings.get("values", ()):
-            yield cues.NAMED_BY_PROSE, _occurrences(word, text)
-        for shape in cues.SHAPES:
+            yield NAMED_BY_PROSE, _occurrences(word, text)
+        for shape in SHAPES:
             if compiled(shape.gate).search(text):
                 yield shape, [found.span() for found in compiled(shape.pattern).finditer(text)]
         for word in self._called_examples:
             if word in text:
-                yield cues.NAMED_BY_PROSE, _occurrences(word, text)
+                yield NAMED_BY_PROSE, _occurrences(word, text)
         if self._in_output and "/" in text:
-            yield cues.SHOWN_ABOVE, [each.span() for each in re.finditer(WORD, text) if each[0].count("/") > 3]
+            yield (
+                SHOWN_ABOVE,
+                [
+                    each.span()
+                    for each in re.finditer(WORD, text)
+                    if each[0].count("/") > 3 and each[0] in self._in_output
+                ],
+            )
 
     def _weigh(self, shape: Shape, text: str, start: int, word: str, hints: Hints, quoted: Spans | None) -> str:
         before = re.split(r"(?<!\\)\n|[|;&]|\$\(", text[max(0, start - 200) : start])[-1].lstrip()
@@ -146,9 +156,9 @@ class ValueFinder:
             quoted_lower=is_word
             and is_quoted
             and shape.weight < 4
-            and shape is not cues.NAMED_BY_PROSE
+            and shape is not NAMED_BY_PROSE
             and (quoted is None or word.islower()),
-            in_output=word in self._in_output and len(word) > 3 and (not shape.is_word or shape is cues.SHOWN_ABOVE),
+            in_output=word in self._in_output and len(word) > 3 and (not shape.is_word or shape is SHOWN_ABOVE),
             in_example=hints.is_example and not word.isdigit(),
             told_to_replace=hints.told_to_replace,
             page_has_foo=self._has_foo and word in ("bar", "bob"),
@@ -182,7 +192,7 @@ class ValueFinder:
 
 
 def _words(text: str) -> set[str]:
-    return {*re.findall(WORD, text), *re.findall(r"[\w.-]*\w", text)}
+    return {*re.findall(WORD, text), *re.findall(r"(?<![\w.-])[\w.-]*\w", text)}
 
 
 def _occurrences(word: str, text: str) -> list[tuple[int, int]]:
@@ -214,7 +224,7 @@ def _is_fixed(word: str, settings: Settings) -> bool:
 
 def _noun(name: str, text: str, start: int) -> str:
     """From its own words, or else from the word before it: `logs X` is a pod's, and `kill X` a pid."""
-    own = [word for word in re.findall(r"[a-z]+", name.lower()) if re.fullmatch(cues.NOUNS, word)]
+    own = [word for word in re.findall(r"[a-z]+", name.lower()) if re.fullmatch(NOUNS, word)]
     if specific := [word for word in own if word not in ("name", "names", "value", "string")]:
         return str(specific[0])
     before = text[max(0, start - 80) : start].lower()

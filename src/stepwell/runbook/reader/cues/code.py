@@ -10,7 +10,7 @@ FILE_NAME = (
     r"(?!\w+://|\d|v\d)(?:[\w~.$<>{}/-]*[\w>}]\.(?:"
     + SUFFIXES
     + r"|list|rules|hcl|j2|go|ts|html|md|pem|crt|timer|jsonnet)"
-    r"|(?:[\w~./-]*/)?(?:\.[a-z][\w.-]+|[A-Za-z][a-z]{2,6}file)|"
+    r"|(?:[\w~./-]*/)?(?:\.(?!spec|status|metadata|data)[a-z][\w.-]+|[A-Za-z][a-z]{2,6}file)|"
     r"(?:~|/etc|/usr|/opt|/var|/root|/home|/tmp)/[\w.<>/-]*[\w>])"
 )
 FILE = (
@@ -21,6 +21,8 @@ IT = r"(?:following|this|these|below|it|lines?|contents?)"
 GAP = r"(?:[^.]|\.\S)"  # within one sentence
 MAY_NAME_FILE = r"file|script|manifest|\.\w|/|crontab|content"
 CREATES = rf"\b(?:creat(?:e|ing)|write|make(?! sure)|prepare)\b(?:(?! from | using | with | by ){GAP}){{0,70}}{FILE}"
+CHANGES = r"\b(?:edit(?:ing)?|modify|update|adjust|amend|changes?|add(?:ing)?|insert)\b"
+REPLACES = r"\breplace (?:the|its) contents?\b|\b(?:following|these) contents?\b"
 SAVES = (
     rf"\b(?:save|copy|paste|put|place|store|write)\b{GAP}{{0,30}}\b{IT}\b{GAP}{{0,50}}\b"
     rf"(?:to|in|into|as)\b{GAP}{{0,60}}{FILE}"
@@ -186,3 +188,7 @@ OWN_CONSOLES = (
 WRITES = r"[^<=-]>|<<|\b(?:tee|sed|vim?|nano|cp|touch|crontab|edit|mkdir)\b"
 STRUCTURED = ("yaml", "yml", "json", "xml", "tf", "hcl", "terraform", "toml", "rb", "ruby", "js", "py", "python")
 SETTINGS_TAGS = (*STRUCTURED, "ini", "conf", "cfg", "nginx", "properties", "jsonnet", "dockerfile", "env", "javascript")
+IMPLIES_ORDER = r"\bby \w+ing\b|(?:^|\. )in `|\bcreat"
+SAYS_FILE = (
+    r"\b(?:file|script|manifest|inventory|crontab|ssh config)\b"  # without which a block that has no path is prose
+)

@@ -24,7 +24,7 @@ DESCRIBED = rf"{DETERMINER}{{0,3}}{FILLER}{{0,4}}?{NOUN}(?: {NOUN})*+{NOT_A_PLAC
 # Web sites, files, systems, disks and interfaces have names that look like a host's.
 NOT_A_HOST = (
     r"(?!(?:www|docs|portal|registry|console)\.|[\w.-]+\.(?:ya?ml|json|md|txt|conf|sh|log|gz|io)\b(?![.-]\w)|127\.|0\."
-    r"|(?:k[38]s|rhel|el|centos|sles|win|ipv|eth|ens|enp|bond|vlan|tun|sd[a-z]|nvme|md|x|arm|amd|v|s|ec"
+    r"|(?:k[38]s|rhel|el|centos|sles|win|ipv|eth|ens|enp|bond|vlan|tun|sd[a-z]|nvme|md|x|m|aarch|arm|amd|v|s|ec"
     r"|python|step)-?\d)"
 )
 HOSTNAME = (
@@ -33,10 +33,9 @@ HOSTNAME = (
 )
 NAMED = rf"`{NOT_A_HOST}(?:[\w-]+@)?[a-z<$][\w.<>${{}}-]*`|(?:the )?`?{HOSTNAME}`?"
 NOT_A_MACHINE = (
-    r"(?!(?:page|tab|screen|dashboard|ui|hand|left|right|line|terminal|prompt|cluster|branch|run|day|output"
-    r"|file|directory"
-    r"|folder|repo\w*|project|namespace|issue|ticket|step|web|console|account|registry|portal|site|system"
-    r"|database)s?\b)"
+    r"(?!(?:page|tab|screen|dashboard|ui|hand|left|right|line|terminal|prompt|cluster|branch|run|day|output|file"
+    r"|directory|folder|repo\w*|project|namespace|issue|ticket|step|web|console|account|registry|portal|site|system"
+    r"|database|user|is|are)s?\b)"
 )
 # Where the sentence leaves no doubt that a machine is meant, it may be called nearly anything.
 ANYTHING = rf"{DETERMINER}{{1,3}}{FILLER}{{0,2}}{NOT_A_MACHINE}[\w-]+"
@@ -105,7 +104,12 @@ LEAVES = Table(
     Cue(3, "{}", r"\bcop(?:y|ied)\b.{0,30} off (?:of )?the (?:host|machine|server|node)"),
 )
 NOT_ELSEWHERE = (
-    r"\b(?:this|local|current|localhost|api server|machine manager|linux machine|mac|windows|same|new machine)\b"
+    r"\b(?:this|local|current|localhost|api server|machine manager|linux machine|your machine|our host|mac"
+    r"|windows|same|new machine)\b"
+)
+# In passing, these are what a client talks to.
+SERVICE = (
+    r"(?<!ec2 )(?<!gcp )(?<!vm )(?<!compute )\binstances?$|\b(?:sql|postgres\w*|mysql|pmm|grafana|dns|vault) server"
 )
 EVERYTHING = r"\b(?:all|these|following) (?:\w+ ){0,2}(?:commands|steps)|this (?:procedure|runbook|guide|page)"
 # Beside those in the table of programs, these act on the machine that runs them.
@@ -174,14 +178,16 @@ def _other_machine(text: str, instructs: bool) -> Mention | None:
                 place = compiled(PLACES[kind]).match(text, start.end())
                 if place and after and kind in ("anything", "bare"):  # these have no end of their own
                     place = compiled(f"(?:{PLACES[kind]})(?={after})").match(text, start.end())
-                if place and compiled(after).match(text, place.end()) and not _is_here(place[0], how):
+                if place and compiled(after).match(text, place.end()) and not _is_no_machine(place[0], how):
                     said = text[start.start() : place.end()].strip(",;( ").replace("`", "")
                     return Mention(_name(place[0]), how, f'the text says "{said}"', whole_file and how != "passing")
     return None
 
 
-def _is_here(place: str, how: How) -> bool:
+def _is_no_machine(place: str, how: How) -> bool:
     """ "SSH into this VM" is about one that was just mentioned."""
+    if how == "passing" and re.search(SERVICE, place):
+        return True
     return bool(re.search(NOT_ELSEWHERE, place.removeprefix("this ") if how == "entered" else place))
 
 

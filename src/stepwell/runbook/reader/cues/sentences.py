@@ -153,7 +153,7 @@ OFFERS_ALTERNATIVE = Table(
     Cue(2, "the blocks do the same in two ways", on="same_purpose"),
     Cue(2, "the text says {}", r"^(?!for more).*\b(?:can|may|could) also\b"),
     Cue(1, "", on="similar_commands"),
-    Cue(-3, "", r"^\W*(?:then|next|now|finally|after|once|and)\b"),
+    Cue(-3, "", r"^\W*(?:then|next|now|finally|after|once|and|also|additionally)\b"),
 )
 
 # About a list. `lead` introduces it.

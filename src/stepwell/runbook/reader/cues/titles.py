@@ -63,9 +63,11 @@ SYMPTOM = (
 
 # The place that a section has in any procedure, by its title. The first that matches holds.
 ROLES = {
-    "numbered": r"^\W*(?:\d+(?:\.\d+)*[.):]?\s|(?:step|stage|phase|part|day) ?(?:\d|[a-z]\b|one|two|three|[ivx]+\b)"
+    "numbered": r"^\W*(?:\d+(?:\.\d+)*[.):]?\s|(?:step|stage|phase|part|day)"
+    r"(?: ?\d| (?:[a-z]|one|two|three|four|[ivx]+)\b)"
     r"|(?:first|second|third|then|next|finally)\b(?! steps?| topic))",
-    "opening": r"^(?:pre-? ?(?:req\w*|checks?|flight|conditions?|work)|requirements?|before\b|prepar\w+|assumptions?"
+    "opening": r"^(?:pre(?:-\w+| ?(?:req\w*|checks?|flight|conditions?|work))|install (?:dependencies|(?:the )?tools)"
+    r"|set(?:ting)? ?up .*environment|requirements?|before\b|prepar\w+|assumptions?"
     r"|(?:initial |environment )?set ?up$|get(?:ting)? (?:started|ready)|overview|intro\w*|background|summary|context"
     r"|log(?:ging)? ?in\b|authenticat\w+$|access$|variables$|what you(?:'|’)?(?:ll)? need)|\bprerequisites?\b",
     "main": r"^(?:(?:possible|initial|first|quick|basic|immediate|suggested|recommended|issue|problem|error|fix|the) )?"
@@ -108,7 +110,7 @@ UNDOING = {
     "install": "uninstall|remov|delet",
     "deploy": "undeploy|remov|delet|destroy",
     "grant": "revok|remov",
-    "start": "stop",
+    "start(?:up)?": "stop|shut ?down",
     "paus": "resum|unpaus",
     "suspend": "resum",
     "block": "unblock",
@@ -154,6 +156,18 @@ SEQUENCE = Table(
     Cue(3, "they are checks that change nothing", on="diagnosis"),
     Cue(2, "a later one uses a variable that an earlier one sets", on="share_variables"),
     Cue(2, "each picks up where the last left off", on="most_continue"),
+    Cue(
+        2,
+        "one of them verifies those before it",
+        r"\n(?:verif|validat|confirm|wait|monitor|check (?:that|the (?:status|result)))",
+        on="titles",
+    ),
+    Cue(
+        2,
+        "a later one builds on an earlier one",
+        r"\n.*\b(?:the (?:previous|old|new)|now|again|remaining|modified)\b",
+        on="titles",
+    ),
     Cue(1, "", on="some_continue"),
     Cue(2, "they are the parts of one task", on="parts_of_task"),
     Cue(1, "", on="all_orders"),
@@ -168,7 +182,10 @@ ALTERNATIVES = Table(
     Cue(3, "each is about another symptom", on="symptoms"),
     Cue(NEVER, "", on="bracketed"),
 )
-SUSPENDS = r"\b(?:stop|disabl|deactivat|paus|suspend|drain|cordon|silenc|mut[ei]|lock|unmount|detach)|\b(?:down|off)\b"
+SUSPENDS = (
+    r"\b(?:stop|shut|disabl|deactivat|paus|suspend|drain|cordon|silenc|mut[ei]|lock|unmount|detach)|\b(?:down|off)\b"
+)
+CASES = r"mitigation|causes|scenarios|options|cases|solutions|issues|problems|troubleshooting|examples|methods|faq"
 BROAD_VERBS = (
     "",
     "use",
@@ -195,7 +212,8 @@ CONTINUES = (
 
 
 def role(title: str) -> str:
-    return next((name for name, pattern in ROLES.items() if compiled(pattern).search(title.lower())), "")
+    found = next((name for name, pattern in ROLES.items() if compiled(pattern).search(title.lower())), "")
+    return "" if found in ("opening", "closing") and re.search(SYMPTOM, title.lower()) else found
 
 
 def variants(titles: list[str], start: str = "") -> tuple[str, list[int]]:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from stepwell.runbook.reader.markup.sentences import Sentence
+from stepwell.runbook.reader.markup.sentences import MARK, Sentence
 
 ENOUGH = 3  # a cue of this weight decides by itself; lighter ones need company
 NEVER = -99
@@ -26,7 +26,9 @@ class Finding(NamedTuple):
     @property
     def reason(self) -> str:
         return (
-            self.cue.reason.replace("{}", f'"{self.match[0].strip(" ,:;(")[:60]}"') if self.match else self.cue.reason
+            self.cue.reason.replace("{}", f'"{re.sub(MARK, "", self.match[0]).strip(" ,:;()")[:60]}"')
+            if self.match
+            else self.cue.reason
         )
 
 
@@ -44,7 +46,11 @@ class Table:
     def find(self, given: Cue | None = None, **evidence: Evidence) -> Finding | None:
         """The heaviest cue that is present, if all that are add up to enough. `given` is known to be present."""
         found = [Finding(given, None)] if given else []
-        found += filter(None, (_present(cue, evidence) for cue in self.for_it if evidence.get(cue.on)))
+        for cue in self.for_it:
+            if evidence.get(cue.on) and (finding := _present(cue, evidence)):
+                found.append(finding)
+        if not found:
+            return None
         total = sum(each.cue.weight for each in found)
         if total >= ENOUGH:
             total += sum(cue.weight for cue in self.against if evidence.get(cue.on) and _present(cue, evidence))

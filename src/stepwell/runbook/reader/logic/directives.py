@@ -141,7 +141,7 @@ def is_runbook(target: str) -> bool:
 
 def trailing(sentence: Sentence) -> tuple[Sentence, list[Directive]]:
     """Ordinary prose, and the clauses at its end: "Check it with `df` and save as **used**"."""
-    if not re.search(r"(?i)\bsave\b.*\*\*|set_memo:|^run\b.* for at most ", sentence.shape):
+    if not re.search(r"(?i)\bsave\b.{0,100}\*\*|set_memo:|^run\b.* for at most ", sentence.shape):
         return sentence, []
     for start in list(re.finditer(CLAUSE, sentence.shape))[-4:]:
         found = [_match(each.rstrip(",:"), sentence) for each in re.split(CLAUSE, sentence.shape[start.end() :])]

@@ -20,6 +20,7 @@ class FormsInUse:
     def __init__(self, sections: list[Section]) -> None:
         sentences = [each for section in sections for each in sentences_of(section.blocks)]
         clauses = [clause for sentence in sentences for clause in _all_clauses(sentence)]
+        self._near_misses: dict[tuple[int, str], Problem | None] = {}  # each is asked about several times
         self.tasks = {clause.parts["name"] for clause in clauses if clause.kind == "start"}
         self.has_logic = any(clause.kind not in EVERYDAY or "arguments" in clause.parts for clause in clauses)
         self.has_run = any(clause.kind == "run" for clause in clauses)
@@ -47,7 +48,9 @@ class FormsInUse:
         return True
 
     def near_miss(self, sentence: Sentence) -> Problem | None:
-        return near_misses.near_miss(sentence, self.has_logic)
+        if (key := (sentence.line, sentence.plain)) not in self._near_misses:
+            self._near_misses[key] = near_misses.near_miss(sentence, self.has_logic)
+        return self._near_misses[key]
 
     def is_broken_guard(self, sentence: Sentence) -> bool:
         """Whether it nearly says to expect, stop, fail or wait, so that going on past it must be a question."""

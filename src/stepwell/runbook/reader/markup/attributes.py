@@ -43,12 +43,9 @@ def _matching(pattern: str, wanted: str, convert: Callable[[str], Any] = str) ->
     return check
 
 
-def _prompts(text: str) -> bool | None:
-    """Runme's spellings. It takes any other for `auto`."""
-    spellings = dict.fromkeys(("1", "true", "yes", "always"), True) | dict.fromkeys(
-        ("0", "false", "no", "never"), False
-    )
-    return spellings.get(text.lower())
+def _prompts(text: str) -> bool:
+    """Runme's spellings. With `auto`, or any other word, it asks for what has no value yet."""
+    return text.lower() not in ("0", "false", "no", "never")
 
 
 READERS: Mapping[str, Callable[[str], Any]] = {

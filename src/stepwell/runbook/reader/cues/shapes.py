@@ -1,0 +1,221 @@
+"""How stand-ins and example values look. The light ones count only with the cues in `values`."""
+
+from typing import Literal, NamedTuple
+
+NOUNS = (
+    "names?|ids?|ip|address|addr|host|hostname|fqdn|domain|url|path|file|filename|dir|directory|key|token|password|secret"
+    "|user|username|email|version|tag|number|port|namespace|pod|node|cluster|bucket|region|zone|project|branch|image"
+    "|slug|date|string|value|uuid|pid|xname|nid|server|service|instance|device|interface|volume|database|env|environment"
+)
+BEGIN = r"(?<![\w$%@.-])(?<!\$\{)"
+END = r"(?![\w=])"
+TAIL = r"[\w.-]*\w"
+RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"  # Kubernetes makes up names from these
+HEX = r"(?=[a-f\d]*\d[a-f])[a-f\d]"
+
+
+class Shape(NamedTuple):
+    """The first shape to take a stretch of text has it."""
+
+    weight: int
+    reason: str
+    gate: str
+    pattern: str
+    noun: str = ""  # also the value's name, where its text would make a poor one
+    kind: Literal["placeholder", "example"] = "example"
+    is_word: bool = False  # it could as well be a word that a program searches for or knows
+
+
+def _stand_in(reason: str, gate: str, pattern: str, noun: str = "") -> Shape:
+    return Shape(5, reason, gate, pattern, noun, "placeholder")
+
+
+def _word(weight: int, reason: str, gate: str, pattern: str) -> Shape:
+    return Shape(weight, reason, gate, BEGIN + pattern + END, is_word=True)
+
+
+SHAPES = (
+    # YOUR_NAME
+    _stand_in("it says whose it is", "YOUR|[Yy]our", rf"{BEGIN}(?:(?:\w+_)?YOUR\w+|(?:\w+[-_])?[Yy]our{TAIL}){END}"),
+    # /path/to/key
+    _stand_in("it stands for a path", "(?i)path.to", rf"(?i)(?<![\w$-])/?\w*path[/_-]to[/_-][\w./-]*\w{END}", "path"),
+    # x.x.x.x
+    _stand_in("it stands for an address", r"(?i)x\.x|a\.b", r"(?i)\b(?:(?:(?:\d+|x+)\.){3}x+|a\.b\.c\.d)\b", "ip"),
+    # x.y.z
+    _stand_in(
+        "it stands for a version",
+        r"(?i)[xy]\.[xyz]",
+        r"(?i)(?<![\w.])v?(?:\d+|x)\.(?:[xy]\.[xz]|y)(?![\w.])",
+        "version",
+    ),
+    # YYYY-MM-DD
+    _stand_in(
+        "it stands for a date", "YYYY|yyyy", r"(?i)(?<![a-z])YYYY[-/]?MM(?:[-/]?DD(?:[T_-]?hh[:ms]*Z?)?)?\b", "date"
+    ),
+    # CHANGEME
+    _stand_in(
+        "it asks to be replaced",
+        "(?i)change|replace|here|insert",
+        rf"(?i){BEGIN}(?:(?:change|replace)[-_]?me|[\w-]+[-_]here|(?:insert|replace_with)_[A-Z_]+){END}",
+    ),
+    # KEY=...
+    _stand_in("it is left out", r"=['\"]?\.\.\.", r"(?:(?<==)|(?<==[\"']))\.\.\.(?=[\"']|$)", "value"),
+    # node-XX
+    Shape(4, "it is crossed out", "xx|XX|NNN", rf"{BEGIN}[\w.-]*?(?:xxx|XX|NNN)[\w.-]*(?<![.-])"),
+    # web-7d9f8c6b54-x2k4q
+    Shape(
+        4,
+        "it is a generated name",
+        r"-\w{5}\b",
+        rf"{BEGIN}[a-z][\w-]*-(?:{RANDOM}|[013ae]){{8,10}}-{RANDOM}{{5}}{END}",
+        "pod",
+    ),
+    # a UUID
+    Shape(
+        4,
+        "it is a generated id",
+        r"-\w{4}-\w{4}-",
+        r"(?i)(?<![\w$])(?:[a-z]+-)?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b",
+        "id",
+    ),
+    # i-0a1b2c3d
+    Shape(
+        4, "it is a generated id", r"-\w{8}", rf"{BEGIN}(?:i|vol|snap|sg|subnet|vpc|ami|eni)-[\da-f]{{8,17}}\b", "id"
+    ),
+    # web-7d9f
+    Shape(
+        3,
+        "it is a generated name",
+        r"-[a-z]*\d",
+        rf"{BEGIN}[a-z][\w-]*-(?:(?=[a-z\d]*\d[a-z]){RANDOM}{{5}}|{HEX}{{4,}}){END}(?![.-]\w)",
+        "name",
+    ),
+    # 9da39f44
+    Shape(3, "it is a generated id", r"\d[a-f]", rf"{BEGIN}(?:[\w.-]*[._-])?{HEX}{{7,}}(?:[._-]{TAIL})?{END}", "id"),
+    # x3000c0s1b0
+    Shape(
+        4,
+        "it names one piece of hardware",
+        r"x\d+c|nid\d",
+        r"(?<![\w$])(?:x\d{1,4}c\d+(?:[a-z]\d+)*|nid\d{4,})\b",
+        "xname",
+    ),
+    # a MAC address
+    Shape(
+        3,
+        "it names one piece of hardware",
+        r"\w\w:\w\w:\w\w:",
+        r"(?i)(?<![\w:])(?:[\da-f]{2}:){5}[\da-f]{2}(?![\w:])",
+        "mac",
+    ),
+    # /dev/sdb
+    Shape(3, "it names one disk", "/dev/", r"/dev/(?:[svh]d[a-z]\d*|xvd[a-z]\d*|nvme\d\w*|md\d+|rbd\d+)\b", "device"),
+    # ip-10-0-1-7
+    Shape(3, "it names one machine", r"ip-\d", rf"{BEGIN}ip(?:-\d+){{4}}(?:\.{TAIL})?", "node"),
+    # 10.2.0.17
+    Shape(
+        3,
+        "it is one machine's address",
+        r"\d\.\d+\.\d+\.\d",
+        r"(?<![\w.-])(?!127\.|0\.|255\.|169\.254\.|224\.|8\.8\.[84]\.|1\.1\.1\.1\b)(?:\d{1,3}\.){3}\d{1,3}"
+        r"(?![\w.]|(?<=\.0)/\d)",
+        "ip",
+    ),
+    # 2024-03-13
+    Shape(
+        3,
+        "it is one moment",
+        r"20\d\d",
+        r"(?<![\w.])20[0-3]\d([-/])[01]\d\1[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?\b",
+        "date",
+    ),
+    # jo@example.com
+    Shape(
+        3,
+        "it is one person's address",
+        r"\w@\w",
+        rf"{BEGIN}(?!git@|root@|ubuntu@|core@)[a-z][\w.+-]*@(?:example|gmail|email|domain|company){TAIL}",
+        "email",
+    ),
+    # a long run of letters and digits
+    Shape(
+        3,
+        "it looks like somebody's secret",
+        r"[\w+/]{30}",
+        r"(?<=[=:\"'])(?=[\w+]*\d)(?=[\w+]*[A-Z][a-z]+[A-Z\d])[A-Za-z\d+]{30,}={0,2}(?![\w/.\\-])",
+        "secret",
+    ),
+    # my-cluster
+    _word(
+        5,
+        "it is a made-up name",
+        "(?i)my|some",
+        r"(?i:(?!mysql|my\.cnf|mypy|mydump|myload|myisam|mycli|myr|myt[ho]|myst|some(?:thing\s|times|how))"
+        rf"(?:my|some)[-_.]?[a-z]{TAIL})",
+    ),
+    # shop.example.com
+    _word(
+        4,
+        "it is a made-up name",
+        "(?i)example",
+        r"(?i:(?:[\w.-]+[._-](?=example[._-]\w)|[\w-]+[_-])?example(?:[._-][\w.-]*\w|\d)?)(?!/\w+\.)",
+    ),
+    # foo
+    _word(
+        4,
+        "it is a made-up name",
+        "(?i)foo|baz|bla|doe|alice|acme|dummy",
+        rf"(?i:(?:[\w-]+[_-])?(?:foo(?:/?bar)?|baz|blah?|(?:j|john|jane)[._]?doe|alice|acme|dummy)(?:[._-]{TAIL}|\d)?)",
+    ),
+    # bar
+    _word(2, "it is a made-up name", "bar|bob|test", r"(?:bar|bob|test[-_]?(?:user|\d+))"),
+    # name-of-task
+    _word(3, "it describes a value", "[-_]of[-_]", r"[a-z_]+[-_]of[-_][\w-]+"),
+    # NODE_ID
+    _word(
+        3,
+        "it is in capitals, and names a value",
+        "[A-Z]{2}",
+        rf"(?:[A-Z][A-Z\d]*[_-](?:[a-z]{{2,3}}_)?)*(?:{NOUNS.upper()})\d?(?:-[A-Z]+)?(?![:-]\S)",
+    ),
+    # STORAGE_CLASS
+    _word(3, "it is in capitals, like a stand-in", "[A-Z]_[A-Z]", r"[A-Z][A-Z\d]*(?:_(?:[a-z]{2,3}_)?[A-Z\d]+)+"),
+    # pod_name
+    _word(3, "it describes a value", "name|id|address", r"(?:[a-z]+[_-]){1,3}(?:name|id|address)(?![./:-]\w)"),
+    # username
+    _word(
+        2,
+        "it describes a value",
+        "name|password|user",
+        r"(?:(?:user|host|file|pod|node|db)name|password|user(?=@))(?![./-]\w)",
+    ),
+    # api.shop.com
+    Shape(
+        1,
+        "it names one site",
+        r"\w\.\w+\.[a-z]",
+        rf"(?<!//){BEGIN}(?:[a-z][\w-]*\.){{2,}}(?:com|net|org|io|gov|uk|internal)\b(?![./])",
+        "domain",
+    ),
+    # 1.2.3
+    Shape(1, "it is one version", r"\d\.\d+\.\d", r"(?<![\w.])v?\d+\.\d+\.\d+(?![\w.]*\d)", "version"),
+    # 48213
+    Shape(1, "it is one number", r"\d\d", r"(?<![\w$./:%+-])\d{2,}(?![\w.:/%-])", "id"),
+    # web-01
+    Shape(
+        1,
+        "it names one of several",
+        r"[a-z.-]\d",
+        rf"{BEGIN}(?!(?:sha|md|base|utf|ipv|x|amd|arm|python|el|rhel|tls|v|ec|s|k|"
+        rf"(?:us|eu|ap|europe|asia)-[a-z]+)-?\d+s?\b)[a-z][a-z.-]*\d[\w.-]*(?<![.-]){END}",
+    ),
+    # SYSTEM=eniac
+    Shape(
+        0,
+        "it is given to a variable that names one thing",
+        r"^(?:export )?\w+=",
+        r"(?:(?<==)|(?<==[\"']))(?<!NAMESPACE=)(?<!NAMESPACE=.)[A-Za-z][\w.-]*(?=[\"']?$)",
+    ),
+)
+NAMED_BY_PROSE = Shape(3, "the text gives it as an example", "", "", is_word=True)
+SHOWN_ABOVE = Shape(1, "the page's sample output shows it", "", "", is_word=True)
