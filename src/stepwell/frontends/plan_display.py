@@ -148,7 +148,6 @@ def _details(step: model.CommandStep | model.CodeStep) -> Iterator[str]:
     yield step.save and f"saved as {step.save}"
     if not isinstance(step, model.CommandStep):
         return
-    yield step.language and f"for a {step.language} console"
     yield "opens a console" if any(command.console for command in step.commands) else ""
     yield "opens a shell" if any(command.opens_shell for command in step.commands) else ""
     yield "does not end by itself" if any(command.endless for command in step.commands) else ""

@@ -72,7 +72,7 @@ def _templates(text: str, kinds: Iterable[tuple[str, str, str]]) -> Iterator[Slo
         for found in re.finditer(pattern, text) if bracket in text else ():
             before, name = text[max(0, found.start() - 200) : found.start()].rpartition("\n")[2], found[1]
             if bracket == "[" and re.search(r"\b(?:rake|rails) .*\w$", before):  # an argument of a task
-                if re.search(NAMING, name):
+                if re.search(NAMING, name) or re.fullmatch(r"[a-z]+(?:_[a-z]+)+", name):
                     slots.append(Slot(name, *found.span(1), reason=reason))
             elif _is_blank(bracket, name, before):
                 slots.append(Slot(name, *found.span(), reason=reason))

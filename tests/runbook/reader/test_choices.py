@@ -119,6 +119,7 @@ def test_a_tab_with_no_command_keeps_its_prose():
             ["touch a", "on old images"],
         ),
         (block("sh", "touch a", "On Debian:") + block("sh", "touch b", "On Fedora:"), ["On Debian", "On Fedora"]),
+        (block("sh", "app enable x", "Switch on:") + block("sh", "app disable x", "Off:"), ["Switch on", "Off"]),
         (block("sh", "touch a\n# or\ntouch b"), ["touch a", "touch b"]),
         ("Do one of the following:\n\n- Run `rm -r a`.\n- Run `rm -r b`.", ["Run rm -r a", "Run rm -r b"]),
         ("|a|b|\n|-|-|\n|Stop|run `rm -r a`|\n|Start|run `rm -r b`|", ["Stop", "Start"]),

@@ -87,3 +87,8 @@ def test_a_file_that_only_the_next_command_names_is_a_question():
 
 def test_a_file_goes_where_the_page_is():
     assert steps("On db1, create the file `/etc/a.conf`:" + block("ini", "a=1"))[0].machine == "db1"
+
+
+def test_a_statement_in_a_sentence():
+    assert typed("On the primary, run `select pg_reload_conf();`.") == [("sql", "select pg_reload_conf();")]
+    assert typed("Never run `delete from jobs;`. It calls `Job.find(1)`.") == []

@@ -161,6 +161,7 @@ def test_inline_code_has_its_own_line():
 
 def test_a_command_that_the_next_block_spells_out_runs_once():
     assert decisions(block("sh", "kubectl get pods -A", "Run `kubectl get pods`:")) == [("run", "kubectl get pods -A")]
+    assert decisions(block("sh", "/opt/bin/fix.sh", "Run `fix.sh` to mend it.")) == [("run", "/opt/bin/fix.sh")]
 
 
 def test_code_with_no_tag_is_a_question_unless_it_is_plainly_a_command():

@@ -98,6 +98,10 @@ def test_a_command_that_reaches_the_machine_itself_runs_here():
     assert places("List the pods on the node:", "$ kubectl get pods", "$ rm report") == [False, False]
 
 
+def test_a_command_that_goes_on_from_the_named_host_runs_there():
+    assert places("Run this on db1:", "$ ssh web2 df") == ["db1"]
+
+
 def test_a_shell_opened_on_a_named_machine_is_reached_through_it():
     assert places("On the bastion, run:", "$ ssh db1", "$ df") == ["the bastion", "the bastion"]
     *_, last = places("$ db1# ssh db2", "$ db2# ls", "$ db1# reboot")
@@ -140,6 +144,7 @@ def test_sudo_within_ssh_stays_on_its_machine(prompt, machine):
     ("lead", "machine"),
     [
         ("From the bastion, run:", "the bastion"),
+        ("From `db1`, look:", "db1"),
         ("In the pod, run:", "the pod"),
         ("From a web host, such as the first:", "a web host"),
         ("Log in to queue manager and run:", "queue manager"),

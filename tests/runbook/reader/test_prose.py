@@ -114,3 +114,8 @@ def test_a_list_that_holds_nothing_back_is_prose_unless_the_page_is_a_checklist(
     assert outline(f"{LS}\n<!-- stepwell: list=steps -->{after}") == ["command", "manual", "manual"]
     assert outline(f"Set **x** to `1`.\n{after}") == ["set", "manual", "manual"]
     assert not commands(LS + after)[0].doubts
+
+
+def test_a_comment_in_a_transcript_is_shown_before_its_commands():
+    (step,) = commands(block("console", "$ ls\n# Never on a Friday.\n$ rm x"))
+    assert "Never on a Friday" in step.prose

@@ -183,11 +183,25 @@ def _another_way(blocks: list[Block], first: Offer, second: Offer, is_logic: IsL
     evidence = {
         "variants": len(_variants(leads)) == 2,
         "name_variants": titles.variants([each.plain for each in leads])[0] not in ("", "methods"),
+        "undoing": _undoes(first.command, second.command),
         "same_purpose": len(leads) == 2 and len(purposes) == 1 and "" not in purposes,
         "similar_commands": first.command.split()[:2] == second.command.split()[:2],
     }
     sentences = second.lead.sentences
     return cues.OFFERS_ALTERNATIVE.of(sentences[-1], **evidence) or cues.OFFERS_ALTERNATIVE.of(sentences[0])
+
+
+def _undoes(first: str, second: str) -> bool:
+    """Whether they differ only in a verb and its opposite. A stop and a start are a restart."""
+    ours, theirs = (re.findall(r"[a-z]+|[^a-z\s]+", each[:300]) for each in (first, second))
+    differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if (
+        len(ours) != len(theirs)
+        or len(differing) != 1
+        or differing[0][0] in ("stop", "delete", "remove", "uninstall", "export")
+    ):
+        return False
+    return bool(titles.undoing(list(differing[0])))
 
 
 def _panel(offer: Offer, blocks: list[Block]) -> Panel:

@@ -10,7 +10,7 @@ from stepwell.engine.text import BadInput
 from stepwell.runbook import program as model
 from stepwell.runbook.program import Problem, Step
 from stepwell.runbook.reader import lists, passages
-from stepwell.runbook.reader.code import inline
+from stepwell.runbook.reader.code import consoles, inline
 from stepwell.runbook.reader.code.steps import CodeSteps
 from stepwell.runbook.reader.code.target_inference import TargetTracker
 from stepwell.runbook.reader.cues import sentences as cues
@@ -248,10 +248,13 @@ class Builder:
         self._blocks(scope.nested)
 
     def _inline(self, sentence: Sentence, scope: Scope) -> None:
-        if "<code" not in sentence.shape or (NAMES_CONSOLE.of(sentence) and "(`" not in sentence.plain):
+        if "<code" not in sentence.shape:
             return
         following = scope.following.text if scope.following else ""
-        if verdicts := list(inline.commands_in(sentence, following, scope.alone, scope.is_cell)):
+        verdicts = [] if following or scope.is_cell else list(consoles.inline(sentence, self.code.console_context))
+        if not verdicts and (not NAMES_CONSOLE.of(sentence) or "(`" in sentence.plain):
+            verdicts = list(inline.commands_in(sentence, following, scope.alone, scope.is_cell))
+        if verdicts:
             with self._guard(sentence if not scope.is_rest and passages.holds_condition(sentence) else None):
                 for verdict in verdicts:
                     self.steps += self.code.inline(verdict, sentence, scope.settings)

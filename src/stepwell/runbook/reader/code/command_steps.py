@@ -41,10 +41,12 @@ class CommandSteps:
         self.targets = TargetTracker()
         self.values = ValueFinder(page)
         self.console: Command | None = None  # that opened the console which is open
+        self._level = self._console_level = 0  # of this section, and of the one that opened it
 
     def enter_section(self, title: str, level: int) -> None:
         self.values.enter_section()
-        self.console = None
+        self.console = self.console if level > self._console_level else None
+        self._level = level
         self.targets.enter_section(title, level)
 
     def steps(self, verdict: Verdict, example: str, hints: Hints) -> list[CommandStep]:
@@ -71,6 +73,7 @@ class CommandSteps:
             ]
         commands = _with_statuses(commands)
         self.console = next((each for each in commands[-1:] if each.console), None)
+        self._console_level = max(self._level, 1)
         return [Placed(command, each[1], where) for command, each, where in zip(commands, found, places, strict=True)]
 
     def _analyse(self, piece: Piece, verdict: Verdict, hints: Hints) -> list[Analysed]:

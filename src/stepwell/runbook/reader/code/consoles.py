@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import dropwhile
 from textwrap import dedent
 from typing import Literal, NamedTuple
 
@@ -69,6 +70,17 @@ def split(code: Code, fence: Fence, context: Context) -> Iterator[Code | Verdict
         yield _part(code, rows, end + 1, len(rows))
     else:
         yield code
+
+
+def inline(sentence: Sentence, context: Context) -> Iterator[Verdict]:
+    """Whole statements in a sentence that says to run them, or that holds nothing else."""
+    for mark in re.finditer(r"(?i)(?:^|\b(?:run|running|execute|type|with)|:) ?(<code\d+>)", sentence.shape):
+        token = sentence.token(mark[1])
+        language = next((name for name, pattern in cues.STATEMENTS.items() if compiled(pattern).match(token.text)), "")
+        is_whole = re.search(r"\(.*\)|;$|(?i:\sfrom\s)", token.text) and not sentences.FORBIDS.of(sentence)
+        if is_whole and (language == "sql" or language in (context.open_console, *context.named)) and language:
+            reason = f"{language} for a console: it is a whole statement"
+            yield Verdict("ask", reason, [Piece(0, token.text, "other")], token.line, language=language)
 
 
 def _part(code: Code, rows: list[str], start: int, end: int) -> Code:
@@ -159,7 +171,7 @@ def _statements(rows: list[str], start: int) -> Iterator[Piece]:
 def _typed(
     code: Code, pieces: list[Piece], language: str, context: Context, prompted: bool = False, said: bool = False
 ) -> Iterator[Verdict]:
-    pieces = [piece for piece in pieces if not re.match(r"\s*(?:#|--(?: |$))", piece.text)]
+    pieces = list(dropwhile(lambda piece: re.match(r"\s*(?:#|--(?: |$))", piece.text), pieces))
     if not pieces:
         return
     lead, text = context.lead, "\n".join(piece.text for piece in pieces[:40]).lstrip()
@@ -182,4 +194,6 @@ def _typed(
     )
     if reason:  # a page seldom says whether a statement is to be run or only to be recognised
         decision: Literal["run", "ask"] = "run" if said and not code.flaw else "ask"
-        yield Verdict(decision, code.flaw or f"input for a console: {reason}", pieces, code.line, language=language)
+        yield Verdict(
+            decision, code.flaw or f"{language} for a console: {reason}", pieces, code.line, language=language
+        )

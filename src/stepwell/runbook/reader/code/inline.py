@@ -65,8 +65,8 @@ def is_shell(code: str) -> bool:
 
 def repeats(block: str, code: str) -> bool:
     """Whether the block spells out the command that the sentence names."""
-    words = re.findall(r"[\w./-]+", code)[:3]
-    return bool(block) and set(words) <= set(re.findall(r"[\w./-]+", block[:5000]))
+    words = re.findall(r"[\w.-]*\w", code[:200])[:3]
+    return bool(block) and set(words) <= set(re.findall(r"[\w.-]+", block[:5000]))
 
 
 def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> Literal["run", "ask"] | None:

@@ -38,6 +38,9 @@ def prompt(line: str) -> Prompt | None:
         return Prompt(len(line) - len(line[indent + 1 :].lstrip()))
     if not re.search(r"[$#%>❯➜]|^\s*(?:\(|In )", line[:120]):
         return None
+    # A writer's way to name several hosts: `web(1/2/3)# ls`.
+    if found := re.compile(r"([a-z][\w.-]*\(\d[\d/|,-]*\))# +").match(line, indent):
+        return Prompt(found.end(), found[1])
     if (found := re.compile(OTHER).match(line, indent)) and not _redirects(found[0], line[found.end() :]):
         return Prompt(found.end(), foreign=True)
     if found := re.compile(SHELL).match(line, indent):

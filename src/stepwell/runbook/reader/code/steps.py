@@ -59,6 +59,12 @@ class CodeSteps:
         if not aside or not self.lead:
             self.lead, self._paragraph, self._settings = sentences[-1], sentences, settings
 
+    @property
+    def console_context(self) -> consoles.Context:
+        return consoles.Context(
+            self.lead, self.commands.console.console if self.commands.console else "", self._consoles
+        )
+
     def inline(self, verdict: Verdict, sentence: Sentence, settings: Settings) -> list[CommandStep]:
         if verdict.problem:
             self.problems.append(verdict.problem)
@@ -98,8 +104,7 @@ class CodeSteps:
             return [replace(step, doubts=(*step.doubts, Doubt("example", example))) if example else step], everything
         steps: list[Step] = []
         used: set[int] = set()
-        opened = self.commands.console.console if self.commands.console else ""
-        for part in consoles.split(code, fence, consoles.Context(self.lead, opened, self._consoles)):
+        for part in consoles.split(code, fence, self.console_context):
             verdict = part if isinstance(part, Verdict) else self._judge(part, fence)
             if verdict and not (example and self._only_illustrates(verdict)):
                 self.problems += [verdict.problem] if verdict.problem else []

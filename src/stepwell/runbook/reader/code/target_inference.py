@@ -206,6 +206,8 @@ class TargetTracker:
             return True
         if named.distinguishing_words and named.distinguishing_words <= _words(analysed.command.text):
             return True
+        if named.how == "stated" and " " not in named.name:  # it goes on from there to another machine
+            return False
         return self.direct and not analysed.command.opens_shell and not re.search(r"\bfrom\b|bastion|jump", self.heard)
 
     def _follow(self, analysed: Analysed, machine: str) -> None:

@@ -150,10 +150,11 @@ OFFERS_ALTERNATIVE = Table(
     Cue(3, "the text says {}", r"\b(?:the same|this) can also be (?:done|achieved)|\bcan also do (?:this|it|the same)"),
     Cue(3, "the blocks are for different platforms, environments or cases", on="variants"),
     Cue(2, "the blocks are for different platforms or environments", on="name_variants"),
+    Cue(3, "the blocks undo each other", on="undoing"),
     Cue(2, "the blocks do the same in two ways", on="same_purpose"),
     Cue(2, "the text says {}", r"^(?!for more).*\b(?:can|may|could) also\b"),
     Cue(1, "", on="similar_commands"),
-    Cue(-3, "", r"^\W*(?:then|next|now|finally|after|once|and|also|additionally)\b"),
+    Cue(-4, "", r"^\W*(?:then|next|now|finally|after|once|and|also|additionally)\b"),
 )
 
 # About a list. `lead` introduces it.

@@ -80,9 +80,10 @@ class Page:
             passage.text = ""
             if lines:
                 rows = "\n".join(row for line, row in left if lines[0] <= line <= lines[-1])
-                passage.text = f"*The page also shows:*\n\n{commonmark.fenced(rows, 'text')}"
-                # It follows the block's steps, unless all of it stands above them.
-                passage.line, passage.end_line = lines[0], lines[-1]
+                passage.text = f"*From the page, and not from this run:*\n\n{commonmark.fenced(rows, 'text')}"
+                # Output follows the block's steps. Comments may be warnings, so they come first.
+                are_comments = all(row.lstrip()[:1] in "#" or row.lstrip().startswith("-- ") for _, row in left)
+                passage.line, passage.end_line = code.line if are_comments else lines[0], lines[-1]
 
     def claim_panel(self, panel: Panel) -> None:
         self._opened.add(panel.line)
