@@ -19,7 +19,7 @@ RISKY = "## A\n\n1. Run `echo looked`.\n2. Run `touch made kept`.\n3. Run `rm ma
 def test_importing_loads_nothing_else():
     code = "import sys; known = {*sys.modules}; import stepwell; print(*{*sys.modules} - known, *stepwell.__all__)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed == "stepwell Debugger Error Program Result Settings load run\n"
+    assert printed == "stepwell Debugger Error Program Result Settings load report resume run\n"
     assert all(getattr(stepwell, name) and name in dir(stepwell) for name in stepwell.__all__)
 
 
@@ -124,3 +124,27 @@ def test_ctrl_c_stops_the_command_and_leaves_the_run_to_be_resumed(book):
         child.send_signal(signal.SIGINT)
         assert child.communicate()[1].endswith(b"KeyboardInterrupt\n")
     assert "may have run; it is no longer running" in support.stepwell("resume").stderr
+
+
+def test_a_run_is_resumed_with_its_options_and_reported_on(book):
+    waiting = stepwell.run(
+        book("1. Run `touch made`.\n2. Run `rm -r made`.\n3. Run `echo $who`."), inputs={"who": "me"}
+    )
+    assert [each["reason"] for each in waiting.not_done] == ["not reached"]
+    assert stepwell.resume(confirm="destroy").status == "waiting"
+    done = stepwell.resume(waiting.id[:6], answers={"main:step_2": False})
+    assert (done.id, done.ok, done.output) == (waiting.id, True, "me\n")
+    assert done.not_done == [{"line": 2, "what": "rm -r made", "reason": "skipped"}]
+    assert "touch made" in stepwell.report()
+    for wrong in ({}, {"only": "main"}):
+        with pytest.raises(stepwell.Error):
+            stepwell.resume(**wrong)
+
+
+def test_several_hosts(book):
+    hosts = [f"env SIDE={side} bash" for side in ("good", "bad", "late")]
+    result = stepwell.run(book("Run `printenv SIDE | grep -q good`."), on=hosts, parallel=1, max_failures=1)
+    assert (result.ok, list(result.hosts.values())) == (False, ["success", "failed", "not started"])
+    for wrong in ({"on": []}, {"hosts": []}, {"hosts": ["-oProxyCommand=x"]}, {"hosts": "db1"}, {"parallel": 0}):
+        with pytest.raises(stepwell.Error):
+            stepwell.run("book.md", **wrong)

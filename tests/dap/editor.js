@@ -76,7 +76,7 @@ class Editor extends DebugClient {
 
   // Launches, and gives the first stop.
   async open(name, configuration = {}, ...lines) {
-    await this.launch({ program: this.path(name), ...configuration });
+    await this.launch({ program: this.path(name), confirm: "destroy", ...configuration });
     if (lines.length) await this.breakAt(name, ...lines);
     return this.go("configurationDone");
   }

@@ -29,7 +29,7 @@ debugging("cwd, env and args", { "a.md": CHANGES, "sub/here": "" }, async (edito
 });
 
 debugging("noDebug stops for consent and for nothing else", { "a.md": CHANGES }, async (editor) => {
-  const given = { noDebug: true, stopOnEntry: true, inputs: { WHO: "me" } };
+  const given = { noDebug: true, confirm: null, stopOnEntry: true, inputs: { WHO: "me" } };
   assert.equal(await editor.open("a.md", given, 5, 7), "question a.md:6");
   assert.equal(await editor.answer("yes"), "exit 1");
   assert.equal(editor.printed.at(-1), "tidy");

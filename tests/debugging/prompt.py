@@ -14,7 +14,8 @@ READING, READ = "\x1b[?2004h", "\x1b[?2004l"
 
 
 class Person:
-    def __init__(self, folder, arguments, environment):
+    def __init__(self, folder, arguments, environment, declines=()):
+        self.declines = declines
         env = {**os.environ, "TERM": "xterm", "NO_COLOR": "1", **environment}
         command = [*STEPWELL[1:], "debug", *arguments]
         self.child = pexpect.spawn(STEPWELL[0], command, cwd=folder, env=env, encoding="utf-8", dimensions=(40, 120))
@@ -25,7 +26,10 @@ class Person:
         """All that is shown up to the next prompt, and that prompt."""
         self.child.expect_exact(READING)
         shown = self.child.before
-        self.child.expect_exact(PROMPT)
+        while self.child.expect_exact([PROMPT, *self.declines]):  # a question with a prompt of its own
+            self.child.send("\x03")
+            self.child.expect_exact(READING)
+            shown += self.child.before
         return CONTROL.sub("", shown + self.child.before + PROMPT)
 
     def send(self, keys):

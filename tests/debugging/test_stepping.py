@@ -10,7 +10,9 @@ from tests.debugging.books import LOOP, SECTIONS, SLOW
 
 def test_a_run_starts_paused_with_nothing_done(debug):
     session = debug(SECTIONS)
-    session.call(asyncio.sleep, 0.05)
+    for _ in range(20):  # turns of the loop, in each of which the driver would take a slice
+        session.call(asyncio.sleep, 0)
+    assert [each["action"] for each in session.state["execution_history"]] == ["program_start"]
     assert (session.at, session.state["status"], session.printed) == ("main:start", "paused", [])
     assert json.loads(json.dumps(session.state))["stack"][0]["return_address"] is None
 

@@ -242,7 +242,7 @@ def test_a_failed_run_is_taken_up_with_its_secret_given_again(terminal, tmp_path
 )
 def test_piped_commands_run_only_what_they_say(tmp_path, commands, status, made):
     book = write(tmp_path / "book.md", "1. Run `touch one; cat`.\n2. Run `touch <NAME>`.\n3. Run `rm one`.\n")
-    done = stepwell("debug", book, input=commands, cwd=tmp_path)
+    done = stepwell("debug", book, "--confirm", "destroy", input=commands, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (status, "")
     assert sorted(path.name for path in tmp_path.iterdir() if path != book) == made
 
@@ -264,6 +264,6 @@ def test_a_repair_shows_its_plan_and_is_agreed_to(tmp_path):
     ):
         subprocess.run(["git", *command.split()], cwd=tmp_path, check=True)
     book = write(tmp_path / "book.md", "1. Run `cp wanted.txt copy`.\n2. Run `cat copy`.\n")
-    done = stepwell("debug", book, input="c\nrepair\nyes\nn\n", cwd=tmp_path)
+    done = stepwell("debug", book, input="c\nyes\nrepair\nyes\nn\n", cwd=tmp_path)
     assert "A repair runs this command many times" in done.stderr
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "restored")

@@ -1,4 +1,4 @@
-"""Fixtures last for a module, and no longer: Playwright keeps an event loop running that other tests must not meet."""
+"""Fixtures last for this package alone: Playwright keeps an event loop running that other tests must not meet."""
 
 import pytest
 
@@ -7,25 +7,26 @@ from tests.page.rig import WIDE, Server, Tab, chromium
 from tests.support import need
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium(need("chromium")) as browser:
         yield browser
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def model():
     with StandIn() as model:
         yield model
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server(browser, model, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("page"), STEPWELL_MODEL="openai:gpt-4o", **model.as_every_provider) as server:
+    variables = {"STEPWELL_MODEL": "openai:gpt-4o", "REGION": "south", **model.as_every_provider}
+    with Server(tmp_path_factory.mktemp("page"), **variables) as server:
         yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def shared_tab(browser, server):
     """A new one costs more than most tests."""
     return Tab(browser.new_context(reduced_motion="reduce"), server)
@@ -37,3 +38,11 @@ def tab(shared_tab):
     shared_tab.faults.clear()
     yield shared_tab
     assert shared_tab.faults == []
+
+
+@pytest.fixture
+def own_tab(browser, server):
+    """For a test that signs out, or slows the network."""
+    with browser.new_context(reduced_motion="reduce") as context:
+        yield (tab := Tab(context, server))
+    assert tab.faults == []

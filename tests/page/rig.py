@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support import STEPWELL, stepwell
 
 TOKEN = "only-for-these-tests"
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("PAGE_PATIENCE_MS", 60_000))
 WIDE = {"width": 1280, "height": 720}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu", "--no-proxy-server"]
 
@@ -70,6 +70,7 @@ class Tab:
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("console", lambda said: "Content Security Policy" in said.text and self.faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(server.address) or self.faults.append(sent.url))
+        page.on("dialog", lambda dialog: dialog.accept())
         self.prompt, self.status = page.locator(".prompt"), page.get_by_role("status")
         self.outputs, self.banner = page.locator(".heap-view"), page.locator(".banner")
 
@@ -88,7 +89,7 @@ class Tab:
     def start(self, name, text=None, **body):
         if text is not None:
             self.write(name, text)
-        self.run = self.post("start", file=name, **body)["execution_id"]
+        self.run = self.post("start", file=name, **{"confirm": "destroy"} | body)["execution_id"]
         self.visit(run=self.run)
         self.stands_at("main:start")
 
@@ -98,6 +99,21 @@ class Tab:
         reply = self.page.request.post(f"{self.server.address}api/execute/{route}", data=body, headers=headers)
         assert reply.ok, reply.text()
         return reply.json()
+
+    def get(self, path):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return self.page.request.get(f"{self.server.address}api/{path}", headers=headers).json()
+
+    def delay(self, milliseconds):
+        """Of every request."""
+        conditions = {"offline": False, "latency": milliseconds, "downloadThroughput": -1, "uploadThroughput": -1}
+        self.page.context.new_cdp_session(self.page).send("Network.emulateNetworkConditions", conditions)
+
+    def stored(self):
+        return self.page.evaluate("JSON.stringify([{...sessionStorage}, {...localStorage}])")
+
+    def entry(self, text):
+        return self.page.locator(".entry", has_text=text)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

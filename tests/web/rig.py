@@ -123,7 +123,8 @@ class Client(httpx.Client):
     def read(self, path, **query):
         return accepted(self.get(f"/api/{path}", params=query))
 
-    def start(self, markdown=None, **body):
+    def start(self, markdown=None, confirm="destroy", **body):
+        body |= {"confirm": confirm} if confirm else {}
         given = {} if markdown is None else {"markdown": textwrap.dedent(markdown).lstrip("\n")}
         return Run(self, accepted(self.send_json("start", **given, **body))["execution_id"])
 

@@ -101,11 +101,11 @@ def test_inputs_stay_text_and_missing_ones_are_asked_for(owner):
     assert (state["status"], outputs(state)[-1]) == ("completed", "west\n")
 
 
-@pytest.mark.parametrize("confirm, asks_at", [("change", "work:step_1"), (None, "work:step_2"), ("never", None)])
+@pytest.mark.parametrize("confirm, asks_at", [(None, "work:step_1"), ("destroy", "work:step_2"), ("never", None)])
 def test_confirm(owner, tmp_path, confirm, asks_at):
     steps = book(f"touch {tmp_path}/made", f"rm {tmp_path}/made")
-    question = owner.start(steps, **{"confirm": confirm} if confirm else {}).step("continue")["question"]
-    assert (question and question["step"], (tmp_path / "made").exists()) == (asks_at, confirm is None)
+    question = owner.start(steps, confirm).step("continue")["question"]
+    assert (question and question["step"], (tmp_path / "made").exists()) == (asks_at, confirm == "destroy")
 
 
 def test_stepping_is_consent_but_not_to_destroy(owner, tmp_path):
@@ -189,7 +189,7 @@ def test_stepping_back_is_a_view_and_runs_nothing_again(owner):
         True,
     )
     state = run.step()
-    assert (place(state), state["viewing"], state["seq"]) == ("check:step_2", None, present["seq"])
+    assert (place(state), state["viewing"], state["heap"]) == ("check:step_2", None, present["heap"])
 
 
 @pytest.mark.parametrize("ending, live", [("close", True), ("continue", False)])

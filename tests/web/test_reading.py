@@ -134,7 +134,14 @@ def test_openapi_describes_every_route_and_the_replies_fit(server, owner, bob):
     write(server.folder / "described.md", book("Run `echo a` and save as **a**.", "false", "rm -f none", "echo b"))
     run = owner.start(file="described.md")
     key = next(iter(run.step("continue")["heap"]["tool_outputs"]))
+    form = owner.start(book("echo <name> $API_TOKEN"), inputs={"API_TOKEN": "hunter2hunter2"})
+    form.step("continue", forms=True)
     replies = {
+        "preview": form.do("preview", values={"name": "x"}),
+        "reveal": form.do("reveal", secret="API_TOKEN"),
+        "pasted_runbook": accepted(owner.post("/api/runbook", json={"markdown": BOOK})),
+        "run_share": accepted(owner.post(f"/api/runs/{run.id}/share", json={"user": "bob", "access": "watch"})),
+        "run_omissions": run.read("not-done"),
         "start": owner.send_json("start", markdown=BOOK).json(),
         "state": owner.read(f"execute/state/{run.id}"),
         "evaluate": run.do("evaluate", expression="a"),
@@ -154,7 +161,7 @@ def test_openapi_describes_every_route_and_the_replies_fit(server, owner, bob):
     for operation in (operation for methods in paths.values() for operation in methods.values()):
         assert (operation["security"], set(operation["responses"])) == ([{"token": []}], {"200", "4XX"})
         ((kind, content),) = operation["responses"]["200"]["content"].items()
-        if kind != "text/event-stream":
+        if kind == "application/json":
             shape = getattr(shapes, content["schema"]["$ref"].rpartition("/")[2])
             shape.model_validate(replies.pop(operation["operationId"]), strict=True)
     assert replies == {}

@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Any
 
 from stepwell.engine.places import Place
 from stepwell.engine.text import BadInput
@@ -16,17 +19,26 @@ SCRIPT_OR_VERB = re.compile(r"\S+\.neuro|#\d+:(?!step_\d)\S+")
 NOTHING_TO_RUN = re.compile(r"|%%.*|else|finally|except\b.*|end(if|for|while|fork|try)", re.IGNORECASE)
 
 
-class Breakpoint(NamedTuple):
-    id: str  # as the state view lists it: `verify_dns`, `verify_dns:step_1`, `21` or `other.md:21`
+@dataclass(frozen=True)
+class Breakpoint:
+    id: str = field(compare=False)  # as the state view lists it: `verify_dns`, `verify_dns:step_1`, `21`, `other.md:21`
     procedure: str = ""
     step: str = ""
     line: int = 0  # also known for a procedure or step of the main runbook, so that an editor can mark it
-    file: str = ""
-    condition: str = ""
+    file: str = field(default="", compare=False)
+    condition: str = field(default="", compare=False)
+    path: str = ""  # the file's real path, by which it is told from others of its name
+    path_of: Callable[[str], str] = field(default=str, compare=False, repr=False)  # the same, of a step's file
+
+    def view(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "path_of"}
+
+    def is_in(self, file: str) -> bool:
+        return self.path_of(file) == self.path
 
     def hit(self, place: Place, entered: set[str]) -> bool:
         """`entered` names the procedures whose first step this is."""
-        if self.line and PurePath(place.file).name != PurePath(self.file).name:
+        if self.line and not self.is_in(place.file):
             return False
         if self.step:
             return (place.procedure, place.step) == (self.procedure, self.step) and not place.inner
@@ -41,8 +53,16 @@ def real_file(directory: Path, file: str) -> Path:
     return Path(os.path.realpath(bundled if file == BUNDLED + bundled.name and bundled.exists() else directory / file))
 
 
-def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
-    """Raises BadInput if the program has no such place, or the condition is no expression."""
+def path_of(launch: Launch, file: str) -> str:
+    """The real path of a step's file, or none for a program that came as text."""
+    return launch.path if file == launch.source.file else str(real_file(launch.directory, file))
+
+
+def parse(launch: Launch, spec: str, condition: str = "", within: Launch | None = None) -> Breakpoint:
+    """Raises BadInput if the program has no such place, or the condition is no expression.
+
+    `within` is the program that runs, if it is another one, which calls this.
+    """
     if condition:
         from stepwell.runbook.expressions import parse as parse_expression
 
@@ -50,23 +70,29 @@ def parse(launch: Launch, spec: str, condition: str = "") -> Breakpoint:
             parse_expression(condition)
         except ValueError as error:
             raise BadInput(f"the condition is not a valid expression: {error}") from None
-    spec, own = spec.strip(), launch.source.file
+    made = _place(launch, spec.strip())
+    path = path_of(launch, made.file) if made.line else ""
+    return replace(made, condition=condition, path=path, path_of=cache(partial(path_of, within or launch)))
+
+
+def _place(launch: Launch, spec: str) -> Breakpoint:
+    own = launch.source.file
     if found := LINE.fullmatch(spec):
         file, line = found[1] or own, int(found[2])
         if _is_own(launch, file):
-            return _on_line(launch, line)._replace(condition=condition)
-        return _elsewhere(launch, file, line)._replace(id=spec, condition=condition)
+            return _on_line(launch, line)
+        return replace(_elsewhere(launch, file, line), id=spec)
     if launch.program is None or SCRIPT_OR_VERB.fullmatch(spec):  # what will be called is not known beforehand
         if not (named := re.fullmatch(r"(\S+?)(?::(step_\d+))?", spec)):
             raise BadInput(f"{spec!r} is neither a line nor the name of a script or verb")
         name = PurePath(spec).name if spec.endswith(".neuro") else named[1]
-        return Breakpoint(spec, name, named[2] or "", condition=condition)
+        return Breakpoint(spec, name, named[2] or "")
     from stepwell.runbook.analysis import locate
 
     procedure, step = locate(launch.program, spec.removesuffix(":start"))
     if step is None:
-        return Breakpoint(procedure.id, procedure.id, line=procedure.line, file=own, condition=condition)
-    return Breakpoint(f"{procedure.id}:{step.id}", procedure.id, step.id, step.line, own, condition)
+        return Breakpoint(procedure.id, procedure.id, line=procedure.line, file=own)
+    return Breakpoint(f"{procedure.id}:{step.id}", procedure.id, step.id, step.line, own)
 
 
 def require_step(launch: Launch, spec: str, standing: Place | None) -> None:
@@ -93,7 +119,7 @@ def _elsewhere(launch: Launch, file: str, line: int) -> Breakpoint:
         return Breakpoint(file, line=line, file=file)
     beside = Path(launch.path).parent / file
     path = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110 - Path's raises for a long name
-    return _on_line(from_file(path, launch.directory), line)
+    return _on_line(from_file(path.absolute(), launch.directory), line)
 
 
 def _on_line(launch: Launch, line: int) -> Breakpoint:

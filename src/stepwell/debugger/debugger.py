@@ -1,17 +1,17 @@
-"""Stepping, breakpoints, edits and recovery for one run. Like the driver, it is used on its event loop only."""
+"""Stepping, breakpoints and recovery for one run. Like the driver, it is used on its event loop only."""
 
 import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stepwell.debugger import breakpoints, evaluating, state
+from stepwell.debugger import breakpoints, evaluating, reloading
 from stepwell.debugger.breakpoints import Breakpoint
-from stepwell.debugger.evaluating import Evaluation
-from stepwell.debugger.state import Asking, Stop, Thread
+from stepwell.debugger.questions import Asking
 from stepwell.debugger.stepping import Motion, Stepper
+from stepwell.debugger.stopped import Refused, StoppedRun
 from stepwell.engine import inputs
 from stepwell.engine.effects.people import Question, Recover, Reply
-from stepwell.engine.frames import Frame, Variable
+from stepwell.engine.notices import Shown
 from stepwell.engine.places import Place
 from stepwell.engine.recovery import Recovery
 from stepwell.engine.signals import Failure
@@ -24,15 +24,11 @@ from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.resume import resuming, steering
 from stepwell.runtime.run import Attendance, Run
 from stepwell.store import RunInfo, Store
-from stepwell.store.events import Paused
+from stepwell.store.events import Paused, Record
 from stepwell.store.options import Options
 
 
-class Refused(Exception):
-    """A request that makes no sense in the state that the run is in. Nothing was changed."""
-
-
-class Debugger:
+class Debugger(StoppedRun):
     """A run starts paused. Methods that let it go return at once; await `stopped` for where it gets to.
 
     `actor` is the name under which the journal records a request. Questions wait in `asking` for `answer`, and
@@ -40,22 +36,16 @@ class Debugger:
     """
 
     sees_all = True
-    fills_forms = False
-    run: Run
+    fills_forms = False  # a front end that can show a form says so
 
     def __init__(self, store: Store, attendance: Attendance) -> None:
-        self.breakpoints: dict[str, Breakpoint] = {}
-        self.asking: Asking | None = None
-        self.reason = "entry"  # for the latest stop: entry, step, breakpoint, pause, question, error or end
-        self.viewing: past.View | None = None  # an earlier state, after stepping back
+        super().__init__()
         self.on_stop: list[Callable[[], None]] = []
         self._store = store
         self._attendance = attendance._replace(person=self)
-        self._still = asyncio.Event()
         self._questions = 0
         self._arrival: asyncio.Handle | None = None  # a stop that waits for its slice's notices to go out
         self._jump_ahead: tuple[str, str] | None = None  # a place, and who asked
-        self._resetting = False
 
     @classmethod
     def start(cls, store: Store, launch: Launch, options: Options, attendance: Attendance) -> "Debugger":
@@ -83,39 +73,6 @@ class Debugger:
             debugger._let_go()
             await debugger.stopped()
         return debugger
-
-    @property
-    def status(self) -> str:
-        if (closed := self.run.closed) is not None:
-            return {"completed": "completed", "failed": "error"}.get(closed.status, "paused")
-        if self.asking is not None:
-            return "error" if isinstance(self.asking.prompt.question, Recover) else "paused"
-        return "paused" if self._still.is_set() else "running"
-
-    @property
-    def task(self) -> Task:
-        """The one that stopped last, which stepping and evaluating act on unless another is named."""
-        machine = self.run.machine
-        assert machine.main is not None
-        others = (task for task in machine.tasks.values() if task is not machine.scheduler.aside)
-        return next(others, machine.main) if self._task.done else self._task
-
-    @property
-    def frame_left(self) -> Frame | None:
-        """That of MOO code which has failed. It is shown on top of the task's own, and no code runs in it."""
-        return self._stepper.frame_left(self.task) if self.asking and not self.run.closed else None
-
-    @property
-    def evaluation_asks(self) -> bool:
-        """The open question is that of code which was typed in, and `evaluate` waits for its answer."""
-        aside = self.run.machine.scheduler.aside
-        return aside is not None and self.asking is not None and self.asking.prompt.task == aside.id
-
-    def state(self) -> dict[str, Any]:
-        return state.view(self.run, self._position, self.breakpoints)
-
-    def threads(self) -> dict[int, Thread]:
-        return state.threads(self.run, self._position)
 
     async def stopped(self) -> None:
         """Until the run is paused, asks something, or has ended."""
@@ -155,22 +112,32 @@ class Debugger:
         if aside is None:
             self._let_go()
 
-    def answer(self, action: str, text: str = "", question: int | None = None, actor: str = "") -> None:
-        """With the question's id, an answer that comes late cannot land on the next one."""
-        asking = self.asking
-        if asking is None or asking.reply.done() or question not in (None, asking.id):
-            raise Refused("that question is no longer open" if question else "the run is not asking anything")
-        if action not in asking.prompt.actions:
-            raise BadInput(f"{action!r} is not one of the choices: {', '.join(asking.prompt.actions)}")
+    def answer(
+        self,
+        action: str,
+        text: str = "",
+        question: int | None = None,
+        actor: str = "",
+        values: Mapping[str, str] | None = None,
+    ) -> None:
+        """An option or a detour. With the question's id, an answer that comes late cannot land on the next one."""
+        asking = self._open_question(question)
+        if action not in (choices := (*asking.prompt.actions, *asking.prompt.detours)):
+            raise BadInput(f"{action!r} is not one of the choices: {', '.join(choices)}")
         task, aside = self.run.machine.tasks[asking.prompt.task], self.run.machine.scheduler.aside
         if aside not in (None, task):
             raise Refused("an evaluation is under way; wait for it to end, or interrupt it")
         self.asking = self.viewing = None
-        asking.reply.set_result(Reply(action, text, actor))
+        asking.reply.set_result(Reply(action, text, actor, values=dict(values) if values else None))
         if aside is not None:
             return
         if action in ("abort", "quit") and task is self.run.machine.main:  # its clean-ups run through
             self._stepper.set_out("continue", task)
+        elif action == "goto":  # as after a jump
+            self._stepper.stop_at_next(task)
+            self._stepper.by_hand = None
+        elif action in asking.prompt.detours:
+            self._stepper.take_detour(task, asking.prompt.question.place)
         elif isinstance(asking.prompt.question, Recover):
             self._stepper.stop_after_recovery(task, retrying=action in ("retry", "edit", "repair"))
         self._let_go()
@@ -213,18 +180,28 @@ class Debugger:
 
         return find
 
-    async def reset(self, actor: str = "") -> None:
-        """A fresh run of the same program, with the same breakpoints and memory. The old one stays in the store."""
+    async def reset(self, actor: str = "", reload: bool | Launch = False) -> None:
+        """A fresh run, with the same breakpoints and memory. The old one stays in the store.
+
+        It runs the same text, unless `reload` says to read the file again, or is what was read there.
+        """
         if self._resetting:
             raise Refused("the run is being reset")
+        launch = self.run.launch
+        if reload is not False:
+            launch = reloading.reloaded(launch, None if reload is True else reload)
         old, self._resetting = self.run, True
         try:
             await self.close()
         finally:
             self._resetting = False
-        launch = old.launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
+        launch = launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
         attendance = self._attendance._replace(actor=actor or self._attendance.actor)
         self._adopt(Run.start(self._store, launch, self._options, attendance))
+        if reload is not False:
+            self._place_breakpoints_again()
+        elif reloading.outdated(launch):
+            self.run.warn(f"{launch.source.file} has changed. This run has its old text; a reset can reload it.")
 
     async def close(self) -> None:
         """Let the run go as it stands. Unless it has ended, it can be resumed."""
@@ -241,53 +218,7 @@ class Debugger:
     def remove_breakpoint(self, spec: str) -> None:
         if self.breakpoints.pop(spec, None) is None:
             meant = breakpoints.parse(self.run.launch, spec)
-            self.breakpoints = {key: each for key, each in self.breakpoints.items() if each[1:5] != meant[1:5]}
-
-    def set_variable(self, name: str, value: Any, frame: int | None = None, actor: str = "") -> None:
-        """In the frame with this id; by default in the one that holds the name, else the top one."""
-        self._require_present()
-        if not name or name != name.strip():
-            raise BadInput(f"{name!r} is not a variable's name")
-        task, chosen = self._frame(frame)
-        if frame is None:
-            chosen = next((each for each in chosen.scopes() if name in each.variables), chosen)
-        masked = self.run.vault.consider(name, self.run.vault.reveal(value), "input")
-        self.run.driver.submit(inputs.Edit(task.id, chosen.id, name, masked), actor or self.run.actor)
-        if left := self._left(frame):  # a retry starts with the new value, so the old one must not hide it
-            left.variables.pop(name, None)
-
-    async def evaluate(self, text: str, frame: int | None = None, actor: str = "") -> Evaluation:
-        """An expression; or after `!` a shell command, after a backslash a .neuro command, after `;` MOO code.
-
-        In a view of the past and in a run that has ended there are only expressions, which are not journaled.
-        """
-        text = text.strip()
-        if (self.viewing or self.run.closed or self._left(frame)) and not text.startswith(evaluating.CODE_MARKS):
-            return evaluating.compute(self.run, text, self.variables(frame))
-        self._require_present()
-        return await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
-
-    def peek(self, text: str, frame: int | None = None) -> Any:
-        """A variable or an expression's value, for a watch or a hover. It runs nothing, and is not journaled."""
-        if text.startswith(evaluating.CODE_MARKS):
-            raise Refused("commands run only from the debug console")
-        known = self.variables(frame)
-        for name in (text, text.lstrip("$").strip("{}"), f"<{text}>"):
-            if name in known:
-                return known[name]
-        value, _, error = evaluating.compute(self.run, text, known)
-        if error:
-            raise BadInput(error)
-        return value
-
-    def variables(self, frame: int | None = None) -> dict[str, Variable]:
-        """All that an expression could name in this frame, uncut. The default is the top frame."""
-        if self.viewing is None:
-            task, chosen = self._frame(frame)
-            left = self._left(frame)
-            return evaluating.readable(self.run, chosen, task.shell.state) | (left.variables if left else {})
-        chosen = next((each for each in self.viewing.frame.chain() if each.id == frame), self.viewing.frame)
-        return evaluating.readable(self.run, chosen, self.viewing.shell)
+            self.breakpoints = {key: each for key, each in self.breakpoints.items() if each != meant}
 
     def kill(self, task: int, actor: str = "") -> None:
         """Its clean-ups, if it has any, run when the run goes on."""
@@ -317,16 +248,13 @@ class Debugger:
         assert run.machine.main is not None
         self.run, self._task, self._options = run, run.machine.main, run.policy.options
         self._stepper, self._actor = Stepper(run.machine, self._holds), run.actor
-        self.asking = self.viewing = self._jump_ahead = None
+        self.asking = self._viewing = self._jump_ahead = None
         run.driver.watch = self._watch
+        run.journal.listeners.append(self._note_prose)
+        self._passed_prose.clear()
         self._execution = asyncio.create_task(run.execute())
         self._execution.add_done_callback(lambda _: None if self._resetting else self._stop("end"))
         self._stop("entry")
-
-    @property
-    def _position(self) -> Stop:
-        frame = self.frame_left or self.task.frame
-        return Stop(self.status, self.reason, self.task, frame, self.asking, self.viewing)
 
     @property
     def _next_turn(self) -> Task | None:
@@ -339,6 +267,10 @@ class Debugger:
             self._hold(task)
             self._arrival = asyncio.get_running_loop().call_soon(self._stop, reason)
         return reason is not None
+
+    def _note_prose(self, record: Record) -> None:
+        if type(record.event) is Shown and record.event.place.prose.strip():
+            self._passed_prose.append(record.event.place.prose)
 
     def _pass_consent(self) -> None:
         place = self._stepper.by_hand
@@ -364,6 +296,7 @@ class Debugger:
         self.reason, self.run.driver.paused = reason, True
         if reason in ("step", "breakpoint") and self.run.closed is None:
             self.run.journal.record(Paused())
+        self._changed = self.run.journal.seq
         self._still.set()
         if self._jumps_ahead():
             return
@@ -381,36 +314,20 @@ class Debugger:
 
     def _let_go(self) -> None:
         self._pass_consent()
+        self._passed_prose.clear()
         self._still.clear()
         self.run.driver.paused = False
         self.run.driver.stir()
 
-    def _require_still(self, asking_is_fine: bool = False) -> None:
-        if self.run.closed is not None:
-            raise Refused("the run has ended; reset it to start again")
-        if self._resetting or not self._still.is_set() or self.run.machine.scheduler.aside is not None:
-            raise Refused("the run is running; wait for it to stop, or pause it")
-        if self.asking is not None and not asking_is_fine:
-            raise Refused(f"the run is waiting for an answer: {', '.join(self.asking.prompt.actions)}")
-
-    def _require_present(self) -> None:
-        self._require_still(asking_is_fine=True)
-        if self.viewing is not None:
-            raise Refused("this is a view of the past; continue returns to the present")
+    def _place_breakpoints_again(self) -> None:
+        earlier, self.breakpoints = self.breakpoints, {}
+        for each in earlier.values():
+            try:
+                self.set_breakpoint(each.id, each.condition)
+            except BadInput as error:
+                self.run.warn(f"The breakpoint at {each.id} is dropped: {error}")
 
     def _live(self, task: int | None) -> Task:
         if task is not None and task not in self.run.machine.tasks:
             raise BadInput(f"there is no task {task}")
         return self.task if task is None else self.run.machine.tasks[task]
-
-    def _left(self, number: int | None) -> Frame | None:
-        return left if (left := self.frame_left) and number in (None, left.id) else None
-
-    def _frame(self, number: int | None) -> tuple[Task, Frame]:
-        if number is None or self._left(number):
-            return self.task, self.task.frame
-        for task in (self.task, *self.run.machine.tasks.values()):
-            for frame in task.frame.chain():
-                if frame.id == number:
-                    return task, frame
-        raise BadInput(f"there is no frame {number}")

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Mapping
+from shlex import quote
 from typing import Any, NamedTuple
 
 from stepwell.engine import inputs
 from stepwell.engine.effects.shell import ShellState
-from stepwell.engine.frames import Frame, Variable
+from stepwell.engine.frames import Frame, Variable, as_text
 from stepwell.engine.notices import Printed, Remarked
 from stepwell.engine.places import Source
 from stepwell.engine.services import verdict
@@ -47,6 +48,14 @@ async def run_aside(run: Run, task: Task, frame: Frame, text: str, actor: str) -
     finally:
         run.journal.listeners.remove(listen)
     return Evaluation(aside.result, output, verdict(aside.signal)[1] if aside.done else "the run has stopped")
+
+
+def array_assignment(name: str, value: list[Any] | dict[str, Any]) -> str:
+    """The command that gives a bash array these items."""
+    if isinstance(value, list):
+        return f"!{name}=({' '.join(quote(as_text(item)) for item in value)})"
+    items = " ".join(f"[{quote(key)}]={quote(as_text(item))}" for key, item in value.items())
+    return f"!{name}=({items})"
 
 
 def readable(run: Run, frame: Frame, shell: ShellState) -> dict[str, Variable]:

@@ -4,7 +4,7 @@ import asyncio
 from typing import NoReturn
 
 from stepwell.debugger.debugger import Debugger
-from stepwell.debugger.state import Asking
+from stepwell.debugger.questions import Asking
 from stepwell.engine.effects.people import Question
 from stepwell.engine.notices import Request, StepBegan
 from stepwell.engine.signals import Failure

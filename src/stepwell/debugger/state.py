@@ -1,20 +1,19 @@
 """The state view: what every front end shows. It is plain JSON, and does not grow with the run."""
 
-import asyncio
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
 from stepwell.debugger.breakpoints import Breakpoint
-from stepwell.engine.effects.people import AskText, AskWhere, Consent, Recover, Reply
+from stepwell.debugger.questions import Asking, failure_view, question_view, recovery_view
+from stepwell.engine.effects.people import Recover
 from stepwell.engine.effects.shell import ShellState
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
-from stepwell.engine.signals import Abort, Failure
+from stepwell.engine.signals import Abort
 from stepwell.engine.tasks import Task
-from stepwell.history.moments import moment
+from stepwell.history.moments import narrate
 from stepwell.history.past import View
-from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.recent import ToolOutput
 from stepwell.runtime.run import Run
 from stepwell.store.events import timestamp
@@ -24,23 +23,6 @@ MOST_TASKS = 100
 DEEPEST_SEARCH = 2000  # stack entries, for loop state
 NOT_UNDONE = "This is a view of an earlier state. Nothing that the run did to the world has been undone."
 TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "list", dict: "map", type(None): "null"}
-CHOICES = {
-    "retry": "Run it again",
-    "edit": "Change it, and run that",
-    "skip": "Leave the step out and go on",
-    "manual": "Type its result yourself",
-    "abort": "End the run, after its clean-ups",
-    "repair": "Restore from git what it needs",
-    "explain": "Ask the model what went wrong",
-}
-
-
-class Asking(NamedTuple):
-    """A question that is open."""
-
-    id: int
-    prompt: Prompt
-    reply: "asyncio.Future[Reply]"
 
 
 class Thread(NamedTuple):
@@ -99,12 +81,13 @@ def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint]) -> dict[st
             "persistent_vars": {name: variable_view(each)["value"] for name, each in run.machine.memory.items()},
             "token_usage": run.usage.view(),
         },
-        "execution_history": run.recent.history(moment),
+        "execution_history": run.recent.history(narrate),
         "breakpoints": list(breakpoints),
-        "breakpoint_details": [each._asdict() for each in breakpoints.values()],
+        "breakpoint_details": [each.view() for each in breakpoints.values()],
         "error_state": _error_state(run, asking if failing else None),
-        "question": _question(asking) if asking and not failing else None,
+        "question": question_view(asking) if asking and not failing else None,
         "tasks": [_task(each, run) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
+        "secrets": sorted(run.vault.recorded),
         "viewing": None,
     }
     return present | past_view(stop.viewing) if stop.viewing else present
@@ -116,7 +99,7 @@ def past_view(earlier: View) -> dict[str, Any]:
         "task": earlier.task,
         "current_step": current_step(earlier.place, earlier.place.file),
         "stack": stack(earlier.frame, earlier.place, earlier.shell, {}),
-        "viewing": {"seq": earlier.seq, "timestamp": timestamp(earlier.at), "note": NOT_UNDONE},
+        "viewing": {"seq": earlier.seq, "timestamp": timestamp(earlier.at), "when": earlier.when, "note": NOT_UNDONE},
     }
 
 
@@ -131,12 +114,13 @@ def current_step(place: Place | None, file: str, procedure: str = "main") -> dic
         **{name: getattr(place, name) for name in ("file", "line", "kind", "inner", "section", "number", "total")},
         "end_line": place.end_line or place.line,
         "text": place.text[:LONGEST_VALUE],
+        "prose": place.prose,
     }
 
 
 def stack(top: Frame, place: Place | None, shell: ShellState, assigned: Mapping[str, float]) -> list[dict[str, Any]]:
     """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
-    frames = []
+    frames, nearer = [], set[str]()
     for frame in top.chain():
         variables, origin = dict(frame.variables), call_site(frame)
         if frame.caller is None:
@@ -146,13 +130,15 @@ def stack(top: Frame, place: Place | None, shell: ShellState, assigned: Mapping[
             {
                 "id": frame.id,
                 "procedure": frame.procedure,
-                "variables": {name: variable_view(each) for name, each in variables.items()},
+                "variables": {
+                    name: variable_view(each) | {"shadowed": name in nearer} for name, each in variables.items()
+                },
                 "return_address": origin.address if origin else frame.return_address,
                 "file": place.file if place else "",
                 "line": place.line if place else 0,
             }
         )
-        place = origin
+        place, nearer = origin, nearer | variables.keys()
     return frames[::-1]
 
 
@@ -223,54 +209,8 @@ def _tool_output(output: ToolOutput) -> dict[str, Any]:
 
 def _error_state(run: Run, asking: Asking | None) -> dict[str, Any] | None:
     if asking is not None and isinstance(question := asking.prompt.question, Recover):
-        prompt = asking.prompt
-        return _failure(question.failure, question.place) | {
-            "id": asking.id,
-            "task": prompt.task,
-            "output": prompt.output,
-            "editable": question.editable,
-            "advice": prompt.advice,
-            "suggestion": prompt.suggestion,
-            "options": [{"action": action, "description": CHOICES[action]} for action in prompt.actions],
-        }
+        return recovery_view(asking, question)
     if run.closed is not None and isinstance(ending := run.machine.ending, Abort):
         failed = run.machine.main.failed_state if run.machine.main else None
-        return _failure(ending.failure, failed.place if failed else None) | {"options": []}
+        return failure_view(ending.failure, failed.place if failed else None) | {"options": []}
     return None
-
-
-def _failure(failure: Failure, place: Place | None) -> dict[str, Any]:
-    return {
-        "kind": failure.kind,
-        "message": failure.message,
-        "command": failure.command,
-        "exit_code": failure.status,
-        "may_have_run": failure.may_have_run,
-        **_location(place),
-    }
-
-
-def _location(place: Place | None) -> dict[str, Any]:
-    return {"step": place.address, "file": place.file, "line": place.line} if place else {"step": None}
-
-
-def _question(asking: Asking) -> dict[str, Any]:
-    prompt = asking.prompt
-    common = {"id": asking.id, "task": prompt.task, "options": list(prompt.actions), "advice": prompt.advice}
-    match question := prompt.question:
-        case Consent():
-            details = {
-                "kind": "consent",
-                "text": " ".join(doubt.text for doubt in question.doubts) or f"This step is rated {question.risk}.",
-                "doubts": [doubt._asdict() for doubt in question.doubts],
-                "values": dict(question.values),
-                **{name: getattr(question, name) for name in ("command", "risk", "where", "editable")},
-            }
-        case AskWhere():
-            text = f"This belongs on {question.name}. Which command opens a shell there?"
-            details = {"kind": "where", "text": text, "name": question.name, "command": question.command}
-        case _:
-            assert isinstance(question, AskText)
-            fields = {name: getattr(question, name) for name in ("kind", "name", "default", "secret")}
-            details = {"text": question.prompt, **fields}
-    return common | details | _location(question.place)

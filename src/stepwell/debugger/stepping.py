@@ -25,23 +25,32 @@ class Stepper:
         self._start: Place | None = None
         self._leaving: set[Task] = set()  # each stands before a step at which it has stopped already
         self._retrying = False
+        self._returning: Place | None = None  # the step whose question comes again after a detour
+        self._known_tasks: set[int] | None = None  # those that there were when a step into began
+        self._followed: set[int] = set()  # the tasks that it started, until each comes to its first step
         self._sealed_frames: dict[int, Frame] = {}  # by task, if its latest step was in one
         # For each task, the latest frame in which it has begun a step.
         self._newest_frames = {task.id: task.frame.id for task in machine.tasks.values() if task.place}
 
     def set_out(self, motion: Motion, task: Task) -> None:
         self._aim(motion, task)
+        self._known_tasks = set(self._machine.tasks) if motion == "step_into" else None
+        self._followed = set() if motion == "continue" else self._followed
         self._leaving = {each for each in (task, self._machine.scheduler.peek()) if each and each.upcoming}
         self.by_hand = None if motion == "continue" else task.upcoming or self.by_hand
 
     def stop_at_next(self, task: Task) -> None:
         self._aim("step_into", task)
-        self._leaving = set()
+        self._leaving, self._returning = set(), None
 
     def stop_after_recovery(self, task: Task, retrying: bool) -> None:
         """The step that is tried again is no stop: the person has just asked for it."""
         self.stop_at_next(task)
         self._retrying = retrying and isinstance(task.entry, Recovery) and task.entry.failed.place is not None
+
+    def take_detour(self, task: Task, place: Place | None) -> None:
+        """Its steps are stepped like any others. The step that it left is no stop, since that asks again."""
+        self._task, self._returning, self.by_hand = task, place, None
 
     def reason(self, task: Task, place: Place, breakpoints: Iterable[Breakpoint]) -> str | None:
         """Why the task should stop before this step, if it should."""
@@ -56,10 +65,14 @@ class Stepper:
         if task is self._task and self._retrying:
             self._retrying = False
             return None
+        if task is self._task and place == self._returning:
+            self._returning = None
+            return None
         self._carry_consent(task, place)
+        followed = self._follows(task)
         if any(each.hit(place, entered) and self._holds(each, task) for each in breakpoints):
             return "breakpoint"
-        return "step" if self._arrived(task, place) else None
+        return "step" if followed or self._arrived(task, place) else None
 
     def frame_left(self, task: Task) -> Frame | None:
         """MOO code has left its frames by the time that its failure is put to a person, who needs what was in them."""
@@ -72,6 +85,15 @@ class Stepper:
         self._task, self._frame, self._start, self._retrying = task, task.frame, task.upcoming or task.place, False
         # From `main:start` there is nothing to step over yet.
         self._motion = "step_into" if self._start is None and motion == "step_over" else motion
+
+    def _follows(self, task: Task) -> bool:
+        """Stepping into a fork stops in the new task, as soon as that has its turn."""
+        if self._known_tasks is not None:
+            self._followed |= self._machine.tasks.keys() - self._known_tasks
+            self._known_tasks |= self._followed
+        followed = task.id in self._followed
+        self._followed.discard(task.id)
+        return followed
 
     def _carry_consent(self, task: Task, place: Place) -> None:
         """It covers a fence's own lines, and never a later round, a callee or another step with the same address."""

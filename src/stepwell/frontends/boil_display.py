@@ -10,7 +10,7 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from stepwell.boil import Account, Outcome, Progress, printable
+from stepwell.service.repairs import Account, Outcome, Progress, printable
 
 
 class Display:

@@ -1,19 +1,20 @@
 """A run as it stood before an earlier step. This is read from the journal, and nothing is run again."""
 
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from stepwell.engine.effects.shell import ShellResult, ShellState
-from stepwell.engine.frames import Frame
-from stepwell.engine.inputs import Aside
+from stepwell.engine.frames import Change, Frame, Variable
+from stepwell.engine.inputs import Aside, Edit
 from stepwell.engine.notices import Entered, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.places import Place
 from stepwell.store import RunInfo, Store
 from stepwell.store.checkpoints import Catalog, Decoder
 from stepwell.store.events import Record, Settled
 
-KINDS = (Aside, TaskBegan, Entered, StepBegan, StepEnded, TaskEnded, Settled)
+FARTHEST_BEGINNING = 10_000  # steps back, from a step's end
+KINDS = (Aside, Edit, TaskBegan, Entered, StepBegan, StepEnded, TaskEnded, Settled)
 PAGE = 50  # rows
 
 
@@ -24,6 +25,7 @@ class View(NamedTuple):
     place: Place
     frame: Frame
     shell: ShellState
+    when: str = "before"  # that step; or during, or after
 
 
 class Past:
@@ -51,8 +53,8 @@ class Past:
 
     def __call__(self, record: Record) -> None:
         event = record.event
-        for change in event.changes if isinstance(event, StepBegan | StepEnded | TaskEnded) else ():
-            change.apply(self._frames[change.frame].variables)
+        if isinstance(event, StepBegan | StepEnded | TaskEnded):
+            self.apply(event.changes)
         match event:
             case Aside(task):
                 self._next_host = task
@@ -71,16 +73,78 @@ class Past:
                 if self.latest is not None and self.latest.task == task:
                     self.latest = self.latest._replace(shell=self._shells[task])
 
+    def apply(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            if (frame := self._frames.get(change.frame)) is None:  # when looking ahead, it may have yet to be entered
+                continue
+            # An edit is told with its task's next step, and typed code may have changed the same variable before that.
+            held, new = frame.variables.get(change.name), change.variable
+            if not (self._hosts and held and new and 0 < new.at < held.at):
+                change.apply(frame.variables)
+
+    def overlay(self, edits: Iterable[Record]) -> None:
+        """Edits that no step has told of yet, unless typed code has changed the same variable since."""
+        for record in edits:
+            edit, frame = record.event, self._frames.get(record.event.frame)
+            if frame is not None and frame.variables.get(edit.name, Variable(None)).at <= record.at:
+                frame.variables[edit.name] = Variable(edit.value, True, record.at)
+
+    def shell_of(self, task: int) -> ShellState:
+        return self._shells.get(task, ShellState())
+
+    def is_typed(self, task: int) -> bool:
+        return task in self._hosts
+
 
 def view_at(store: Store, info: RunInfo, seq: int) -> View | None:
-    """At the step that began last, up to and including this event, with the variables as this event left them."""
-    for began in store.backwards(info, StepBegan, seq + 1):
+    """At the step that this event belongs to, or else the last one before it, with the variables as it left them."""
+    target = next(store.records(info, seq - 1, page=1), None)
+    for began in _beginnings(store, info, seq, target.event if target else None):
         past, records = Past.before(store, info, began.seq)
-        for record in takewhile(lambda record: record.seq <= seq, records):
+        view, edits, at = None, list[Record](), began.at
+        for record in records:
+            if record.seq > seq:
+                _settle(past, target, chain([record], records))
+                break
             past(record)
-        if past.latest is not None:  # or else that was a line typed into the paused run
-            return past.latest
+            view, at = past.latest if record.seq == began.seq else view, record.at
+            if isinstance(event := record.event, Edit):
+                edits.append(record)
+            elif isinstance(event, StepBegan | StepEnded) and view is not None and event.task == view.task:
+                edits.clear()  # it has told of them
+                if isinstance(event, StepEnded) and event.place == view.place:
+                    view = view._replace(when="after")
+        if view is not None and view.seq == began.seq:  # or else that was a line typed into the paused run
+            past.overlay(edits)
+            when = "during" if view.when == "before" and seq != view.seq else view.when
+            return view._replace(at=at, when=when, shell=past.shell_of(view.task))
     return None
+
+
+def _beginnings(store: Store, info: RunInfo, seq: int, event: object) -> Iterator[Record]:
+    """Those that could be of this event's step, latest first. A step's end may come long after those that it called."""
+    ended, task = event.place if isinstance(event, StepEnded) else None, getattr(event, "task", None)
+    latest = store.backwards(info, StepBegan, seq + 1)
+    for began in islice(latest, FARTHEST_BEGINNING):
+        if task in (None, began.event.task) and ended in (None, began.event.place):
+            yield began
+    yield from store.backwards(info, StepBegan, seq + 1)
+
+
+def _settle(past: Past, target: Record | None, later: Iterator[Record]) -> None:
+    """What an answer or typed code did to the variables is told only by later events."""
+    if target is None or not isinstance(event := target.event, Aside | Settled):
+        return
+    if isinstance(event, Aside):
+        for record in later:
+            past(record)
+            if isinstance(record.event, TaskEnded) and past.is_typed(record.event.task):
+                return
+        return
+    for notice in (record.event for record in later):
+        if isinstance(notice, StepBegan | StepEnded | TaskEnded) and notice.task == event.task:
+            past.apply(each for each in notice.changes if each.variable and each.variable.at <= target.at)
+            return
 
 
 def previous_view(store: Store, info: RunInfo, before: int) -> View | None:

@@ -1,7 +1,7 @@
 """What a live run keeps of its past. It is bounded, so a long run costs no more to show than a short one."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +49,6 @@ class Recent:
         self.answers: dict[tuple[int, str, str], tuple[Place, str]] = {}  # a person's, to choices and conditions
         self._asked: dict[int, Place] = {}
         self._steps: dict[int, Record] = {}  # the StepBegan of each task
-        self._worded: dict[int, dict[str, Any]] = {}  # moments by seq: every step of a debugger shows them all again
 
     def __call__(self, record: Record) -> None:
         event = record.event
@@ -79,7 +78,7 @@ class Recent:
                 self._answered(record, self._asked.pop(event.request), reply)
             case Settled() if event.request in self.outputs:
                 output = self.outputs[event.request]
-                output.ended, output.status = record.at, getattr(event.value, "status", 1 if event.failure else 0)
+                output.ended, output.status = record.at, _status(event)
                 output.add(collected(event.value))
                 if isinstance(event.value, ShellResult):
                     self.assigned |= dict.fromkeys(event.value.changes.variables, record.at)
@@ -92,9 +91,8 @@ class Recent:
             case _ if is_moment(record):
                 self.moments.append(record)
 
-    def history(self, moment: Callable[[Record], dict[str, Any]]) -> list[dict[str, Any]]:
-        self._worded = {record.seq: self._worded.get(record.seq) or moment(record) for record in self.moments}
-        return list(map(dict.copy, self._worded.values()))
+    def history(self, narrate: Callable[[Iterable[Record]], list[dict[str, Any]]]) -> list[dict[str, Any]]:
+        return narrate(self.moments)
 
     def last_output(self, task: int) -> str:
         """The end of what the task's current step has printed."""
@@ -140,3 +138,10 @@ def _keep(latest: dict[tuple[int, str, str], Any], task: int, place: Place, valu
     latest[key] = value
     if len(latest) > REMEMBERED:
         del latest[next(iter(latest))]
+
+
+def _status(settled: Settled) -> int | None:
+    """Of a command that was cut off, none is known."""
+    if settled.failure is None:
+        return getattr(settled.value, "status", 0)
+    return None if settled.failure.may_have_run else 1

@@ -3,30 +3,35 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.breakpoints import Breakpoint, real_file
 from stepwell.debugger.breakpoints import parse as parse_breakpoint
 from stepwell.debugger.evaluating import CODE_MARKS, Evaluation
-from stepwell.debugger.state import LONGEST_VALUE, NOT_UNDONE, Asking, Thread, call_site, variable_view
+from stepwell.debugger.questions import Asking, menu
+from stepwell.debugger.reloading import reloaded
+from stepwell.debugger.state import LONGEST_VALUE, NOT_UNDONE, Thread, call_site, variable_view
 from stepwell.debugger.stepping import Motion
 from stepwell.engine.frames import Frame, Variable, as_number
-from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.launch.launching import Launch, check_values
 from stepwell.runtime.run import Attendance
+from stepwell.service import history
 from stepwell.service.runs import StoredRun
 from stepwell.store import Store
 from stepwell.store.options import Options
 
 __all__ = [
     "CODE_MARKS", "LONGEST_VALUE", "NOT_UNDONE", "Asking", "Breakpoint", "Debugger", "Evaluation", "Frame", "Motion",
-    "Refused", "Thread", "Variable", "call_site", "check_expression", "parse_breakpoint", "places", "real_file",
-    "resume", "resume_options", "reverse_continue", "start", "typed_value", "variable_view",
+    "Refused", "Thread", "Variable", "call_site", "check_expression", "menu", "parse_breakpoint", "places", "real_file",
+    "reloaded", "resume", "resume_options", "reverse_continue", "save_report", "start", "typed_value", "variable_view",
 ]  # fmt: skip
 
 
 def start(launch: Launch, options: Options, attendance: Attendance, store: Store | None = None) -> Debugger:
     """A new run, paused at `main:start`."""
+    check_values(launch.program, launch.variables)
     return Debugger.start(store or Store(), launch, options, attendance)
 
 
@@ -37,6 +42,7 @@ def resume_options(stored: StoredRun) -> Options:
 
 async def resume(stored: StoredRun, options: Options, attendance: Attendance, variables: Mapping[str, Any]) -> Debugger:
     """The run paused where it stood, at its failure if it had one. Nothing is performed."""
+    check_values(stored.launch.program, variables)
     return await Debugger.resume(stored.store, stored.info, attendance, variables, options)
 
 
@@ -44,6 +50,13 @@ def reverse_continue(debugger: Debugger) -> bool:
     """View the latest earlier step that has a breakpoint, or else the first step. Returns whether it has one."""
     debugger.step_back()
     return rewinding.rewind(debugger)
+
+
+def save_report(debugger: Debugger, path: Path) -> None:
+    """Of the run so far."""
+    run = debugger.run
+    run.journal.secure()
+    history.save_report(run.info.id, None, path, run.store)
 
 
 def places(debugger: Debugger) -> dict[str, list[str]]:

@@ -16,6 +16,7 @@ __all__ = [
     "Forbidden",
     "Halt",
     "Invalid",
+    "NeedsSecrets",
     "NotFound",
     "RequestError",
     "StoreError",
@@ -51,6 +52,16 @@ class NotFound(RequestError):
 
 class Conflict(RequestError):
     """The run is not in a state for this."""
+
+
+class NeedsSecrets(Conflict):
+    """A stored run cannot be taken up until these are given again."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(
+            f"the run needs secrets that are never stored: {', '.join(names)}. Resume it with them", "inputs"
+        )
+        self.names = names
 
 
 class TooManyRuns(RequestError):

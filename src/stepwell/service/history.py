@@ -1,13 +1,17 @@
 """Stored runs: listing them, reporting on them, and pruning them."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from stepwell.engine.text import BadInput
 from stepwell.store import RunInfo, Store
 
-__all__ = ["Pruned", "RunInfo", "latest", "prune", "save_report"]
+__all__ = ["Pruned", "RunInfo", "latest", "prune", "report_text", "save_report"]
+
+
+SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".xml": "junit"}
 
 
 class Pruned(NamedTuple):
@@ -21,12 +25,21 @@ def latest(limit: int) -> list[RunInfo]:
     return Store(looking=True).runs(limit)
 
 
-def save_report(run_id: str | None, form: str, path: Path | None, store: Store | None = None) -> None:
-    """To a file, or else to stdout."""
+def save_report(run_id: str | None, form: str | None, path: Path | None, store: Store | None = None) -> None:
+    """To a file, or else to stdout. By default, in the format that the file's name says, or else in Markdown."""
     from stepwell.history import report
 
     store = store or Store(looking=True)
-    report.save(store, store.find(run_id), form, path)
+    report.save(store, store.find(run_id), form or SUFFIXES.get(path.suffix.lower() if path else "", "md"), path)
+
+
+def report_text(run_id: str | None, form: str) -> str:
+    from stepwell.history import report
+
+    if form not in report.WRITERS:
+        raise BadInput(f"the format must be one of {', '.join(report.WRITERS)}")
+    with closing(Store(looking=True)) as store:
+        return "".join(report.render(store, store.find(run_id), form))
 
 
 def prune(run_ids: Sequence[str], age: float, unfinished: bool, dry_run: bool) -> Pruned:

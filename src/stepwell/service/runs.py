@@ -1,10 +1,12 @@
 """Starting a run, and taking up a stored one. Call these on the event loop that is to drive it."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
+from stepwell.engine.notices import TaskBegan, TaskEnded
 from stepwell.engine.places import Source
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch import launching
@@ -27,9 +29,31 @@ from stepwell.store.options import Options
 from stepwell.store.usage import Tally
 
 __all__ = [
-    "WHOLE", "Attendance", "Launch", "Options", "Part", "Run", "Store", "StoredRun", "Tally", "addressed", "chosen",
-    "dry_run", "final_variables", "for_prompt", "from_file", "from_text", "home", "missing_callees", "read_hosts",
-    "read_variables", "relaunch", "start", "unused",
+    "WHOLE",
+    "Attendance",
+    "Launch",
+    "Options",
+    "Part",
+    "Run",
+    "Store",
+    "StoredRun",
+    "Tally",
+    "addressed",
+    "chosen",
+    "dry_run",
+    "final_variables",
+    "for_prompt",
+    "from_file",
+    "from_text",
+    "home",
+    "host_results",
+    "missing_callees",
+    "openers",
+    "read_hosts",
+    "read_variables",
+    "relaunch",
+    "start",
+    "unused",
 ]  # fmt: skip
 
 
@@ -77,6 +101,27 @@ def final_variables(run: Run) -> dict[str, Any]:
     assert main is not None
     frame = main.failed_state.frame if main.failed_state else main.frame
     return {name: each.value for name, each in readable(run, frame, main.shell.state).items()}
+
+
+def host_results(run: Run) -> dict[str, str]:
+    """For a run on several hosts, how it went on each: success, failed, killed, unfinished or not started."""
+    hosts = run.launch.source.options.get("hosts", ())
+    results, names = dict.fromkeys(hosts if len(hosts) > 1 else (), "not started"), {}
+    for record in run.store.records(run.info, kinds=(TaskBegan, TaskEnded)) if results else ():
+        if isinstance(event := record.event, TaskBegan):
+            names[event.task] = event.name
+        if (host := names.get(event.task)) in results:
+            results[host] = getattr(event, "result", "unfinished")
+    return results
+
+
+def openers(hosts: Path | Sequence[str]) -> list[str]:
+    """The commands that open a shell on each host of a hosts file, or of a list of names."""
+    if isinstance(hosts, Path):
+        return read_hosts(hosts)
+    if (odd := next((host for host in hosts if not re.fullmatch(r"\w[\w@.:%-]*", host)), None)) is not None:
+        raise BadInput(f"{odd!r} is not a host name")
+    return [f"ssh {host}" for host in hosts]
 
 
 class StoredRun:

@@ -70,6 +70,12 @@ class Paused(NamedTuple):
     """A debugger stopped before a step, which is where a run that then crashes is taken up."""
 
 
+class Viewed(NamedTuple):
+    """A debugger's view went to an earlier event, or with 0 back to the present."""
+
+    seq: int
+
+
 class Steered(NamedTuple):
     """Someone moved or stopped a run that several people can drive. That is no input, so nothing else says who."""
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import weakref
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing, suppress
 from copy import deepcopy
 from typing import Any, Self, Unpack
@@ -10,11 +10,11 @@ from typing import Any, Self, Unpack
 from stepwell.frontends.api.errors import Error, public_errors
 from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
-from stepwell.frontends.api.settings import Settings, as_json, prepare
+from stepwell.frontends.api.settings import Settings, as_json, prepare, prepare_again
 from stepwell.frontends.api.worker import Worker
-from stepwell.service import debugging
+from stepwell.service import debugging, progress
 from stepwell.service.debugging import CODE_MARKS, Evaluation
-from stepwell.service.runs import Attendance, Store
+from stepwell.service.runs import Attendance, Store, StoredRun
 
 
 class Debugger:
@@ -24,20 +24,29 @@ class Debugger:
     the run is paused; a command that is under way then goes on.
     """
 
-    def __init__(self, program: Runnable, **settings: Unpack[Settings]) -> None:
+    def __init__(self, program: Runnable, *, forms: bool = False, **settings: Unpack[Settings]) -> None:
         with public_errors():
-            launch, options = prepare(program, settings, confirm="destroy")
-        self._output = output = Output(settings.get("echo"))
-        self._worker = worker = Worker()
-        weakref.finalize(self, worker.close)  # also at exit, so that no shell is left behind
+            launch, options = prepare(program, settings)
 
-        def start() -> debugging.Debugger:
-            store = worker.clean_ups.enter_context(closing(Store()))
-            debugger = debugging.start(launch, options, Attendance(listener=output), store)
-            worker.clean_ups.push_async_callback(debugger.close)
-            return debugger
+        async def start(store: Store, attendance: Attendance) -> debugging.Debugger:
+            return debugging.start(launch, options, attendance, store)
 
-        self._debugger = worker.call(start)
+        self._open(start, forms, settings)
+
+    @classmethod
+    def resume(cls, run_id: str | None = None, *, forms: bool = False, **settings: Unpack[Settings]) -> Self:
+        """A stored run, by default the latest, paused where it stood."""
+
+        async def take_up(store: Store, attendance: Attendance) -> debugging.Debugger:
+            if settings.get("cwd") is not None:
+                raise Error("a run that is resumed in the debugger keeps its directory")
+            stored = StoredRun(run_id, store)
+            launch, options = prepare_again(stored.launch, debugging.resume_options(stored), settings)
+            return await debugging.resume(stored, options, attendance, launch.variables)
+
+        resumed = cls.__new__(cls)
+        resumed._open(take_up, forms, settings)
+        return resumed
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +64,11 @@ class Debugger:
         return self._worker.call(lambda: deepcopy(self._debugger.state()))
 
     @property
+    def id(self) -> str:
+        """That of the stored run."""
+        return self._debugger.run.info.id
+
+    @property
     def status(self) -> str:
         """paused, running, error or completed."""
         return self._worker.call(lambda: self._debugger.status)
@@ -69,6 +83,11 @@ class Debugger:
         """What the run has printed so far."""
         return self._output.text
 
+    @property
+    def not_done(self) -> list[dict[str, Any]]:
+        """The page's steps that have not succeeded so far, each with the reason."""
+        return self._worker.call(lambda: progress.not_done(self._debugger.run.store, self._debugger.run.info))
+
     def step_over(self, *, timeout: float | None = None) -> None:
         self._go(lambda: self._debugger.step("step_over"), timeout)
 
@@ -81,9 +100,20 @@ class Debugger:
     def continue_(self, *, timeout: float | None = None) -> None:
         self._go(lambda: self._debugger.step("continue"), timeout)
 
-    def answer(self, choice: str, text: str = "", *, timeout: float | None = None) -> None:
-        """One of the options in the state's `question` or `error_state`."""
-        self._go(lambda: self._debugger.answer(choice, str(text)), timeout)
+    def answer(
+        self, choice: str, text: str = "", *, values: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> None:
+        """One of the options or detours in the state's `question` or `error_state`. `values` fill its `fields`."""
+        texts = {name: str(value) for name, value in (values or {}).items()}
+        self._go(lambda: self._debugger.answer(choice, str(text), values=texts), timeout)
+
+    def preview(self, values: Mapping[str, str]) -> str:
+        """The open form's command, as it would run with these values."""
+        return self._worker.call(lambda: self._debugger.preview({name: str(each) for name, each in values.items()}))
+
+    def reveal(self, secret: str) -> str:
+        """The value of `[secret:NAME]`. The run's history says that it was asked for."""
+        return self._worker.call(lambda: self._debugger.reveal(secret))
 
     def jump(self, place: str | int) -> None:
         """Stop before that step, without running those in between."""
@@ -92,6 +122,10 @@ class Debugger:
     def step_back(self) -> None:
         """View the state before the previous step. Nothing is undone, and `continue_` returns to the present."""
         self._worker.call(self._debugger.step_back)
+
+    def reverse_continue(self) -> None:
+        """View the latest earlier step that has a breakpoint, or else the first step."""
+        self._worker.call(lambda: debugging.reverse_continue(self._debugger))
 
     def pause(self) -> None:
         self._worker.call(self._debugger.pause)
@@ -103,9 +137,9 @@ class Debugger:
     def kill(self, task: int) -> None:
         self._go(lambda: self._debugger.kill(task))
 
-    def reset(self) -> None:
-        """A fresh run, with the same breakpoints, inputs and memory."""
-        self._worker.wait_for(self._debugger.reset)
+    def reset(self, *, reload: bool = False) -> None:
+        """A fresh run, with the same breakpoints, inputs and memory. With `reload`, of the file as it is now."""
+        self._worker.wait_for(lambda: self._debugger.reset(reload=bool(reload)))
         self._worker.call(self._output.clear)
 
     def set_breakpoint(self, place: str | int, condition: str = "") -> None:
@@ -116,7 +150,7 @@ class Debugger:
 
     def set_variable(self, name: str, value: Any, *, frame: int | None = None) -> None:
         """`frame` is the `id` of one in the state's `stack`."""
-        self._worker.call(lambda: self._debugger.set_variable(name, as_json(value, "a value"), frame))
+        self._worker.wait_for(lambda: self._debugger.assign(name, as_json(value, "a value"), frame))
 
     def evaluate(self, expression: str, *, frame: int | None = None) -> Any:
         if expression.lstrip().startswith(CODE_MARKS):
@@ -129,6 +163,21 @@ class Debugger:
             raise Error("start a shell command with !, a .neuro command with a backslash, and MOO code with ;")
         return self._evaluation(code, frame).output
 
+    def _open(
+        self, begin: Callable[[Store, Attendance], Awaitable[debugging.Debugger]], forms: bool, settings: Settings
+    ) -> None:
+        self._output = output = Output(settings.get("echo"))
+        self._worker = worker = Worker()
+        weakref.finalize(self, worker.close)  # also at exit, so that no shell is left behind
+
+        async def opened() -> debugging.Debugger:
+            debugger = await begin(worker.clean_ups.enter_context(closing(Store())), Attendance(listener=output))
+            worker.clean_ups.push_async_callback(debugger.close)
+            debugger.fills_forms = forms
+            return debugger
+
+        self._debugger = worker.wait_for(opened)
+
     def _go(self, request: Callable[[], None], timeout: float | None = None) -> None:
         debugger = self._debugger
 
@@ -138,6 +187,7 @@ class Debugger:
                 await asyncio.wait_for(debugger.stopped(), timeout)
             except TimeoutError:
                 debugger.pause()
+            debugger.run.journal.secure()  # for a report, which reads the store
 
         try:
             self._worker.wait_for(until_stopped)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from stepwell.service.debugging import Refused
-from stepwell.service.errors import BadInput, StoreError
+from stepwell.service.errors import BadInput, Halt, StoreError
 
 
 class Error(Exception):
@@ -15,5 +15,5 @@ class Error(Exception):
 def public_errors() -> Iterator[None]:
     try:
         yield
-    except (BadInput, Refused, StoreError) as error:
+    except (BadInput, Halt, Refused, StoreError) as error:
         raise Error(str(error)) from None

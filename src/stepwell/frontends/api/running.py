@@ -1,18 +1,19 @@
 """A whole run in one call, with nobody to ask: `stepwell run` without a terminal."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Any, Literal, TextIO, Unpack
 
 from stepwell.frontends.api.errors import public_errors
 from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
-from stepwell.frontends.api.settings import Settings, prepare
+from stepwell.frontends.api.settings import Settings, prepare, prepare_again
 from stepwell.frontends.api.worker import Worker
-from stepwell.service import runs
-from stepwell.service.runs import Attendance, Store
+from stepwell.service import history, progress, runs
+from stepwell.service.runs import Attendance, Run, Store, StoredRun
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,8 @@ class Result:
     message: str  # why it did not complete
     output: str = field(repr=False)
     variables: dict[str, Any] = field(repr=False)
+    hosts: dict[str, str] = field(repr=False)  # how it went on each, if there were several
+    not_done: list[dict[str, Any]] = field(repr=False)
 
     @property
     def ok(self) -> bool:
@@ -39,17 +42,48 @@ def run(program: Runnable, **settings: Unpack[Settings]) -> Result:
     KeyboardInterrupt stops the command that is under way, and leaves the run to be resumed.
     """
     with public_errors():
-        launch, options = prepare(program, settings, confirm="change")
-    output, worker = Output(settings.get("echo")), Worker()
+        launch, options = prepare(program, settings)
+
+    async def start(store: Store, attendance: Attendance) -> Run:
+        return runs.start(launch, options, attendance, store)
+
+    return _execute(start, settings.get("echo"))
+
+
+def resume(run_id: str | None = None, *, reload: bool = False, **settings: Unpack[Settings]) -> Result:
+    """Go on with a stored run, by default the latest, as `run` would. `reload` takes up its edited file."""
+
+    async def take_up(store: Store, attendance: Attendance) -> Run:
+        stored = StoredRun(run_id, store)
+        launch, options = prepare_again(stored.launch, stored.options, settings)
+        return await stored.resume(options, attendance, launch.variables, launch.directory, reload)
+
+    return _execute(take_up, settings.get("echo"))
+
+
+def report(run_id: str | None = None, format: Literal["md", "html", "json", "junit"] = "md") -> str:
+    """A run's timeline, as `stepwell report` writes it."""
+    with public_errors():
+        return history.report_text(run_id, format)
+
+
+def _execute(begin: Callable[[Store, Attendance], Awaitable[Run]], echo: TextIO | None) -> Result:
+    output, worker = Output(echo), Worker()
 
     async def execute() -> Result:
-        store = worker.clean_ups.enter_context(closing(Store()))
-        run = runs.start(launch, options, Attendance(listener=output), store)
+        run = await begin(worker.clean_ups.enter_context(closing(Store())), Attendance(listener=output))
         execution = asyncio.create_task(run.execute())
         worker.clean_ups.push_async_callback(asyncio.wait, [execution])
         worker.clean_ups.callback(run.leave)
-        closed, variables = await execution, deepcopy(runs.final_variables(run))
-        return Result(id=run.info.id, **closed._asdict(), output=output.text, variables=variables)
+        closed = await execution
+        return Result(
+            id=run.info.id,
+            **closed._asdict(),
+            output=output.text,
+            variables=deepcopy(runs.final_variables(run)),
+            hosts=runs.host_results(run),
+            not_done=progress.not_done(run.store, run.info),
+        )
 
     with closing(worker):
         return worker.wait_for(execute)

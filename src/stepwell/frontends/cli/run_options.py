@@ -43,7 +43,7 @@ conduct = _all_of(
     click.option(
         "--confirm",
         type=click.Choice(["change", "destroy", "never"]),
-        help="The least risk that needs consent. Default: change, or destroy in a debugger.",
+        help="The least risk that needs consent. Default: change.",
     ),
     click.option("--yes", "-y", is_flag=True, help="--confirm destroy, and manual steps are printed, not awaited."),
     click.option("--read-only", is_flag=True, help="Run the steps that change nothing, and list the rest."),

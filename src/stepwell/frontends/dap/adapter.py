@@ -16,9 +16,10 @@ from stepwell.frontends.dap.configuration import Configuration, configuration
 from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.session import Session
 from stepwell.frontends.dap.sources import Sources
-from stepwell.service.debugging import Refused
+from stepwell.service import debugging
+from stepwell.service.debugging import Debugger, Refused
 from stepwell.service.errors import BadInput
-from stepwell.service.runs import Store
+from stepwell.service.runs import Attendance, Store, StoredRun
 
 Result = Body | Awaitable[Body | None] | None
 Handler = Callable[[Arguments], Result]
@@ -112,10 +113,13 @@ class Adapter:
         self._client.event("initialized")
         return dict.fromkeys(CAPABILITIES, True)
 
-    def _launch(self, arguments: Arguments) -> None:
+    def _launch(self, arguments: Arguments) -> Awaitable[None] | None:
         if self._session is not None:
             raise Refused("a program is launched already; restart it, or disconnect")
-        self._start(configuration(arguments), arguments)
+        if (wanted := configuration(arguments)).stored is not None:
+            return self._resume(wanted, wanted.stored, arguments)
+        self._start(wanted, arguments)
+        return None
 
     def _configuration_done(self, arguments: Arguments) -> None:
         if self._session is not None and not self._configured and self._session.debugger.run.closed is None:
@@ -131,6 +135,8 @@ class Adapter:
             raise Refused("nothing has been launched")
         latest = arguments.within("arguments") if "arguments" in arguments else self._launched_with
         wanted = configuration(latest)  # first, so that a slip in the edited file costs no run
+        if wanted.stored is not None:
+            wanted = wanted._replace(launch=debugging.reloaded(wanted.launch), stored=None, stop_on_entry=True)
         self._session.give_way()
         await self.close()
         self._session = None
@@ -148,10 +154,21 @@ class Adapter:
 
     def _start(self, wanted: Configuration, arguments: Arguments) -> None:
         self._store = self._store or Store()
+        self._set_environment(wanted)
+        self._attach(debugging.start(wanted.launch, wanted.options, Attendance(), self._store), wanted, arguments)
+
+    async def _resume(self, wanted: Configuration, stored: StoredRun, arguments: Arguments) -> None:
+        self._set_environment(wanted)
+        debugger = await debugging.resume(stored, wanted.options, Attendance(), wanted.launch.variables)
+        self._attach(debugger, wanted, arguments)
+
+    def _set_environment(self, wanted: Configuration) -> None:
         os.environ.clear()
         os.environ.update(self._environment | wanted.environment)
+
+    def _attach(self, debugger: Debugger, wanted: Configuration, arguments: Arguments) -> None:
         self._sources.learn(Path(wanted.launch.source.file))
-        self._session = Session(self._client, self._sources, self._marks, self._store, wanted)
+        self._session = Session(self._client, self._sources, self._marks, debugger, wanted)
         self._launched_with = arguments
         if self._configured:
             self._session.begin()

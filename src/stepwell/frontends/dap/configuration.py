@@ -8,8 +8,9 @@ import click
 from stepwell.frontends.cli import run_options
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.sources import existing_file, path_of
+from stepwell.service.debugging import resume_options
 from stepwell.service.errors import BadInput
-from stepwell.service.runs import Launch, Options
+from stepwell.service.runs import Launch, Options, StoredRun
 from stepwell.service.text import as_text
 
 
@@ -19,6 +20,7 @@ class Configuration(NamedTuple):
     environment: dict[str, str]
     debugging: bool
     stop_on_entry: bool
+    stored: StoredRun | None  # the run to take up, in place of a new one
 
 
 def configuration(given: Arguments) -> Configuration:
@@ -27,8 +29,11 @@ def configuration(given: Arguments) -> Configuration:
     words = [f"--{name}={value}" for name, value in (("cwd", folder), ("confirm", given.get("confirm", ""))) if value]
     flags = _flags([*words, *given.items("args", str)])
     _refuse_stray_flags(given, flags)
-    launch = run_options.launch_of(existing_file(Path(folder, path_of(given.need("program", str)))), flags)
-    base = Options(confirm="destroy") if debugging else Options(on_error="abort")
+    if (stored := _stored(given, flags)) is None:
+        launch = run_options.launch_of(existing_file(Path(folder, path_of(given.need("program", str)))), flags)
+        base = Options(on_error=None if debugging else "abort")
+    else:
+        launch, base = stored.launch._replace(variables=run_options.variables_of(flags)), resume_options(stored)
     environment = {name: as_text(value) for name, value in given.mapping("env").items()}
     if any(not name or "=" in name for name in environment):
         raise BadInput("a name in env is empty, or holds =")
@@ -38,7 +43,16 @@ def configuration(given: Arguments) -> Configuration:
         environment,
         debugging,
         given.get("stopOnEntry", False) and debugging,
+        stored,
     )
+
+
+def _stored(given: Arguments, flags: dict[str, Any]) -> StoredRun | None:
+    if not (run_id := given.get("resume", "")):
+        return None
+    if any(flags[name] for name in ("only", "start", "on", "hosts", "parallel", "max_failures")):
+        raise BadInput("a run that is resumed keeps its part of the runbook and its hosts")
+    return StoredRun(None if run_id == "latest" else run_id)
 
 
 def _flags(words: list[str]) -> dict[str, Any]:

@@ -2,15 +2,15 @@
 
 from collections import Counter
 
+from stepwell.frontends import typed_answers
 from stepwell.frontends.dap.client import Client
 from stepwell.frontends.terminal.display import Display
-from stepwell.frontends.terminal.questions import show_consent, show_failure, show_where
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.service.errors import BadInput
-from stepwell.service.events import AskText, AskWhere, Cancel, Consent, Prompt, Record, Recover, Settled, Wrote
+from stepwell.service.events import Cancel, Prompt, Record, Recover, Settled, Wrote
 
 MOST_OUTPUT = 2**20  # characters of one command's: an editor keeps all that it is sent
-WITH_TEXT = {"answer": "VALUE", "edit": "COMMAND", "manual": "RESULT"}
+WITH_TEXT = {"answer": "VALUE", "edit": "COMMAND", "manual": "RESULT", "choose": "NUMBERS"}
 
 
 class Console(Screen):
@@ -46,23 +46,13 @@ class Console(Screen):
 
     def put(self, prompt: Prompt) -> str:
         """Show a question, and sum it up in a line."""
-        match question := prompt.question:
-            case Recover():
-                show_failure(self, prompt._replace(output=""), question)  # the output is just above
-                self.say(f"  {choices(prompt.actions)}")
-                return self.style(question.failure.message)
-            case Consent():
-                lead = show_consent(self, prompt, question)
-            case AskWhere():
-                show_where(self, question)
-                lead = "Give a command that opens a shell there, such as ssh db1."
-            case _:
-                assert isinstance(question, AskText)
-                lead = self.style(question.prompt + ("" if question.default is None else f" [{question.default}]"))
-                if question.secret:
-                    self.say("  The editor shows and keeps what is typed here. A secret is safer in the environment.")
-        self.say(f"  {lead}\n  {choices(prompt.actions)}")
-        return lead
+        question = prompt.question
+        lead = typed_answers.show(self, prompt._replace(output=""))  # a failed command's is just above
+        if getattr(question, "secret", False):
+            self.say("  The editor shows and keeps what is typed here. A secret is safer in the environment.")
+        words = typed_answers.detour_words(prompt)
+        self.say(f"  {lead}\n  {choices(prompt.actions)}" + f" Or {', '.join(words)}." * bool(words))
+        return self.style(question.failure.message) if isinstance(question, Recover) else lead
 
 
 def choices(actions: tuple[str, ...]) -> str:
@@ -73,6 +63,8 @@ def choices(actions: tuple[str, ...]) -> str:
 def answer_in(line: str, prompt: Prompt) -> tuple[str, str] | None:
     """The action and its text, if the line is an answer. Only a whole word is: `y` and `n` may be variables."""
     word, text = [*line.split(maxsplit=1), "", ""][:2]
+    if word == "pick" and text and prompt.picks:
+        return typed_answers.read_pick(prompt, text)[:2]
     action = "skip" if word.lower() == "no" else word.lower()
     if action not in prompt.actions or (text and action not in WITH_TEXT):
         return None

@@ -10,7 +10,7 @@ from stepwell.frontends.dap.arguments import Arguments, require_storable
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.framing import Unreadable
 from stepwell.service.debugging import Refused
-from stepwell.service.errors import BadInput, StoreError
+from stepwell.service.errors import BadInput, Halt, StoreError
 
 # The editor sends these by itself, or shows their errors in place. Any other refusal deserves a notification.
 QUIET = ("evaluate", "threads", "stackTrace", "scopes", "variables", "exceptionInfo", "cancel")
@@ -69,7 +69,7 @@ class Dispatcher:
     def _refusing(self, message: Body) -> Iterator[None]:
         try:
             yield
-        except (BadInput, Refused, StoreError) as error:
+        except (BadInput, Halt, Refused, StoreError) as error:
             self._client.refuse(message, str(error), show=message.get("command") not in QUIET)
         except Exception as error:  # a bug in one request is no reason to drop a run
             self._client.refuse(message, f"internal error in stepwell: {error!r}", show=True)

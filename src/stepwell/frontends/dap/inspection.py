@@ -1,7 +1,7 @@
 """A stopped run as threads, frames, scopes and variables."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from stepwell.frontends.dap.arguments import Arguments, require_storable
@@ -27,7 +27,7 @@ class Holder(NamedTuple):
     """A scope, list or map that the editor can open. It is read anew each time, so an edit shows everywhere."""
 
     read: Callable[[], Any]
-    write: Callable[[Any, Any], None] | None = None  # takes a key and a value
+    write: Callable[[Any, Any], Awaitable[None]] | None = None  # takes a key and a value
 
 
 class Inspection:
@@ -57,9 +57,9 @@ class Inspection:
         number, debugger = arguments.need("frameId", int), self._debugger
         frame = self._find(number)[1]
 
-        def assign(name: str, value: Any) -> None:
+        async def assign(name: str, value: Any) -> None:
             holder = next((each for each in frame.scopes() if name in each.variables), frame)
-            debugger.set_variable(name, value, holder.id)
+            await debugger.assign(name, value, holder.id)
 
         def of_the_shell() -> dict[str, Any]:
             own = {name: each.value for name, each in self._find(number)[0].shell.variables.items() if each}
@@ -88,7 +88,7 @@ class Inspection:
         keys = _keys(held)[arguments.page("start", "count")]
         return {"variables": [{"name": str(key), **self._member(holder, key, held[key])} for key in keys]}
 
-    def set_variable(self, arguments: Arguments) -> Body:
+    async def set_variable(self, arguments: Arguments) -> Body:
         holder, name = self._holder(arguments), arguments.need("name", str)
         if holder.write is None:
             raise Refused("this can only be read")
@@ -96,7 +96,7 @@ class Inspection:
         key = next((each for each in _keys(held) if str(each) == name), name)
         if isinstance(held, list) and isinstance(key, str):
             raise BadInput(f"the list has no item {name}")
-        holder.write(key, _typed(arguments.need("value", str)))
+        await holder.write(key, _typed(arguments.need("value", str)))
         return self._member(holder, key, holder.read()[key])
 
     def result(self, value: Any, whole: bool = False) -> Body:
@@ -138,11 +138,11 @@ class Inspection:
             except (LookupError, TypeError):
                 return None
 
-        def write(inner: Any, new: Any) -> None:
+        async def write(inner: Any, new: Any) -> None:
             assert holder.write is not None
             changed = read().copy()  # values are shared with forks and the history
             changed[inner] = new
-            holder.write(key, changed)
+            await holder.write(key, changed)
 
         view = self._value_view(value, Holder(read, holder.write and write))
         # An edit of a value that was shown in part would drop the rest.

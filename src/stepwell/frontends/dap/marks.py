@@ -15,15 +15,6 @@ from stepwell.service.events import Place
 from stepwell.service.runs import Launch, from_file
 
 
-class InFile(Breakpoint):
-    """An editor means one file, by whatever path it is reached, and no other of the same name."""
-
-    is_here: Callable[[str], bool]
-
-    def hit(self, place: Place, entered: set[str]) -> bool:
-        return self.is_here(place.file) and super().hit(place._replace(file=self.file), entered)
-
-
 @dataclass
 class Mark:
     id: int
@@ -80,11 +71,12 @@ class Marks:
 
     def _place(self, file: Path | None, marks: list[Mark]) -> None:
         launch = cache(lambda: self._launch(file))
+        running = self._debugger.run.launch if self._debugger else None
         for mark in marks:
             mark.made, mark.problem = None, ""
             try:
                 if (found := launch()) is not None:
-                    mark.made = self._anchored(parse_breakpoint(found, mark.spec, mark.condition.strip()), file)
+                    mark.made = parse_breakpoint(found, mark.spec, mark.condition.strip(), running)
             except BadInput as error:
                 mark.problem = str(error)
 
@@ -96,13 +88,6 @@ class Marks:
         if file is None or (running and running.path == str(file)):
             return running
         return from_file(existing_file(file), file.parent)
-
-    def _anchored(self, made: Breakpoint, file: Path | None) -> Breakpoint:
-        if file is None:
-            return made
-        anchored = InFile(*made)
-        anchored.is_here = cache(lambda name: self._sources.located(name) == file)
-        return anchored
 
     def _install(self) -> None:
         if self._debugger is not None:

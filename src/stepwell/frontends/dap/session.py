@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Awaitable
+from pathlib import Path
 
+from stepwell.frontends import typed_answers
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.configuration import Configuration
@@ -12,16 +14,18 @@ from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.sources import Sources
 from stepwell.frontends.terminal.summary import summarize
 from stepwell.service import debugging
-from stepwell.service.debugging import CODE_MARKS, NOT_UNDONE, Motion, Refused
+from stepwell.service.debugging import CODE_MARKS, NOT_UNDONE, Debugger, Motion, Refused
 from stepwell.service.errors import BadInput
 from stepwell.service.events import Record, TaskBegan, TaskEnded
-from stepwell.service.runs import Attendance, Store
+from stepwell.service.progress import omissions_of
 
 NO_RESULT = {"result": "", "variablesReference": 0}
 
 
 class Session:
-    def __init__(self, client: Client, sources: Sources, marks: Marks, store: Store, wanted: Configuration) -> None:
+    def __init__(
+        self, client: Client, sources: Sources, marks: Marks, debugger: Debugger, wanted: Configuration
+    ) -> None:
         self._replaced = False
         self._client = client
         self._sources = sources
@@ -31,11 +35,12 @@ class Session:
         self._began = time.monotonic()
         self._threads: set[int] = set()
         self._arriving = ""  # the reason to give for the next plain stop
-        self.debugger = debugging.start(wanted.launch, wanted.options, Attendance(), store)
+        self._resumed = wanted.stored is not None
+        self.debugger = debugger
         self.inspection = Inspection(self.debugger, sources)
         self.debugger.run.journal.listeners += self._console.hear, self._track_tasks
         self.debugger.on_stop.append(self._stopped)
-        sources.folder = wanted.launch.directory
+        sources.folder, sources.own = wanted.launch.directory, (wanted.launch.source.file, wanted.launch.path)
         marks.attach(self.debugger, wanted.debugging)
 
     def begin(self) -> None:
@@ -44,7 +49,11 @@ class Session:
         console.say(console.style(f"{run.info.name}  run {run.info.id}"))
         for problem in run.launch.program.problems if run.launch.program else ():
             console.say(console.style(f"{run.launch.source.file}:{problem.line}: {problem.message}"))
-        self._thread_began(self.debugger.task.id)
+        for task in self.debugger.threads():
+            self._thread_began(task)
+        if self._resumed:  # it stays where it stood
+            self._stopped()
+            return
         self.debugger.step("step_into" if self._stop_on_entry else "continue")
         self._arriving = "entry" if self._stop_on_entry else ""
 
@@ -101,12 +110,27 @@ class Session:
         if asking is not None and (answer := answer_in(text, asking.prompt)):
             self.debugger.answer(*answer, asking.id)
             return self._went_on()
+        word, _, rest = text.partition(" ")
+        if word in typed_answers.DETOURS:
+            return self._detour(word, rest.strip())
         if text == "interrupt":
             self.debugger.interrupt()
             return self._went_on()
+        if word == ":reveal":  # in the reply alone, and not among the output
+            return {**NO_RESULT, "result": self._console.style(self.debugger.reveal(rest))}
+        if word == ":report" and rest.strip():
+            debugging.save_report(self.debugger, file := self._sources.folder / Path(rest.strip()).expanduser())
+            return {**NO_RESULT, "result": f"Saved {file}."}
         if asking is not None and getattr(asking.prompt.question, "secret", False):  # it may be the bare secret
             raise Refused(choices(asking.prompt.actions))
         return self._run(text, frame) if text else NO_RESULT
+
+    def _detour(self, word: str, text: str) -> Body:
+        if (asking := self.debugger.asking) is None:
+            raise Refused("the run is not asking anything")
+        if reply := typed_answers.read_detour(self._console, asking.prompt, word, text):
+            self.debugger.answer(reply.action, reply.text, asking.id, values=reply.values)
+        return self._went_on()
 
     async def _run(self, text: str, frame: int | None) -> Body:
         """What code prints, its result included, has gone to the console as it came."""
@@ -147,6 +171,8 @@ class Session:
     def _stopped(self) -> None:
         debugger, arriving, self._arriving = self.debugger, self._arriving, ""
         task = debugger.task
+        if debugger.run.closed is None and task.upcoming is not None:  # to step onto it is consent
+            self._console.display.show_prose(task.id, task.upcoming)
         if debugger.run.closed is not None:
             self._ended()
         elif debugger.asking is not None:
@@ -168,7 +194,8 @@ class Session:
         run = self.debugger.run
         assert run.closed is not None
         seconds, runbook = time.monotonic() - self._began, run.launch.program is not None
-        summarize(self._console.display, run.closed, run.info.id, seconds, run.usage, runbook)
+        omissions = omissions_of(run.store, run.info)
+        summarize(self._console.display, run.closed, run.info.id, seconds, run.usage, runbook, omissions=omissions)
         for task in sorted(self._threads):
             self._thread_ended(task)
         if not self._replaced:

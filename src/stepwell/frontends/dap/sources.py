@@ -36,6 +36,7 @@ def real(path: Path) -> Path:
 class Sources:
     def __init__(self, client: Arguments) -> None:
         self.folder = Path()  # the run's, in which a script's relative path starts
+        self.own = "", ""  # the launched file as its steps name it, and its path
         self.first_column = int(client.get("columnsStartAt1", True))
         self._line_offset = 0 if client.get("linesStartAt1", True) else 1
         self._uris = client.get("pathFormat", "path") == "uri"
@@ -58,7 +59,7 @@ class Sources:
 
     def located(self, file: str) -> Path:
         """The real path of a step's file."""
-        return real_file(self.folder, file)
+        return real(Path(self.own[1])) if file == self.own[0] else real_file(self.folder, file)
 
     def source(self, file: str) -> Body | None:
         """A verb, and code that was typed, have none."""

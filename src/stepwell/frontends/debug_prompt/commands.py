@@ -4,11 +4,13 @@ import re
 from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from stepwell.frontends import typed_answers
 from stepwell.frontends.debug_prompt import views
 from stepwell.frontends.debug_prompt.controls import Controls
-from stepwell.service.debugging import CODE_MARKS, Motion, Refused, typed_value
+from stepwell.service.debugging import CODE_MARKS, Asking, Motion, Refused, reverse_continue, save_report, typed_value
 from stepwell.service.errors import BadInput
 from stepwell.service.events import AskText, Consent
 
@@ -82,11 +84,11 @@ def _print(session: Controls, expression: str) -> None:
         session.evaluate(expression)
 
 
-def _set(session: Controls, argument: str) -> None:
+async def _set(session: Controls, argument: str) -> None:
     if not (found := ASSIGNMENT.fullmatch(argument)):
         raise BadInput("write it as: set NAME = VALUE")
     name, frame = found[1], session.focus.frame
-    session.debugger.set_variable(name, _value(found[2]), frame)
+    await session.debugger.assign(name, _value(found[2]), frame)
     if (variable := session.debugger.variables(frame).get(name)) is not None:
         session.screen.say(session.screen.style(f"{name} = {views.literal(variable.value)}"))
 
@@ -130,16 +132,57 @@ def _number(text: str) -> int:
     return int(text)
 
 
-async def _answer(action: str, session: Controls, text: str) -> None:
-    if (asking := session.shown_question) is None:
+def _reverse(session: Controls, _: str) -> None:
+    reverse_continue(session.debugger)
+
+
+async def _reset(session: Controls, argument: str) -> None:
+    if argument not in ("", "reload"):
+        raise BadInput("write it as: reset, or reset reload")
+    await session.reset(bool(argument))
+
+
+def _report(session: Controls, file: str) -> None:
+    save_report(session.debugger, Path(file).expanduser())
+    session.screen.say(session.screen.style(f"Saved {file}."))
+
+
+def _reveal(session: Controls, secret: str) -> None:
+    if session.keyboard is None:
+        raise Refused("a secret is revealed only on a terminal, since anything else may be a log")
+    session.screen.say(session.screen.style(session.debugger.reveal(secret)))
+
+
+def _asking(session: Controls) -> Asking:
+    if session.shown_question is None:
         raise Refused("the run is not asking anything")
+    return session.shown_question
+
+
+def _pick(session: Controls, text: str) -> None:
+    session.reply(asking := _asking(session), typed_answers.read_pick(asking.prompt, text))
+
+
+def _detour(word: str, session: Controls, text: str) -> None:
+    asking = _asking(session)
+    if reply := typed_answers.read_detour(session.screen, asking.prompt, word, text):
+        session.reply(asking, reply)
+
+
+async def _answer(action: str, session: Controls, text: str) -> None:
+    asking = _asking(session)
     prompt, question = asking.prompt, asking.prompt.question
     action = "quit" if action == "abort" and "quit" in prompt.actions else action
-    if action not in prompt.actions:
-        raise BadInput(f"the choices are: {views.choices(prompt)}")
-    if action == "answer" and not text and session.keyboard:
+    if action in ("answer", "choose") and not text and session.keyboard and (prompt.fields or action in prompt.actions):
         await session.ask_for_text(asking)
         return
+    if action == "answer" and isinstance(question, Consent) and prompt.fields:
+        raise BadInput("'answer' alone opens the form again, and 'yes' asks for each value in turn")
+    if action not in prompt.actions:
+        raise BadInput(f"the choices are: {views.choices(prompt)}")
+    if action == "manual" and not text and session.keyboard and getattr(question, "secret", False):
+        async with session.keyboard.recall():
+            text = await session.keyboard.line("  Its result: ", secret=True)
     if action == "edit" and not text and session.keyboard:
         async with session.keyboard.recall():
             text = await session.keyboard.edit(prompt.suggestion or getattr(question, "editable", "")) or ""
@@ -147,7 +190,7 @@ async def _answer(action: str, session: Controls, text: str) -> None:
             return
     if action == "answer" and not text and isinstance(question, AskText) and question.default is not None:
         text = question.default
-    elif action in ("answer", "edit") and not text:
+    elif action in ("answer", "edit", "choose") and not text:
         raise BadInput(f"write it as: {action} TEXT")
     session.debugger.answer(action, text, asking.id)
     if isinstance(question, Consent) and action in ("yes", "all"):
@@ -183,7 +226,8 @@ GROUPS = {
         ),
         Command(("interrupt",), "", "Stop the command that is under way", lambda s, _: s.debugger.interrupt()),
         Command(("back",), "", "View the state a step earlier; undoes nothing", lambda s, _: s.debugger.step_back()),
-        Command(("reset", "restart"), "", "Start afresh, with the same breakpoints", lambda s, _: s.reset()),
+        Command(("rc", "reverse"), "", "View the last breakpoint that was passed", _reverse),
+        Command(("reset", "restart"), "[reload]", "Start afresh; reload reads the file again", _reset),
         Command(("q", "quit", "exit"), "", "Leave the run as it stands, to be resumed", _quit),
     ),
     "Breakpoints": (
@@ -212,6 +256,8 @@ GROUPS = {
             "List what was done lately",
             lambda session, _: views.history(session.screen, session.debugger.state()["execution_history"]),
         ),
+        Command(("report",), "FILE", "Save the timeline: .md, .html, .json or .xml", _report),
+        Command(("reveal",), "SECRET", "Show a secret on this screen; the history says so", _reveal),
         Command(("h", "help", "?"), "[COMMAND]", "Show this", _help),
     ),
     "Answers": (
@@ -225,7 +271,14 @@ GROUPS = {
         Command(("explain",), "", "Ask the model what went wrong", partial(_answer, "explain")),
         Command(("answer",), "[TEXT]", "Give a value, or the command that opens a shell", partial(_answer, "answer")),
         Command(("here",), "", "This is the machine that the runbook means", partial(_answer, "here")),
+        Command(("leave",), "", "Go on in the shell around this one", partial(_answer, "leave")),
+        Command(("choose",), "[NUMBERS]", "Take these alternatives, by number or title", partial(_answer, "choose")),
+        Command(("pick",), "ROW [COLUMN]", "Take a value from the output above", _pick),
         Command(("abort",), "", "End the run, after its clean-ups", partial(_answer, "abort")),
+    ),
+    "Leaving the path, at a question": tuple(
+        Command((word,), argument, summary, partial(_detour, word))
+        for word, (_, argument, summary) in typed_answers.DETOURS.items()
     ),
 }
 COMMANDS = tuple(command for group in GROUPS.values() for command in group)

@@ -9,7 +9,8 @@ from prompt_toolkit.document import Document
 from stepwell.frontends.debug_prompt.commands import COMMANDS, CONDITION
 from stepwell.frontends.debug_prompt.focus import Focus
 from stepwell.frontends.shell.completion import LineCompleter, among, paths
-from stepwell.service.debugging import Debugger, places
+from stepwell.frontends.typed_answers import DETOURS
+from stepwell.service.debugging import Debugger, menu, places
 from stepwell.service.lines import registry_of
 
 
@@ -34,6 +35,10 @@ class DebugCompleter(Completer):
         takes = next((each.argument for each in COMMANDS if word in each.names), "")
         if takes.startswith(("EXPRESSION", "NAME")) or ("TEST" in takes and CONDITION.search(argument)):
             return among(self._variables(), name_so_far)
+        if word in DETOURS and (asking := self._debugger.asking):
+            return among([item.key for item in menu(asking.prompt, DETOURS[word][0])], argument.lstrip())
+        if takes == "FILE":
+            return paths(argument.lstrip())
         if "COMMAND" in takes:
             return _commands(argument.lstrip())
         return among(self._choices(takes, argument), argument.lstrip())
@@ -45,6 +50,8 @@ class DebugCompleter(Completer):
         debugger = self._debugger
         if takes == "NUMBER":
             return map(str, debugger.threads())
+        if takes == "SECRET":
+            return list(debugger.state()["secrets"])
         if takes == "[PLACE]":
             return debugger.breakpoints
         sections = places(debugger) if "PLACE" in takes else {}

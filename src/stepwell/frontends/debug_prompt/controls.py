@@ -11,6 +11,7 @@ from stepwell.frontends.shell.readers import Editor
 from stepwell.frontends.terminal.display import Display
 from stepwell.service.debugging import Asking, Debugger, Evaluation, Refused
 from stepwell.service.errors import Halt
+from stepwell.service.events import Reply
 from stepwell.service.listing.sources import Sources
 
 WIDEST_LINE = 100  # of a value, before it is spread over several
@@ -46,13 +47,13 @@ class Controls(PromptedSession):
             text = views.literal(value, indent=2)
         self.screen.say(self.screen.style(text))
 
-    async def reset(self) -> None:
+    async def reset(self, reload: bool) -> None:
         old, unfinished = self.debugger.run, self.debugger.run.closed is None
         self.display, self._began, self._summarized = Display(self.screen), time.monotonic(), False
-        await self.debugger.reset()
+        await self.debugger.reset(reload=reload)
         if unfinished:
             self.screen.say(self.screen.style(f"Run {old.info.id} is left as it stood. Nothing is undone.", dim=True))
-        self._sources.forget_called(self.debugger.run)
+        self._sources.follow_reset(self.debugger.run, reload)
         self.introduce(self.debugger.run)
 
     async def ask_for_text(self, asking: Asking) -> None:
@@ -69,7 +70,10 @@ class Controls(PromptedSession):
         if typing.cancelled() or isinstance(typing.exception(), Halt):
             self.screen.say(f"\n  The question stays open:  {views.choices(asking.prompt)}")
         else:
-            self.debugger.answer(typing.result().action, typing.result().text, asking.id)
+            self.reply(asking, typing.result())
+
+    def reply(self, asking: Asking, reply: Reply) -> None:
+        self.debugger.answer(reply.action, reply.text, asking.id, values=reply.values)
 
     def _discard_typed(self) -> None:
         if self.keyboard is not None and isinstance(self.reader, Editor):

@@ -1,7 +1,6 @@
 """What the person is looking at: a task, one of its frames, and the source there. Each stop moves it to the step."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from stepwell.frontends.debug_prompt import views
 from stepwell.frontends.debug_prompt.views import View
@@ -100,8 +99,7 @@ class Focus:
 
     def _list(self, step: View, shown: range) -> None:
         lines = self._sources.lines(step["file"]) or numbered(step["text"], step["line"])
-        name = PurePath(step["file"]).name
-        marked = {each.line for each in self._debugger.breakpoints.values() if PurePath(each.file).name == name}
+        marked = {each.line for each in self._debugger.breakpoints.values() if each.is_in(step["file"])}
         shown = shown if self._sources.lines(step["file"]) else range(step["line"], max(lines) + 1)
         views.listing(self._screen, lines, shown, range(step["line"], step["end_line"] + 1), marked)
 

@@ -14,9 +14,10 @@ from stepwell.frontends.terminal.session import handle_signals
 from stepwell.frontends.terminal.summary import summarize
 from stepwell.service.debugging import CODE_MARKS, NOT_UNDONE, Asking, Debugger, Refused
 from stepwell.service.errors import BadInput
-from stepwell.service.events import AskText, AskWhere, Consent, Record, Recover, Remarked, Settled
+from stepwell.service.events import AskText, AskWhere, Choose, Consent, Record, Recover, Remarked, Settled
 from stepwell.service.lines import registry_of
 from stepwell.service.listing.sources import Sources
+from stepwell.service.progress import omissions_of
 
 PROMPT = "(stepwell) "
 GREETING = "Nothing has run yet. n goes to the first step, c runs on, and help lists the commands."
@@ -41,6 +42,7 @@ class DebugSession(Controls):
         if self.keyboard is not None:
             history = MaskedHistory(run.store.home / "debug-history", self._without_secrets)
             self.reader = Editor(history, DebugCompleter(debugger, self.focus), registry_of(run))
+        debugger.fills_forms = self.keyboard is not None
         debugger.on_stop.append(self._stopped)
         self.introduce(run, resumed)
         self._conversation = asyncio.create_task(self._converse())
@@ -98,6 +100,7 @@ class DebugSession(Controls):
             self.screen.say(self.screen.style(f"{NOT_UNDONE}\nn goes forward, and c returns.", fg="yellow"))
             return None
         if before and before[1]:
+            self._discard_typed()  # an `n` too many was meant for the past, where it runs nothing
             self.screen.say(self.screen.style("\nThis is the present again.", fg="yellow"))
         if debugger.run.closed is not None:
             self._summarize()
@@ -110,6 +113,8 @@ class DebugSession(Controls):
 
     def _show_stop(self) -> None:
         debugger, task = self.debugger, self.debugger.task
+        if task.upcoming is not None:  # to step onto it is consent, so what the page says of it comes first
+            self.display.show_prose(task.id, task.upcoming)
         self.focus.show_place({"breakpoint": "breakpoint", "pause": "paused"}.get(debugger.reason, ""))
         if (place := task.upcoming) is not None:
             self.display.announced = place.file, place.line
@@ -124,9 +129,9 @@ class DebugSession(Controls):
         question = asking.prompt.question
         if self._evaluation is None and (isinstance(question, Recover) or asking.prompt.task != MAIN or not watched):
             self.focus.show_place()
-        if self.keyboard is not None and isinstance(question, AskText | AskWhere):
+        if self.keyboard is not None and (isinstance(question, AskText | AskWhere | Choose) or asking.prompt.fields):
             return asking
-        if isinstance(question, Consent) and question.risk == "destroy":
+        if isinstance(question, Consent | Recover) and question.risk == "destroy":
             self._discard_typed()  # what was typed before the command was shown cannot be consent to it
         views.question(self.screen, asking.prompt)
         return None
@@ -144,10 +149,11 @@ class DebugSession(Controls):
     def _without_secrets(self, line: str) -> str:
         """The line has yet to be obeyed, so the run does not know the secret that it may bring."""
         vault, (word, _, argument) = self.debugger.run.vault, line.strip().partition(" ")
-        assigned = commands.ASSIGNMENT.fullmatch(argument.strip()) if word == "set" else None
+        assigned = commands.ASSIGNMENT.fullmatch(argument.strip()) if word in ("set", ":change") else None
         if assigned and vault.is_secret(assigned[1].strip("<>")):
-            return f"set {assigned[1]} ="
-        if word == "answer" and self.shown_question and getattr(self.shown_question.prompt.question, "secret", False):
+            return f"{word} {assigned[1]} ="
+        asked = self.shown_question and self.shown_question.prompt.question
+        if word in ("answer", "manual") and getattr(asked, "secret", False):
             return word
         vault.learn_assignments(line)
         return vault.hide(line)
@@ -165,8 +171,8 @@ class DebugSession(Controls):
         run = self.debugger.run
         if run.closed is not None and not self._summarized:
             self._summarized, seconds = True, time.monotonic() - self._began
-            runbook = run.launch.program is not None
-            summarize(self.display, run.closed, run.info.id, seconds, run.usage, runbook, resume="debug --resume")
+            runbook, omissions = run.launch.program is not None, omissions_of(run.store, run.info)
+            summarize(self.display, run.closed, run.info.id, seconds, run.usage, runbook, "debug --resume", omissions)
 
     def _complain(self, text: str) -> None:
         self.screen.say(self.screen.style(f"*** {text}", fg="red"))

@@ -4,15 +4,16 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from stepwell.frontends import typed_answers
 from stepwell.frontends.terminal import questions
 from stepwell.frontends.terminal.screen import Screen, unpadded
 from stepwell.service.debugging import Breakpoint
-from stepwell.service.events import AskText, AskWhere, Consent, Prompt, Recover
+from stepwell.service.events import Prompt
 from stepwell.service.listing.sources import Lines
 
 View = Mapping[str, Any]  # a part of the state view
 WIDEST_VALUE = 60
-ANSWER_USAGE = {"quit": "abort", "answer": "answer TEXT", "manual": "manual RESULT"}
+ANSWER_USAGE = {"quit": "abort", "answer": "answer TEXT", "manual": "manual RESULT", "choose": "choose NUMBERS"}
 
 
 def heading(screen: Screen, step: View, notes: Iterable[str], risk: str) -> None:
@@ -37,19 +38,9 @@ def listing(screen: Screen, lines: Lines, shown: range, current: range, marked: 
 
 
 def question(screen: Screen, prompt: Prompt) -> None:
-    match asked := prompt.question:
-        case Consent():
-            lead = questions.show_consent(screen, prompt, asked)
-        case Recover():
-            questions.show_failure(screen, prompt, asked)
-            lead = "What now?"
-        case AskWhere():
-            questions.show_where(screen, asked)
-            lead = "Give a command such as 'ssh db1':"
-        case _:
-            assert isinstance(asked, AskText)
-            lead = screen.style(asked.prompt + ("" if asked.default is None else f" [{asked.default}]"), bold=True)
-    screen.say(f"  {lead}  {choices(prompt)}")
+    screen.say(f"  {typed_answers.show(screen, prompt)}  {choices(prompt)}")
+    if words := typed_answers.detour_words(prompt):
+        screen.say(screen.style(f"  or {', '.join(words)}", dim=True))
 
 
 def choices(prompt: Prompt) -> str:
@@ -64,7 +55,10 @@ def backtrace(screen: Screen, stack: Sequence[View], selected: int) -> None:
 def variables(screen: Screen, state: View, stack: Sequence[View]) -> None:
     """The nearest frame first."""
     for frame in reversed(stack):
-        rows = [(name, each["type"], _brief(each)) for name, each in sorted(frame["variables"].items())]
+        rows = [
+            (name, each["type"], _brief(each) + "  (shadowed)" * each["shadowed"])
+            for name, each in sorted(frame["variables"].items())
+        ]
         _group(screen, frame["procedure"], rows)
     memory = sorted(state["memory"]["persistent_vars"].items())
     _group(screen, "memory", [(name, _cut(literal(value))) for name, value in memory])
@@ -97,9 +91,10 @@ def breakpoints(screen: Screen, listed: Iterable[Breakpoint]) -> None:
 def history(screen: Screen, moments: Sequence[View]) -> None:
     def row(moment: View) -> tuple[str, ...]:
         what = moment["step"] or moment["action"].replace("_", " ")
-        return moment["timestamp"][11:19] + "Z", what, moment.get("result", ""), _cut(moment.get("text", ""))
+        result = moment.get("outcome") or moment.get("result", "")
+        return moment["timestamp"][11:19] + "Z", what, result, _cut(moment.get("text", ""))
 
-    table(screen, [row(moment) for moment in moments if not moment.get("inner")])
+    table(screen, [row(moment) for moment in moments if not moment.get("inner") or moment["result"] == "failed"])
 
 
 def table(screen: Screen, rows: Sequence[Sequence[str]], indent: str = "  ") -> None:

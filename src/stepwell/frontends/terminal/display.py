@@ -65,7 +65,7 @@ class Display:
             case StepEnded() if event.place.total and not event.place.inner:
                 self._verdict(event, record.at - self._began.pop((event.task, event.place.address), record.at))
             case Shown(task, place):
-                self._prose(task, place)
+                self.show_prose(task, place)
             case Noted():
                 self._say(MAIN, self.screen.style("Noted.", dim=True))
             case Request():
@@ -132,17 +132,17 @@ class Display:
         count = screen.style(f"step {place.number} of {place.total}", bold=True) if place.number else ""
         sentence = "" if place.kind in ("command", "code") else place.text
         if task != MAIN:
-            self._prose(task, place)
+            self.show_prose(task, place)
             if count:
                 self._say(task, f"{count}  {screen.style(sentence or place.location, dim=not sentence)}")
             return
         announced, self.announced = self.announced, None
         if announced == (place.file, place.line):
             self._section = (place.file, place.procedure)
-            self._prose(task, place)
+            self.show_prose(task, place)
             return
         self._rule(place)
-        self._prose(task, place)
+        self.show_prose(task, place)
         if place.kind != "choice":
             screen.say(f"\n{count}  {screen.style(place.location, dim=True)}")
         if sentence and sentence not in place.prose and place.kind != "choice":
@@ -158,7 +158,7 @@ class Display:
                 title = f"{rule} {place.section or place.procedure} {rule}"
                 self.screen.say("\n" + self.screen.style(title, fg="cyan", bold=True))
 
-    def _prose(self, task: int, place: Place) -> None:
+    def show_prose(self, task: int, place: Place) -> None:
         """Several hosts go through the same page, which is shown for the first of them."""
         if task == MAIN:
             self._rule(place)
@@ -194,7 +194,7 @@ class Display:
         if isinstance(effect, Choose | Consent | Recover):
             self._asked[request.id] = effect
             if not isinstance(effect, Recover) and effect.place.kind in ("section", "choice"):
-                self._prose(task, effect.place)
+                self.show_prose(task, effect.place)
         elif isinstance(effect, RunShell) and effect.label:
             if not effect.quiet:
                 self._say(task, self.screen.style(effect.label + f" on {effect.where}" * bool(effect.where), dim=True))

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 
 import click
 
-from stepwell.engine.text import visible
 from stepwell.frontends.terminal.screen import Screen
-from stepwell.history.moments import duration
-from stepwell.store import RunInfo
+from stepwell.service.history import RunInfo
+from stepwell.service.text import duration, visible
 
 HEADINGS = ("RUN", "STATUS", "STARTED", "TOOK", "BY", "NAME", "STOPPED AT")
 COLOURS = {"completed": "green", "failed": "red", "crashed": "red", "running": "cyan"}

@@ -55,30 +55,40 @@ class Start(Body):
     markdown: Text | None = None
     file: Name | None = Field(None, description="Relative to the served folder.")
     inputs: dict[Name, Value] = {}
-    confirm: Literal["change", "destroy", "never"] = Field("destroy", description="The least risk that needs consent.")
+    choose: list[Name] = Field([], description="The titles of the alternatives to take, as for `--choose`.")
+    confirm: Literal["change", "destroy", "never"] = Field("change", description="The least risk that needs consent.")
 
 
 class Addressed(Body):
     execution_id: Name
 
 
-class Waiting(Addressed):
+class Guarded(Addressed):
+    seq: int | None = Field(None, description="The `seq` of the state that you saw. Refuse if the run has moved since.")
+    forms: bool | None = Field(None, description="From now on, ask for a step's values and its consent at once.")
+
+
+class Waiting(Guarded):
     wait: bool = Field(True, description="Reply when the run next stops, and not at once.")
 
 
 class Answering(Waiting):
     text: Text = Field("", description="For `answer`, `edit` and `manual`.")
     question: int | None = Field(None, description="The `id` of the question or error. Any other is left open.")
+    values: dict[Name, Text] = Field({}, description="For the question's `fields`, by name.")
 
 
 class Step(Answering):
-    command: Literal[Motion, Recovery, "pause", "interrupt", "step_back", "reset", "close"]
+    command: Literal[
+        Motion, Recovery, "pause", "interrupt", "step_back", "reverse_continue", "present", "reset", "close"
+    ]
+    reload: bool = Field(False, description="For `reset`: run the file as it is now.")
     task: int | None = Field(None, description="The task to step. Default: the one that stopped last.")
     expect: Name | None = Field(None, description="Refuse unless the run stands here, as in `verify_dns:step_1`.")
 
 
 class Answer(Answering):
-    action: Name = Field(description="One of the question's or the error's `options`.")
+    action: Name = Field(description="One of the question's or the error's `options` or `detours`.")
 
 
 class Breakpoint(Addressed):
@@ -87,7 +97,7 @@ class Breakpoint(Addressed):
     condition: Annotated[Text, AfterValidator(_expression)] = ""
 
 
-class Jump(Addressed):
+class Jump(Guarded):
     step_id: Name
 
 
@@ -112,6 +122,23 @@ class Resume(Addressed):
     inputs: dict[Name, Value] = Field({}, description="Secrets are never stored, so give them again here.")
 
 
-class Share(Addressed):
+class Preview(Addressed):
+    values: dict[Name, Text]
+    question: int | None = None
+
+
+class Reveal(Addressed):
+    secret: Name = Field(description="One of the state's `secrets`.")
+
+
+class Pasted(Body):
+    markdown: Text
+
+
+class RunShare(Body):
     user: Name
     access: Literal["watch", "drive", "none"]
+
+
+class Share(RunShare, Addressed):
+    pass

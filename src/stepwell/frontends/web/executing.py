@@ -21,26 +21,41 @@ async def start(body: bodies.Start, caller: Authenticated) -> Response:
     given = [field for field in ("program", "markdown", "file") if getattr(body, field) is not None]
     if len(given) != 1:
         raise Invalid("give exactly one of program, markdown and file", given[-1] if given else "program")
-    options = Options(confirm=body.confirm)
+    options = Options(confirm=body.confirm, choices=body.choose)
     return reply(await driving.start(caller, given[0], getattr(body, given[0]), body.inputs, options))
 
 
 @router.post("/step", response_model=shapes.Snapshot)
 async def step(body: bodies.Step, caller: Authenticated) -> Response:
     """Move the run, stop it, or recover from a failure."""
-    execution = Execution(caller, body.execution_id, body.wait)
+    execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms)
     command: Any = body.command
     if command in get_args(bodies.Motion):
         return reply(await execution.move(command, body.task, body.expect))
     if command in get_args(bodies.Recovery):
-        return reply(await execution.answer(command, body.text, body.question, "command"))
+        return reply(await execution.answer(command, body.text, body.question, body.values, "command"))
+    if command == "reset":
+        return reply(await execution.reset(body.reload))
     return reply(await getattr(execution, command)())
 
 
 @router.post("/answer", response_model=shapes.Snapshot)
 async def answer(body: bodies.Answer, caller: Authenticated) -> Response:
     """Answer the open `question`, or choose one of the options of `error_state`."""
-    return reply(await Execution(caller, body.execution_id, body.wait).answer(body.action, body.text, body.question))
+    execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms)
+    return reply(await execution.answer(body.action, body.text, body.question, body.values))
+
+
+@router.post("/preview", response_model=shapes.Preview)
+async def preview(body: bodies.Preview, caller: Authenticated) -> Response:
+    """The open form's command, as it would run with these values. This changes nothing."""
+    return reply(await Execution(caller, body.execution_id).preview(body.values, body.question))
+
+
+@router.post("/reveal", response_model=shapes.Revealed)
+async def reveal(body: bodies.Reveal, caller: Authenticated) -> Response:
+    """A secret's value, in this reply alone. The history says who asked."""
+    return reply(await Execution(caller, body.execution_id).reveal(body.secret))
 
 
 @router.post("/breakpoint", response_model=shapes.Breakpoints)
@@ -60,7 +75,7 @@ async def state(execution_id: str, caller: Authenticated) -> Response:
 @router.post("/jump", response_model=shapes.Snapshot)
 async def jump(body: bodies.Jump, caller: Authenticated) -> Response:
     """Stop before another step, without running those in between."""
-    return reply(await Execution(caller, body.execution_id).jump(body.step_id))
+    return reply(await Execution(caller, body.execution_id, True, body.seq, body.forms).jump(body.step_id))
 
 
 @router.post("/variable", response_model=shapes.Snapshot)
@@ -90,4 +105,4 @@ async def resume(body: bodies.Resume, caller: Authenticated) -> Response:
 @router.post("/share", response_model=shapes.Shares)
 async def share(body: bodies.Share, caller: Authenticated) -> Response:
     """Let a teammate watch or drive your run, or with `none` no longer."""
-    return reply(driving.share(caller, body.execution_id, body.user, body.access))
+    return reply(driving.share_execution(caller, body.execution_id, body.user, body.access))

@@ -1,23 +1,33 @@
-"""The routes that only read: runbooks, and runs by their own id, which a reset does not pass on."""
+"""The routes that move no run: runbooks, and runs by their own id, which a reset does not pass on."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Header, Query, Response
 from fastapi import Path as Segment
 from fastapi.responses import StreamingResponse
 
-from stepwell.frontends.web import shapes
+from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
 from stepwell.frontends.web.stream import stream
-from stepwell.service.server import feed, reading
+from stepwell.service.server import driving, feed, reading
 
 router = APIRouter(prefix="/api", tags=["Reading"])
 
+REPORTS = {
+    "md": ("md", "text/markdown"),
+    "html": ("html", "text/html"),
+    "json": ("json", "application/json"),
+    "junit": ("xml", "application/xml"),
+}
 LAST = 2**62
 Position = Annotated[int, Query(ge=0, le=LAST)]
 Moment = Annotated[int | None, Query(ge=1, le=LAST)]
 Count = Annotated[int, Query(ge=1, le=500)]
+
+
+class _Report(StreamingResponse):
+    media_type = "text/markdown"
 
 
 class _Events(StreamingResponse):
@@ -42,6 +52,12 @@ async def runbook(file: str, caller: Authenticated) -> Response:
     return reply(await reading.runbook(caller, file))
 
 
+@router.post("/runbook", response_model=shapes.Listing)
+async def pasted_runbook(body: bodies.Pasted, caller: Authenticated) -> Response:
+    """The same, of Markdown that is sent. Nothing is started."""
+    return reply(await reading.pasted(body.markdown))
+
+
 @router.get("/runs", response_model=shapes.Runs)
 async def runs(caller: Authenticated, before: Position = LAST, limit: Count = 50) -> Response:
     """Yours and those shared with you, newest first. Pass `next` as `before` for older ones."""
@@ -49,9 +65,11 @@ async def runs(caller: Authenticated, before: Position = LAST, limit: Count = 50
 
 
 @router.get("/runs/{run_id}/state", response_model=shapes.Snapshot)
-async def run_state(run_id: str, caller: Authenticated, at: Moment = None) -> Response:
-    """With `at`, the `seq` of a history entry: the step and the variables as they were then."""
-    return reply(await reading.state(caller, run_id, at))
+async def run_state(
+    run_id: str, caller: Authenticated, at: Moment = None, before: Moment = None, after: Moment = None
+) -> Response:
+    """The step and the variables `at` a history entry's `seq`, or at the start of the step `before` or `after` it."""
+    return reply(await reading.state(caller, run_id, at, before, after))
 
 
 @router.get("/runs/{run_id}/history", response_model=shapes.History)
@@ -70,6 +88,30 @@ async def run_output(
 ) -> Response:
     """A page of one command's output, counted in bytes. Pass `next` as `offset` for more."""
     return reply(await reading.output(caller, run_id, output_id, offset, limit))
+
+
+@router.get("/runs/{run_id}/not-done", response_model=shapes.NotDone)
+async def run_omissions(run_id: str, caller: Authenticated) -> Response:
+    """The page's steps that have not succeeded so far, each with the reason."""
+    return reply(await reading.omissions(caller, run_id))
+
+
+@router.get("/runs/{run_id}/report", response_class=_Report)
+async def run_report(
+    run_id: str,
+    caller: Authenticated,
+    form: Annotated[Literal["md", "html", "json", "junit"], Query(alias="format")] = "md",
+) -> Response:
+    """What `stepwell report` writes, as a file to save."""
+    (suffix, media_type), content = REPORTS[form], await reading.report(caller, run_id, form)
+    headers = {"Content-Disposition": f'attachment; filename="stepwell-{run_id}.{suffix}"'}
+    return _Report(content, media_type=media_type, headers=headers)
+
+
+@router.post("/runs/{run_id}/share", response_model=shapes.Shares)
+async def run_share(run_id: str, body: bodies.RunShare, caller: Authenticated) -> Response:
+    """Share this very run, and not one that a reset has put in its place."""
+    return reply(driving.share(caller, run_id, body.user, body.access))
 
 
 @router.get("/runs/{run_id}/source", response_model=shapes.Listing)

@@ -72,7 +72,8 @@ def refusal(error: Exception) -> Response:
         status, message = next(status for kind, status in STATUSES.items() if isinstance(error, kind)), str(error)
     field = error.field if isinstance(error, RequestError) else None
     detail = message if not field or message.startswith((f"{field}:", f"{field}.")) else f"{field}: {message}"
-    response = reply({"detail": detail, "field": field, "message": message}, status)
+    secrets = {"secrets": error.names} if isinstance(error, errors.NeedsSecrets) else {}
+    response = reply({"detail": detail, "field": field, "message": message, **secrets}, status)
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response

@@ -27,6 +27,7 @@ class VariableView(Shape):
     size: int = Field(description="In characters, uncut.")
     truncated: bool
     created_at: str | None
+    shadowed: bool = Field(description="A nearer frame has one of this name, which is the one that steps see.")
 
 
 class Frame(Shape):
@@ -69,6 +70,7 @@ class Moment(Shape):
     timestamp: str
     action: str
     result: str | None = None
+    outcome: Literal["edited", "manual", "checked"] | None = Field(None, description="Unless it ran as written.")
     actor: str | None = Field(None, description="Who did it, if a person did.")
 
 
@@ -91,6 +93,11 @@ class Question(Shape):
     kind: str
     text: str
     options: list[str]
+    prose: str = Field(description="The page's Markdown before the step.")
+    fields: list[dict[str, Any]] = Field(description="The values that are needed.")
+    picks: dict[str, Any] | None = Field(description="The output above, as a table to pick a value from.")
+    detours: dict[str, list[dict[str, Any]]] = Field(description="The ways to leave the path, each with its menu.")
+    error: str = Field(description="Why the last answer was refused.")
 
 
 class Task(Shape):
@@ -117,6 +124,8 @@ class State(Breakpoints):
     error_state: ErrorState | None
     question: Question | None
     tasks: list[Task]
+    passed_prose: list[str] = Field(description="Markdown that belongs to no step, and that the last move passed.")
+    secrets: list[str] = Field(description="The names in the `[secret:NAME]` that it shows.")
     viewing: dict[str, Any] | None = Field(description="Set while this is a view of an earlier state.")
 
 
@@ -135,6 +144,7 @@ class RunSummary(Shares):
     status: Literal[Status, "failed", "waiting", "interrupted", "crashed"]
     live: bool = Field(description="Whether this server holds it. If so, `status` is that of its state.")
     access: Access
+    owned: bool
     successor: str | None = Field(description="The run that a reset put in its place.")
 
 
@@ -145,9 +155,18 @@ class Snapshot(Shape):
 
 
 class Evaluated(Snapshot):
+    expression: str = Field(description="What was sent, without its secrets.")
     value: Any
     output: str
     error: str
+
+
+class Preview(Shape):
+    command: str
+
+
+class Revealed(Shape):
+    value: str
 
 
 class Server(Shape):
@@ -179,6 +198,10 @@ class History(Shape):
     next: int | None
 
 
+class NotDone(Shape):
+    not_done: list[dict[str, Any]] = Field(description="Each has a `line`, `what` and a `reason`.")
+
+
 class Output(Shape):
     output: str
     size: int
@@ -189,3 +212,4 @@ class Problem(Shape):
     detail: str
     message: str = Field(description="The same for a person, without the field's name.")
     field: str | None = Field(description="The field or header at fault.")
+    secrets: list[str] = Field([], description="Those that must be given again before the run can go on.")

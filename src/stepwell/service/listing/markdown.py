@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -127,12 +128,17 @@ def _lines(inline: Token) -> list[list[Span]]:
             styles.append(token.tag)
             address = str(token.attrs.get("href", address))
         elif token.nesting < 0:
-            address = "" if styles.pop() == "a" else address
+            if styles.pop() == "a":
+                if not address.startswith(("http://", "https://", "#")):  # it is no link here, so it is spelled out
+                    lines[-1].append([visible(f" ({unquote(address)})"), "comment"])
+                address = ""
         elif token.type.endswith("break"):
             lines[-1].append([" ", " ".join(styles)])
             lines.append([])
-        elif token.content:  # of an image, its description: the page fetches nothing
-            own = {"code_inline": ["code"], "image": ["em"]}.get(token.type, [])
+        elif token.type == "image":  # the page fetches nothing
+            lines[-1].append([visible(f"[picture: {token.content or 'untitled'}] ({token.attrs['src']})"), "em"])
+        elif token.content:
+            own = ["code"] if token.type == "code_inline" else []
             link = [address] if address.startswith(("http://", "https://")) else []
             lines[-1].append([visible(token.content), " ".join(styles + own), *link])
     return lines

@@ -15,13 +15,7 @@ Lines = dict[int, str]  # by number, and with gaps where the text is not known
 
 class Sources:
     def __init__(self, run: Run, resumed: bool) -> None:
-        launch = self._launch = run.launch
-        self._directory, self._started = launch.directory, run.info.started
-        if launch.program is None:
-            own = numbered(launch.source.text)
-        else:
-            own = self._read(Path(launch.path), just_loaded=not resumed) or _outline(launch.program)
-        self._known = {launch.source.file: own}
+        self._load(run, resumed)
 
     def lines(self, file: str) -> Lines:
         if file not in self._known:
@@ -37,10 +31,21 @@ class Sources:
         found = (step for procedure, step in steps_of(launch.program) if f"{procedure.id}:{step.id}" == address)
         return str(getattr(next(found, None), "risk", ""))
 
-    def forget_called(self, run: Run) -> None:
-        """A fresh run keeps its program, and loads anew what that calls."""
+    def follow_reset(self, run: Run, reloaded: bool) -> None:
+        """A fresh run keeps its program unless that was reloaded, and loads anew what it calls."""
         own = run.launch.source.file
+        if reloaded:
+            self._load(run, resumed=False)
         self._known, self._started = {own: self._known[own]}, run.info.started
+
+    def _load(self, run: Run, resumed: bool) -> None:
+        launch = self._launch = run.launch
+        self._directory, self._started = launch.directory, run.info.started
+        if launch.program is None:
+            own = numbered(launch.source.text)
+        else:
+            own = self._read(Path(launch.path), just_loaded=not resumed) or _outline(launch.program)
+        self._known = {launch.source.file: own}
 
     def _read(self, path: Path, just_loaded: bool = False) -> Lines:
         with suppress(OSError, BadInput):

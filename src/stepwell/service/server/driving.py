@@ -6,12 +6,17 @@ from typing import Any, Literal
 
 from stepwell.debugger import Debugger, Refused
 from stepwell.debugger.stepping import Motion
-from stepwell.runtime.driver import Halt
-from stepwell.service.errors import Conflict, Invalid, blaming
+from stepwell.engine.text import visible
+from stepwell.runtime.launch.launching import check_values, chosen
+from stepwell.runtime.secrets.needs import SecretsNeeded
+from stepwell.service.debugging import reverse_continue
+from stepwell.service.errors import Conflict, Invalid, NeedsSecrets, blaming
 from stepwell.service.server.workspace import ENDED, Caller
+from stepwell.store import RunInfo
 from stepwell.store.options import Options
 
 Snapshot = dict[str, Any]
+Grant = Literal["watch", "drive", "none"]
 
 
 async def start(caller: Caller, kind: str, given: Any, inputs: Mapping[str, Any], options: Options) -> Snapshot:
@@ -20,43 +25,65 @@ async def start(caller: Caller, kind: str, given: Any, inputs: Mapping[str, Any]
     read = {"program": folder.launch_program, "markdown": folder.launch_markdown, "file": folder.launch_file}[kind]
     with blaming(kind):
         launch = await asyncio.to_thread(read, given)
+    with blaming("inputs"):
+        check_values(launch.program, inputs)
+    with blaming("choose"):
+        options = options._replace(choices=chosen(launch.program, options.choices))
     return caller.snapshot(caller.workspace.registry.start(launch._replace(variables=inputs), options, caller.user))
 
 
 class Execution:
-    """One run, in the hands of a user who may drive it. With `wait`, a move returns when the run next stops."""
+    """One run, in the hands of a user who may drive it.
 
-    def __init__(self, caller: Caller, execution_id: str, wait: bool = True) -> None:
+    With `wait`, a move returns when the run next stops. With `seen`, the `seq` of the state that the user was looking
+    at, nothing is done if the run has moved since. With `forms`, they say whether they can fill in a form.
+    """
+
+    def __init__(
+        self, caller: Caller, execution_id: str, wait: bool = True, seen: int | None = None, forms: bool | None = None
+    ) -> None:
         self._caller = caller
         self._user = caller.user
         self._registry = caller.workspace.registry
         self._info = caller.execution(execution_id, "drive")
-        self._wait = wait
+        self._wait, self._seen, self._forms = wait, seen, forms
+        if seen is not None and self._info.id != execution_id:
+            raise Conflict("the run has been reset since you last saw it", "seq")
 
     async def move(self, motion: Motion, task: int | None = None, expect: str | None = None) -> Snapshot:
         debugger = before = self._registry.at_hand(self._info)
-        if debugger is None or debugger.viewing is None:
+        if debugger is None or debugger.viewing is None or self._info.status not in ENDED:
             debugger = await self._driven()
             if debugger is not before and debugger.asking is not None:  # such as whether a cut-off command ran
-                return self._caller.snapshot(debugger)
+                return self._reply(debugger)
         if expect is not None:
             place = "{procedure_id}:{step_id}".format_map(debugger.state()["current_step"])
             if place != expect:
                 raise Conflict(f"the run has moved to {place}", "expect")
         if debugger.viewing is not None and motion != "continue":
             await self._registry.move_view(debugger, earlier=False)
-            return self._caller.snapshot(debugger)
+            return self._reply(debugger)
         with blaming("task"):
             debugger.step(motion, task, self._user)
         if debugger.status == "running":  # and has not only come back from a view of the past
             self._caller.sign(debugger, motion)
         return await self._arrival(debugger)
 
-    async def answer(self, action: str, text: str, question: int | None, field: str = "action") -> Snapshot:
+    async def answer(
+        self, action: str, text: str, question: int | None, values: Mapping[str, str], field: str = "action"
+    ) -> Snapshot:
         debugger = await self._driven()
         with blaming(field):
-            debugger.answer(action, text, question, self._user)
+            debugger.answer(action, text, question, self._user, values)
         return await self._arrival(debugger)
+
+    async def preview(self, values: Mapping[str, str], question: int | None) -> dict[str, str]:
+        with blaming("values"):
+            return {"command": visible((await self._inspected()).preview(values, question))}
+
+    async def reveal(self, secret: str) -> dict[str, str]:
+        with blaming("secret"):
+            return {"value": (await self._inspected()).reveal(secret, self._user)}
 
     async def pause(self) -> Snapshot:
         if (debugger := await self._inspected()).status == "running":
@@ -69,14 +96,25 @@ class Execution:
         return await self._arrival(debugger)
 
     async def step_back(self) -> Snapshot:
-        # Only a live run keeps its view. If one that can go on lost it, the next step would be a real one.
-        self._registry.require_ours(self._info)
-        debugger = await (self._inspected() if self._info.status in ENDED else self._driven())
-        await self._registry.move_view(debugger, earlier=True)
+        await self._registry.move_view(debugger := await self._viewed(), earlier=True)
         return await self._arrival(debugger)
 
-    async def reset(self) -> Snapshot:
-        return self._caller.snapshot(await self._registry.reset(self._info, self._user))
+    async def reverse_continue(self) -> Snapshot:
+        reverse_continue(debugger := await self._viewed())
+        return await self._arrival(debugger)
+
+    async def present(self) -> Snapshot:
+        """Leave a view of the past. Unlike `continue`, this can never run anything."""
+        (debugger := await self._inspected()).viewing = None
+        return self._reply(debugger)
+
+    async def reset(self, reload: bool = False) -> Snapshot:
+        if reload and not self._info.file:
+            raise Invalid("this program has no file to read again", "reload")
+        with blaming("reload"):
+            read = self._caller.workspace.folder.launch_file
+            present = await asyncio.to_thread(read, self._info.file) if reload else None
+        return self._reply(await self._registry.reset(self._info, self._user, present))
 
     async def close(self) -> Snapshot:
         debugger = await self._inspected()
@@ -94,7 +132,7 @@ class Execution:
             else:
                 debugger.set_breakpoint(place, condition)
         self._registry.keep_breakpoints(debugger)
-        return self._caller.snapshot(debugger)
+        return self._reply(debugger)
 
     async def jump(self, place: str) -> Snapshot:
         debugger = await self._driven()
@@ -106,56 +144,88 @@ class Execution:
     async def set_variable(self, name: str, value: Any, frame: int | None) -> Snapshot:
         debugger = await self._driven()
         with blaming("frame"):
-            debugger.set_variable(name, value, frame, self._user)
-        return self._caller.snapshot(debugger)
+            await debugger.assign(name, value, frame, self._user)
+        return self._reply(debugger)
 
     async def evaluate(self, text: str, frame: int | None) -> Snapshot:
         """A run that has ended takes only expressions."""
         debugger = await (self._registry.look(self._info) if self._info.status in ENDED else self._driven())
         with blaming("frame"):
             outcome = await debugger.evaluate(text, frame, self._user)
-        return outcome._asdict() | self._caller.snapshot(debugger)
+        debugger.run.vault.learn_assignments(text)
+        return outcome._asdict() | {"expression": debugger.run.vault.hide(text)} | self._reply(debugger)
 
     async def kill(self, task: int) -> Snapshot:
         debugger = await self._driven()
         with blaming("task"):
             debugger.kill(task, self._user)
-        return self._caller.snapshot(debugger)
+        return self._reply(debugger)
 
     async def resume(self, inputs: Mapping[str, Any]) -> Snapshot:
-        return self._caller.snapshot(await self._take_up(inputs))
+        return self._reply(await self._take_up(inputs))
 
     async def _inspected(self) -> Debugger:
         self._registry.require_ours(self._info)
         return await self._registry.look(self._info)
 
+    async def _viewed(self) -> Debugger:
+        """Only a live run keeps its view. If one that can go on lost it, the next step would be a real one."""
+        self._registry.require_ours(self._info)
+        return await (self._inspected() if self._info.status in ENDED else self._driven())
+
     async def _driven(self) -> Debugger:
         """An aborted run comes back only through `resume`, so that a late request cannot undo the abort."""
-        info = self._info
-        if info.id in self._registry.live:
-            return self._registry.live[info.id]
-        if info.status in ENDED:
+        info, seen = self._info, self._seen
+        if (debugger := self._registry.live.get(info.id)) is not None:
+            self._require(seen is None or debugger.unchanged_since(seen))
+        elif info.status in ENDED:
             raise Refused(f"the run has {info.status}; {'resume or ' * (info.status == 'failed')}reset it")
-        return await self._take_up({})
+        else:
+            self._require(seen is None or seen == (await self._registry.look(info)).run.journal.seq)
+            debugger = await self._take_up({})
+        if self._forms is not None:
+            debugger.fills_forms = self._forms
+        return debugger
+
+    def _require(self, unchanged: bool) -> None:
+        if not unchanged:
+            raise Conflict("the run has moved since you last saw it, so nothing was done", "seq")
 
     async def _take_up(self, inputs: Mapping[str, Any]) -> Debugger:
         try:
-            return await self._registry.take_up(self._info, self._user, inputs)
-        except Halt as halt:  # the rest of its message is advice for the command line
-            needed = str(halt).partition(". ")[0]
-            raise Conflict(f"{needed}. Resume it with them as inputs", "inputs") from None
+            return await self._registry.take_up(self._info, self._user, inputs, first=self._seen is not None)
+        except SecretsNeeded as needed:  # its own message has advice for the command line
+            raise NeedsSecrets(list(needed.names)) from None
+
+    def _reply(self, debugger: Debugger) -> Snapshot:
+        self._registry.announce(self._info.id)
+        return self._caller.snapshot(debugger)
 
     async def _arrival(self, debugger: Debugger) -> Snapshot:
         if self._wait:
             with self._registry.pacer.awaiting(debugger.run.info.id):
                 await debugger.stopped()
-        return self._caller.snapshot(debugger)
+        return self._reply(debugger)
 
 
-def share(caller: Caller, execution_id: str, user: str, access: Literal["watch", "drive", "none"]) -> dict[str, Any]:
-    """Only the owner may."""
-    workspace, info = caller.workspace, caller.execution(execution_id, "own")
+def share(caller: Caller, run_id: str, user: str, access: Grant) -> dict[str, Any]:
+    """Only the owner may. A share that is withdrawn is withdrawn also from the runs that resets made of this one."""
+    workspace, info = caller.workspace, caller.run(run_id, "own")
     if user == caller.user or user not in workspace.names():
         raise Invalid(f"there is no other user called {user}", "user")
-    workspace.accounts.share(info, user, None if access == "none" else access)
+    each: RunInfo | None = info
+    while each is not None:
+        workspace.accounts.share(each, user, None if access == "none" else access)
+        workspace.registry.announce(each.id)
+        successor = workspace.accounts.successor(each) if access == "none" else ""
+        each = workspace.registry.find(successor) if successor else None
     return {"shares": workspace.accounts.shares(info)}
+
+
+def share_execution(
+    caller: Caller, run_id: str, user: str, access: Literal["watch", "drive", "none"]
+) -> dict[str, Any]:
+    """The same, of the latest run that came of this one."""
+    if access == "none":
+        share(caller, run_id, user, access)
+    return share(caller, caller.execution(run_id, "own").id, user, access)

@@ -7,6 +7,7 @@ taken, so a slow client or a flood of output costs no memory, and a run of anoth
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,13 +15,14 @@ from stepwell.engine.effects.descriptions import describe_effect
 from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.effects.system import ProcessResult
-from stepwell.engine.notices import Printed, Remarked, Request
+from stepwell.engine.notices import Printed, Remarked, Request, Shown
 from stepwell.history import moments
+from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.workspace import ENDED, Caller
 from stepwell.store import RunInfo
-from stepwell.store.events import Record, Settled, Spilled, Wrote, is_moment, timestamp
+from stepwell.store.events import Record, Settled, Spilled, Wrote, timestamp
 
-KINDS = (*moments.KINDS, Request, Wrote, Printed, Spilled, Remarked)
+KINDS = (*moments.KINDS, Request, Wrote, Printed, Spilled, Remarked, Shown)
 PAGE = 50
 LONGEST_TEXT = 32 * 2**10
 TICK = 0.1  # seconds between looks at the run
@@ -34,26 +36,29 @@ class Event(NamedTuple):
 
 async def follow(caller: Caller, run_id: str, after: int) -> AsyncIterator[list[Event]]:
     """What is new at each look, which may be nothing. Raises once the token or the share is withdrawn."""
-    workspace, shown, pages, looked = caller.workspace, None, 0, 0.0
-    while not workspace.registry.closing:
+    workspace, registry = caller.workspace, caller.workspace.registry
+    narrator = moments.narrator_at(workspace.store, caller.run(run_id), after)
+    shown, pages, looked = None, 0, 0.0
+    while not registry.closing:
         workspace.holder(caller.token)
-        info = caller.run(run_id)
+        info, news, state = caller.run(run_id), registry.news(run_id), []
         over = info.status in ENDED or bool(workspace.accounts.successor(info))
-        records = list(islice(workspace.store.records(info, after, KINDS, PAGE), PAGE))
-        behind = len(records) == PAGE
-        events = [event for event in map(_told, records) if event]
-        if not behind or time.monotonic() - looked > TICK:
+        if not pages or time.monotonic() - looked > TICK:
             looked = time.monotonic()
-            if shown != (shown := _fingerprint(caller, info)):
-                debugger = await workspace.registry.look(info)
-                events += [Event("state", caller.snapshot(debugger))] if debugger.run.info.id == run_id else []
-        yield events
-        if over and not behind:
+            if shown != (shown := _fingerprint(caller, info)):  # first, since it puts the latest events in the store
+                debugger = await registry.look(info)
+                state = [Event("state", caller.snapshot(debugger))] if debugger.run.info.id == run_id else []
+        records = list(islice(workspace.store.records(info, after, KINDS, PAGE), PAGE))
+        yield [*filter(None, (_told(record, narrator(record)) for record in records)), *state]
+        after, pages = records[-1].seq if records else after, pages + 1 if len(records) == PAGE else 0
+        if pages:
+            await registry.pacer.give_way("", pages)
+        elif over and shown == _fingerprint(caller, info):
             yield [Event("end", {"status": info.status})]
             return
-        after = records[-1].seq if records else after
-        pages = pages + 1 if behind else 0
-        await (workspace.registry.pacer.give_way("", pages) if behind else asyncio.sleep(TICK))
+        else:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(news.wait(), TICK)
 
 
 def _fingerprint(caller: Caller, info: RunInfo) -> object:
@@ -64,14 +69,14 @@ def _fingerprint(caller: Caller, info: RunInfo) -> object:
     run = debugger.run
     return (
         summary,
-        *(run.journal.seq, debugger.status, debugger.reason, tuple(debugger.breakpoints.values())),
+        *(run.journal.seq, debugger.status, debugger.reason, [each.view() for each in debugger.breakpoints.values()]),
         debugger.asking and debugger.asking.id,
         debugger.viewing and debugger.viewing.seq,
         sum(output.size for output in run.recent.outputs.values()),
     )
 
 
-def _told(record: Record) -> Event | None:
+def _told(record: Record, entry: dict[str, Any] | None) -> Event | None:
     data: dict[str, Any]
     match record.event:
         case Request(task, request, effect) if effect.touches_world and not isinstance(effect, Question):
@@ -87,8 +92,10 @@ def _told(record: Record) -> Event | None:
             name, data = "overflow", {"task": task, "output_id": f"cmd_{request}"}
         case Remarked(task, text, level):
             name, data = "remark", {"task": task, "level": level, "text": text[:LONGEST_TEXT]}
-        case _ if is_moment(record):
-            name, data = "history", moments.moment(record)
+        case Shown(task, place) if place.prose.strip():
+            name, data = "prose", {"task": task, "text": place.prose, "rows": list(markdown_rows(place.prose, ()))}
+        case _ if entry is not None:
+            name, data = "history", entry
         case _:
             return None
     return Event(name, {"seq": record.seq, "timestamp": timestamp(record.at)} | data, record.seq)

@@ -23,6 +23,11 @@ LISTED = (".md", ".markdown", ".neuro", ".moo")
 MOST_LISTED = 5000
 
 
+def read_pasted(markdown: str) -> tuple[str, Program]:
+    text = decode(markdown.encode(), "")
+    return text, read(text, "", user_risks())
+
+
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -61,8 +66,8 @@ class Folder:
         return self._checked(launching.from_program(program, directory, path=self.file(name)), text)
 
     def launch_markdown(self, text: str) -> Launch:
-        text = decode(text.encode(), "")
-        return self._launch_sent(read(text, "", user_risks()), text)
+        text, program = read_pasted(text)
+        return self._launch_sent(program, text)
 
     def launch_program(self, data: Any) -> Launch:
         """If it was planned from a file here, it has that file's links, `cwd` and memory."""

@@ -1,21 +1,27 @@
 """Reading runbooks and runs on a server. Nothing here takes a run up, and a run's id is not passed on by a reset."""
 
 import asyncio
+import tempfile
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from stepwell.debugger.reloading import outdated
 from stepwell.debugger.state import past_view
 from stepwell.engine.text import BadInput
 from stepwell.history import moments, past
+from stepwell.history.report import render
+from stepwell.runbook.program import Program
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.resume import resuming
 from stepwell.service.errors import NotFound, RequestError, blaming
 from stepwell.service.listing.programs import listing
-from stepwell.service.server.folder import Folder
+from stepwell.service.progress import not_done
+from stepwell.service.server.folder import Folder, read_pasted
+from stepwell.service.server.inputs import effective_inputs
 from stepwell.service.server.workspace import Caller
-from stepwell.store import RunInfo, outputs
-from stepwell.store.events import is_moment
+from stepwell.store import RunInfo, Store, outputs
 
 
 def server(caller: Caller) -> dict[str, Any]:
@@ -29,8 +35,16 @@ async def runbooks(caller: Caller) -> dict[str, Any]:
 
 
 async def runbook(caller: Caller, file: str) -> dict[str, Any]:
+    """A file as it is now, with the values that its inputs would take."""
+    workspace = caller.workspace
     with blaming("file"):
-        return await asyncio.to_thread(_present_listing, caller.workspace.folder, file)
+        memory = workspace.store.recall(str(workspace.folder.file(file)))
+        return await asyncio.to_thread(lambda: _before_start(file, *workspace.folder.open(file), memory))
+
+
+async def pasted(markdown: str) -> dict[str, Any]:
+    with blaming("markdown"):
+        return await asyncio.to_thread(lambda: _before_start("", *read_pasted(markdown), {}))
 
 
 def runs(caller: Caller, before: int, limit: int) -> dict[str, Any]:
@@ -43,22 +57,52 @@ async def execution_state(caller: Caller, execution_id: str) -> dict[str, Any]:
     return await state(caller, caller.execution(execution_id).id)
 
 
-async def state(caller: Caller, run_id: str, at: int | None = None) -> dict[str, Any]:
-    """With `at`, the step and the variables are those at that event."""
+async def state(
+    caller: Caller, run_id: str, at: int | None = None, before: int | None = None, after: int | None = None
+) -> dict[str, Any]:
+    """The step and the variables are those `at` an event, or at the start of the step `before` or `after` one.
+
+    That is for this reply alone: the run's own view does not move.
+    """
     info, registry = caller.run(run_id), caller.workspace.registry
     snapshot = caller.snapshot(await registry.look(info))
-    if at is not None:
-        if (view := await registry.read_apart(lambda store: past.view_at(store, info, at))) is None:
-            raise NotFound("no step had begun by then", "at")
+    if (seq := at or before or after) is not None:
+        name, find = (
+            ("at", past.view_at) if at else ("before", past.previous_view) if before else ("after", past.next_view)
+        )
+        if (view := await registry.read_apart(lambda store: find(store, info, seq))) is None:
+            raise NotFound("there is no later step" if name == "after" else "no step had begun by then", name)
         snapshot["state"] |= past_view(view)
     return snapshot
 
 
 def history(caller: Caller, run_id: str, after: int, limit: int) -> dict[str, Any]:
-    records = caller.workspace.store.records(_secured(caller, run_id), after, moments.KINDS, limit + 1)
-    found = list(islice(filter(is_moment, records), limit + 1))
-    following = found[limit - 1].seq if found[limit:] else None
-    return {"history": [moments.moment(record) for record in found[:limit]], "next": following}
+    store, info = caller.workspace.store, _secured(caller, run_id)
+    entries = map(moments.narrator_at(store, info, after), store.records(info, after, moments.KINDS, limit + 1))
+    found = list(islice(filter(None, entries), limit + 1))
+    return {"history": found[:limit], "next": found[limit - 1]["seq"] if found[limit:] else None}
+
+
+async def omissions(caller: Caller, run_id: str) -> dict[str, Any]:
+    info = _secured(caller, run_id)
+    return {"not_done": await caller.workspace.registry.read_apart(lambda store: not_done(store, info))}
+
+
+async def report(caller: Caller, run_id: str, form: str) -> Iterator[bytes]:
+    """In UTF-8. It is written out first, so that a slow reader holds no connection to the store."""
+    info = _secured(caller, run_id)
+
+    def write(store: Store) -> IO[bytes]:
+        file = tempfile.TemporaryFile(dir=store.home)  # noqa: SIM115 - `read` closes it
+        file.writelines(piece.encode() for piece in render(store, store.find(info.id), form))
+        file.seek(0)
+        return file
+
+    def read(file: IO[bytes]) -> Iterator[bytes]:
+        with file:
+            yield from iter(lambda: file.read(2**16), b"")
+
+    return read(await caller.workspace.registry.read_apart(write))
 
 
 async def output(caller: Caller, run_id: str, output_id: str, offset: int, limit: int) -> dict[str, Any]:
@@ -89,7 +133,11 @@ def _secured(caller: Caller, run_id: str) -> RunInfo:
 
 
 def _present_listing(folder: Folder, file: str) -> dict[str, Any]:
-    return listing(file, *folder.open(file))
+    return listing(file, *folder.open(file)) | {"path": str(folder.file(file))}
+
+
+def _before_start(file: str, text: str, program: Program | None, memory: dict[str, Any]) -> dict[str, Any]:
+    return listing(file, text, program) | {"inputs": effective_inputs(program, memory) if program else []}
 
 
 def _stored_listing(folder: Folder, launch: Launch) -> dict[str, Any]:
@@ -101,4 +149,4 @@ def _stored_listing(folder: Folder, launch: Launch) -> dict[str, Any]:
             text = text if present is not None and present.procedures == program.procedures else ""
         except (RequestError, BadInput):
             text = ""
-    return listing(source.file, text, program)
+    return listing(source.file, text, program) | {"path": launch.path, "outdated": outdated(launch)}

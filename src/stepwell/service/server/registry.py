@@ -38,6 +38,15 @@ class Registry:
         self._most_per_user = most_per_user
         self._kept: dict[str, tuple[Debugger, asyncio.TimerHandle]] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._news: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    def news(self, run_id: str) -> asyncio.Event:
+        """Set when the run next stops or is acted on, so that those who follow it need not wait for their next look."""
+        return self._news.setdefault(run_id, asyncio.Event())
+
+    def announce(self, run_id: str) -> None:
+        if (news := self._news.pop(run_id, None)) is not None:
+            news.set()
 
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
         self._require_room(user)
@@ -79,8 +88,8 @@ class Registry:
         async with self._turn(info):
             return await self._read(info)
 
-    async def take_up(self, info: RunInfo, actor: str, variables: Mapping[str, Any] | None = None) -> Debugger:
-        """Make the run live. This performs nothing."""
+    async def take_up(self, info: RunInfo, actor: str, variables: Mapping[str, Any], first: bool = False) -> Debugger:
+        """Make the run live. This performs nothing. With `first`, it refuses if another request has just done so."""
         async with self._turn(info):
             if info.id not in self.live:
                 self.require_ours(info)
@@ -92,9 +101,11 @@ class Registry:
                 self._restore_breakpoints(debugger)
                 self._admit(debugger)
                 return debugger
+            if first:
+                raise Refused("the run has moved meanwhile")
             return self.live[info.id]
 
-    async def reset(self, info: RunInfo, actor: str) -> Debugger:
+    async def reset(self, info: RunInfo, actor: str, reloaded: Launch | None = None) -> Debugger:
         async with self._turn(info):
             self.require_ours(info)
             debugger = await self._read(info)
@@ -103,9 +114,10 @@ class Registry:
             debugger.on_stop.clear()
             self.live.pop(info.id, None)
             self._forget(info.id)
-            await debugger.reset(actor)
+            await debugger.reset(actor, reloaded or False)
             self._admit(debugger, info.owner)
             self._accounts.hand_down(info, debugger.run.info)
+            self.keep_breakpoints(debugger)
             return debugger
 
     async def move_view(self, debugger: Debugger, earlier: bool) -> None:
@@ -162,7 +174,7 @@ class Registry:
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
-        debugger.on_stop.append(release)
+        debugger.on_stop += release, partial(self.announce, run.info.id)
         release()  # taking it up may have been all that it needed to end
         run.journal.secure()
 

@@ -9,6 +9,7 @@ from stepwell.debugger import Debugger
 from stepwell.engine.text import visible
 from stepwell.runtime.secrets.vault import map_text
 from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
+from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.folder import Folder
 from stepwell.service.server.registry import Registry
 from stepwell.store import RunInfo, Store
@@ -17,6 +18,7 @@ from stepwell.store.events import Steered, timestamp
 
 ENDED = ("completed", "failed")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
+AS_THEY_ARE = ("editable", "suggestion", "default", "output", "prose", "fields", "picks", "detours")
 NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
 
 
@@ -83,6 +85,7 @@ class Caller(NamedTuple):
             "status": debugger.status if debugger else info.status,
             "live": debugger is not None,
             "access": "watch" if debugger is None and info.status == "running" else access,
+            "owned": access == "own",
             "shares": accounts.shares(info) if access == "own" else {},
             "successor": None if debugger else accounts.successor(info) or None,
         }
@@ -101,9 +104,11 @@ class Caller(NamedTuple):
 
 
 def _legible(state: dict[str, Any]) -> dict[str, Any]:
-    """What a person consents to must not be able to disguise itself. Text to be edited stays as it is."""
+    """What a person consents to must not be able to disguise itself. Text to be edited or sent back stays as it is."""
     for part in ("current_step", "question", "error_state"):
         if (found := state[part]) is not None:
-            raw = {name: found[name] for name in ("editable", "suggestion", "default", "output") if name in found}
+            raw = {name: found[name] for name in AS_THEY_ARE if name in found}
             state[part] = map_text(found, visible) | raw
+    if state["question"] is not None:
+        state["question"]["prose_rows"] = list(markdown_rows(state["question"]["prose"], ()))
     return state

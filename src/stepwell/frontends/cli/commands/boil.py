@@ -62,8 +62,8 @@ def command(
     from dataclasses import replace
     from pathlib import Path
 
-    from stepwell import boil
     from stepwell.frontends.boil_display import Display
+    from stepwell.service import repairs as boil
 
     if check + abort + finish + bool(argv) != 1:
         raise click.UsageError(

@@ -38,7 +38,7 @@ async def _start(file: Path, flags: dict[str, Any]) -> int:
     from stepwell.service import debugging, runs
 
     launch = run_options.launch_of(file, flags)
-    options = run_options.options_of(flags, runs.Options(confirm="destroy"), launch.program)
+    options = run_options.options_of(flags, runs.Options(), launch.program)
     session = DebugSession()
     return await session.debug(debugging.start(launch, options, session.attendance), resumed=False)
 

@@ -16,9 +16,8 @@ def command(run_id: str | None, step: str | None, visit: int) -> None:
     """
     if visit > 1 and step is None:
         raise click.UsageError("--visit needs --to STEP")
-    from stepwell.frontends.terminal.replaying import Replay
-    from stepwell.store import Store
+    from stepwell.frontends.terminal.replaying import show_replay
+    from stepwell.service.replaying import Replay
 
     with plain_errors():
-        store = Store(looking=True)
-        Replay(store, store.find(run_id)).show(step, visit)
+        show_replay(Replay(run_id, step, visit))

@@ -4,8 +4,6 @@ import click
 
 from stepwell.frontends.cli.errors import plain_errors
 
-SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".xml": "junit"}
-
 
 @click.command("report")
 @click.argument("run_id", metavar="[RUN]", required=False)
@@ -26,5 +24,4 @@ def command(run_id: str | None, form: str | None, output: Path | None) -> None:
     from stepwell.service import history
 
     with plain_errors():
-        implied = SUFFIXES.get(output.suffix.lower()) if output else None
-        history.save_report(run_id, form or implied or "md", output)
+        history.save_report(run_id, form, output)

@@ -1,14 +1,15 @@
-// One run as the page knows it. The server holds the truth: this follows its stream, and passes requests on.
+// One run as the page knows it. Its state comes from the server's stream and from nowhere else: a reply to a request
+// says only whether that was accepted.
 
 import { api } from "./api.js";
 import { Timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
-import { addressOf, asText } from "./wording.js";
+import { asText } from "./wording.js";
 
 const REPLAYED = 5000; // events that are read when a run is opened
+const NO_EVENTS = Number.MAX_SAFE_INTEGER;
 const RETRY_MS = 1000;
 const POLL_MS = 3000;
-const QUICK_STEP_MS = 40;
 
 export class Session {
   state = null;
@@ -16,14 +17,14 @@ export class Session {
   offline = false;
   failure = null; // why the run cannot be shown
   complaint = null; // the latest refused request
-  moving = false;
+  lacking = []; // the secrets without which the run cannot be taken up
   evaluating = false;
+  #sending = 0;
+  #caughtUp = () => true; // whether a state shows the effect of the latest request
   #after = 0;
-  #heard = 0; // how many states have been taken
   #life = new AbortController();
   #turn = new AbortController();
   #streaming = false;
-  #drained = null; // the seq at which the stream last said that the run had ended
   #ranOn = new Map(); // by task, where its latest command ran
   #onChange;
 
@@ -54,58 +55,58 @@ export class Session {
     return this.mayDrive && !this.over && !this.evaluating && this.state.status !== "running";
   }
 
+  /** Whether what is shown is about to change, at this tab's own request. */
+  get busy() {
+    return this.#sending > 0 || !this.#caughtUp(this.state);
+  }
+
   /**
-   * The server refuses if the run is no longer at the step that was `shown`.
-   * A key that is pressed too early is dropped: queued, it would run a step that nobody has seen.
+   * Whatever can run a command goes through here. The server refuses if the run has moved since the state that was
+   * `shown`. A key that is pressed too early is dropped: queued, it would run a step that nobody has seen.
    */
-  async move(command, shown, task = null) {
-    if (this.moving) return;
-    this.#set({ moving: true });
-    await this.send("step", { command, task, expect: addressOf(shown), wait: false });
-    this.#set({ moving: false });
+  async advance(route, shown, body) {
+    if (this.busy) return null;
+    const moved = ({ seq, status }) => seq > shown.seq || status === "running";
+    return this.send(route, { ...body, seq: shown.seq, forms: true }, moved);
   }
 
-  order(command) {
-    return this.send("step", { command, wait: false });
-  }
-
-  answer(question, action, text = "") {
-    return this.send("answer", { question, action, text, wait: false });
+  order(command, more) {
+    return this.send("step", { command, wait: false, ...more });
   }
 
   async evaluate(expression, frame) {
     const seq = this.state.seq + 0.5; // before whatever it prints
     const before = this.state.heap.tool_outputs;
     this.#set({ evaluating: true });
-    const reply = await this.send("evaluate", { expression, frame });
+    // It may ask something, and must not keep the answer from being given.
+    const reply = await this.#post("evaluate", { expression, frame });
     // The stream tells of a shell command, if it got as far as running.
     const ran = reply && Object.keys(reply.state.heap.tool_outputs).some((id) => !(id in before));
     if (reply && !(ran && expression.startsWith("!"))) {
       const value = reply.error || (reply.value === null && reply.output) ? undefined : asText(reply.value);
-      this.transcript.addTyped({ seq, command: expression, value, error: reply.error });
+      this.transcript.addTyped({ seq, command: reply.expression, value, error: reply.error });
     }
     this.#set({ evaluating: false });
     return reply;
   }
 
   /** Gives the reply, or null after showing why there is none. */
-  send(route, body) {
-    this.#set({ complaint: null });
-    return this.attempt(async () => {
-      const reply = await this.#ask(api.post(`execute/${route}`, { execution_id: this.id, ...body }));
-      if (!this.#streaming) this.#turn.abort();
-      if (!reply.state) await this.#refresh();
-      // Most steps are over long before the stream next looks.
-      else if (reply.state.status === "running") setTimeout(() => this.#refresh().catch(() => {}), QUICK_STEP_MS);
-      return reply;
-    });
+  async send(route, body, moved) {
+    this.#sending++;
+    const reply = await this.#post(route, body, moved);
+    this.#sending--;
+    this.#onChange();
+    return reply;
   }
 
   async attempt(work) {
+    this.#set({ complaint: null });
     try {
-      return await work();
+      const result = await work();
+      if (!this.#streaming) this.#turn.abort(); // look now
+      return result;
     } catch (error) {
-      this.complaint = error.message;
+      Object.assign(this, { complaint: error.message, lacking: error.secrets ?? this.lacking });
       return null;
     } finally {
       this.#onChange();
@@ -116,30 +117,35 @@ export class Session {
     this.#set({ complaint: null });
   }
 
-  /** A browser has six connections for all its tabs, so a hidden one polls and does not hold a stream open. */
+  async #post(route, body, moved = () => true) {
+    const reply = await this.attempt(() => api.post(`execute/${route}`, { execution_id: this.id, ...body }));
+    if (reply?.state?.run === this.id) this.#caughtUp = (state) => state.seq >= reply.state.seq && moved(state);
+    return reply;
+  }
+
+  /** A browser has six connections for all its tabs, so a hidden one takes the state alone and hangs up. */
   async #follow() {
     while (!this.#life.signal.aborted) {
       const { signal } = (this.#turn = new AbortController());
       try {
-        await this.#refresh();
-        if (this.#drained !== this.state.seq && !document.hidden) await this.#stream(signal);
+        if (!this.state || document.hidden) await this.#stream(NO_EVENTS, signal);
+        if (!document.hidden) await this.#stream(this.#after, signal);
       } catch (error) {
-        if ([401, 403, 404, 422].includes(error.status)) return this.#set({ failure: error });
-        if (!signal.aborted) this.#set({ offline: true, failure: this.state ? null : error });
+        this.#caughtUp = () => true;
+        if (!signal.aborted) this.#set({ offline: true, failure: error.status || !this.state ? error : null });
       }
       await rest(this.offline || !this.over ? RETRY_MS : POLL_MS, signal);
     }
   }
 
-  async #stream(signal) {
-    this.#streaming = true;
+  async #stream(after, signal) {
+    this.#streaming = after !== NO_EVENTS;
     try {
-      for await (const [name, data] of api.events(`runs/${this.id}/events`, { after: this.#after }, signal)) {
-        this.#after = data.seq ?? this.#after;
+      for await (const [name, data] of api.events(`runs/${this.id}/events`, { after }, signal)) {
         if (name === "state") this.#take(data);
-        else if (name === "end") this.#drained = this.state.seq;
-        else this.#note(name, data);
+        else if (data.seq) this.#note(name, data);
         this.#onChange();
+        if (after === NO_EVENTS) return;
       }
     } finally {
       this.#streaming = false;
@@ -147,6 +153,7 @@ export class Session {
   }
 
   #note(name, event) {
+    this.#after = event.seq;
     if (name === "command") this.#ranOn.set(event.task, event.where);
     if (name === "history") {
       const ran = event.action === "command_executed" && event.result !== "skipped";
@@ -156,31 +163,20 @@ export class Session {
     if (name !== "output") this.transcript.learn(this.state.heap.tool_outputs);
   }
 
-  #refresh() {
-    return this.#ask(api.get(`runs/${this.id}/state`));
-  }
-
-  /** A reply and the stream can overtake each other. In doubt the stream wins, since it tells of every change. */
-  async #ask(request) {
-    const heard = this.#heard;
-    const reply = await request;
-    if (reply.state?.run === this.id && (heard === this.#heard || reply.state.seq > this.state.seq)) this.#take(reply);
-    return reply;
-  }
-
   #take({ state, run }) {
     if (!this.state) this.#begin(Math.max(state.seq - REPLAYED, 0));
-    else if (state.seq < this.state.seq && !this.offline) return; // a crash can lose the journal's last events
-    this.#heard++;
+    if (this.#caughtUp(state)) this.#caughtUp = () => true;
     this.transcript.learn(state.heap.tool_outputs);
-    this.#set({ state, run, offline: false, failure: null });
+    Object.assign(this, { state, run, offline: false, failure: null, lacking: run.live ? [] : this.lacking });
   }
 
   #begin(start) {
     this.#after = start;
     this.timeline = new Timeline(this.id, start);
-    this.transcript = new Transcript(this.id, start === 0);
-    this.attempt(() => this.timeline.learnResults(start, this.#life.signal));
+    this.transcript = new Transcript(start === 0);
+    this.timeline.learnResults(start, this.#life.signal).then(this.#onChange, (error) => {
+      this.#set({ complaint: error.message });
+    });
   }
 
   #set(changes) {

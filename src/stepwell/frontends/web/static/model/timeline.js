@@ -1,7 +1,6 @@
 // A run's history: its latest entries, and how every step has ended. Of a fence's lines, only a failed one is an entry.
 
 import { api } from "./api.js";
-import { baseName } from "./wording.js";
 
 const KEPT = 300;
 const REACH = 1000; // events, of which fewer than half are entries
@@ -10,18 +9,21 @@ const REACH = 1000; // events, of which fewer than half are entries
 class Results {
   #changes = new Map();
 
-  add({ seq, result, where, file, line, step, inner }) {
-    const key = `${baseName(file)}:${inner || step.endsWith(`:${line}`) ? line : step}`;
+  add({ seq, result, outcome, where, file, line, step, inner }) {
+    const key = `${file}:${inner || step.endsWith(`:${line}`) ? line : step}`;
     if (!this.#changes.has(key)) this.#changes.set(key, []);
     const changes = this.#changes.get(key);
     const last = changes.at(-1);
-    if (last?.result !== result || last.where !== where) changes.push({ seq, result, where });
+    if (last?.result !== result || last.where !== where || last.outcome !== outcome)
+      changes.push({ seq, result, outcome, where });
   }
 
   find(file, place, until) {
-    return this.#changes.get(`${baseName(file)}:${place}`)?.findLast((change) => change.seq <= until);
+    return this.#changes.get(`${file}:${place}`)?.findLast((change) => change.seq <= until);
   }
 }
+
+const isListed = (entry) => !entry.inner || entry.result === "failed";
 
 export const isStep = (entry) => entry.action.endsWith("_executed");
 
@@ -41,7 +43,7 @@ export class Timeline {
 
   add(entry) {
     if (isStep(entry)) this.#streamed.add(entry);
-    if (!entry.inner || entry.result === "failed") this.entries.push(entry);
+    if (isListed(entry)) this.entries.push(entry);
     if (this.entries.length > this.#kept) this.start = this.entries.shift().seq;
     this.revision++;
   }
@@ -60,7 +62,7 @@ export class Timeline {
     const end = this.start;
     const start = Math.max(end - REACH, 0);
     const found = [];
-    for await (const entry of this.#between(start, end)) if (!entry.inner) found.push(entry);
+    for await (const entry of this.#between(start, end)) if (isListed(entry)) found.push(entry);
     if (this.start !== end) return;
     this.entries.unshift(...found);
     this.#kept = this.entries.length + KEPT;

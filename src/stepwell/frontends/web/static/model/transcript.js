@@ -1,19 +1,15 @@
 // What a run's commands printed, what it said, and what was typed into it, in order.
 
-import { drafts } from "./storage.js";
-
 const KEPT = 200;
 const TAIL = 20_000; // characters of each; the rest is fetched on request
 
-/** An item's `kind` is command, printed, remark or typed. Items never change, so an unchanged one is not redrawn. */
+/** An item's `kind` is command, printed, remark, prose or typed. Items never change, so an unchanged one is not redrawn. */
 export class Transcript {
   items = [];
-  #key;
+  typed = [];
 
-  constructor(run, whole) {
+  constructor(whole) {
     this.whole = whole;
-    this.#key = `typed:${run}`;
-    this.typed = drafts.get(this.#key, []);
   }
 
   take(name, { output_id: id, ...event }) {
@@ -32,6 +28,8 @@ export class Transcript {
         }));
       case "remark":
         return this.#add({ kind: "remark", ...event });
+      case "prose":
+        return this.#add({ kind: "prose", seq: event.seq, rows: event.rows });
     }
   }
 
@@ -45,10 +43,9 @@ export class Transcript {
     }
   }
 
-  /** The journal keeps no expression's value, so the tab does. */
+  /** The journal keeps no expression's value, so the tab does, until it is reloaded. */
   addTyped(item) {
     this.typed = [...this.typed, { kind: "typed", ...item, value: item.value?.slice(0, TAIL) }].slice(-KEPT);
-    drafts.set(this.#key, this.typed);
   }
 
   all() {

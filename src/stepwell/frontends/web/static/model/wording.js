@@ -2,7 +2,13 @@
 
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1) || path;
 
-export const sameFile = (one, other) => baseName(one) === baseName(other);
+/** As much of a path's end as tells it from the others. */
+export function shortName(path, others) {
+  const parts = path.split("/");
+  const endings = parts.map((_, index) => parts.slice(-index - 1).join("/"));
+  const own = (ending) => !others.some((other) => other !== path && `/${other}`.endsWith(`/${ending}`));
+  return endings.find(own) ?? path;
+}
 
 export const addressOf = (step) => `${step.procedure_id}:${step.step_id}`;
 

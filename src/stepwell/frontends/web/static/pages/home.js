@@ -1,6 +1,7 @@
 // Picking a runbook to start, or a run to go back to.
 
 import { api } from "../model/api.js";
+import { unsaved } from "../model/storage.js";
 import { baseName, count, dayAndClock } from "../model/wording.js";
 import { Complaint, Header, Status } from "../parts/frame.js";
 import { arrowsAmong, go, link, submitting, useFocus, useLoaded, useStored } from "../parts/hooks.js";
@@ -22,7 +23,7 @@ export const Home = ({ server }) =>
 
 function Runbooks() {
   const { value, error } = useLoaded(() => api.get("runbooks"), []);
-  const [filter, setFilter] = useStored("filter", "");
+  const [filter, setFilter] = useStored("filter", "", unsaved);
   const words = filter.toLowerCase().split(/\s+/);
   const files = value?.files.filter((file) => words.every((word) => file.toLowerCase().includes(word))) ?? [];
   const none = filter ? "No name matches." : "The folder has no .md, .neuro or .moo file.";
@@ -57,16 +58,10 @@ function Runbooks() {
 }
 
 function Paste() {
-  const [markdown, setMarkdown] = useStored("pasted", "");
-  const [complaint, complain] = useState();
-  const start = () =>
-    api.post("execute/start", { markdown }).then(
-      (reply) => go({ run: reply.execution_id }),
-      (error) => complain(error.message),
-    );
+  const [markdown, setMarkdown] = useStored("pasted", "", unsaved);
   return html`<details class="card" open=${markdown !== "" || undefined}>
     <summary>Paste a runbook</summary>
-    <form onSubmit=${submitting(start)}>
+    <form onSubmit=${submitting(() => go({ pasted: 1 }))}>
       <textarea
         aria-label="Markdown"
         rows="8"
@@ -75,8 +70,7 @@ function Paste() {
         value=${markdown}
         onInput=${(event) => setMarkdown(event.target.value)}
       />
-      <${Complaint} text=${complaint} />
-      <button class="primary">Start paused</button>
+      <button class="primary">Read it</button>
     </form>
   </details>`;
 }

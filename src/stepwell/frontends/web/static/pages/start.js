@@ -1,18 +1,27 @@
-// A runbook before it is started: what it would do, and what it needs.
+// A runbook before it is started: what it would do, what it needs, and the values that it would take.
 
 import { api } from "../model/api.js";
+import { unsaved } from "../model/storage.js";
 import { Complaint, Header, Trouble } from "../parts/frame.js";
-import { go, submitting, useLoaded, useStored } from "../parts/hooks.js";
+import { go, submitting, useLoaded } from "../parts/hooks.js";
 import { useInputs } from "../parts/inputs.js";
 import { Listing } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
 import { html, useEffect, useRef, useState } from "../view.js";
 
 const LEVELS = { change: "steps that change or destroy", destroy: "steps that destroy", never: "no step" };
+const CHANGED = "The file, or a value that it would take, has changed. This is how it is now; nothing was started.";
 
+/** With no `file`, of the pasted text. */
 export function Start({ server, file }) {
-  const { value: source, error } = useLoaded(() => api.get("runbook", { file }), []);
-  return html`<${Header} server=${server} title=${file}><span class="crumb">${plain(file)}</span><//>
+  const program = file ? { file } : { markdown: unsaved.get("pasted", "") };
+  const read = () => (file ? api.get("runbook", program) : api.post("runbook", program));
+  const { value, error } = useLoaded(read, []);
+  const [newer, onChanged] = useState();
+  const source = newer ?? value;
+  const title = file ?? "Pasted";
+  useEffect(() => void (file || program.markdown || location.replace("#")), []);
+  return html`<${Header} server=${server} title=${title}><span class="crumb">${plain(title)}</span><//>
     ${error && html`<${Trouble} error=${error} />`}
     ${
       source &&
@@ -20,23 +29,33 @@ export function Start({ server, file }) {
       <section class="code-panel" aria-label="Program">
         <div class="scroller" tabindex="0"><${Listing} rows=${source.rows} /></div>
       </section>
-      <${Form} file=${file} source=${source} />
+      <${Form} ...${{ program, source, read, onChanged }} />
     </main>`
     }`;
 }
 
-function Form({ file, source }) {
-  const { inputs, fields } = useInputs(source.inputs, `inputs:${file}`);
-  const [confirm, setConfirm] = useStored(`confirm:${file}`, "destroy");
+function Form({ program, source, read, onChanged }) {
+  const { inputs, fields } = useInputs(source.inputs, program.file && `inputs:${program.file}`);
+  const [confirm, setConfirm] = useState("change");
   const [{ busy, complaint }, setProgress] = useState({});
+  const starting = useRef(false); // a second click can come before the button is drawn disabled
   const form = useRef();
   useEffect(() => form.current.querySelector(".field input, .primary").focus({ preventScroll: true }), []);
-  const start = () => {
+  const start = async () => {
+    if (starting.current) return;
+    starting.current = true;
     setProgress({ busy: true });
-    api.post("execute/start", { file, inputs, confirm }).then(
-      (reply) => go({ run: reply.execution_id }),
-      (error) => setProgress({ complaint: error.message }),
-    );
+    try {
+      const present = await read();
+      if (JSON.stringify(present) !== JSON.stringify(source)) {
+        onChanged(present);
+        throw new Error(CHANGED);
+      }
+      go({ run: (await api.post("execute/start", { ...program, inputs, confirm })).execution_id });
+    } catch (error) {
+      starting.current = false;
+      setProgress({ complaint: error.message });
+    }
   };
   return html`<form ref=${form} onSubmit=${submitting(start)}>
     <h1>${plain(source.name)}</h1>

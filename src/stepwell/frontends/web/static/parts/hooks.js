@@ -1,6 +1,8 @@
 import { drafts } from "../model/storage.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "../view.js";
 
+const RETRY_MS = 1000;
+
 /** The address holds what is shown, so that a reload or a copied link shows the same. */
 export const link = (parts) => `#${new URLSearchParams(parts)}`;
 
@@ -19,21 +21,30 @@ export function useListener(name, listener) {
   });
 }
 
-/** `{value}` or `{error}`, or while it loads `{previous}`. */
+/** `{value}` or `{error}`, or while it loads `{previous}`. While the server is away, it keeps trying. */
 export function useLoaded(load, keys) {
   const [result, setResult] = useState({});
   useEffect(() => {
     let wanted = true;
-    Promise.resolve(load()).then(
-      (value) => wanted && setResult({ keys, value }),
-      (error) => wanted && setResult({ keys, error }),
-    );
+    const attempt = async () => {
+      try {
+        const value = wanted && (await load());
+        if (wanted) setResult({ keys, value });
+      } catch (error) {
+        if (wanted) setResult({ keys, error });
+        if (error.status === 0 || error.status > 500) setTimeout(attempt, RETRY_MS);
+      }
+    };
+    attempt();
     return () => (wanted = false);
   }, keys);
   return result.keys?.every((key, index) => key === keys[index]) ? result : { previous: result.value };
 }
 
-/** State that outlives a reload. With no key, as for a secret, it is not stored. Setting null forgets it. */
+/** While this is drawn, the browser asks before the page is left. */
+export const useUnsaved = () => useListener("beforeunload", (event) => event.preventDefault());
+
+/** State that is kept on a shelf, unless it has no key. Setting null forgets it. */
 export function useStored(key, initial, shelf = drafts) {
   const [value, setValue] = useState(() => (key ? shelf.get(key, initial) : initial));
   const store = (next) => {

@@ -7,11 +7,14 @@ import { exact, plain } from "./text.js";
 
 const KINDS = { procedure_call: "call", for_each: "loop", remember: "memory", manual: "by hand" };
 const SIGNS = { pointer: "The run is here", caller: "Called from here" };
+export const OUTCOMES = { edited: "edited", manual: "result typed" };
 const RESULT_CLASSES = {
   success: "completed-line",
   failed: "failed-line",
   killed: "failed-line",
   skipped: "skipped-line",
+  edited: "amended-line",
+  manual: "amended-line",
 };
 
 export function Listing({ rows, marksOf = () => ({}), actions }) {
@@ -25,7 +28,8 @@ export function Listing({ rows, marksOf = () => ({}), actions }) {
   </div>`;
 }
 
-const Row = memo(({ row, actions, tabStop, current, pointer, calling, result, ranOn, breakpoint, condition }) => {
+const Row = memo(({ row, actions, tabStop, current, pointer, calling, result, ranOn, outcome, ...stop }) => {
+  const { breakpoint, condition } = stop;
   const look = classes(
     "row",
     row.kind,
@@ -53,10 +57,14 @@ const Row = memo(({ row, actions, tabStop, current, pointer, calling, result, ra
       ${row.marker && html`<span class="marker">${row.marker}</span>`}
       <${Content} row=${row} />
     </div>
-    <div class="tags">${row.label && html`<${Tags} row=${row} ranOn=${ranOn} />`}</div>
+    <div class="tags">${row.label && html`<${Tags} ...${{ row, ranOn, outcome }} />`}</div>
     ${settable && html`<${IconButton} name="more" label="Condition, or jump here" tabindex="-1" onClick=${more} />`}
   </div>`;
 });
+
+/** Rows with no gutter and no marks. */
+export const Prose = ({ rows }) =>
+  html`<div class="annotated-code prose">${rows.map((row) => html`<${Row} row=${row} />`)}</div>`;
 
 function Sign({ name }) {
   const label = SIGNS[name] ?? name;
@@ -107,10 +115,11 @@ function spans(pieces, code) {
   });
 }
 
-function Tags({ row, ranOn }) {
+function Tags({ row, ranOn, outcome }) {
   const { doubts, where } = row.label;
   return html`
     ${(ranOn || where) && html`<${Where} where=${ranOn || where} />`}
+    ${outcome in OUTCOMES && html`<span class="tag asks">${OUTCOMES[outcome]}</span>`}
     ${doubts.length > 0 && html`<span class="tag asks" title=${doubts.join("\n")}>asks</span>`}
     <span class="tag">${row.risk ?? KINDS[row.type] ?? row.type}</span>
   `;

@@ -1,12 +1,12 @@
 // The line above the panels, for when the run is not simply here, now and yours to drive.
 
-import { clock } from "../model/wording.js";
-import { go, link, useListener } from "../parts/hooks.js";
+import { api } from "../model/api.js";
+import { addressOf, clock, withoutMarks } from "../model/wording.js";
+import { go, link, useListener, useLoaded } from "../parts/hooks.js";
 import { Icon } from "../parts/icons.js";
 import { plain } from "../parts/text.js";
 import { html } from "../view.js";
 import { Resume } from "./dialogs.js";
-import { hasState } from "./timeline.js";
 
 export function Banner({ session, view, open }) {
   const { run, state } = session;
@@ -14,7 +14,7 @@ export function Banner({ session, view, open }) {
   if (view.past) return html`<${Past} session=${session} view=${view} />`;
   if (run.successor)
     return banner("", html`This run was reset. <a href=${link({ run: run.successor })}>Go to the new one</a>`);
-  if (state.status === "completed") return banner("completed", "The run has completed.");
+  if (state.status === "completed") return html`<${Completed} session=${session} />`;
   if (run.access === "watch") {
     const elsewhere = !run.live && run.status === "running";
     return banner(
@@ -33,24 +33,31 @@ export function Banner({ session, view, open }) {
 
 const banner = (tone, words, buttons) => html`<div class="banner ${tone}"><p>${words}</p>${buttons}</div>`;
 
-/** A timeline entry is shown in this tab alone. Step Back is the debugger's own, and moves it for all who watch. */
-function Past({ session, view: { at, state } }) {
-  const entries = session.timeline.entries.filter(hasState);
-  const show = (entry) => go({ run: session.id, ...(entry && { at: entry.seq }) });
-  const before = entries.findLast((entry) => entry.seq < at);
-  const move = (command) => () => session.move(command, state.current_step);
-  const own = [before && (() => show(before)), () => show(entries.find((entry) => entry.seq > at)), () => show()];
-  const shared = session.mayDrive ? [() => session.order("step_back"), move("step_over"), move("continue")] : [];
-  const [earlier, later, present] = at ? own : shared;
+function Completed({ session }) {
+  const { value } = useLoaded(() => api.get(`runs/${session.id}/not-done`), []);
+  const left = value?.not_done ?? [];
+  const item = ({ line, what, reason }) =>
+    html`<li>${plain(withoutMarks(what))}: ${reason} ${line > 0 && html`<span class="faint">line ${line}</span>`}</li>`;
+  if (!left.length) return banner("completed", "The run has completed.");
+  return banner("waiting", "The run has completed, but did not do:", html`<ul class="not-done">${left.map(item)}</ul>`);
+}
+
+/** The past is looked at in this tab alone, and no button here sends a move. */
+function Past({ session, view }) {
+  const { viewing, current_step: step } = view.state;
+  // Another client may have stepped the debugger itself back.
+  const present = () => (view.at ? go({ run: session.id }) : session.mayDrive && session.order("present"));
   useListener("keydown", ({ key, repeat }) => {
-    if (key === "Escape" && !repeat && !document.querySelector("dialog[open]")) present?.();
+    if (key === "Escape" && !repeat && !document.querySelector("dialog[open]")) present();
   });
-  const time = entries.find((entry) => entry.seq === at)?.timestamp ?? state.viewing.timestamp;
+  if (!viewing) return banner("past", "Reading the journal…");
   return banner(
     "past",
-    html`<${Icon} name="past" /> <strong>${clock(time)}</strong> ${state.viewing.note}`,
-    html`<button disabled=${!earlier} onClick=${earlier}>Earlier</button>
-      <button disabled=${!later} onClick=${later}>Later</button>
-      <button disabled=${!present} onClick=${present}>Back to the present <kbd>Esc</kbd></button>`,
+    html`<${Icon} name="past" />
+      <strong> ${clock(viewing.timestamp)}, ${viewing.when} <code>${plain(addressOf(step))}</code>.</strong>
+      ${" "}${viewing.note}`,
+    html`<button onClick=${() => view.turn("before")}>Earlier</button>
+      <button onClick=${() => view.turn("after")}>Later</button>
+      <button onClick=${present}>Back to the present <kbd>Esc</kbd></button>`,
   );
 }

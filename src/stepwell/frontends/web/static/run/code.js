@@ -1,7 +1,7 @@
 // The code panel: the file that the chosen frame is in, with the run's marks on it.
 
 import { api } from "../model/api.js";
-import { addressOf, baseName, sameFile } from "../model/wording.js";
+import { addressOf, shortName } from "../model/wording.js";
 import { useListener, useLoaded } from "../parts/hooks.js";
 import { Listing } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
@@ -10,9 +10,9 @@ import { AtLine } from "./dialogs.js";
 
 const covers = (row, first, last = first) => first > 0 && row.line <= last && first <= row.end_line;
 
-const breakpointsOn = (row, file, breakpoints) =>
+const breakpointsOn = (row, path, breakpoints) =>
   breakpoints.filter((each) => {
-    if (!row.place || !sameFile(each.file, file)) return false;
+    if (!row.place || each.path !== path) return false;
     const address = each.step ? `${each.procedure}:${each.step}` : each.procedure;
     return row.place === address || covers(row, each.line);
   });
@@ -24,8 +24,8 @@ export function CodePanel({ session, view, main, open }) {
   const [chosen, choose] = useState({});
   const file = (chosen.target === target ? chosen.file : place.file) || main.file;
   const files = [...new Set([main.file, ...stack.map((each) => each.file || main.file), file])];
-  const rows = useRows(session, main, file, step);
-  const actions = useActions({ session, open, file, own: file === main.file });
+  const { rows, path } = useSource(session, main, file, step);
+  const actions = useActions({ session, open, file, path, own: file === main.file });
 
   const scroller = useRef();
   useLayoutEffect(() => {
@@ -42,14 +42,14 @@ export function CodePanel({ session, view, main, open }) {
 
   const { state, timeline, mayDrive } = session;
   const listing = useMemo(
-    () => html`<${Listing} rows=${rows} marksOf=${marker(session, view, rows, file)} actions=${mayDrive && actions} />`,
+    () => html`<${Listing} rows=${rows} marksOf=${marker(session, view, rows, file, path)} actions=${mayDrive && actions} />`,
     [rows, state, view.state, view.task, view.past, timeline.revision, mayDrive],
   );
   return html`<section class="code-panel" aria-label="Program">
     <div class="files-open">
       ${files.map(
-        (each) => html`<button aria-pressed=${each === file} onClick=${() => choose({ target, file: each })}>
-          ${plain(baseName(each) || "pasted")}
+        (each) => html`<button title=${each} aria-pressed=${each === file} onClick=${() => choose({ target, file: each })}>
+          ${plain(shortName(each, files) || "pasted")}
         </button>`,
       )}
     </div>
@@ -58,13 +58,13 @@ export function CodePanel({ session, view, main, open }) {
 }
 
 /** Of a file that the server does not serve, such as a bundled script, there is only the step's own text. */
-function useRows(session, main, file, step) {
+function useSource(session, main, file, step) {
   const own = file === main.file;
   const { value, error } = useLoaded(() => !own && api.get(`runs/${session.id}/source`, { file }), [file]);
   const text = error && step.file === file ? step.text : null;
   return useMemo(() => {
-    if (own || text === null) return (own ? main : value)?.rows ?? [];
-    return text.split("\n").map((words, index, all) => {
+    if (own || text === null) return (own ? main : value) ?? { rows: [] };
+    const rows = text.split("\n").map((words, index, all) => {
       const line = step.line + index;
       return {
         kind: "code",
@@ -75,6 +75,7 @@ function useRows(session, main, file, step) {
         last: index === all.length - 1,
       };
     });
+    return { rows };
   }, [own, value, text, text && step.line]);
 }
 
@@ -84,8 +85,8 @@ function useActions(context) {
   latest.current = context;
   return useMemo(() => {
     const about = (row) => {
-      const { session, file, own } = latest.current;
-      const found = () => breakpointsOn(row, file, session.state.breakpoint_details);
+      const { session, file, path, own } = latest.current;
+      const found = () => breakpointsOn(row, path, session.state.breakpoint_details);
       return { session, found, own, place: own ? row.place : `${file}:${row.line}` };
     };
     return {
@@ -100,7 +101,7 @@ function useActions(context) {
   }, []);
 }
 
-function marker({ state, timeline }, { step, stack, past }, rows, file) {
+function marker({ state, timeline }, { step, stack, past }, rows, file, path) {
   const error = !past && state.error_state;
   const here = step.file === file && (past || state.status !== "completed") ? rowsOf(step, rows) : [];
   const pointed = here.find((row) => error && covers(row, error.line)) ?? here[0];
@@ -108,22 +109,27 @@ function marker({ state, timeline }, { step, stack, past }, rows, file) {
   return (row) => {
     const ending = (place) => timeline.result(file, place, past ?? Infinity);
     const ends = row.steps?.map(ending).filter(Boolean) ?? [];
-    const whole = ends[0]?.result;
+    // On "If X, run Y" the mark is Y's, and a dash if Y did not run.
+    const innermost = row.steps && ending(row.steps.at(-1));
+    const untaken = !innermost && ends[0]?.outcome === "checked";
+    const outcome = innermost?.outcome;
+    const whole = untaken ? "skipped" : (outcome ?? (innermost ?? ends[0])?.result);
     const passed =
       here.length &&
       step.inner &&
       row.type === "command" &&
       row.line < step.line &&
       row.steps.includes(addressOf(step));
-    const ended = passed || whole === "success" ? "success" : (ending(row.line)?.result ?? whole);
+    const ended = passed ? "success" : outcome || whole === "success" ? whole : (ending(row.line)?.result ?? whole);
     const calling = row.kind !== "heading" && callers.some((frame) => covers(row, frame.line));
-    const [breakpoint] = breakpointsOn(row, file, state.breakpoint_details);
+    const [breakpoint] = breakpointsOn(row, path, state.breakpoint_details);
     const current = here.includes(row);
     return {
       current,
       pointer: row === pointed,
       calling,
       result: current && error ? "failed" : current || calling ? undefined : ended,
+      outcome: current ? undefined : outcome,
       ranOn: ends.find((end) => end.where)?.where,
       breakpoint: Boolean(breakpoint),
       condition: breakpoint?.condition,

@@ -34,8 +34,9 @@ function commands({ session, view, open }) {
   const underWay = Object.values(state.heap.tool_outputs).some(
     (output) => output.task === state.task && output.execution_time === null,
   );
-  const movable = session.still && !session.moving && !asking && !view.past;
-  const move = (command) => movable && (() => session.move(command, state.current_step, view.task));
+  const movable = session.still && !session.busy && !asking && !view.past;
+  const move = (command) =>
+    movable && (() => session.advance("step", state, { command, task: view.task, wait: false }));
   const order = (command, possible) => mayDrive && possible && (() => session.order(command));
   return {
     continue: move("continue"),
@@ -44,7 +45,7 @@ function commands({ session, view, open }) {
     step_out: move("step_out"),
     pause: order("pause", running),
     interrupt: order("interrupt", session.evaluating || running || (underWay && !asking && !state.ended)),
-    step_back: order("step_back", !running && !view.at && state.execution_history.length > 1),
+    step_back: !running && state.execution_history.length > 1 && (() => view.turn("before")),
     reset: mayDrive && (() => open(Reset)),
   };
 }

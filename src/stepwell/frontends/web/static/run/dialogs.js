@@ -4,7 +4,7 @@ import { api } from "../model/api.js";
 import { taskName } from "../model/wording.js";
 import { Complaint, Dialog } from "../parts/frame.js";
 import { go, submitting, useLoaded } from "../parts/hooks.js";
-import { isSecret, useInputs } from "../parts/inputs.js";
+import { Field, valueIn } from "../parts/inputs.js";
 import { plain } from "../parts/text.js";
 import { html, useEffect, useState } from "../view.js";
 
@@ -21,7 +21,7 @@ const KEYS = {
 };
 
 /** It closes once `action` has succeeded, and otherwise shows why not. */
-function Asking({ session, title, verb, look = "primary", action, onClose, children, more }) {
+function Asking({ session, title, verb, look = "primary", ready = true, action, onClose, children, more }) {
   const [busy, setBusy] = useState(false);
   useEffect(() => () => session.dismiss(), []);
   const act = async (chosen) => {
@@ -37,7 +37,7 @@ function Asking({ session, title, verb, look = "primary", action, onClose, child
         <button type="button" onClick=${onClose}>Cancel</button>
         <span class="spring" />
         ${more && html`<button type="button" disabled=${busy} onClick=${() => act(more.action)}>${more.verb}</button>`}
-        <button class=${look} disabled=${busy}>${verb}</button>
+        <button class=${look} disabled=${busy || !ready}>${verb}</button>
       </div>
     </form>
   <//>`;
@@ -45,16 +45,27 @@ function Asking({ session, title, verb, look = "primary", action, onClose, child
 
 export function Reset(props) {
   const { session } = props;
+  const { value: source } = useLoaded(() => api.get(`runs/${session.id}/source`), []);
+  const [reload, setReload] = useState(true);
   const action = async () => {
-    const reply = await session.order("reset");
+    const reply = await session.order("reset", { reload: source.outdated && reload });
     if (reply) go({ run: reply.execution_id });
     return reply;
   };
   const more = session.run.live && { verb: "Only stop it", action: () => session.order("close") };
-  return html`<${Asking} ...${props} title="Start again?" verb="Reset" look="danger" action=${action} more=${more}>
+  const ready = Boolean(source);
+  return html`<${Asking} ...${props} title="Start again?" verb="Reset" look="danger" ...${{ action, more, ready }}>
     <p>A fresh run starts paused, with the same breakpoints and memory.</p>
     <p>Nothing that this run did is undone.</p>
     ${!session.over && html`<p>Its commands are stopped, and its clean-ups do not run.</p>`}
+    ${
+      source?.outdated &&
+      html`<p class="caution">The file has changed since this run began.</p>
+        <label class="alternative">
+          <input type="checkbox" checked=${reload} onChange=${() => setReload(!reload)} />
+          Run the file as it is now, and not its old text
+        </label>`
+    }
   <//>`;
 }
 
@@ -65,12 +76,22 @@ export function Kill({ task, ...props }) {
   <//>`;
 }
 
+/** Only the server can tell which secrets the rest of the run needs, and it says so when it refuses. */
 export function Resume(props) {
-  const { inputs, fields } = useInputs(props.main.inputs.filter(isSecret).map((each) => ({ ...each, default: "" })));
-  const action = () => props.session.send("resume", { inputs });
+  const { session } = props;
+  const [inputs, setInputs] = useState({});
+  const names = [...new Set([...Object.keys(inputs), ...session.lacking])];
+  const action = () => session.send("resume", { inputs });
   return html`<${Asking} ...${props} title="Resume this run" verb="Resume paused" action=${action}>
-    <p>It is taken up where it stopped, and nothing runs yet. Secrets are not stored: give those that it had again.</p>
-    ${fields}
+    <p>It is taken up where it stopped, and nothing runs yet.</p>
+    ${names.map(
+      (name) => html`<${Field}
+        key=${name}
+        field=${{ name, secret: true, required: true }}
+        value=${valueIn(inputs, { name })}
+        onChange=${(text) => setInputs({ ...inputs, [name]: text })}
+      />`,
+    )}
   <//>`;
 }
 
@@ -80,7 +101,7 @@ export function AtLine({ row, place, own, found, ...props }) {
   const [condition, setCondition] = useState(existing?.condition ?? "");
   const action = () => session.send("breakpoint", { step_id: existing?.id ?? place, action: "set", condition });
   const jumps = own && session.still && !view.past;
-  const more = jumps && { verb: "Jump here", action: () => session.send("jump", { step_id: place }) };
+  const more = jumps && { verb: "Jump here", action: () => session.advance("jump", session.state, { step_id: place }) };
   const title = row.line ? `Line ${row.line}` : place;
   return html`<${Asking} ...${props} title=${title} verb="Set breakpoint" action=${action} more=${more}>
     <label class="field">
@@ -93,27 +114,6 @@ export function AtLine({ row, place, own, found, ...props }) {
       />
     </label>
     ${jumps && html`<p class="faint">A jump moves the pointer here, and runs none of the steps in between.</p>`}
-  <//>`;
-}
-
-export function Share({ session, onClose }) {
-  const { value: server, error } = useLoaded(() => api.get("server"), []);
-  const others = server?.users.filter((user) => user !== server.user) ?? [];
-  const share = (user, access) => session.send("share", { user, access });
-  return html`<${Dialog} title="Share this run" onClose=${onClose}>
-    <p>Choose who may see it, and send them this page's address.</p>
-    <p class="faint">A teammate gets a token from <code>stepwell user add NAME</code>.</p>
-    <${Complaint} text=${error?.message ?? session.complaint} />
-    ${others.map(
-      (user) => html`<label class="line">
-        <span class="spring">${plain(user)}</span>
-        <select value=${session.run.shares[user] ?? "none"} onChange=${(event) => share(user, event.target.value)}>
-          <option value="none">No access</option>
-          <option value="watch">May watch</option>
-          <option value="drive">May drive</option>
-        </select>
-      </label>`,
-    )}
   <//>`;
 }
 

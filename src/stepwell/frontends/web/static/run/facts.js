@@ -6,6 +6,7 @@ import { Where } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
 import { html } from "../view.js";
 import { Kill } from "./dialogs.js";
+import { Reveal } from "./sharing.js";
 import { Variable } from "./stack.js";
 
 const Part = ({ name, title, view, empty, children }) =>
@@ -56,10 +57,26 @@ export const Breakpoints = ({ session, view }) =>
     )}
   <//>`;
 
+const hides = ({ stack }, name) => stack.some(({ variables }) => name in variables && !variables[name].shell);
+
+export const Secrets = ({ session, view, open }) =>
+  session.mayDrive &&
+  session.run.live &&
+  session.state.secrets.length > 0 &&
+  html`<${Part} name="secret-view" title="Secrets" view=${view}>
+    ${session.state.secrets.map(
+      (secret) => html`<div class="item" key=${secret}>
+        <span><code>${plain(secret)}</code></span>
+        <button class="quiet" aria-label="Reveal ${secret}" onClick=${() => open(Reveal, { secret })}>Reveal…</button>
+      </div>`,
+    )}
+  <//>`;
+
 export const Memory = ({ session, view }) =>
   html`<${Part} name="memory-view" title="Memory" view=${view} empty="Nothing is remembered.">
     ${Object.entries(session.state.memory.persistent_vars).map(
-      ([name, value]) => html`<${Variable} key=${name} name=${name} variable=${{ value }} />`,
+      ([name, value]) =>
+        html`<${Variable} key=${name} name=${name} variable=${{ value, shadowed: hides(view, name) }} />`,
     )}
   <//>`;
 

@@ -3,8 +3,8 @@
 import { api } from "../model/api.js";
 import { duration, size } from "../model/wording.js";
 import { Complaint, Dialog } from "../parts/frame.js";
-import { submitting, useLoaded, useStored, useTail } from "../parts/hooks.js";
-import { Where } from "../parts/listing.js";
+import { submitting, useLoaded, useTail } from "../parts/hooks.js";
+import { Prose, Where } from "../parts/listing.js";
 import { exact, plain, printed } from "../parts/text.js";
 import { classes, html, memo, useMemo, useRef, useState } from "../view.js";
 
@@ -18,7 +18,7 @@ export function Outputs({ session, view, open }) {
   return html`<section class="heap-view">
     <h3>Tool Outputs</h3>
     <div class="scroller" tabindex="0" ...${useTail(view.past)}>
-      ${!transcript.whole && html`<p class="empty">For earlier output: <code>stepwell report ${session.id}</code></p>`}
+      ${!transcript.whole && html`<p class="empty">The report has the earlier output.</p>`}
       ${transcript.whole && !items.length && html`<p class="empty">What the steps print appears here.</p>`}
       ${items.map(
         (item, index) => html`<${Item}
@@ -48,7 +48,7 @@ function Flood({ run, item, running }) {
 
 const Item = memo(({ run, item, running, later, showAll }) => {
   const text = item.text ?? item.value;
-  return html`<div class=${classes("output", item.kind, item.level, later && "later")}>
+  return html`<div class=${classes("output", item.kind.replace("prose", "page"), item.level, later && "later")}>
     ${
       item.command &&
       html`<div class="head">
@@ -57,6 +57,7 @@ const Item = memo(({ run, item, running, later, showAll }) => {
       <${Outcome} item=${item} running=${running} />
     </div>`
     }
+    ${item.rows && html`<${Prose} rows=${item.rows} />`}
     ${item.cut && html`<button class="quiet more" onClick=${() => showAll(item)}>This is a part. Show all</button>`}
     ${item.spilled ? html`<${Flood} ...${{ run, item, running }} />` : text && html`<pre>${printed(text)}</pre>`}
     ${item.error && html`<pre class="error">${plain(item.error)}</pre>`}
@@ -90,24 +91,25 @@ function WholeOutput({ session, item, onClose }) {
 }
 
 function Console({ session, view }) {
-  const [text, setText] = useStored(`console:${session.id}`, "");
-  const { current: recall } = useRef({ lines: session.transcript.typed.map((item) => item.command), back: 0 });
+  const [text, setText] = useState("");
+  const { current: recall } = useRef({ lines: [], back: 0 });
   const onlyExpressions = session.over || view.past;
   const usable = session.mayDrive && !view.at;
   const ready = usable && !session.evaluating && session.state.status !== "running";
   const enter = async () => {
     const line = text.trim();
     if (!line || !ready) return;
-    Object.assign(recall, { lines: [...recall.lines, line], back: 0 });
-    setText(null);
-    await session.evaluate(line, view.frame.id);
+    setText("");
+    const reply = await session.evaluate(line, view.frame.id);
+    // As the server spells it, with references in place of secrets, which work just the same.
+    Object.assign(recall, { lines: reply ? [...recall.lines, reply.expression] : recall.lines, back: 0 });
   };
   const onKeyDown = (event) => {
     const back = recall.back + { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (!(back >= 0 && back <= recall.lines.length)) return;
     event.preventDefault();
     recall.back = back;
-    setText(back ? recall.lines.at(-back) : null);
+    setText(back ? recall.lines.at(-back) : "");
   };
   const hint = onlyExpressions ? "An expression" : "An expression, !shell command, \\command or ;MOO code";
   return html`<form class="console" onSubmit=${submitting(enter)}>

@@ -4,17 +4,18 @@ import { api } from "../model/api.js";
 import { Session } from "../model/session.js";
 import { standing } from "../model/wording.js";
 import { Header, Status, Trouble } from "../parts/frame.js";
-import { useLoaded, useStored } from "../parts/hooks.js";
+import { go, link, useLoaded, useStored } from "../parts/hooks.js";
 import { IconButton } from "../parts/icons.js";
 import { plain } from "../parts/text.js";
+import { Prompt } from "../prompt/prompt.js";
 import { classes, html, useEffect, useMemo, useState } from "../view.js";
 import { Banner } from "./banner.js";
 import { CodePanel } from "./code.js";
 import { Controls } from "./controls.js";
-import { Keys, Share } from "./dialogs.js";
-import { Breakpoints, Memory, Tasks, Tokens } from "./facts.js";
+import { Keys, Resume } from "./dialogs.js";
+import { Breakpoints, Memory, Secrets, Tasks, Tokens } from "./facts.js";
 import { Outputs } from "./outputs.js";
-import { Prompt } from "./prompt.js";
+import { Report, Share } from "./sharing.js";
 import { Splitter } from "./splitter.js";
 import { Stack } from "./stack.js";
 import { TimelineView } from "./timeline.js";
@@ -24,7 +25,7 @@ const REDRAW_MS = 30;
 
 export function Run({ server, id, at }) {
   const session = useSession(id);
-  const source = useLoaded(() => session.state && api.get(`runs/${id}/source`), [!session.state, session.offline]);
+  const source = useLoaded(() => session.state && api.get(`runs/${id}/source`), [!session.state]);
   const [main, setMain] = useState();
   if (source.value && !main) setMain(source.value);
   const error = session.failure ?? (!main && source.error);
@@ -49,7 +50,8 @@ function useSession(id) {
 
 /** What the panels show. A task or frame that was picked holds until the run moves. */
 function useView(session, at) {
-  const past = useLoaded(() => at && session.attempt(() => api.get(`runs/${session.id}/state`, { at })), [at]);
+  const past = useLoaded(() => at && api.get(`runs/${session.id}/state`, { at }), [at]);
+  useEffect(() => void (past.error?.status && location.replace(link({ run: session.id }))), [past.error]);
   const earlier = at && (past.value ?? past.previous)?.state;
   const state = earlier || session.state;
   const moment = JSON.stringify([state.current_step, state.task, state.viewing?.seq]);
@@ -57,12 +59,20 @@ function useView(session, at) {
   const picked = choice.moment === moment ? choice : {};
   const task = state.viewing ? null : state.tasks.find((each) => each.id === picked.task && each.id !== state.task);
   const { stack, current_step: step } = task ?? state;
+  const neighbour = async (side) => {
+    const from = at || state.viewing?.seq || state.seq + 1;
+    const found = await api.get(`runs/${session.id}/state`, { [side]: from }).catch((error) => {
+      if (side === "before" || error.status !== 404) throw error; // after the last step comes the present
+    });
+    go({ run: session.id, ...(found && { at: found.state.viewing.seq }) });
+  };
   return {
     state,
     stack,
     step,
-    at: earlier ? at : null,
-    past: state.viewing ? (earlier ? at : state.viewing.seq) : null,
+    turn: (side) => session.attempt(() => neighbour(side)),
+    at,
+    past: at ?? state.viewing?.seq ?? null, // from the moment that it is asked for, so that no key runs a step
     task: task?.id ?? null,
     frame: stack.find((each) => each.id === picked.frame) ?? stack.at(-1),
     pickTask: (id) => choose({ moment, task: id }),
@@ -77,12 +87,14 @@ function Debugger({ server, session, main, at }) {
   const open = (Kind, props) => setDialog({ Kind, props });
   const shared = { session, view, main, open };
   const [word, tone] = standing(session.state);
-  const { run } = session;
+  const { run, lacking } = session;
+  useEffect(() => void (lacking.length && open(Resume)), [lacking]);
   return html`<${Header} server=${server} title=${`${word} · ${run.name}`}>
       <h1 class="crumb">${plain(run.name)} <span class="faint" title=${run.id}>#${run.number}</span></h1>
       <span role="status"><${Status} tone=${tone}>${word}<//></span>
       <span class="spring" />
-      ${run.access === "own" && html`<button class="quiet share" onClick=${() => open(Share)}>Share</button>`}
+      ${run.owned && html`<button class="quiet share" onClick=${() => open(Share)}>Share</button>`}
+      <button class="quiet share" onClick=${() => open(Report)}>Report</button>
       <${IconButton} name="keys" label="Keys" onClick=${() => open(Keys)} />
     <//>
     <main class=${classes("debugger-interface", `shows-${tab}`, view.past && "in-the-past")}>
@@ -101,6 +113,7 @@ function Debugger({ server, session, main, at }) {
           <div class="upper">
             <div class="facts">
               <${Stack} ...${shared} /><${Memory} ...${shared} /><${Breakpoints} ...${shared} />
+              <${Secrets} ...${shared} />
             </div>
             <${Tasks} ...${shared} /><${TimelineView} ...${shared} /><${Tokens} ...${shared} />
           </div>

@@ -1,7 +1,7 @@
 // The call stack, innermost frame first, with each frame's variables.
 
 import { parseExactly } from "../model/api.js";
-import { asText, baseName, size } from "../model/wording.js";
+import { asText, shortName, size } from "../model/wording.js";
 import { Complaint } from "../parts/frame.js";
 import { submitting, useFocus } from "../parts/hooks.js";
 import { IconButton } from "../parts/icons.js";
@@ -45,6 +45,7 @@ export function Stack({ session, view }) {
 function Frame({ session, view, frame }) {
   const [editing, edit] = useState(null);
   const editable = session.still && !view.past;
+  const files = view.stack.map((each) => each.file);
   const own = (name) => Number(name.startsWith("_"));
   const variables = Object.entries(frame.variables).sort(([one], [other]) => own(one) - own(other));
   const editor = (name, variable) =>
@@ -53,7 +54,7 @@ function Frame({ session, view, frame }) {
     <div class="frame-head">
       <button class="quiet" aria-pressed=${frame === view.frame} onClick=${() => view.pickFrame(frame.id)}>
         <strong>${plain(frame.procedure)}</strong>
-        <span class="faint">${frame.line > 0 && plain(`${baseName(frame.file)}:${frame.line}`)}</span>
+        <span class="faint">${frame.line > 0 && plain(`${shortName(frame.file, files)}:${frame.line}`)}</span>
       </button>
       <${IconButton}
         name="add"
@@ -72,10 +73,10 @@ function Frame({ session, view, frame }) {
   </div>`;
 }
 
-export function Variable({ name, variable: { value, type = typeOf(value), size: length, shell }, onEdit }) {
+export function Variable({ name, variable: { value, type = typeOf(value), size: length, shell, shadowed }, onEdit }) {
   const text = asText(value);
   const shown = html`<span class="value ${typeOf(value)}">${plain(text)}</span>`;
-  return html`<div class="variable">
+  return html`<div class=${classes("variable", shadowed && "shadowed")}>
     <code class="name" title=${name}>${plain(name)}</code>
     ${
       onEdit
@@ -84,6 +85,7 @@ export function Variable({ name, variable: { value, type = typeOf(value), size: 
           </button>`
         : html`<span title=${text}>${shown}</span>`
     }
+    ${shadowed && html`<span class="tag" title="Steps see a nearer variable of this name">shadowed</span>`}
     <span class="faint type">${shell ? "shell" : plain(type)}${length >= LONG && ` ${size(length)}`}</span>
   </div>`;
 }

@@ -4,7 +4,7 @@ import { isStep } from "../model/timeline.js";
 import { clock, withoutMarks } from "../model/wording.js";
 import { arrowsAmong, link, useTail } from "../parts/hooks.js";
 import { Icon } from "../parts/icons.js";
-import { Where } from "../parts/listing.js";
+import { OUTCOMES, Where } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
 import { classes, html, memo } from "../view.js";
 
@@ -13,6 +13,15 @@ const VERBS = {
   variable_set: "set",
   task_killed: "killed a task",
   jumped: "jumped to",
+  noted: "noted:",
+  detour: "",
+  secret_revealed: "revealed the secret",
+};
+const REPLIES = {
+  answer: "answered",
+  choose: "chose",
+  manual: "typed the result",
+  edit: "edited it to",
 };
 
 const ENDINGS = { completed: "The run completed", failed: "The run was aborted" };
@@ -20,12 +29,12 @@ const ENDINGS = { completed: "The run completed", failed: "The run was aborted" 
 function told({ action, actor, result, text }) {
   if (action === "program_end") return [ENDINGS[result] ?? "The run stopped", text].filter(Boolean).join(": ");
   if (action === "steered") return `${actor} pressed ${text.replace("_", " ")}`;
-  const verb = action === "answered" && result !== "answer" ? `chose ${result}` : (VERBS[action] ?? action);
+  const verb = action === "answered" ? (REPLIES[result] ?? `chose ${result}`) : (VERBS[action] ?? action);
   return [actor, verb.replaceAll("_", " "), text].filter(Boolean).join(" ");
 }
 
 /** Before the first step there is no state to show. */
-export const hasState = (entry) => entry.action !== "program_start";
+const hasState = (entry) => entry.action !== "program_start";
 
 export function TimelineView({ session, view, main }) {
   const { timeline, id } = session;
@@ -52,23 +61,25 @@ export function TimelineView({ session, view, main }) {
 }
 
 const Entry = memo(({ entry, run, script, chosen, tabStop, later }) => {
-  const { seq, action, result, text = "", step, error, where } = entry;
-  const words = isStep(entry) ? text || step : told(entry);
-  const code = action === "command_executed" || (isStep(entry) && script);
+  const { seq, action, result, text = "", step, error, where, outcome } = entry;
+  const mark = isStep(entry) && (result === "success" ? (outcome ?? result) : result);
+  const words = mark ? text || step : told(entry);
+  const code = action === "command_executed" || (mark && script);
   return html`<a
-    class=${classes("entry", isStep(entry) ? result : "event", later && "later")}
+    class=${classes("entry", mark || "event", later && "later")}
     href=${hasState(entry) ? link({ run, at: seq }) : undefined}
     tabindex=${tabStop ? 0 : -1}
     aria-current=${chosen}
-    title=${[isStep(entry) && `${step}: ${result}`, words, error].filter(Boolean).join("\n")}
+    title=${[mark && `${step}: ${mark}`, words, error].filter(Boolean).join("\n")}
   >
     <time class="faint" datetime=${entry.timestamp}>${clock(entry.timestamp)}</time>
-    <${Icon} name=${isStep(entry) ? result : "dot"} />
+    <${Icon} name=${mark || "dot"} />
     ${
       code
         ? html`<code class="words">${plain(words.trim().replaceAll("\n", " ↵ "))}</code>`
-        : html`<span class="words">${plain(isStep(entry) ? withoutMarks(words) : words)}</span>`
+        : html`<span class="words">${plain(mark ? withoutMarks(words) : words)}</span>`
     }
+    ${mark in OUTCOMES && html`<span class="tag asks">${OUTCOMES[mark]}</span>`}
     ${where && html`<${Where} where=${where} />`}
   </a>`;
 });
