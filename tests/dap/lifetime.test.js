@@ -56,7 +56,7 @@ const ENDINGS = {
 
 for (const [name, end] of Object.entries(ENDINGS)) {
   debugging(`${name} leaves the run to be resumed`, { "a.md": SLOW }, async (editor) => {
-    await Promise.all([editor.configurationSequence(), editor.launch({ program: "a.md" })]);
+    await Promise.all([editor.configurationSequence(), editor.launch({ program: "a.md", args: ["--yes"] })]);
     await editor.untilPrinted("began");
     await end(editor);
     assert.match(editor.output("console"), /stepwell resume/);

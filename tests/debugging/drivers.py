@@ -116,7 +116,7 @@ class Rest(StateView):
 
 class Terminal:
     def __init__(self, folder):
-        self.folder, self.person = folder, Person(folder, ["book.md"], {}, declines=["<name>: ", " > "])
+        self.folder, self.person = folder, Person(folder, ["book.md"], {}, declines=["<name>: ", ">"])
         self.type("s")
 
     def type(self, line):

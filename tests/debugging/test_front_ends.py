@@ -31,6 +31,17 @@ BOOK = """
     1. Set **loud** to `who + "!"`.
     2. Return `who`.
 """
+RELOADED = """
+    # Book
+
+    === "Staging"
+
+        Run `touch on-staging`.
+
+    === "Production"
+
+        Run `touch on-production`.
+"""
 
 # A verb and its arguments; where the run then stands; and what the verb gives, if anything.
 SCENARIO = [
@@ -85,8 +96,10 @@ def test_the_same_scenario(front_end, tmp_path):
             False,
         )
 
-        write(folder / "book.md", '# Book\n\nSay "reloaded".')
+        write(folder / "book.md", RELOADED)
         driver.reload()
-        assert driver.where() == "paused 3"
         driver.move("continue")
-        assert driver.where() == "ended"
+        assert driver.where() == "asking 3"
+        driver.answer("choose", "2")
+        driver.answer("yes")
+        assert (driver.where(), [path.name for path in folder.glob("on-*")]) == ("ended", ["on-production"])

@@ -55,3 +55,53 @@ def test_one_form_takes_a_picked_value_and_consent_and_the_run_says_what_it_left
     tab.button("Skip").click()
     expect(tab.banner).to_contain_text('"Afterwards": skipped')
     expect(tab.outputs.locator(".as-em")).to_have_text("sleep well")
+
+
+ENVIRONMENTS = """
+    # Clear the cache
+
+    !!! warning
+        Customers will notice.
+
+    === "Staging"
+
+        ```bash
+        echo cleared staging
+        ```
+
+    === "Production"
+
+        ```bash
+        echo cleared production
+        ```
+
+    Save the following as `cache.conf`:
+
+    ```ini
+    size = 2
+    ```
+
+    Then run this in the database:
+
+    ```sql
+    SELECT count(*) FROM entries;
+    ```
+"""
+
+
+def test_a_choice_a_file_and_a_console(tab, server):
+    tab.write("cache.conf", "size = 1\n")
+    tab.start("cache.md", ENVIRONMENTS, confirm="change")
+    expect(tab.line(4)).to_contain_class("quoted")
+    tab.press("F5")
+    expect(tab.prompt.locator(".prose")).to_contain_text("Customers will notice.")
+    tab.prompt.get_by_label("Production").check()
+    tab.button("Take this").click()
+    expect(tab.prompt.locator(".removed, .added")).to_contain_text(["-size = 1", "+size = 2"])
+    expect(tab.line(15)).to_contain_class("completed-line")
+    expect(tab.line(9)).not_to_contain_class("completed-line")
+    tab.button("Write it").click()
+    expect(tab.prompt).to_contain_text("Type this into the sql console")
+    tab.button("Done").click()
+    expect(tab.banner).to_contain_text("echo cleared staging: not chosen")
+    assert (server.folder / "cache.conf").read_text() == "size = 2\n"

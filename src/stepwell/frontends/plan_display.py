@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from stepwell.engine.text import visible
 from stepwell.frontends.terminal.screen import PADDING
-from stepwell.runbook import program as model
-from stepwell.runbook.analysis import optional_sections, steps_of
-from stepwell.runbook.program import Input, Procedure, Program, Slot, Step
+from stepwell.service.programs import Input, Procedure, Program, Slot, Step, model, optional_sections, steps_of
+from stepwell.service.text import visible
 
 COLOURS = {
     "read": "green",

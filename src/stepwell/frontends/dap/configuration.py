@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from stepwell.frontends.cli import run_options
+from stepwell.frontends import run_options
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.sources import existing_file, path_of
 from stepwell.service.debugging import resume_options

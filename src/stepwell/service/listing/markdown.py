@@ -12,7 +12,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from stepwell.engine.text import visible
-from stepwell.runbook.reader.markup.dialects import raw_html
+from stepwell.runbook.reader.markup import dialects
 
 Span = list[str]  # text, styles, and for a link its address
 Row = dict[str, Any]
@@ -35,10 +35,15 @@ NEURO = re.compile(
 
 
 def markdown_rows(text: str, starts: Collection[int]) -> Iterator[Row]:
-    """A paragraph is cut at each line in `starts`, so that every step can be pointed at."""
-    markdown = MarkdownIt("commonmark", {"maxNesting": 70}).enable(["table", "strikethrough"]).disable("html_inline")
-    markdown.block.ruler.at("html_block", raw_html, {"alt": ["paragraph", "reference", "blockquote"]})
+    """In the reader's own dialects. A paragraph is cut at each line in `starts`, so that every step can be pointed at."""
+    markdown = dialects.parser().enable(["inline", "strikethrough"]).disable("html_inline")
+    return _rows(markdown, text, starts, 0, 0) if text.strip() else iter(())
+
+
+def _rows(markdown: MarkdownIt, text: str, starts: Collection[int], offset: int, nesting: int) -> Iterator[Row]:
     tokens = markdown.parse(text)
+    for token in tokens:
+        token.map = token.map and [token.map[0] + offset, token.map[1] + offset]
     depth = quoted = 0
     marker = ""
     for index, token in enumerate(tokens):
@@ -46,13 +51,33 @@ def markdown_rows(text: str, starts: Collection[int]) -> Iterator[Row]:
             depth, marker = depth + 1, f"{token.info}." if token.info else "•"
         elif token.type == "list_item_close":
             depth, marker = depth - 1, ""
-        elif token.tag == "blockquote":
+        elif token.tag == "blockquote" or token.type in ("admonition_open", "admonition_close"):
             quoted += token.nesting
+        elif token.type in ("fence", "colon_fence", "container") and (found := dialects.container(token)):
+            for row in _container(markdown, found, token, starts, nesting):
+                yield row | {"depth": depth + row.get("depth", 0), "quoted": quoted > 0 or row.get("quoted", False)}
+            continue
         for row in _block(tokens, index, starts):
             if marker and row["kind"] == "text" and row["spans"] and (box := BOXES.get(row["spans"][0][0][:4])):
                 marker, row["spans"][0][0] = box, row["spans"][0][0][4:]
             yield row | {"depth": depth, "marker": marker, "quoted": quoted > 0}
             marker = ""
+
+
+def _container(
+    markdown: MarkdownIt, found: dialects.Container, token: Token, starts: Collection[int], nesting: int
+) -> Iterator[Row]:
+    """A tab, an admonition or the like is a quotation under its title."""
+    line = token.map[0] + 1 if token.map else 0
+    if found.kind == "code" or nesting > dialects.MAX_NESTING:
+        yield from code_rows(found.content, line + found.line, found.title.partition(" ")[0])
+        return
+    aside = found.kind not in ("group", "code tabs")
+    if found.title:
+        title = f"[picture] ({found.title})" if found.kind == "picture" else found.title
+        yield new_row("text", line, [[visible(title), "strong"]], quoted=aside)
+    for row in _rows(markdown, found.content, starts, line + found.line - 1, nesting + 1):
+        yield row | {"quoted": aside or row["quoted"]}
 
 
 def code_rows(text: str, line: int, language: str) -> list[Row]:
@@ -79,6 +104,8 @@ def _block(tokens: Sequence[Token], index: int, starts: Collection[int]) -> list
     match token.type:
         case "heading_open":
             return [new_row("heading", line, _flat(tokens[index + 1]), level=int(token.tag[1]))]
+        case "admonition_title_open":
+            return [new_row("text", line, [[text, "strong"] for text, *_ in _flat(tokens[index + 1])])]
         case "paragraph_open":
             return _paragraph(tokens[index + 1], line, end, starts)
         case "fence":

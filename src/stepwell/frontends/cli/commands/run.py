@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from stepwell.frontends.cli import run_options
+from stepwell.frontends import run_options
 from stepwell.frontends.cli.errors import plain_errors
 
 

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stepwell.frontends.cli import run_options
+from stepwell.frontends import run_options
 from stepwell.frontends.cli.errors import plain_errors
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import { arrowsAmong } from "./hooks.js";
 import { Icon, IconButton } from "./icons.js";
 import { exact, plain } from "./text.js";
 
-const KINDS = { procedure_call: "call", for_each: "loop", remember: "memory", manual: "by hand" };
+const KINDS = { procedure_call: "call", for_each: "loop", remember: "memory", manual: "by hand", file: "write" };
 const SIGNS = { pointer: "The run is here", caller: "Called from here" };
 export const OUTCOMES = { edited: "edited", manual: "result typed" };
 const RESULT_CLASSES = {

@@ -29,7 +29,7 @@ function wording({ doubts, command, language, path }) {
   const has = (kind) => doubts.some((doubt) => doubt.kind === kind);
   if (has("stay")) return ["Stay in this shell?", { yes: "Stay", here: "Go on on this machine" }];
   if (has("console")) return [`Type this into the ${language} console`, { yes: "Done" }];
-  if (has("manual")) return ["Do this by hand", { yes: "Done" }];
+  if (has("manual") && !command) return ["Do this by hand", { yes: "Done" }];
   if (path) return [`Write ${path}?`, { yes: "Write it", all: "Write it, and run later changes" }];
   return command ? ["Run this?", {}] : ["Go ahead?", { yes: "Yes", skip: "No" }];
 }

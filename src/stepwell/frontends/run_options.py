@@ -1,4 +1,4 @@
-"""The options that `run`, `resume` and `debug` share."""
+"""The options that `run`, `resume`, `debug` and an editor's launch share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
