@@ -178,6 +178,7 @@ class Machine:
             case inputs.Aside(frame=number, source=source):
                 aside = self.spawn([self.languages(source.language).entry(source)], "aside")
                 aside.frame, aside.locals, aside.recoverable = _frame(task, number), dict(task.locals), False
+                aside.changes, task.changes = task.changes, {}  # an earlier edit must be told before its own
                 # A shell that is busy with the task's command cannot take another.
                 busy = isinstance(task.waiting_for, Effect) and task.waiting_for.touches_world
                 aside.shell = task.shell.copy_for(aside.id) if busy else task.shell

@@ -75,12 +75,8 @@ class Past:
 
     def apply(self, changes: Iterable[Change]) -> None:
         for change in changes:
-            if (frame := self._frames.get(change.frame)) is None:  # when looking ahead, it may have yet to be entered
-                continue
-            # An edit is told with its task's next step, and typed code may have changed the same variable before that.
-            held, new = frame.variables.get(change.name), change.variable
-            if not (self._hosts and held and new and 0 < new.at < held.at):
-                change.apply(frame.variables)
+            if change.frame in self._frames:  # when looking ahead, its frame may have yet to be entered
+                change.apply(self._frames[change.frame].variables)
 
     def overlay(self, edits: Iterable[Record]) -> None:
         """Edits that no step has told of yet, unless typed code has changed the same variable since."""

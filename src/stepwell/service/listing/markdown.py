@@ -35,7 +35,7 @@ NEURO = re.compile(
 
 
 def markdown_rows(text: str, starts: Collection[int]) -> Iterator[Row]:
-    """In the reader's own dialects. A paragraph is cut at each line in `starts`, so that every step can be pointed at."""
+    """In the reader's dialects. A paragraph is cut at each line in `starts`, so that every step can be pointed at."""
     markdown = dialects.parser().enable(["inline", "strikethrough"]).disable("html_inline")
     return _rows(markdown, text, starts, 0, 0) if text.strip() else iter(())
 
