@@ -116,7 +116,7 @@ class Rest(StateView):
 
 class Terminal:
     def __init__(self, folder):
-        self.folder, self.person = folder, Person(folder, ["book.md"], {}, declines=["<name>: ", ">"])
+        self.folder, self.person = folder, Person(folder, ["book.md"], {}, declines=[">"])
         self.type("s")
 
     def type(self, line):
@@ -180,7 +180,7 @@ class Terminal:
 
     def leave_and_resume(self):
         self.person.leave()
-        self.person = Person(self.folder, ["--resume"], {})
+        self.person = Person(self.folder, ["--resume"], {}, declines=[">"])
 
     def close(self):
         self.person.child.close(force=True)

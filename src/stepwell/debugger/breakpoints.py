@@ -34,7 +34,7 @@ class Breakpoint:
         return {name: value for name, value in vars(self).items() if name != "path_of"}
 
     def is_in(self, file: str) -> bool:
-        return self.path_of(file) == self.path
+        return self.path_of(file) == self.path_of(self.file)
 
     def hit(self, place: Place, entered: set[str]) -> bool:
         """`entered` names the procedures whose first step this is."""

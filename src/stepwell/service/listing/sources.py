@@ -14,6 +14,8 @@ Lines = dict[int, str]  # by number, and with gaps where the text is not known
 
 
 class Sources:
+    _known: dict[str, Lines]  # by file
+
     def __init__(self, run: Run, resumed: bool) -> None:
         self._load(run, resumed)
 

@@ -242,7 +242,7 @@ class Commands:
         view = {
             "status": "paused" if session.stops else "running",
             "breakpoints": list(session.breakpoints),
-            "breakpoint_details": [each.point._asdict() for each in session.breakpoints.values()],
+            "breakpoint_details": [each.point.view() for each in session.breakpoints.values()],
             "tasks": [stop.view() for stop in session.stops.values()],
         }
         self._tell(json.dumps(view))

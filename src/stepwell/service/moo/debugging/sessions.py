@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from stepwell.debugger.breakpoints import Breakpoint
@@ -65,7 +66,7 @@ class Session:
         for key, each in self.breakpoints.items():
             if each.verb is verb:
                 lines.add(line := next_to_run(verb, each.wanted) or 0)
-                self.breakpoints[key] = each._replace(point=each.point._replace(line=line, file=label(verb)))
+                self.breakpoints[key] = each._replace(point=replace(each.point, line=line, file=label(verb)))
         return lines
 
     def reason_to_stop(self, act: Activation, python_locals: Mapping[str, Any]) -> str | None:
