@@ -46,7 +46,7 @@ async def answer(body: bodies.Answer, caller: Authenticated) -> Response:
     return reply(await execution.answer(body.action, body.text, body.question, body.values))
 
 
-@router.post("/preview", response_model=shapes.Preview)
+@router.post("/preview", response_model=shapes.Previewed)
 async def preview(body: bodies.Preview, caller: Authenticated) -> Response:
     """The open form's command, as it would run with these values. This changes nothing."""
     return reply(await Execution(caller, body.execution_id).preview(body.values, body.question))

@@ -161,7 +161,7 @@ class Evaluated(Snapshot):
     error: str
 
 
-class Preview(Shape):
+class Previewed(Shape):
     command: str
 
 
