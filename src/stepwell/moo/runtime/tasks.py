@@ -151,9 +151,8 @@ class MooTask:
     def end(self) -> None:
         if self.table.tasks.get(self.id) is self:
             del self.table.tasks[self.id]
-        if self.has_waited or self.forked:
-            # These lead back here, and the cycle would keep its waifs from being recycled until Python's next sweep.
-            self.top = self.fork = None  # type: ignore[assignment]
+        # These lead back here, and the cycle would keep its waifs from being recycled until Python's next sweep.
+        self.top = self.fork = None  # type: ignore[assignment]
         self.pause()
 
     def begin_burst(self, *, foreground: bool = False) -> None:

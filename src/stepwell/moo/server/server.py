@@ -91,7 +91,7 @@ class Server(ServerRealm):
     def waif_stats(self, act: Activation) -> MooMap:
         pending = sum(type(each) is Waif for each in self.world.unreachable.copy())
         stats = MooMap([("total", self.world.waifs.total()), ("pending_recycle", pending)])
-        for class_, count in (+self.world.waifs).items():
+        for class_, count in self.world.waifs.items():
             stats.put(class_.id, (stats.get(class_.id) or 0) + count)
         return stats
 
@@ -148,5 +148,7 @@ class Server(ServerRealm):
     def _release(self, value: Anon | Waif) -> None:
         if isinstance(value, Waif):
             self.world.waifs[value.class_] -= 1
+            if not self.world.waifs[value.class_]:
+                del self.world.waifs[value.class_]
         elif value.thing is not None:
             self.world.destroy_anonymous(value)

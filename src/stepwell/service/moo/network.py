@@ -1,6 +1,7 @@
 """Listening sockets, and the builtins that reach other hosts."""
 
 import asyncio
+import errno
 import os
 import resource
 import socket
@@ -48,9 +49,15 @@ class Network:
         found = socket.getaddrinfo(
             wanted.interface or None, wanted.port, family, socket.SOCK_STREAM, 0, socket.AI_PASSIVE
         )
-        port = wanted.port
-        for kind, address in dict.fromkeys((each[0], each[4]) for each in found):
-            link = socket.create_server((address[0], port, *address[2:]), family=kind, backlog=BACKLOG)
+        port, addresses, missing = wanted.port, dict.fromkeys((each[0], each[4]) for each in found), 0
+        for kind, address in addresses:
+            try:
+                link = socket.create_server((address[0], port, *address[2:]), family=kind, backlog=BACKLOG)
+            except OSError as error:  # "localhost" has an IPv6 address even on a machine without IPv6
+                missing += 1
+                if missing == len(addresses) or error.errno not in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT):
+                    raise
+                continue
             link.setblocking(False)
             interface, port = link.getsockname()[:2]
             self._sockets[listener := wanted._replace(port=port, interface=interface)] = link
