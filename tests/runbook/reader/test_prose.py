@@ -119,3 +119,9 @@ def test_a_list_that_holds_nothing_back_is_prose_unless_the_page_is_a_checklist(
 def test_a_comment_in_a_transcript_is_shown_before_its_commands():
     (step,) = commands(block("console", "$ ls\n# Never on a Friday.\n$ rm x"))
     assert "Never on a Friday" in step.prose
+
+
+def test_prompts_that_would_follow_each_other_are_one():
+    assert outline("1. Open the page.\n\nThen, in the other tab:\n\n1. Press Save." + LS) == ["manual", "command"]
+    (step,) = steps("If it is down:\n\n1. Tell the channel.\n2. Clear it:\n   ```sh\n   rm x\n   ```")
+    assert [doubt.kind for doubt in step.doubts] == ["condition", "manual"]

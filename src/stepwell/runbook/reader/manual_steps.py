@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from stepwell.engine.effects.people import Doubt
-from stepwell.runbook.program import CommandStep, ManualStep, Procedure, Step, walk
+from stepwell.runbook.program import CommandStep, FileStep, IfStep, ManualStep, Procedure, Step, walk
 from stepwell.runbook.reader.logic.steps import rebuilt
 
 FIRST = Doubt("manual", "First do what the text above says to do by hand.")
@@ -39,9 +39,12 @@ class _Thinner:
         alternatives = {section for option in options for section in option.sections}
         by_alternative = False
         for child in reversed(procedure.sections):
-            holds = self.section(child, followed or acts or (by_alternative and child not in alternatives))
+            is_aside = self.procedures[child].conditional  # the page's own commands do not wait on it
+            holds = self.section(
+                child, not is_aside and (followed or acts or (by_alternative and child not in alternatives))
+            )
             by_alternative |= holds and child in alternatives
-            acts |= holds and child not in alternatives and not self.procedures[child].conditional
+            acts |= holds and child not in alternatives and not is_aside
         steps = self._steps(procedure.steps, followed or acts or by_alternative)
         self.procedures[name] = procedure._replace(steps=steps)
         return acts or by_alternative or not all(map(is_by_hand, steps))
@@ -50,18 +53,25 @@ class _Thinner:
         found: list[Step] = []
         for step in reversed(steps):
             if not is_by_hand(step):
-                found.append(rebuilt(step, partial(self._steps, followed=followed)))
+                found.append(_one_question(rebuilt(step, partial(self._steps, followed=followed))))
                 followed = True
             elif step.line in self.kept:
                 found.append(step)
             elif found and _asks_anyway(found[-1]):
                 found[-1] = replace(found[-1], doubts=tuple(dict.fromkeys((FIRST, *found[-1].doubts))))
-            elif followed:
+            elif followed and not (found and is_by_hand(found[-1])):  # else it is that one's prose
                 found.append(step)
         return tuple(reversed(found))
 
 
+def _one_question(step: Step) -> Step:
+    """A condition that is left with one step to cover is asked with it."""
+    if isinstance(step, IfStep) and not step.expression and len(step.body) == 1 and not step.on_failure:
+        return replace(step.body[0], doubts=(*step.doubts, *step.body[0].doubts))
+    return step
+
+
 def _asks_anyway(step: Step) -> bool:
-    """Under a condition, it could be declined with the manual step unread."""
-    is_plain = isinstance(step, CommandStep) and not step.excluded and step.risk != "read"
-    return is_plain and all(doubt.kind != "condition" for doubt in step.doubts)
+    if isinstance(step, CommandStep):
+        return not step.excluded and (step.risk != "read" or bool(step.doubts))
+    return isinstance(step, FileStep)

@@ -9,7 +9,7 @@ from stepwell.runbook.reader.code.fences import Verdict
 from stepwell.runbook.reader.code.prompts import prompt
 from stepwell.runbook.reader.code.transcript import Piece, Transcript
 from stepwell.runbook.reader.cues import sentences as cues
-from stepwell.runbook.reader.cues.grammar import is_imperative
+from stepwell.runbook.reader.cues.grammar import is_imperative, starts_with_order
 from stepwell.runbook.reader.markup.sentences import Sentence, Token
 
 SAYS_RUN = (
@@ -93,7 +93,9 @@ def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> L
             return "run"
         return "ask" if is_urged or " " in code or "/" in code else None
     offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
-    if not _is_whole(code, offered and not after.strip(" :")) or (after.startswith(" command") and not direct):
+    if not _is_whole(code, offered and not after.strip(" :")) or (
+        after.startswith(" command") and not starts_with_order(before)
+    ):
         return None
     told = (direct or (alone and not before)) and not after.strip(" :") and not _is_optional(clause)
     told &= offered or not re.search(r"\b(?:of|in|from|as|like|to|by|than|and|or) $", before)
