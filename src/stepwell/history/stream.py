@@ -74,11 +74,10 @@ class EventStream:
 
     def _request(self, request: Request) -> Iterator[Event]:
         effect, where = request.effect, _where(self._places.get(request.task))
-        if isinstance(effect, RunShell) and not effect.quiet:
+        if isinstance(effect, RunShell) and not (effect.quiet and effect.label):
             self._commands.add(request.id)
-            yield {"event": "file" if effect.label else "command", **where, "text": describe_effect(effect)} | {
-                "where": effect.where
-            }
+            kind = "file" if effect.label else "command"
+            yield {"event": kind, **where, "text": describe_effect(effect), "where": effect.where}
         elif isinstance(effect, Consent | Choose):
             yield from self._show(effect.place)
         if isinstance(effect, Consent) and any(doubt.kind == "console" for doubt in effect.doubts):

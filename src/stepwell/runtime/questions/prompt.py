@@ -6,7 +6,8 @@ Answer with `Reply(action, text, values=values)`. These settle the question, and
               edit          `text` is the new command
               here, leave   at "Stay?": go on on this machine, or in the shell around this one
     AskText   answer        `text`; `Prompt.fields` describes the value, if it is an input
-    AskWhere  answer, here  `text` opens the shell; `values` may fill `Prompt.fields`, and `agrees` is consent to `question.step`
+    AskWhere  answer, here  `text` opens the shell; `values` may fill `Prompt.fields`
+                            with `agrees`, the reply is also consent to `question.step` there
     Choose    choose        `text` is the options' keys or titles, with commas between; `all` takes them in order
     Recover   retry, skip, abort, repair, explain; edit and manual take `text`
     and skip or quit
