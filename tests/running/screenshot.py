@@ -17,7 +17,11 @@ from tests.running.queue_service import Queue, serving
 from tests.support import STEPWELL
 
 COLUMNS = 100
-KEYS = [("or quit:", "1"), ("x2k4q:", "!curl -s $QUEUE/backlog"), ("x2k4q:", "#2"), ("  >", "y"), ("The timeline", "")]
+KEYS = [("  >", "!curl -s $QUEUE/backlog"), ("  >", "1"), ("x2k4q:", "#2"), ("  >", "y"), ("The timeline", "")]
+
+
+def _shows(screen, awaited, seen):
+    return screen.count("\n") > seen.count("\n") and awaited in screen.rpartition("\n")[2]
 
 
 def main():
@@ -32,9 +36,7 @@ def main():
         try:
             seen = ""
             for awaited, keys in KEYS:
-                while awaited not in "".join((screen := tmux("capture-pane", "-p")).rstrip().split("\n")[-2:]) or (
-                    screen.count("\n  ") <= seen.count("\n  ") + (awaited == "x2k4q:")
-                ):
+                while not _shows(screen := tmux("capture-pane", "-p").rstrip(), awaited, seen):
                     time.sleep(0.2)
                 seen = screen
                 tmux("send", "-l", f"{keys}\r")

@@ -131,7 +131,7 @@ def test_a_dry_run_goes_every_way_performs_nothing_and_stores_nothing(page, writ
         for line in stepwell("run", name, "--dry-run", "--json").stdout.splitlines()
     ]
     assert [each["text"] for each in events if each["event"] in ("command", "file", "show")] == [
-        *("First.", "touch a", "touch b", "(write c)"),
+        *("**A**", "First.", "touch a", "**B**", "touch b", "(write c)"),
         *("touch made", "touch other", "rm FILE", "touch handler"),
     ]
     assert sum(each["event"] == "ask" for each in events) == 8

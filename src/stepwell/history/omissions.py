@@ -35,6 +35,8 @@ class Omissions:
         self._declined: dict[int, str] = {}  # by the line of a section or an option
 
     def __call__(self, record: Record) -> None:
+        if self._source is None and type(record.event) is not Start:  # a script, whose lines come by the million
+            return
         match event := record.event:
             case Start(source) if source.language == "runbook":
                 self._source, self._part = source, "only" in source.options or "from" in source.options
@@ -67,7 +69,7 @@ class Omissions:
             for reason, same in groupby(steps, lambda pair: default if pair[1] is None else pair[1]):
                 group = [step for step, _ in same]
                 if reason != DONE and not (self._part and reason == default):
-                    found.append(Omission(group[0].line, _name(procedure, group, len(group) == len(steps)), reason))
+                    found.append(_omission(procedure, group, len(group) == len(steps), reason))
         return found + [Omission(0, "the rest of the page", "outside --only or --from")] * self._part
 
     def _answered(self, question: Choose | Consent, reply: Reply) -> None:
@@ -122,11 +124,11 @@ class Omissions:
         return min(same, default=None)
 
 
-def _name(procedure: Procedure, steps: list[Step], whole: bool) -> str:
+def _omission(procedure: Procedure, steps: list[Step], whole: bool, reason: str) -> Omission:
     if whole and procedure.id != "main":
-        return f'the section "{procedure.title}"'
+        return Omission(procedure.line, f'the section "{procedure.title}"', reason)
     step = steps[0]
     text = getattr(step, "command", "") or getattr(step, "path", "") or step.text or f"the {step.TYPE} step"
     first = text.strip().partition("\n")[0]
     more = f" and {len(steps) - 1} more" if len(steps) > 1 else ""
-    return (first if len(first) <= 60 else f"{first[:59]}…") + more
+    return Omission(step.line, (first if len(first) <= 60 else f"{first[:59]}…") + more, reason)

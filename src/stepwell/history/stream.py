@@ -1,6 +1,6 @@
 """A run's records as the flat events of `--json`. Fields and events may be added; none is renamed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from stepwell.engine.effects.descriptions import describe_effect
@@ -8,7 +8,7 @@ from stepwell.engine.effects.people import Choose, Consent, Question, Reply
 from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.notices import Printed, Remarked, Request, Shown, StepBegan, StepEnded
 from stepwell.engine.places import Place
-from stepwell.history.omissions import Omissions
+from stepwell.history.omissions import Omission
 from stepwell.history.report import wording
 from stepwell.store.events import Closed, Record, Settled, Wrote, timestamp
 
@@ -16,8 +16,8 @@ Event = dict[str, Any]
 
 
 class EventStream:
-    def __init__(self, omissions: Omissions) -> None:
-        self._omissions = omissions  # whoever made it feeds it
+    def __init__(self, omitted: Callable[[], list[Omission]]) -> None:
+        self._omitted = omitted
         self._places: dict[int, Place] = {}  # by task
         self._commands: set[int] = set()  # requests
         self._typed: dict[int, Consent] = {}  # open questions about a console, by request
@@ -65,7 +65,7 @@ class EventStream:
             case Remarked(_, text, level):
                 yield {"event": "remark", "text": text, "level": level}
             case Closed(status, exit_status, message):
-                omitted = [each._asdict() for each in self._omissions.listed()]
+                omitted = [each._asdict() for each in self._omitted()]
                 yield {"event": "end", "status": status, "exit_status": exit_status, "message": message} | {
                     "not_done": omitted
                 }

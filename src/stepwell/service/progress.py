@@ -1,20 +1,11 @@
-"""How a run is going: its events as flat data, and what it has left undone."""
+"""What a run has left undone."""
 
 from typing import Any
 
-from stepwell.history.omissions import KINDS, Omissions
-from stepwell.history.stream import Event, EventStream
-from stepwell.runtime.run import Run
+from stepwell.history.omissions import KINDS, Omission, Omissions
 from stepwell.store import RunInfo, Store
 
-__all__ = ["Event", "EventStream", "Omissions", "not_done", "omissions_of", "recall_omissions"]
-
-
-def recall_omissions(omissions: Omissions, run: Run) -> None:
-    """Feed it a resumed run's earlier part."""
-    run.journal.secure()
-    for record in run.store.records(run.info, kinds=KINDS):
-        omissions(record)
+__all__ = ["Omission", "Omissions", "not_done", "omissions_of"]
 
 
 def omissions_of(store: Store, info: RunInfo) -> Omissions:

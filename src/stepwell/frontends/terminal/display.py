@@ -45,6 +45,7 @@ class Display:
         self.last_words = ""  # a failure, if nothing has begun since it was shown
         self.announced: tuple[str, int] | None = None  # the file and line of a step that a debugger has just shown
         self._sourced: Consent | None = None  # whose values' origins go under the next command
+        self._prompted: set[int] = set()  # tasks whose step is one command, which a prompt has just shown
         self._names: dict[int, str] = {}
         self._section: tuple[str, str] | None = None
         self._began: dict[tuple[int, str], float] = {}
@@ -62,6 +63,8 @@ class Display:
             case StepBegan() if event.place.total and not event.place.inner:  # a script's lines show only their output
                 self._began[event.task, event.place.address] = record.at
                 self._heading(event.task, event.place)
+            case StepBegan():
+                self._prompted.discard(event.task)
             case StepEnded() if event.place.total and not event.place.inner:
                 self._verdict(event, record.at - self._began.pop((event.task, event.place.address), record.at))
             case Shown(task, place):
@@ -97,6 +100,7 @@ class Display:
     def already_shown(self, task: int, command: str) -> None:
         """A prompt has just shown it."""
         self._shown[task] = command
+        self._prompted.add(task)
 
     def _task_began(self, event: TaskBegan) -> None:
         self._names[event.task] = event.name
@@ -127,6 +131,7 @@ class Display:
     def _heading(self, task: int, place: Place) -> None:
         screen = self.screen
         self._shown.pop(task, None)
+        self._prompted.discard(task)
         self._failures.pop(task, None)
         self.last_words, self._sourced = "", None
         count = screen.style(f"step {place.number} of {place.total}", bold=True) if place.number else ""
@@ -168,6 +173,7 @@ class Display:
             self.screen.prose(place.prose)
 
     def _verdict(self, event: StepEnded, seconds: float) -> None:
+        self._prompted.discard(event.task)
         if event.task == MAIN:
             self._read.clear()
         if event.result == "failed" and self._failures.get(event.task) == event.error:
@@ -192,6 +198,7 @@ class Display:
     def _request(self, request: Request, at: float) -> None:
         task, effect = request.task, request.effect
         if isinstance(effect, Choose | Consent | Recover):
+            self._prompted.discard(task)
             self._asked[request.id] = effect
             if not isinstance(effect, Recover) and effect.place.kind in ("section", "choice"):
                 self.show_prose(task, effect.place)
@@ -202,7 +209,10 @@ class Display:
             if task == MAIN and not effect.interactive:
                 self.busy_since = at
             command = f"(opening {effect.where})" if effect.quiet else describe_effect(effect)
-            if command != self._shown.get(task):  # a poll, or a prompt, has just shown it
+            if task in self._prompted and not effect.quiet:
+                self._prompted.remove(task)
+                self._shown[task] = command
+            elif command != self._shown.get(task):  # a poll, or a prompt, has just shown it
                 self._command(task, command, effect.where if not effect.quiet else "")
 
     def _command(self, task: int, command: str, where: str) -> None:

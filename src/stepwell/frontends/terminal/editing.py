@@ -27,7 +27,7 @@ class LineEditor:
             reserve_space_for_menu=0,
         )
 
-    async def read(self, message: Callable[[str], str], words: Iterable[str], text: str = "") -> str:
+    async def read(self, message: Callable[[str], str], words: Iterable[str]) -> str:
         """`message` gives the prompt for what is typed so far. Raises EOFError and KeyboardInterrupt."""
 
         def formatted() -> StyleAndTextTuples:
@@ -35,7 +35,7 @@ class LineEditor:
             return [(f"fg:ansidefault {style}", each) for style, each, *_ in fragments]  # keeps the last blank
 
         completer = _Words(list(words))
-        return await self._session.prompt_async(formatted, completer=completer, default=text, handle_sigint=False)
+        return await self._session.prompt_async(formatted, completer=completer, handle_sigint=False)
 
     def discard_typed(self) -> None:
         clear_typeahead(self._session.input)

@@ -27,7 +27,8 @@ class Form:
         screen = self._screen
         self._offer(field)
         default = "" if field.default is None else f" [{field.default}]"
-        label = f"  {screen.style(field.label + default, bold=True)}: "
+        name = f"{field.noun or 'yours'}, in place of {field.label}" if field.example == field.label else field.label
+        label = f"  {screen.style(name + default, bold=True)}: "
 
         def message(typed: str) -> str:
             value = None if typed.startswith(("!", ":", "?")) else self._resolved(field, typed)

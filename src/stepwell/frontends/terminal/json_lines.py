@@ -1,15 +1,17 @@
 """`--json`: a run's events on stdout, one on each line."""
 
 import json
+from collections.abc import Callable
 
 from stepwell.frontends.terminal.screen import write
+from stepwell.service.event_stream import Event, EventStream
 from stepwell.service.events import Person, Prompt, Record, Reply
-from stepwell.service.progress import Event, EventStream, Omissions
+from stepwell.service.progress import Omission
 
 
 class JsonLines:
-    def __init__(self, omissions: Omissions) -> None:
-        self._stream = EventStream(omissions)
+    def __init__(self, omitted: Callable[[], list[Omission]]) -> None:
+        self._stream = EventStream(omitted)
 
     def __call__(self, record: Record) -> None:
         for event in self._stream.events(record):
@@ -18,12 +20,15 @@ class JsonLines:
     def ask(self, prompt: Prompt) -> None:
         self.emit(self._stream.ask(prompt.question, prompt.task))
 
+    def announcing(self, person: Person) -> Person:
+        return _AnnouncedPerson(person, self)
+
     def emit(self, event: Event) -> None:
         # Bytes that were not UTF-8 stand as lone surrogates, which strict readers refuse.
         write(1, json.dumps(json.loads(json.dumps(event, ensure_ascii=False).encode(errors="replace"))) + "\n")
 
 
-class AnnouncedPerson:
+class _AnnouncedPerson:
     """A person whose questions are events too."""
 
     def __init__(self, person: Person, lines: JsonLines) -> None:

@@ -6,6 +6,7 @@ import sys
 import termios
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from stepwell.frontends.terminal.screen import Screen
@@ -62,13 +63,17 @@ class Keyboard:
         if self._editor is not None:
             self._editor.discard_typed()
 
-    async def edited_line(self, message: Callable[[str], str], words: Sequence[str], text: str = "") -> str:
+    def prepare(self) -> None:
+        """Load the line editor before a question shows: what is typed while it loads would be echoed twice."""
+        import_module("stepwell.frontends.terminal.editing")
+
+    async def edited_line(self, message: Callable[[str], str], words: Sequence[str]) -> str:
         """With history and completion. Raises EOFError at Ctrl-D, and KeyboardInterrupt at Ctrl-C."""
         from stepwell.frontends.terminal.editing import LineEditor
 
-        self._editor = self._editor or LineEditor(self._screen.colour)
         self._screen.say(end="")
-        return await self._editor.read(message, words, text)
+        self._editor = self._editor or LineEditor(self._screen.colour)
+        return await self._editor.read(message, words)
 
     async def line(self, prompt: str, *, secret: bool = False) -> str:
         """Raises EOFError at Ctrl-D."""

@@ -40,12 +40,10 @@ class Lines:
         # Another task's question may have to give the terminal up to a command, which only a plain line can.
         self.redraws = screen.live and prompt.task == MAIN
 
-    async def read(
-        self, label: str | Callable[[str], str], words: Iterable[str] = (), *, menu: bool = False, text: str = ""
-    ) -> str:
+    async def read(self, label: str | Callable[[str], str], words: Iterable[str] = (), *, menu: bool = False) -> str:
         """Raises Answered. At a `menu`, where no text is expected, the colon may be left out."""
         while True:
-            typed = await self._line(label, [*words, *self._completions()], text)
+            typed = await self._line(label, [*words, *self._completions()])
             if typed.startswith(("\\!", "\\:", "\\?", "\\#")):
                 return typed
             word, _, rest = typed.strip().removeprefix(":").partition(" ")
@@ -64,10 +62,10 @@ class Lines:
             else:
                 return typed
 
-    async def _line(self, label: str | Callable[[str], str], words: Sequence[str] = (), text: str = "") -> str:
+    async def _line(self, label: str | Callable[[str], str], words: Sequence[str] = ()) -> str:
         message = label if callable(label) else lambda typed: label
         if self.redraws:
-            return await self._keyboard.edited_line(message, words, text)
+            return await self._keyboard.edited_line(message, words)
         return await self._keyboard.line(message(""))
 
     def _show_secret(self, reveal: Reveal, name: str) -> None:

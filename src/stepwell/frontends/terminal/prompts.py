@@ -85,7 +85,7 @@ class _Dialogue:
             reply = Reply("yes")
         else:
             reply = await self._menu(lead, prompt.actions, question.editable, question.risk == "destroy")
-        if reply.action in ("yes", "all"):
+        if reply.action in ("yes", "all") and question.command:
             self._display.already_shown(prompt.task, shown)
         return reply._replace(values=form.values or None)
 
@@ -151,6 +151,7 @@ class _Dialogue:
     async def _ask(self, text: str, words: Sequence[str], menu: bool = False) -> str:
         """A long question stands above the line, which has room for a command of one's own."""
         if self._lines.redraws:
+            self._keyboard.prepare()
             self._screen.say(f"  {text}: ")
         return (await self._lines.read("  > " if self._lines.redraws else f"  {text}: ", words, menu=menu)).strip()
 

@@ -32,7 +32,8 @@ def render(markdown: str, width: int, colour: bool) -> list[str]:
     system: Literal["standard"] | None = "standard" if colour else None
     console = Console(file=written, width=width, color_system=system, force_terminal=colour, theme=Theme(THEME))
     console.print(page)
-    return [line.rstrip() for line in written.getvalue().strip("\n").split("\n")]
+    text = re.sub(r"(?m)^(?:\x1b\[[0-9;]*m| )+$| +$", "", written.getvalue())  # rich pads lines, and tables with lines
+    return re.sub(r"\n{3,}", "\n\n", text).strip("\n").split("\n")
 
 
 def _simplified(tokens: Sequence[Token]) -> Iterator[Token]:

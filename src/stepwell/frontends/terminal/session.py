@@ -8,13 +8,12 @@ from collections.abc import Callable
 
 from stepwell.frontends.terminal import keyboard
 from stepwell.frontends.terminal.display import Display
-from stepwell.frontends.terminal.json_lines import AnnouncedPerson, JsonLines
 from stepwell.frontends.terminal.prompts import TerminalPerson
 from stepwell.frontends.terminal.questions import show_unanswered
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
 from stepwell.service.events import Consent, Prompt, Record, TaskBegan, TaskEnded
-from stepwell.service.progress import Omissions, recall_omissions
+from stepwell.service.progress import Omissions, omissions_of
 from stepwell.service.runs import Attendance, Run, missing_callees
 from stepwell.service.text import duration
 
@@ -37,7 +36,11 @@ class Session:
         self.keyboard = keyboard.Keyboard(self.screen) if keyboard.present() and not dry_run else None
         self.person = TerminalPerson(self.display, self.keyboard) if self.keyboard else None
         self._omissions = Omissions()
-        self._json = JsonLines(self._omissions) if as_json else None
+        self._json = None
+        if as_json:
+            from stepwell.frontends.terminal.json_lines import JsonLines
+
+            self._json = JsonLines(lambda: self._omissions.listed())
         self._speaks = self.person is not None or not as_json  # a person needs to see what they are asked about
         self._dry_run = dry_run
         self._questions = 0
@@ -45,7 +48,7 @@ class Session:
     @property
     def attendance(self) -> Attendance:
         if self._json is not None:
-            return Attendance(self.person and AnnouncedPerson(self.person, self._json), None, self._hear)
+            return Attendance(self.person and self._json.announcing(self.person), None, self._hear)
         # Output that is piped on must stay plain, so only then do commands go without a terminal.
         return Attendance(self.person, self.keyboard if sys.stdout.isatty() else None, self._hear)
 
@@ -55,7 +58,7 @@ class Session:
             self._json.ask(prompt)
             return
         show_unanswered(self.screen, prompt)
-        if isinstance(prompt.question, Consent) and not prompt.fields:
+        if isinstance(prompt.question, Consent) and prompt.question.command:
             self.display.already_shown(prompt.task, prompt.question.command)
 
     def _hear(self, record: Record) -> None:
@@ -67,7 +70,7 @@ class Session:
 
     def introduce(self, run: Run, resumed: bool = False) -> None:
         if resumed:
-            recall_omissions(self._omissions, run)
+            self._omissions = omissions_of(run)
             self.display.expect_hosts(run.launch.source)
             for record in run.store.records(run.info, kinds=(TaskBegan, TaskEnded)):
                 self.display.recall(record.event)

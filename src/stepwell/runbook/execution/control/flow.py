@@ -75,7 +75,7 @@ class Steps(Entry):
 
 
 class Prose(Entry):
-    """The page's text after the last step of an alternative."""
+    """An alternative's title, or its text after its last step."""
 
     def __init__(self, passage: Place) -> None:
         self.passage = passage
@@ -84,8 +84,8 @@ class Prose(Entry):
         services.output.show(self.passage)
 
 
-def option_entries(scope: Scope, option: Option, index: int = 0) -> list[Entry]:
-    return [Steps(scope, option.body, index), Prose(scope.passage(option))]
+def option_entries(scope: Scope, option: Option) -> list[Entry]:
+    return [Steps(scope, option.body), Prose(scope.passage(option))]
 
 
 class Handler(Try):

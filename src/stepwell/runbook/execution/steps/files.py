@@ -1,6 +1,5 @@
 """A step that saves a file. It is written by the shell of the step's target, and its content stays data."""
 
-import difflib
 import re
 from dataclasses import replace
 
@@ -73,6 +72,8 @@ class FileEntry(PlacedEntry[FileStep]):
         after = before + "\n" * (before[-1:] not in "\n") + content if self.step.append else content
         # What cannot be read, or differs, is lost by writing over it.
         loses = not self.step.append and (found.failed or not found.output or before not in ("", after))
+        import difflib
+
         lines = difflib.unified_diff(before.splitlines(), after.splitlines(), path, path, lineterm="")
         diff = "\n".join(lines) or "(it has this content already)"
         return replace(question, command=diff, risk="destroy" if loses else "change", language="diff")

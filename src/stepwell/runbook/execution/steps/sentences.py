@@ -28,7 +28,11 @@ class ManualEntry(StepEntry[program.ManualStep]):
 class ChoiceEntry(StepEntry[program.ChoiceStep]):
     def perform(self, services: Services) -> Work[None]:
         picked, _ = yield from choices.choose(services, self.scope, self.step, self.step.options)
-        services.stack.push(*(entry for option in picked for entry in flow.option_entries(self.scope, option)))
+        for option in reversed(picked):
+            services.stack.push(*flow.option_entries(self.scope, option))
+            if len(picked) > 1:
+                title = self.scope.heading._replace(prose=f"**{option.title}**", prose_line=option.line)
+                services.stack.push(flow.Prose(title))
 
 
 class SetEntry(StepEntry[program.SetStep]):
