@@ -84,3 +84,8 @@ def test_any_text_gives_a_json_value_or_a_failure(expression):
         assert expression in failure.message
     else:
         assert isinstance(value, str | int | float | list | dict)
+
+
+def test_a_pattern_that_would_never_end_is_given_up():
+    with pytest.raises(Failure, match="took more than"):
+        evaluate('matches(line, "^(a|a)+$")', {"line": "a" * 60 + "!"})

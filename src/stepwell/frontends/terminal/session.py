@@ -70,7 +70,8 @@ class Session:
 
     def introduce(self, run: Run, resumed: bool = False) -> None:
         if resumed:
-            self._omissions = omissions_of(run)
+            run.journal.secure()
+            self._omissions = omissions_of(run.store, run.info)
             self.display.expect_hosts(run.launch.source)
             for record in run.store.records(run.info, kinds=(TaskBegan, TaskEnded)):
                 self.display.recall(record.event)

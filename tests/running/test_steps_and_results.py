@@ -2,9 +2,11 @@
 
 import json
 import re
+from threading import current_thread
 
 import pytest
 
+from stepwell.runbook import expressions
 from stepwell.runbook.analyser import analyse
 from stepwell.runbook.program import Command, CommandStep, FileStep, Slot
 from tests.running.rig import fill, follow, resume
@@ -145,3 +147,21 @@ def test_json_is_all_that_a_real_run_prints(run):
     assert [each["text"] for each in events if each["event"] == "output"] == ["a?\n"]
     assert [each["status"] for each in events if each["event"] in ("exit", "end")] == [0, 1, "failed"]
     assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_costly_expressions_are_computed_off_the_loop_that_other_runs_share(write, monkeypatch):
+    threads, evaluate = [], expressions.evaluate
+    monkeypatch.setattr(expressions, "evaluate", lambda *given: threads.append(current_thread()) or evaluate(*given))
+    book = "1. Set **a** to `1 + 1`.\n2. Set **b** to `range(50000)`.\n"
+    book += '3. Expect `len(b)`.\n4. Expect `matches(a, "2")`.\n'
+    assert follow(write(book)).status == 0
+    assert [thread is current_thread() for thread in threads] == [True, False, False, False]
+
+
+def test_among_many_variables_a_command_sees_those_that_it_can_reach(write, monkeypatch):
+    monkeypatch.setenv("INHERITED", "old")
+    book = "```sh\nshow() { echo $second; }; name=third\n```\n"
+    for command in ("echo $first", "show", "echo ${!name}", "env | sed -n s/^INHERI...=//p"):
+        book += f"\n```sh\n{command}\n```\n"
+    given = {"first": "1", "second": "2", "third": "3", "INHERITED": "4"} | {f"v{n}": "x" for n in range(100)}
+    assert follow(write(book), variables=given, confirm="never").lines == ["1", "2", "3", "4"]
