@@ -152,3 +152,12 @@ def test_a_value_that_reaches_eval_through_a_variable_is_questioned(page, folder
     done = follow(file, variables={"x": "a; touch made"}, confirm="never")
     assert kinds(done.questions[0]) == ["nested"]
     assert {path.name for path in folder.iterdir()} == {"book.json", "own"}
+
+
+def test_a_retry_under_another_environment_asks_again(page, folder, monkeypatch):
+    (folder / "b").touch()
+    monkeypatch.setenv("WHO", "a")
+    follow(page.save(page.sh('rm "${WHO:-nobody}"')), "yes", "abort")
+    monkeypatch.setenv("WHO", "b")
+    assert resume("retry").questions[-1].doubts[0].text == "$WHO was a when this was shown, and is now b."
+    assert (folder / "b").exists()

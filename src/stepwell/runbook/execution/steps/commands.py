@@ -54,7 +54,7 @@ class CommandsEntry(PlacedEntry[CommandStep]):
         targets.note_step(services, self.place)
         if route is not None:
             targets.visit(services, route)
-        agreed = consent.facts(services, step.commands[self.start :])
+        agreed = yield from consent.facts(services, step.commands[self.start :])
         first = CommandEntry(self.scope, step, self.start, self.output, agreed)
         if step.background:
             start(services, first, step.name or self.place.address, step.save)

@@ -93,9 +93,11 @@ class CommandEntry(Entry):
         fresh = {name for earlier in self.step.commands[: self.index] for name in earlier.sets}
         doubts = [*variables.doubts(services, command, [name for name in command.reads if name in fresh], ())]
         agreed = self.agreed
+        if command.risk == "read" and not doubts:  # it needs no consent, whatever has changed
+            return agreed
         if fresh:
             doubts += consent.code_doubts(services, book, command, set(expanded(command)) - fresh)
-        while (changes := consent.changes(agreed, now := consent.facts(services, [command]))) or doubts:
+        while (changes := consent.changes(agreed, now := (yield from consent.facts(services, [command])))) or doubts:
             question = Consent(place, command.text, command.risk, (*changes, *doubts), where=services.task.shell.where)
             question = yield from consent.describe(services, book, question, [command])
             insist((yield from question))

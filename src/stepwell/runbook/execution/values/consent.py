@@ -110,22 +110,24 @@ def code_doubts(services: Services, book: Book, command: Command, unknown: Colle
             yield Doubt("nested", f"${name} is not a plain word, and a shell will read it as code.")
 
 
-def facts(services: Services, commands: Sequence[Command]) -> Facts:
-    shell = services.task.shell
-    found = {TARGET: shell.where or "this machine", DIRECTORY: shell.state.directory or "the first one"}
-    for command in commands:
-        for name in expansions.expanded(command):
-            found[f"${name}"] = _value(services, name)
-        for slot in command.slots:
-            if (value := slots.value_of(services, command, slot)) is not None:
-                found[slots.label(command, slot)] = _brief(value)
+def facts(services: Services, commands: Sequence[Command]) -> Work[Facts]:
+    """A resume may have another environment, so what they take from there counts too."""
+    found = _position(services)
+    names = dict.fromkeys(name for command in commands for name in expansions.expanded(command))
+    absent = [name for name in names if variables.lookup(services, name) is None]
+    matters = not services.task.shell.route and any(command.risk != "read" for command in commands)
+    inherited = yield from _environment(services, absent if matters else ())
+    found |= {f"${name}": _brief(inherited[name]) if name in inherited else _value(services, name) for name in names}
+    for command, slot in slots.each_in(commands):
+        if (value := slots.value_of(services, command, slot)) is not None:
+            found[slots.label(command, slot)] = _brief(value)
     return found
 
 
 def updated(services: Services, agreed: Facts, changed: Collection[str] | None) -> Facts:
     """After a command that had consent: it may have changed these variables, or with None any, and where it stands."""
     names = [label[1:] for label in agreed if label[0] == "$" and (changed is None or label[1:] in changed)]
-    return {**agreed, **facts(services, ())} | {f"${name}": _value(services, name) for name in names}
+    return {**agreed, **_position(services)} | {f"${name}": _value(services, name) for name in names}
 
 
 def changes(agreed: Facts, now: Facts) -> tuple[Doubt, ...]:
@@ -144,19 +146,29 @@ def differences(shown: Consent, now: Consent) -> tuple[Doubt, ...]:
 def _sources(
     services: Services, book: Book, question: Consent, known: dict[str, Variable | None]
 ) -> Work[list[KnownValue]]:
-    absent = tuple(name for name, variable in known.items() if variable is None and not re.fullmatch(PROVIDED, name))
     # Another machine's environment is not ours to know, and a look needs no such care.
-    looked = bool(absent) and not question.where and question.risk != "read"
-    inherited = (yield from ReadEnvironment(absent)) if looked else {}
+    matters = not question.where and question.risk != "read"
+    inherited = yield from _environment(services, [name for name in known if matters and known[name] is None])
     found = []
     for name, variable in known.items():
         if variable is not None:
             found.append(
                 KnownValue(f"${name}", _brief(variable.text), origins.describe(services, book, name, variable))
             )
-        elif name in inherited and name not in services.task.shell.state.variables:
+        elif name in inherited:
             found.append(KnownValue(f"${name}", _brief(inherited[name]), "from the environment"))
     return found
+
+
+def _environment(services: Services, names: Sequence[str]) -> Work[dict[str, str]]:
+    removed = services.task.shell.state.variables
+    wanted = tuple(name for name in names if name not in removed and not re.fullmatch(PROVIDED, name))
+    return (yield from ReadEnvironment(wanted)) if wanted else {}
+
+
+def _position(services: Services) -> dict[str, str]:
+    shell = services.task.shell
+    return {TARGET: shell.where or "this machine", DIRECTORY: shell.state.directory or "the first one"}
 
 
 def _read_first(commands: Sequence[Command], name: str) -> bool:
