@@ -143,3 +143,12 @@ def test_a_suggestion_is_a_question_only_if_it_changes_something():
     assert outline(block("sh", "rm x", "You may want to clear it:")) == ["command?"]
     assert outline(block("sh", "ls x", "You may want to look:")) == ["command"]
     assert outline("!!! tip\n\n    ```sh\n    rm x\n    ```") == ["command?"]
+
+
+def test_an_undoing_is_never_a_part_of_all_in_order():
+    text = page("Deploy to staging", "Deploy to production", "Roll back production")
+    assert offered(text) == [(["Deploy to staging", "Deploy to production"], True)]
+    assert program(text).procedures[-1].conditional
+    assert offered("---\ninputs: [a]\n---\n" + page("Enable it", "Disable it")) == [
+        (["Enable it", "Disable it"], False)
+    ]

@@ -54,7 +54,7 @@ def read(text: str, file: str = "", risks: Risks | None = None) -> Program:
     has_logic = forms.has_logic or _has_logic(procedures)
     if has_logic or forms.has_run:
         procedures = outline.with_turns(procedures)
-    procedures = section_choices.arranged(procedures, sections, has_logic or bool(front.inputs))
+    procedures = section_choices.arranged(procedures, sections, has_logic, bool(front.inputs))
     if not (has_logic or _is_scripted(procedures)):
         procedures = manual_steps.thinned(procedures, builder.asked_for)
     writer = ProseWriter(document.page)

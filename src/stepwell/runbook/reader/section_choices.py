@@ -48,17 +48,20 @@ def qualifier(section: Section) -> Sentence | None:
     return next(filter(QUALIFIES_SECTION.of, sentences_of(list(opening))), None) if section.level > 1 else None
 
 
-def arranged(procedures: Sequence[Procedure], sections: Sequence[Section], has_logic: bool) -> list[Procedure]:
+def arranged(
+    procedures: Sequence[Procedure], sections: Sequence[Section], has_logic: bool, has_inputs: bool
+) -> list[Procedure]:
     parts = {procedure.id: Part(procedure, section) for procedure, section in zip(procedures, sections, strict=True)}
     for part in parts.values():
         part.children = [parts[name] for name in part.procedure.sections]
     commands = (step.line for each in procedures for step in walk(each.steps) if not isinstance(step, ManualStep))
-    Arranger(has_logic, min(commands, default=0)).arrange(parts["main"], "")
+    Arranger(has_logic, has_inputs, min(commands, default=0)).arrange(parts["main"], "")
     return [part.procedure for part in parts.values()]
 
 
 class Arranger:
-    def __init__(self, has_logic: bool, first_command: int) -> None:
+    def __init__(self, has_logic: bool, has_inputs: bool, first_command: int) -> None:
+        self.has_inputs = has_inputs  # declared ones
         self.has_logic = has_logic
         self.first_command = first_command  # its line
 
@@ -93,6 +96,10 @@ class Arranger:
         unnumbered = [each for each in children if roles[each] != "numbered"]
         kind, found = cues.variants([each.title for each in unnumbered])
         variants = {unnumbered[at]: None for at in found}
+        if kind != "options" and not all(each.procedure.conditional for each in variants):
+            # "Roll back production" must not be a part of "all, in order".
+            variants = {each: None for each in variants if not each.procedure.conditional}
+            variants = variants if len(variants) > 1 else {}
         free = [each for each in children if not (roles[each] or each.procedure.conditional or each in variants)]
         if free and variants and (kind == "methods" or cues.undoing([each.title for each in [*variants, *free]])):
             free, variants = sorted([*free, *variants], key=lambda each: each.section.line), {}
@@ -103,14 +110,13 @@ class Arranger:
                 "" not in verbs and kind not in ("options", "methods") and (kind == "environments" or len(verbs) > 1)
             )
             yield list(variants), f"their titles name different {kind}", may_be_sequence
-        if (len(free) > 1 and not all(isinstance(step, ManualStep) for each in free for step in each.steps)) or (
-            len(free) > 1 and not self.first_command
-        ):
+        # Beside commands, lists by hand are only prose to one who does not need them.
+        by_hand = self.first_command and all(isinstance(step, ManualStep) for each in free for step in each.steps)
+        if len(free) > 1 and not by_hand:
             yield from self._weighed(parent, free)
         elif len(free) == 1 and not self.has_logic and not parent.procedure.conditional:
-            free[0].make_conditional(
-                self._beside(free[0], [each for each in children if roles[each] in ("main", "numbered")])
-            )
+            main = [each for each in children if roles[each] in ("main", "numbered")]
+            free[0].make_conditional(self._beside(free[0], main))
 
     def _beside(self, part: Part, main: list[Part]) -> str:
         """Why the one section with no place in the procedure may not be wanted."""
@@ -129,6 +135,7 @@ class Arranger:
         )
         evidence: dict[str, Evidence] = {
             "has_logic": self.has_logic,
+            "has_inputs": self.has_inputs,
             "parent": parent.title,
             "titles": "\n".join(titles),
             "introduction": introduction,
@@ -156,14 +163,13 @@ class Arranger:
 def _roles(parts: list[Part], parent: str) -> dict[Part, str]:
     """A section opens or closes a procedure only at its start or end. Further in, it is a task like any other."""
     roles = {part: cues.role(part.title) for part in parts}
-    firsts = Counter(part.title.split(" ")[0].strip(":") for part in parts if roles[part] == "closing")
-    numbers_cases = re.search(cues.CASES, parent) and sum(bool(cues.verb(part.title)) for part in parts) * 2 < len(
-        parts
-    )
+    first_words = {part: part.title.split(" ")[0].strip(":") for part in parts}
+    closings = Counter(first_words[part] for part in parts if roles[part] == "closing")
+    orders = sum(bool(cues.verb(part.title)) for part in parts)
+    lists_cases = re.search(cues.CASES, parent) and orders * 2 < len(parts)
     for part in parts:
-        if firsts[part.title.split(" ")[0].strip(":")] > 1 or (
-            roles[part] == "numbered" and numbers_cases and "step" not in part.title
-        ):
+        is_case = lists_cases and roles[part] == "numbered" and "step" not in part.title  # "2. The disk is full"
+        if is_case or closings[first_words[part]] > 1:  # "Verify a worker", "Verify a master"
             roles[part] = ""
     inner = [at for at, part in enumerate(parts) if not roles[part] and not part.procedure.conditional]
     for at, part in enumerate(parts) if inner else ():
@@ -174,8 +180,8 @@ def _roles(parts: list[Part], parent: str) -> dict[Part, str]:
 
 def _is_terse(part: Part) -> bool:
     """Written as a script with headings, and not as a page to find one's way through."""
-    own = sum(bool(step.text) for step in part.steps)
-    return (len(part.title.split()) < 3 and len(part.sentences) <= own) or (own == len(part.steps) and own > 0)
+    is_label = " " not in part.title and (cues.verb(part.title) or re.fullmatch(cues.COUNTING, part.title))
+    return bool(is_label) and len(part.sentences) <= sum(bool(step.text) for step in part.steps)
 
 
 def _only_reads(part: Part) -> bool:

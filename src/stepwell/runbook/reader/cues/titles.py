@@ -139,6 +139,7 @@ FILLER = frozenset({"a", "an", "the", "to", "how", "of", "for", "from", "in", "o
 # About two or more sibling sections, none of which has a role.
 SEQUENCE = Table(
     Cue(9, "the page is written with stepwell's sentences", on="has_logic"),
+    Cue(3, "the page declares inputs, so it was written to be run", on="has_inputs"),
     Cue(3, "each is little more than its commands", on="terse"),
     Cue(3, "one stops what a later one starts", on="bracketed"),
     Cue(
@@ -200,6 +201,7 @@ BROAD_VERBS = (
     "run",
     "work",
 )
+COUNTING = r"[a-z]|one|two|three|four|five|last|end|middle|later|main"
 DIAGNOSIS = r"diagnos|checks|triage|verif"
 OFFERS_WAYS = (
     r"\b(?:two|three|four|several|few|multiple|\d) (?:\w+ )?(?:ways|options|methods|approaches)\b"
