@@ -111,6 +111,13 @@ def test_a_lambdamoo_world_gets_lambdamoos_results_ever_after():
     assert Moo(loaded(raw.replace(b"tonum", b"toint"))).connect(None).type("x") == ["{0, #4}"]
 
 
+def test_to_use_tonum_later_does_not_make_a_world_lambdamoos(moo, wizard):
+    wizard.eval(define("talks", '"Like tonum(x)."; return this:tonum(1);'))
+    assert b"** stepwell" not in dump(moo, wizard)
+    wizard.eval(define("old", 'return tonum("1");'))
+    assert not loaded(dump(moo, wizard)).world.is_lambdamoo
+
+
 def test_a_dump_of_the_first_release_loads_and_is_written_as_it_was():
     raw = (Path(__file__).parent / "dumps" / "release-0.1.db").read_bytes()
     assert dumped(loaded(raw, warn=pytest.fail)) == raw
@@ -119,7 +126,7 @@ def test_a_dump_of_the_first_release_loads_and_is_written_as_it_was():
 def test_characters_that_a_line_cannot_hold_are_kept():
     world = bare_world()
     world[ROOT].name, world[SYSTEM].name, world[WIZARD_NUMBER].name = names = "a\nb", "a~0Ab", "\u2603 caf\xe9"
-    again = world_from_text(world_to_text(world))
+    again = world_from_text(world_to_text(world) + " \n\n")
     assert (again[ROOT].name, again[SYSTEM].name, again[WIZARD_NUMBER].name) == names
     assert loaded(dumped(Database(world)).replace(b"\na~0Ab\n", b"\nedited\n")).world[ROOT].name == "edited"
 

@@ -10,6 +10,7 @@ Last of all, if a string has a character that a line cannot hold, comes one line
 the number of each such line, what it should have been.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ HEADER = "** LambdaMOO Database, Format Version {} **"
 SUPPLEMENT = "** stepwell {} **"
 SUPPLEMENT_VERSION = 1
 EXACT_LINES = "** stepwell exact lines ** "
+TONUM = re.compile(r'(?m)^(?:[^"\n]|"(?:[^"\\\n]|\\.)*+")*?(?<![\w:$.])tonum\(')  # outside any string
 INTEGER, OBJECT, STRING, ERROR, LIST, INHERITED, UNSET, CATCH, FINALLY = range(9)
 FLOAT, MAP, ITERATOR, ANONYMOUS, WAIF, BOOLEAN = range(9, 15)
 
@@ -49,6 +51,12 @@ class Database(NamedTuple):
     connected: Sequence[tuple[Obj, Obj]] = ()  # the players who were when it was written, each with a listener
     suspended: Sequence[Value] = ()
     foreign: Sequence[str] = ()  # names the tasks that another server suspended, which are never written again
+
+
+def seems_lambdamoo(world: World) -> bool:
+    """ToastStunt has no `tonum`, so a database that calls it is older. A dump says so if this would mislead."""
+    sources = ("\n".join(verb.source) for thing in world.objects.values() for verb in thing.verbs if verb.source)
+    return any("tonum(" in source and TONUM.search(source) for source in sources)
 
 
 def one_line(text: str) -> str:

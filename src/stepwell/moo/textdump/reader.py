@@ -21,8 +21,6 @@ CONNECTIONS = re.compile(r"(\d+) active connections( with listeners)?")
 # Words that an older program could use as variables, and the version from which it could not.
 KEYWORDS = {"break": Version.BREAK, "continue": Version.BREAK, "e_float": Version.FLOATS}
 KEYWORDS |= {"e_file": Version.FILES, "e_exec": Version.EXEC, "e_intrpt": Version.INTERRUPTS}
-# ToastStunt has no `tonum`, so a database that calls it was never run there.
-LAMBDAMOO_ONLY = re.compile(r"(?<![\w:$.])tonum\(")
 
 
 def read_textdump(raw: bytes, file: str) -> Database:
@@ -61,15 +59,16 @@ def _read(text: str, file: str) -> Database:
 
 def _restore_exact_lines(items: ValueReader) -> None:
     lines = items.lines
-    if lines and lines[-1].startswith(textdump.EXACT_LINES):
-        items.at = len(lines)
-        if type(exact := json.loads(lines[-1].removeprefix(textdump.EXACT_LINES))) is not dict:
+    last = next((place for place in reversed(range(len(lines))) if lines[place].strip()), None)
+    if last is not None and lines[last].startswith(textdump.EXACT_LINES):
+        items.at = last + 1
+        if type(exact := json.loads(lines[last].removeprefix(textdump.EXACT_LINES))) is not dict:
             raise ValueError
         for number, text in exact.items():
             if type(text) is str and lines[int(number) - 1 : int(number)] == [textdump.one_line(text)]:  # not edited
                 lines[int(number) - 1] = text
         items.at = 0
-        lines.pop()
+        del lines[last:]
 
 
 class Reader:
@@ -98,10 +97,8 @@ class Reader:
         self._objects.numbered(objects)
         self._objects.programs(programs)
         forks, foreign = self._tasks.tasks()
-        verbs = _programmed(world)
-        lines = (line for verb in verbs for line in verb.source or ())
-        world.is_lambdamoo = self._version < Version.OBJECT_LISTS and any(map(LAMBDAMOO_ONLY.search, lines))
-        for verb in (*verbs, *(fork.verb for fork in forks)):
+        world.is_lambdamoo = textdump.seems_lambdamoo(world)
+        for verb in (*_programmed(world), *(fork.verb for fork in forks)):
             _rename_keywords(verb, self._version)
         return Database(world, forks, [] if items.peek() is None else self._connections(), foreign=foreign)
 
@@ -115,6 +112,7 @@ class Reader:
         self._objects.numbered(items.count())
         self._objects.anonymous()
         self._objects.programs(items.count())
+        world.is_lambdamoo = textdump.seems_lambdamoo(world)
         return Database(world, forks, connected, self._supplement(), foreign)
 
     def _connections(self) -> list[tuple[Obj, Obj]]:

@@ -61,7 +61,7 @@ class Writer:
             else:
                 self._object(thing, number)
         self._anonymous_objects_and_programs()
-        if database.suspended or world.is_lambdamoo:
+        if database.suspended or world.is_lambdamoo != textdump.seems_lambdamoo(world):
             out.append(textdump.SUPPLEMENT.format(textdump.SUPPLEMENT_VERSION))
             self._values([MooMap([("tasks", MooList(database.suspended)), ("lambdamoo", world.is_lambdamoo)])])
             self._anonymous_objects_and_programs()

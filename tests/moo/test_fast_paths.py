@@ -1,4 +1,4 @@
-"""Compiled code remembers where it found a property or a verb. Each change that makes that wrong must be noticed."""
+"""Compiled code takes short cuts, such as remembering where it found a verb. No program may be able to tell."""
 
 import pytest
 
@@ -49,3 +49,15 @@ def test_a_verb_that_cannot_wait_still_has_its_place_in_a_traceback(wizard):
     wizard.eval(define("leaf", "x = args[1]; return 1 / x;") + define("deep", "x = 1; return this:deep();"))
     assert wizard.eval("try $root:leaf(0); except e (ANY) return e[4][1]; endtry") == '{#1, "leaf", #2, #1, #2, 2}'
     assert wizard.eval("try $root:deep(); except e (ANY) return {e[1], e[4][1][6]}; endtry") == "{E_MAXREC, 2}"
+
+
+@pytest.mark.parametrize(
+    "body", ["x = i * 2;", "if (i % 7) x = i; endif", "if (i == 4000) break; endif", "x = 1 / (i - 9);"]
+)
+def test_a_loop_that_pays_in_batches_pays_the_same(wizard, body):
+    code = "n = LAST; t = ticks_left(); try for i in [FIRST..n] BODY endfor except (ANY) endtry"
+    code += " return {t - ticks_left(), i};"
+    unknown = code.replace("n = LAST;", "{m, n} = {1, 5000};").replace("FIRST", "m")  # which is not known to count
+    known = code.replace("LAST", "5000").replace("FIRST", "1")
+    assert wizard.eval(known.replace("BODY", body)) == wizard.eval(unknown.replace("BODY", body))
+    assert "ran out of ticks" in wizard.eval("for i in [-2 ^ 63..9223372036854775807] x = i; endfor")
