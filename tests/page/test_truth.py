@@ -33,6 +33,13 @@ def test_the_timeline_shows_each_entrys_own_variables_and_says_when(tab):
     tab.button("Later").click()
     expect(tab.banner).to_contain_text("before main:step_3")
     expect(tab.variable("a").locator(".value")).to_have_text("3")
+    tab.set_breakpoint(1)
+    tab.button("Last breakpoint").click()
+    expect(tab.banner).to_contain_text("before main:step_1")
+    tab.entry("set a = 2").click()
+    expect(tab.banner).to_contain_text("after")
+    tab.type_in_console("a * 10")
+    expect(tab.page.locator(".output.typed pre")).to_have_text("20")
 
 
 def test_only_what_ran_as_written_is_ticked(tab):

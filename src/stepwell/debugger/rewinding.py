@@ -5,25 +5,25 @@ from stepwell.debugger.breakpoints import Breakpoint
 from stepwell.debugger.debugger import Debugger
 from stepwell.history import past
 from stepwell.runtime.run import Run
+from stepwell.store import RunInfo, Store
 
 
-def rewind(debugger: Debugger) -> bool:
-    """From a view of the past to the nearest one, itself included, at a breakpoint. If none is, to the first step."""
-    assert debugger.viewing is not None
-    run, reading, seen = debugger.run, past.Past(), set[int]()
+def last_breakpoint(debugger: Debugger, store: Store, info: RunInfo, before: int) -> tuple[past.View | None, bool]:
+    """The latest step before this event that has a breakpoint, or else the first step; and whether it has one.
+
+    It changes nothing, and may run in another thread.
+    """
+    run, reading, seen, breakpoints = debugger.run, past.Past(), set[int](), tuple(debugger.breakpoints.values())
     first = found = 0
-    for record in run.store.records(run.info, kinds=past.KINDS):
-        if record.seq > debugger.viewing.seq:
-            break
+    for record in store.records(info, kinds=past.KINDS, until=before - 1):
         reading(record)
         if (view := reading.latest) is not None and view.seq == record.seq:
             fresh = [frame for frame in view.frame.chain() if frame.id not in seen]
             seen.update(frame.id for frame in fresh)
             entered, first = {frame.procedure for frame in fresh}, first or view.seq
-            if any(each.hit(view.place, entered) and _held(run, each, view) for each in debugger.breakpoints.values()):
+            if any(each.hit(view.place, entered) and _held(run, each, view) for each in breakpoints):
                 found = view.seq
-    debugger.viewing = past.view_at(run.store, run.info, found or first)
-    return bool(found)
+    return past.view_at(store, info, found or first) if first else None, bool(found)
 
 
 def _held(run: Run, breakpoint: Breakpoint, view: past.View) -> bool:

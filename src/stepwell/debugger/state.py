@@ -147,7 +147,7 @@ def call_site(frame: Frame) -> Place | None:
     origin, caller = frame.origin, frame.caller
     if origin is None or caller is None:
         return None
-    in_turn = origin.step and origin.procedure != caller.procedure and frame.depth == caller.depth
+    in_turn = origin.step and frame.depth == caller.depth and not (frame.shared or frame.sealed)
     return None if in_turn else origin
 
 

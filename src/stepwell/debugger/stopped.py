@@ -145,6 +145,12 @@ class StoppedRun:
         finally:
             self._changed = self.run.journal.seq
 
+    def evaluate_in(self, view: past.View, text: str, frame: int | None = None) -> Evaluation:
+        """An expression, with the variables of an earlier state."""
+        if text.lstrip().startswith(evaluating.CODE_MARKS):
+            raise Refused("this is a view of the past, where no command runs")
+        return evaluating.compute(self.run, text.strip(), self._earlier_variables(view, frame))
+
     def peek(self, text: str, frame: int | None = None) -> Any:
         """A variable or an expression's value, for a watch or a hover. It runs nothing, and is not journaled."""
         if text.startswith(evaluating.CODE_MARKS):
@@ -164,8 +170,11 @@ class StoppedRun:
             task, chosen = self._frame(frame)
             left = self._left(frame)
             return evaluating.readable(self.run, chosen, task.shell.state) | (left.variables if left else {})
-        chosen = next((each for each in self.viewing.frame.chain() if each.id == frame), self.viewing.frame)
-        return evaluating.readable(self.run, chosen, self.viewing.shell)
+        return self._earlier_variables(self.viewing, frame)
+
+    def _earlier_variables(self, view: past.View, frame: int | None) -> dict[str, Variable]:
+        chosen = next((each for each in view.frame.chain() if each.id == frame), view.frame)
+        return evaluating.readable(self.run, chosen, view.shell)
 
     @property
     def _position(self) -> Stop:

@@ -53,7 +53,7 @@ class Narrator:
     """Turns records, in order, into entries of `execution_history`. A step's entry says what really ran.
 
     Its `outcome` is "edited" if a person changed its command, "manual" if they typed its result, and "checked" for a
-    condition, whose branch has entries of its own.
+    condition or a choice, whose branch has entries of its own.
     """
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class Narrator:
     def _step(self, entry: dict[str, Any], ended: StepEnded) -> dict[str, Any]:
         task, place = ended.task, ended.place
         self._failed[task] = place.text if ended.result == "failed" else ""
-        if place.kind == "if" and ended.result == "success":
+        if place.kind in ("if", "choice") and ended.result == "success":
             entry["outcome"] = "checked"
         if not place.inner and (amendments := self._amended.pop(task, None)):
             text = place.text

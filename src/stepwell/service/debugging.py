@@ -49,7 +49,10 @@ async def resume(stored: StoredRun, options: Options, attendance: Attendance, va
 def reverse_continue(debugger: Debugger) -> bool:
     """View the latest earlier step that has a breakpoint, or else the first step. Returns whether it has one."""
     debugger.step_back()
-    return rewinding.rewind(debugger)
+    assert debugger.viewing is not None
+    run = debugger.run
+    debugger.viewing, found = rewinding.last_breakpoint(debugger, run.store, run.info, debugger.viewing.seq + 1)
+    return found
 
 
 def save_report(debugger: Debugger, path: Path) -> None:

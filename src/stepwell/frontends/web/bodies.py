@@ -112,6 +112,7 @@ class Evaluate(Addressed):
         min_length=1, description="Or `!` and a shell command, a .neuro command, `;` and MOO code."
     )
     frame: int | None = None
+    at: int | None = Field(None, ge=1, le=2**62, description="An expression's variables are those at this `seq`.")
 
 
 class Kill(Addressed):

@@ -87,7 +87,7 @@ async def variable(body: bodies.Variable, caller: Authenticated) -> Response:
 @router.post("/evaluate", response_model=shapes.Evaluated)
 async def evaluate(body: bodies.Evaluate, caller: Authenticated) -> Response:
     """Evaluate an expression, or run a command, in the paused run. One that has ended takes only expressions."""
-    return reply(await Execution(caller, body.execution_id).evaluate(body.expression, body.frame))
+    return reply(await Execution(caller, body.execution_id).evaluate(body.expression, body.frame, body.at))
 
 
 @router.post("/kill", response_model=shapes.Snapshot)

@@ -66,9 +66,16 @@ async def runs(caller: Authenticated, before: Position = LAST, limit: Count = 50
 
 @router.get("/runs/{run_id}/state", response_model=shapes.Snapshot)
 async def run_state(
-    run_id: str, caller: Authenticated, at: Moment = None, before: Moment = None, after: Moment = None
+    run_id: str,
+    caller: Authenticated,
+    at: Moment = None,
+    before: Moment = None,
+    after: Moment = None,
+    breakpoint_before: Moment = None,
 ) -> Response:
-    """The step and the variables `at` a history entry's `seq`, or at the start of the step `before` or `after` it."""
+    """The step and the variables `at` a history entry's `seq`, or at the start of a step before or after it."""
+    if breakpoint_before is not None:
+        return reply(await reading.last_breakpoint(caller, run_id, breakpoint_before))
     return reply(await reading.state(caller, run_id, at, before, after))
 
 

@@ -36,8 +36,10 @@ NEURO = re.compile(
 
 def markdown_rows(text: str, starts: Collection[int]) -> Iterator[Row]:
     """In the reader's dialects. A paragraph is cut at each line in `starts`, so that every step can be pointed at."""
+    if not text.strip():
+        return iter(())
     markdown = dialects.parser().enable(["inline", "strikethrough"]).disable("html_inline")
-    return _rows(markdown, text, starts, 0, 0) if text.strip() else iter(())
+    return _rows(markdown, text, starts, 0, 0)
 
 
 def _rows(markdown: MarkdownIt, text: str, starts: Collection[int], offset: int, nesting: int) -> Iterator[Row]:

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from stepwell.debugger import Debugger, Refused
 from stepwell.debugger.stepping import Motion
 from stepwell.engine.text import visible
+from stepwell.history import past
 from stepwell.runtime.launch.launching import check_values, chosen
 from stepwell.runtime.secrets.needs import SecretsNeeded
-from stepwell.service.debugging import reverse_continue
-from stepwell.service.errors import Conflict, Invalid, NeedsSecrets, blaming
+from stepwell.service.errors import Conflict, Invalid, NeedsSecrets, NotFound, blaming
 from stepwell.service.server.workspace import ENDED, Caller
 from stepwell.store import RunInfo
 from stepwell.store.options import Options
@@ -100,7 +100,7 @@ class Execution:
         return await self._arrival(debugger)
 
     async def reverse_continue(self) -> Snapshot:
-        reverse_continue(debugger := await self._viewed())
+        await self._registry.move_view(debugger := await self._viewed(), earlier=True, to_breakpoint=True)
         return await self._arrival(debugger)
 
     async def present(self) -> Snapshot:
@@ -147,11 +147,17 @@ class Execution:
             await debugger.assign(name, value, frame, self._user)
         return self._reply(debugger)
 
-    async def evaluate(self, text: str, frame: int | None) -> Snapshot:
-        """A run that has ended takes only expressions."""
-        debugger = await (self._registry.look(self._info) if self._info.status in ENDED else self._driven())
+    async def evaluate(self, text: str, frame: int | None, at: int | None = None) -> Snapshot:
+        """A run that has ended takes only expressions, and so does an earlier event that is named with `at`."""
+        only_reads = at is not None or self._info.status in ENDED
+        debugger = await (self._registry.look(self._info) if only_reads else self._driven())
         with blaming("frame"):
-            outcome = await debugger.evaluate(text, frame, self._user)
+            if at is None:
+                outcome = await debugger.evaluate(text, frame, self._user)
+            elif view := await self._registry.read_apart(lambda store: past.view_at(store, self._info, at)):
+                outcome = debugger.evaluate_in(view, text, frame)
+            else:
+                raise NotFound("no step had begun by then", "at")
         debugger.run.vault.learn_assignments(text)
         return outcome._asdict() | {"expression": debugger.run.vault.hide(text)} | self._reply(debugger)
 

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from stepwell.debugger import rewinding
 from stepwell.debugger.reloading import outdated
 from stepwell.debugger.state import past_view
 from stepwell.engine.text import BadInput
@@ -74,6 +75,14 @@ async def state(
             raise NotFound("there is no later step" if name == "after" else "no step had begun by then", name)
         snapshot["state"] |= past_view(view)
     return snapshot
+
+
+async def last_breakpoint(caller: Caller, run_id: str, before: int) -> dict[str, Any]:
+    """As `state` does, at the latest step before this event that has a breakpoint, or else at the first step."""
+    info, registry = _secured(caller, run_id), caller.workspace.registry
+    debugger = await registry.look(info)
+    view, _ = await registry.read_apart(lambda store: rewinding.last_breakpoint(debugger, store, info, before))
+    return await state(caller, run_id, at=view.seq if view else 1)
 
 
 def history(caller: Caller, run_id: str, after: int, limit: int) -> dict[str, Any]:

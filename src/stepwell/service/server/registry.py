@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from stepwell.debugger import Debugger, Refused
+from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch.launching import Launch
@@ -120,10 +120,13 @@ class Registry:
             self.keep_breakpoints(debugger)
             return debugger
 
-    async def move_view(self, debugger: Debugger, earlier: bool) -> None:
+    async def move_view(self, debugger: Debugger, earlier: bool, to_breakpoint: bool = False) -> None:
         """As `step_back` does, or `step` in a view of the past, without holding up the other runs."""
         before = debugger.run, debugger.run.journal.seq, debugger.viewing
         found = await self.read_apart(debugger.neighbour(earlier))
+        if to_breakpoint and found is not None:
+            find = partial(rewinding.last_breakpoint, debugger, info=debugger.run.info, before=found.seq + 1)
+            found, _ = await self.read_apart(find)
         if before != (debugger.run, debugger.run.journal.seq, debugger.viewing) or debugger.status == "running":
             raise Refused("the run has moved meanwhile")
         debugger.viewing = found

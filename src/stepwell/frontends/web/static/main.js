@@ -20,7 +20,8 @@ function Pages() {
   const { value: server, error } = useLoaded(() => api.get("server"), []);
   if (!server) return html`<${Header} />${error && html`<${Trouble} error=${error} />`}`;
   if (address.run) return html`<${Run} key=${address.run} server=${server} id=${address.run} at=${address.at} />`;
-  if (address.file || address.pasted) return html`<${Start} key=${address.file} server=${server} file=${address.file} />`;
+  if (address.file || address.pasted)
+    return html`<${Start} key=${address.file} server=${server} file=${address.file} />`;
   return html`<${Home} server=${server} />`;
 }
 

@@ -170,7 +170,7 @@ SHAPES = (
     # bar
     _word(2, "it is a made-up name", "bar|bob|test", r"(?:bar|bob|test[-_]?(?:user|\d+))"),
     # name-of-task
-    _word(3, "it describes a value", "[-_]of[-_]", r"[a-z_]+[-_]of[-_][\w-]+"),
+    _word(3, "it describes a value", "[-_]of[-_]", r"[a-z_]*(?:name|id|number|path|url|address|size)[-_]of[-_][\w-]+"),
     # NODE_ID
     _word(
         3,

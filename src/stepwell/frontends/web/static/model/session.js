@@ -74,12 +74,12 @@ export class Session {
     return this.send("step", { command, wait: false, ...more });
   }
 
-  async evaluate(expression, frame) {
+  async evaluate(expression, frame, at) {
     const seq = this.state.seq + 0.5; // before whatever it prints
     const before = this.state.heap.tool_outputs;
     this.#set({ evaluating: true });
     // It may ask something, and must not keep the answer from being given.
-    const reply = await this.#post("evaluate", { expression, frame });
+    const reply = await this.#post("evaluate", { expression, frame, at });
     // The stream tells of a shell command, if it got as far as running.
     const ran = reply && Object.keys(reply.state.heap.tool_outputs).some((id) => !(id in before));
     if (reply && !(ran && expression.startsWith("!"))) {

@@ -3,7 +3,7 @@
 const KEPT = 200;
 const TAIL = 20_000; // characters of each; the rest is fetched on request
 
-/** An item's `kind` is command, printed, remark, prose or typed. Items never change, so an unchanged one is not redrawn. */
+/** An item's `kind` is command, printed, remark, prose or typed. Items never change, so none is redrawn in vain. */
 export class Transcript {
   items = [];
   typed = [];

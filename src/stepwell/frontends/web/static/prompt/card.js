@@ -26,7 +26,7 @@ const LABELS = {
 };
 const HINTS = { all: "Run it, and from now on ask only before steps that destroy", quit: "After its clean-ups" };
 
-/** The focus goes to the card and never to a button: Enter alone runs nothing. `wary` is for one that runs something. */
+/** The focus goes to the card and never to a button: Enter alone runs nothing. A `wary` one takes no early click. */
 export function Card({ tone, title, tags, asked, answer, session, wary, children }) {
   const ref = useRef();
   const [armed, arm] = useState(!wary);

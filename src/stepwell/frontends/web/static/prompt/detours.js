@@ -16,7 +16,7 @@ const LABELS = {
 
 export function Detours({ asked: { detours }, answer }) {
   const [open, setOpen] = useState(null);
-  const offered = Object.keys(LABELS).filter((name) => name in detours);
+  const offered = Object.keys(LABELS).filter((name) => name in detours && (name !== "follow" || detours.follow.length));
   const choose = (name) => (name === "back" ? answer(name) : setOpen(name === open ? null : name));
   if (!offered.length) return null;
   return html`<div class="detours">
@@ -33,14 +33,18 @@ export function Detours({ asked: { detours }, answer }) {
       )}
     </div>
     ${open === "note" && html`<${Note} onSave=${(text) => answer("note", text)} />`}
-    ${open && open !== "note" && html`<${Menu} key=${open} items=${detours[open]} onPick=${(key) => answer(open, key)} />`}
+    ${
+      open &&
+      open !== "note" &&
+      html`<${Menu} key=${open} items=${detours[open]} onPick=${(key) => answer(open, key)} />`
+    }
   </div>`;
 }
 
+const intoView = (list) => list?.scrollIntoView({ block: "nearest" });
+
 function Menu({ items, onPick }) {
-  const shown = (list) => list?.scrollIntoView({ block: "nearest" });
-  const [ref] = useState(() => shown);
-  return html`<ul class="menu" ref=${ref}>
+  return html`<ul class="menu" ref=${intoView}>
     ${items.map(
       ({ key, title, detail, depth, state }) => html`<li style=${{ "--depth": depth }}>
         <button type="button" class=${classes("quiet", state)} onClick=${(event) => event.detail < 2 && onPick(key)}>

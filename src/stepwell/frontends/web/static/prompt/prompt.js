@@ -101,7 +101,7 @@ function Failure({ card, draft }) {
   const destroys = asked.risk === "destroy";
   const tags = html`<span class="tag failed">${asked.kind} error</span>
     ${destroys && html`<span class="tag risk-destroy">destroy</span>`}`;
-  const labels = destroys ? { retry: "Run it again" } : {};
+  const [labels, lead] = destroys ? [{ retry: "Run it again" }, "danger"] : [{}, "primary"];
   return html`<${Card} tone="failed" title="This step failed" wary=${asked.risk !== "read"} ...${{ tags, ...card }}>
     <p>${plain(asked.message)}</p>
     ${asked.may_have_run && html`<p class="caution">It may have run, wholly or in part. Look before you retry.</p>`}
@@ -113,7 +113,7 @@ function Failure({ card, draft }) {
       typing
         ? html`<${Editor} secret=${asked.secret} ...${{ typing, setTyping, answer }} />`
         : html`<div class="line">
-            <${Choices} actions=${Object.keys(hints)} lead=${destroys ? "danger" : "primary"} ...${{ choose, hints, labels }} />
+            <${Choices} actions=${Object.keys(hints)} ...${{ choose, hints, labels, lead }} />
           </div>`
     }
   <//>`;
@@ -126,7 +126,7 @@ function Choice({ card }) {
   const choose = (action) => answer(action, action === "choose" ? picked.join(",") : "");
   const labels = { choose: picked.length > 1 ? "Take these" : "Take this", all: "All, in order", skip: "None" };
   return html`<${Card} tone="waiting" title=${asked.text} ...${card}>
-    ${asked.reason && html`<p class="faint">${plain(asked.reason)}</p>`}
+    ${asked.reason && html`<p class="faint">Read as a choice: ${plain(asked.reason)}.</p>`}
     ${asked.alternatives.map(
       ({ key, title, summary }) => html`<label class="alternative">
         <input type="checkbox" checked=${picked.includes(key)} onChange=${() => toggle(key)} />

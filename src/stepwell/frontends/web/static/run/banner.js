@@ -10,7 +10,8 @@ import { Resume } from "./dialogs.js";
 
 export function Banner({ session, view, open }) {
   const { run, state } = session;
-  if (session.offline) return banner("failed", "The server does not answer, so this may be out of date. Trying again…");
+  if (session.offline)
+    return banner("failed", "The server does not answer, so this may be out of date. Trying again…");
   if (view.past) return html`<${Past} session=${session} view=${view} />`;
   if (run.successor)
     return banner("", html`This run was reset. <a href=${link({ run: run.successor })}>Go to the new one</a>`);
@@ -56,7 +57,9 @@ function Past({ session, view }) {
     html`<${Icon} name="past" />
       <strong> ${clock(viewing.timestamp)}, ${viewing.when} <code>${plain(addressOf(step))}</code>.</strong>
       ${" "}${viewing.note}`,
-    html`<button onClick=${() => view.turn("before")}>Earlier</button>
+    html`${session.state.breakpoints.length > 0 &&
+      html`<button onClick=${() => view.turn("breakpoint_before")}>Last breakpoint</button>`}
+      <button onClick=${() => view.turn("before")}>Earlier</button>
       <button onClick=${() => view.turn("after")}>Later</button>
       <button onClick=${present}>Back to the present <kbd>Esc</kbd></button>`,
   );

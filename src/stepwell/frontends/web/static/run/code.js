@@ -41,14 +41,19 @@ export function CodePanel({ session, view, main, open }) {
   });
 
   const { state, timeline, mayDrive } = session;
+  const marksOf = () => marker(session, view, rows, file, path);
   const listing = useMemo(
-    () => html`<${Listing} rows=${rows} marksOf=${marker(session, view, rows, file, path)} actions=${mayDrive && actions} />`,
+    () => html`<${Listing} rows=${rows} marksOf=${marksOf()} actions=${mayDrive && actions} />`,
     [rows, state, view.state, view.task, view.past, timeline.revision, mayDrive],
   );
   return html`<section class="code-panel" aria-label="Program">
     <div class="files-open">
       ${files.map(
-        (each) => html`<button title=${each} aria-pressed=${each === file} onClick=${() => choose({ target, file: each })}>
+        (each) => html`<button
+          title=${each}
+          aria-pressed=${each === file}
+          onClick=${() => choose({ target, file: each })}
+        >
           ${plain(shortName(each, files) || "pasted")}
         </button>`,
       )}

@@ -94,13 +94,13 @@ function Console({ session, view }) {
   const [text, setText] = useState("");
   const { current: recall } = useRef({ lines: [], back: 0 });
   const onlyExpressions = session.over || view.past;
-  const usable = session.mayDrive && !view.at;
+  const usable = session.mayDrive;
   const ready = usable && !session.evaluating && session.state.status !== "running";
   const enter = async () => {
     const line = text.trim();
     if (!line || !ready) return;
     setText("");
-    const reply = await session.evaluate(line, view.frame.id);
+    const reply = await session.evaluate(line, view.frame.id, view.at);
     // As the server spells it, with references in place of secrets, which work just the same.
     Object.assign(recall, { lines: reply ? [...recall.lines, reply.expression] : recall.lines, back: 0 });
   };

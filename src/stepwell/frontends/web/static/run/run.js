@@ -62,7 +62,7 @@ function useView(session, at) {
   const neighbour = async (side) => {
     const from = at || state.viewing?.seq || state.seq + 1;
     const found = await api.get(`runs/${session.id}/state`, { [side]: from }).catch((error) => {
-      if (side === "before" || error.status !== 404) throw error; // after the last step comes the present
+      if (side !== "after" || error.status !== 404) throw error; // after the last step comes the present
     });
     go({ run: session.id, ...(found && { at: found.state.viewing.seq }) });
   };

@@ -29,7 +29,7 @@ const ENDINGS = { completed: "The run completed", failed: "The run was aborted" 
 function told({ action, actor, result, text }) {
   if (action === "program_end") return [ENDINGS[result] ?? "The run stopped", text].filter(Boolean).join(": ");
   if (action === "steered") return `${actor} pressed ${text.replace("_", " ")}`;
-  const verb = action === "answered" ? (REPLIES[result] ?? `chose ${result}`) : (VERBS[action] ?? action);
+  const verb = action === "answered" ? (REPLIES[result] ?? `chose ${result}${text && ":"}`) : (VERBS[action] ?? action);
   return [actor, verb.replaceAll("_", " "), text].filter(Boolean).join(" ");
 }
 
