@@ -95,10 +95,10 @@ def _place(launch: Launch, spec: str) -> Breakpoint:
     return Breakpoint(f"{procedure.id}:{step.id}", procedure.id, step.id, step.line, own)
 
 
-def require_step(launch: Launch, spec: str, standing: Place | None) -> None:
+def require_step(launch: Launch, spec: str, current: Place | None) -> None:
     """A jump to a line within a runbook's step would land on its start, and so on lines that were not meant."""
     found = LINE.fullmatch(spec.strip())
-    if found and _is_own(launch, found[1] or (standing or launch.source).file):
+    if found and _is_own(launch, found[1] or (current or launch.source).file):
         within = _on_line(launch, int(found[2]))
         if not within.procedure:
             raise BadInput(f"line {found[2]} is within a block, and a jump goes only to the start of one")

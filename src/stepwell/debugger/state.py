@@ -12,7 +12,7 @@ from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort
 from stepwell.engine.tasks import Task
-from stepwell.history.moments import narrate
+from stepwell.history.moments import Narrator
 from stepwell.history.past import View
 from stepwell.runtime.recent import ToolOutput
 from stepwell.runtime.run import Run
@@ -81,7 +81,7 @@ def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint]) -> dict[st
             "persistent_vars": {name: variable_view(each)["value"] for name, each in run.machine.memory.items()},
             "token_usage": run.usage.view(),
         },
-        "execution_history": run.recent.history(narrate),
+        "execution_history": run.recent.history(Narrator),
         "breakpoints": list(breakpoints),
         "breakpoint_details": [each.view() for each in breakpoints.values()],
         "error_state": _error_state(run, asking if failing else None),

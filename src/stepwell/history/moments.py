@@ -1,6 +1,6 @@
 """The journal in words: which events are worth a line of history, and what that line says."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from stepwell.engine import inputs
@@ -83,10 +83,6 @@ class Narrator:
                 text = text.replace(old, new, 1) if old and old in text else new or text
             entry |= {"outcome": amendments[-1][0], "text": text[:LONGEST_TEXT]}
         return entry
-
-
-def narrate(records: Iterable[Record]) -> list[dict[str, Any]]:
-    return list(filter(None, map(Narrator(), records)))
 
 
 def narrator_at(store: Store, info: RunInfo, seq: int) -> Narrator:

@@ -1,7 +1,7 @@
 """What a live run keeps of its past. It is bounded, so a long run costs no more to show than a short one."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,8 @@ class Recent:
         self.answers: dict[tuple[int, str, str], tuple[Place, str]] = {}  # a person's, to choices and conditions
         self._asked: dict[int, Place] = {}
         self._steps: dict[int, Record] = {}  # the StepBegan of each task
+        self._narrator: Callable[[Record], Any] | None = None
+        self._worded: dict[int, dict[str, Any]] = {}  # moments by seq
 
     def __call__(self, record: Record) -> None:
         event = record.event
@@ -91,8 +93,11 @@ class Recent:
             case _ if is_moment(record):
                 self.moments.append(record)
 
-    def history(self, narrate: Callable[[Iterable[Record]], list[dict[str, Any]]]) -> list[dict[str, Any]]:
-        return narrate(self.moments)
+    def history(self, new_narrator: Callable[[], Callable[[Record], Any]]) -> list[dict[str, Any]]:
+        """Each moment is put into words once, and in order: every step of a debugger shows them all again."""
+        narrate = self._narrator = self._narrator or new_narrator()
+        self._worded = {record.seq: self._worded.get(record.seq) or narrate(record) for record in self.moments}
+        return list(map(dict.copy, self._worded.values()))
 
     def last_output(self, task: int) -> str:
         """The end of what the task's current step has printed."""

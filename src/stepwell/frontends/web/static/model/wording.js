@@ -41,7 +41,7 @@ export const clock = (timestamp) => CLOCK.format(new Date(timestamp));
 export const dayAndClock = (timestamp) => `${DAY.format(new Date(timestamp))}, ${clock(timestamp)}`;
 
 /** What the run is doing, and the colour for that. */
-export function standing({ status, reason, ended, question, error_state: error }) {
+export function statusOf({ status, reason, ended, question, error_state: error }) {
   if (status === "running") return ["Running", "running"];
   if (status === "completed") return ["Completed", "completed"];
   if (ended?.status === "failed") return ["Aborted", "failed"];

@@ -1,6 +1,6 @@
 // The smaller parts of the state panel. They always tell of the present.
 
-import { addressOf, taskName } from "../model/wording.js";
+import { addressOf, asText, taskName } from "../model/wording.js";
 import { IconButton } from "../parts/icons.js";
 import { Where } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
@@ -57,7 +57,11 @@ export const Breakpoints = ({ session, view }) =>
     )}
   <//>`;
 
-const hides = ({ stack }, name) => stack.some(({ variables }) => name in variables && !variables[name].shell);
+/** Whether steps see another value under a remembered name. */
+function hides({ stack }, name, value) {
+  const seen = stack.findLast(({ variables }) => Object.hasOwn(variables, name) && !variables[name].shell);
+  return seen !== undefined && asText(seen.variables[name].value) !== asText(value);
+}
 
 export const Secrets = ({ session, view, open }) =>
   session.mayDrive &&
@@ -76,7 +80,7 @@ export const Memory = ({ session, view }) =>
   html`<${Part} name="memory-view" title="Memory" view=${view} empty="Nothing is remembered.">
     ${Object.entries(session.state.memory.persistent_vars).map(
       ([name, value]) =>
-        html`<${Variable} key=${name} name=${name} variable=${{ value, shadowed: hides(view, name) }} />`,
+        html`<${Variable} key=${name} name=${name} variable=${{ value, shadowed: hides(view, name, value) }} />`,
     )}
   <//>`;
 

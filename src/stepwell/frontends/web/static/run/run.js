@@ -2,7 +2,7 @@
 
 import { api } from "../model/api.js";
 import { Session } from "../model/session.js";
-import { standing } from "../model/wording.js";
+import { statusOf } from "../model/wording.js";
 import { Header, Status, Trouble } from "../parts/frame.js";
 import { go, link, useLoaded, useStored } from "../parts/hooks.js";
 import { IconButton } from "../parts/icons.js";
@@ -86,7 +86,7 @@ function Debugger({ server, session, main, at }) {
   const [dialog, setDialog] = useState(null);
   const open = (Kind, props) => setDialog({ Kind, props });
   const shared = { session, view, main, open };
-  const [word, tone] = standing(session.state);
+  const [word, tone] = statusOf(session.state);
   const { run, lacking } = session;
   useEffect(() => void (lacking.length && open(Resume)), [lacking]);
   return html`<${Header} server=${server} title=${`${word} · ${run.name}`}>
