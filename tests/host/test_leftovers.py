@@ -56,6 +56,16 @@ def test_so_does_one_behind_ssh(rig, sshd, tmp_path, service, start, ending):
     assert serves(rig, tmp_path)
 
 
+def test_the_connection_does_not_stay_for_its_sake(rig, sshd, tmp_path, service):
+    (tmp_path / "connect").write_text(f"""sh -c 'echo $$ >client; exec "$@"' - {sshd.opener}; :""")
+    rig.enter("sh connect")
+    rig.say(f"cd {tmp_path}; nohup sh service &")
+    rig.until((tmp_path / "up").exists)
+    rig.leave()
+    rig.until(lambda: not is_alive((tmp_path / "client").read_text()))
+    assert serves(rig, tmp_path)
+
+
 def test_one_in_a_shell_within_another_is_named_once(rig, tmp_path, service):
     rig.enter("sh")
     rig.enter("env A=1 sh")

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from stepwell.shellsyntax import table
 from stepwell.shellsyntax.arguments import Arguments, has_option, program_name
 from stepwell.shellsyntax.guessing import Risk, code_risk, gravest, guess
 from stepwell.shellsyntax.judges import JUDGES
@@ -12,6 +11,7 @@ from stepwell.shellsyntax.patterns import Patterns
 from stepwell.shellsyntax.restarts import is_restart
 from stepwell.shellsyntax.risk import Risks, arguments_of, built_in, is_installed
 from stepwell.shellsyntax.syntax import ASSIGNMENT, parse
+from stepwell.shellsyntax.tables import programs
 from stepwell.shellsyntax.variables import CONTEXT_VARIABLES, hijacks, line_hijacks, names_unsurely
 from stepwell.shellsyntax.words import Call, Line, Redirect, ShellError, Word
 from stepwell.shellsyntax.wrappers import PREFIX_PROGRAMS, SHELLS, SPECIAL, Handoff, guessed_handoff, handoffs
@@ -25,14 +25,14 @@ GUESSED = Handoff((), sure=False, attached=False)
 
 @cache
 def _traits() -> Patterns:
-    return Patterns.of(**table.TRAITS)
+    return Patterns.of(**programs.TRAITS)
 
 
 @cache
 def known_programs() -> frozenset[str]:
-    listed = f"{table.CLIENTS} {table.HOST_TOOLS} {table.OTHER_PROGRAMS} {table.BARE_CONSOLES}".split()
+    listed = f"{programs.CLIENTS} {programs.HOST_TOOLS} {programs.OTHER_PROGRAMS} {programs.BARE_CONSOLES}".split()
     return frozenset(listed).union(
-        built_in().by_program, _traits().by_program, table.CONSOLES, JUDGES, PREFIX_PROGRAMS, SPECIAL
+        built_in().by_program, _traits().by_program, programs.CONSOLES, JUDGES, PREFIX_PROGRAMS, SPECIAL
     )
 
 
@@ -144,7 +144,7 @@ class Behaviour:
     def _check_input(self, arguments: Arguments, call: Call) -> None:
         """What a rating by arguments alone cannot see."""
         program, texts = arguments.program, [word.text for word in arguments.words]
-        if program in table.CONSOLES or (program == "openssl" and "s_client" in texts):
+        if program in programs.CONSOLES or (program == "openssl" and "s_client" in texts):
             self._raise_to(self._input_risk(call))
         elif names_unsurely(program, arguments.words):
             self._raise_to("change")
@@ -254,9 +254,9 @@ def _runs_its_input(program: str, arguments: list[str], call: Call) -> bool:
 
 def _is_console(arguments: Arguments) -> bool:
     program, texts = arguments.program, [word.text for word in arguments.words]
-    if program in table.CONSOLES:
-        return not has_option(texts, *table.CONSOLES[program].split())
-    if program in table.BARE_CONSOLES.split():
+    if program in programs.CONSOLES:
+        return not has_option(texts, *programs.CONSOLES[program].split())
+    if program in programs.BARE_CONSOLES.split():
         return not arguments.operands and not any(re.match(r"--|-[vV]$", each) for each in texts)
     return program.endswith("rails") and texts[:1] in (["c"], ["console"], ["dbconsole"], ["db"])
 

@@ -15,8 +15,9 @@ class Leftovers(NamedTuple):
 
     @classmethod
     def after(cls, hung_up: Collection[Process], running: Collection[Process]) -> "Leftovers":
-        pids = {process.pid for process in running}
-        return cls([process for process in hung_up if process.pid not in pids], running)
+        # A child of a job that runs on has ended by itself.
+        spared = family(hung_up, (process.pid for process in running))
+        return cls([process for process in hung_up if process.pid not in spared], running)
 
     def sentences(self, where: str) -> list[str]:
         place = f" on {where}" if where else ""

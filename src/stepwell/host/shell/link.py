@@ -170,6 +170,8 @@ class Link:
         self._closed, child = True, self.child
         self.hang_up()
         try:
+            # An opener may be a script, whose ssh stays for as long as a service on the far side has its output.
+            process_table.send(signal.SIGHUP, of_jobs(child.processes(), self._openers) if self._openers else ())
             await child.end(lambda process: process.pid in self._openers)
             await child.exited.wait()
             if self.is_carrier:  # the shell at its far end has seen to its own

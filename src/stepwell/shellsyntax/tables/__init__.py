@@ -1,1 +1,1 @@
-"""What is known about programs, as plain text: their options, and the risk of their commands."""
+"""What is known about programs, as plain text: their options, their traits, and the risk of their commands."""

@@ -250,6 +250,7 @@ HARMLESS = {
     "rubocop": "-[DES] -[fc]= --format= --config= --only= --except= --parallel --display-cop-names",
     "stackprof": "--text --files --method= --file= --limit= --sort-total --graphviz --d3-flamegraph --stackcollapse",
     "firewall-cmd": "--state --list-all --list-ports --list-services --get-zones --get-active-zones --zone=",
+    "postqueue": "-p",
     "crm_mon": "-[1rfAn]",
     "pbsnodes": "-[aSjlv]",
     "xmllint": "--format --noout --xpath=",

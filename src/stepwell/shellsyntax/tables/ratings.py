@@ -191,6 +191,23 @@ promtool check|query
 amtool alert|silence query
 amtool alert|silence $
 runme list|ls|print
+nomad status|version
+nomad job|node|alloc|deployment|server status|inspect|history|logs|members
+eksctl|kops get|version
+cilium|calicoctl|minikube|kind|talosctl status|version|get
+linkerd check|version
+cf apps|app|logs|events|routes|services|spaces|orgs|stacks
+bosh vms|instances|deployments|tasks|releases|stemcells
+vagrant status|global-status
+rclone ls|lsd|lsl|lsf|size|about|listremotes
+restic snapshots|ls|stats
+pgbackrest info
+wal-g backup-list
+mysqladmin status|ping|processlist|version|variables $
+gluster volume|peer|pool status|info|list
+drbdadm status|role|cstate
+btrfs filesystem|subvolume show|df|usage|list
+postqueue -p
 redis-cli ping|info|get|mget|ttl|pttl|type|llen|lrange|scard|smembers|zcard|zrange|dbsize|role|exists|scan|keys|strlen
 redis-cli hget|hgetall|hlen|hkeys|xlen|lastsave|time|monitor
 redis-cli config|slowlog|client|memory|cluster|latency get|len|list|info|nodes|usage|stats|doctor|latest

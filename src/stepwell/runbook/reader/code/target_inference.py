@@ -12,8 +12,8 @@ from typing import NamedTuple
 from stepwell.runbook.analyser import Analysed
 from stepwell.runbook.reader.code.prompts import UNNAMED, Prompt
 from stepwell.runbook.reader.cues.machines import ACTS_ON_HOST, Mention, mention
-from stepwell.shellsyntax import table
 from stepwell.shellsyntax.arguments import program_name
+from stepwell.shellsyntax.tables.programs import CLIENTS, HOST_TOOLS
 
 NEUTRAL = frozenset({"echo", "printf", "export", "sleep", "read", "set", "unset", "true", "false", "[", "test", "jq"})
 
@@ -241,11 +241,11 @@ def _words(text: str) -> set[str]:
 
 def _is_client(analysed: Analysed) -> bool:
     programs = set(map(program_name, analysed.programs))
-    return "remote" in analysed.traits or not programs.isdisjoint(table.CLIENTS.split())
+    return "remote" in analysed.traits or not programs.isdisjoint(CLIENTS.split())
 
 
 def _acts_on_host(analysed: Analysed) -> bool:
     programs = set(map(program_name, analysed.programs))
     is_local = re.search(ACTS_ON_HOST, analysed.command.text)
-    acts = is_local or analysed.command.risk == "destroy" or not programs.isdisjoint(table.HOST_TOOLS.split())
+    acts = is_local or analysed.command.risk == "destroy" or not programs.isdisjoint(HOST_TOOLS.split())
     return bool(acts) and not _is_client(analysed)
