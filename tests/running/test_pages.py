@@ -57,6 +57,14 @@ def test_tab_completes_from_the_output_and_a_y_from_habit_runs_nothing(follow, q
     assert "noted: Not that one." in stepwell("report").stdout
 
 
+def test_a_mistyped_detour_is_no_value_and_runs_nothing(terminal, folder):
+    child = terminal("```sh\ntouch <name>\n```\n")
+    answer(child, "<name>: ", ":skp")
+    child.expect_exact(":skp does nothing here")
+    answer(child, "<name>: ", "\\:made")
+    assert (status(child), sorted(path.name for path in folder.iterdir())) == (0, [":made", "book.md"])
+
+
 def test_a_file_and_a_query(follow, queue, folder):
     (folder / "limits.json").write_text('{"limit": 100}\n')
     child = follow("raise-limit.md", "--yes")

@@ -32,6 +32,7 @@ RUNS = {
     "chat.neuro": ("failed", "yes\ngreen\nremember this\n{#1, 7}\n"),
     "cut.moo": ("crashed", "total is 10\nlater\n"),
     "Debugged": ("interrupted", "by-hand too red\n"),
+    "Stayed": ("failed", "yes\nstill here\n"),
 }
 
 

@@ -27,7 +27,7 @@ class Recovery(Entry):
         choice = yield from question
         match choice.action:
             case "retry":
-                if choice.format_2:
+                if choice.restarts:
                     self.failed.retry(services)
                 services.stack.push(self.failed)
             case "edit":

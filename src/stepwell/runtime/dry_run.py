@@ -64,7 +64,7 @@ class _Pretender(Performer):
 
     async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         if isinstance(effect, Question):
-            return mask_reply(self._run.vault, effect, self._answer(effect, context.task))._replace(format_2=True)
+            return mask_reply(self._run.vault, effect, self._answer(effect, context.task))
         if isinstance(effect, READS):
             return await self._run.dispatcher.perform(effect, context)
         if isinstance(effect, RunShell):

@@ -10,9 +10,10 @@ from itertools import groupby
 from sqlite3 import Connection
 from typing import Any
 
+from stepwell.engine.effects.people import Reply
 from stepwell.engine.notices import Request
 from stepwell.store import codec
-from stepwell.store.events import Record, Running, Spent
+from stepwell.store.events import Record, Running, Settled, Spent
 from stepwell.store.names import type_of
 from stepwell.store.usage import Tally
 
@@ -26,7 +27,7 @@ def rewrite_events(connection: Connection) -> None:
 
 
 def _rewritten(rows: Iterator[Row]) -> Iterator[Row]:
-    usage, requests = Tally(), dict[int, int]()
+    usage, requests = Tally(), dict[int, Request]()
     for run, seq, at, actor, kind, body in rows:
         try:
             if kind == codec.PACK:
@@ -35,15 +36,24 @@ def _rewritten(rows: Iterator[Row]) -> Iterator[Row]:
                 event = _decoded(json.loads(body))
                 usage(Record(seq, at, actor, event))
                 if isinstance(event, Request):
-                    requests[event.task] = event.id
-                elif isinstance(event, Running):
-                    event = event._replace(request=requests.get(event.task, 0))
+                    requests[event.task] = event
+                elif isinstance(event, Running) and event.task in requests:
+                    event = event._replace(request=requests[event.task].id)
+                elif isinstance(event, Settled) and isinstance(event.value, Reply) and event.task in requests:
+                    event = event._replace(value=_as_it_was_meant(event.value, requests[event.task].effect))
                 body = codec.dump(event)
         except (ValueError, KeyError, TypeError, AttributeError):
             pass  # a damaged event stays as it is, and keeps no other run from being read
         yield run, seq, at, actor, kind, body
     if usage.calls:
         yield run, seq + 1, at, "", codec.kind_of(Spent), codec.dump(Spent(asdict(usage)))
+
+
+def _as_it_was_meant(reply: Reply, question: Any) -> Reply:
+    """To skip "Stay?" was to go on on this machine."""
+    if reply.action == "skip" and any(doubt.kind == "stay" for doubt in getattr(question, "doubts", ())):
+        return reply._replace(action="here")
+    return reply._replace(restarts=False)
 
 
 def _decoded(data: Any) -> Any:

@@ -41,6 +41,20 @@ def debug(page):
         debugger.jump("main:step_4")
 
 
+def stay(page):
+    """Stays in a shell, leaves it, retries a failed wait, and is aborted at a later failure."""
+    with stepwell.Debugger(page, confirm="never") as debugger:
+        debugger.continue_()
+        debugger.answer("yes")
+        debugger.answer("here" if "'here'" in str(debugger.state["question"]) else "skip")
+        at_the_wait, line = iter(("retry", "skip")), 0
+        while line != 16:
+            while debugger.status != "error":
+                debugger.continue_()
+            line = debugger.state["error_state"]["line"]
+            debugger.answer(next(at_the_wait) if line == 15 else "abort")
+
+
 def main():
     socket.sethostname("host")
     subprocess.run(["mount", "-t", "tmpfs", "none", "/srv"], check=True)
@@ -60,6 +74,7 @@ def main():
     for page in ("cut.neuro", "chat.neuro", "cut.moo"):
         run(page)
     debug("debugged.md")
+    stay("stayed.md")
 
     with closing(sqlite3.connect(HOME / "stepwell.db")) as database:
         target = HERE / f"format-{database.execute('PRAGMA user_version').fetchone()[0]}.db"

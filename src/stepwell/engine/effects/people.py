@@ -37,8 +37,7 @@ class Reply(NamedTuple):
     reason: str = ""  # a model's, for an answer that it proposed
     values: dict[str, str] | None = None  # by the name of each field; for a choice, the keys of the options picked
     origins: dict[str, str] | None = None  # set by the runtime: where a value was picked from
-    #: Set by the runtime. In a reply of format 1, "skip" at "Stay?" left the shell, and "retry" restarted no task.
-    format_2: bool = False
+    restarts: bool = True  # a retry also restarts the tasks that the step waited for; one stored in format 1 did not
     agrees: bool = False  # to a question about where
 
 

@@ -1,5 +1,6 @@
 """Reads a line at a prompt of `run`, where `!command` and `:words` leave the path."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from stepwell.frontends.terminal.display import MAIN
@@ -19,6 +20,7 @@ HELP = {
     "change": (":change [NAME]", "change an earlier value, target or answer"),
     "note": (":note TEXT", "add a note to the report"),
 }
+SLIP = re.compile(r":[A-Za-z]|!")
 WORDS = {"go": "goto", "outline": "goto"}
 
 Reveal = Callable[[str], str]  # a secret's value, by its name
@@ -59,6 +61,9 @@ class Lines:
                     raise Answered(reply)
             elif action in ("skip", "quit") and action in self._prompt.actions:
                 raise Answered(Reply(action))
+            elif self._prompt.detours and SLIP.match(typed):  # taken for a value, it would be consent to run the step
+                hint = f"{typed.split()[0]} does nothing here. ? lists what does, and \\{typed[0]} begins a value."
+                self._screen.say(self._screen.style(f"  {hint}", fg="red"))
             else:
                 return typed
 
@@ -89,13 +94,15 @@ class Lines:
     async def _detour(self, action: str, text: str) -> Reply | None:
         """None if they think better of it."""
         items = self._items(action)
+        by_number = action == "follow"  # after :go or :repeat, a number is a line
         if not text and action != "back":
             show_items(self._screen, items)
             label = "Which? (Enter for none)" if items else "Your note:" if action == "note" else "Which file?"
             if not (text := (await self._line(f"  {label} ", [item.key for item in items])).strip()):
                 return None
-            if text.isdecimal() and 0 < int(text[:9]) <= len(items):
-                text = items[int(text) - 1].key
+            by_number = True
+        if by_number and text.isdecimal() and 0 < int(text[:9]) <= len(items):
+            text = items[int(text) - 1].key
         name, given, value = text.partition("=")
         item = next((each for each in items if name.strip() in (each.key, each.key.strip("<>"))), None)
         if action != "change" or item is None or item.state == "answer":

@@ -201,11 +201,11 @@ def ask_stay(services: Services, question: Consent, why: str = "The page seems t
     doubts = (Doubt("stay", f"{why}. Stay in `{shell.where}` for its steps?"), *question.doubts)
     nested = len(shell.route) > _get(services).floor + 1
     reply = yield from replace(question, doubts=doubts, nested=nested, screening=False)
-    if not agreed(reply) and reply.format_2:
+    if not agreed(reply):
         raise Skip
     if reply.action == "leave":
         yield from leave(services)
-    elif reply.action in ("here", "skip"):
+    elif reply.action == "here":
         _put(services, _get(services)._replace(left=reply.by != "--assume no"))
         while can_leave(services):
             yield from leave(services)

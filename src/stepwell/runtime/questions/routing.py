@@ -41,7 +41,7 @@ class Questions:
             async with nullcontext() if aside and aside.id == task else self._one_at_a_time:
                 # An answer to the one before may have settled this one.
                 reply = self._by_flags(question, task) or await self._by_judgement(question, task)
-        return mask_reply(self._run.vault, question, reply)._replace(format_2=True)
+        return mask_reply(self._run.vault, question, reply)
 
     def _by_flags(self, question: Question, task: int) -> Reply | None:
         main, person = self._run.machine.main, self.person
