@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.web.rig import accepted, book, outputs, refused
+from tests.web.rig import accepted, book, outputs, refused, write
 
 LOOP = "1. For each **n** in `[1, 2, 3]`:\n   - Run `echo $n`.\n"
 
@@ -59,3 +59,16 @@ def test_the_start_form_never_gets_a_secret_from_the_environment(own_server):
     reply = server.owner.post("/api/runbook", json={"markdown": book("echo $API_TOKEN $DSN")})
     assert [each["origin"] for each in accepted(reply)["inputs"]] == ["environment"] * 2
     assert "hunter2" not in reply.text
+
+
+def test_a_reset_says_when_it_runs_an_old_text(owner, server):
+    file = write(server.folder / "reset.md", book("echo old"))
+    run = owner.start(file="reset.md")
+    assert run.read("source")["outdated"] is False
+    write(file, book("echo new"))
+    assert run.read("source")["outdated"] is True
+    for reload, printed in ((False, "old\n"), (True, "new\n")):
+        run.id = run.do("step", command="reset", reload=reload)["execution_id"]
+        assert outputs(run.step("continue")) == [printed]
+        with run.events() as events:
+            assert any("old text" in data["text"] for name, _, data in events if name == "remark") is not reload

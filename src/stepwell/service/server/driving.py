@@ -158,7 +158,6 @@ class Execution:
                 outcome = debugger.evaluate_in(view, text, frame)
             else:
                 raise NotFound("no step had begun by then", "at")
-        debugger.run.vault.learn_assignments(text)
         return outcome._asdict() | {"expression": debugger.run.vault.hide(text)} | self._reply(debugger)
 
     async def kill(self, task: int) -> Snapshot:
