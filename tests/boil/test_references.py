@@ -31,6 +31,8 @@ CASES = {
     "an import": ({"m.py": "import io\nimport os\ndef f():\n    return io.StringIO()\n"}, {"import io"}),
     "a local that hides a global": ({"m.py": "x = y = 1\nz = 2\ndef f(x):\n    return [y for y in x]\n"}, set()),
     "a declared global": ({"m.py": "n = 0\ndef f():\n    global n\n    n += 1\n"}, {"variable n"}),
+    "a global that a function sets": ({"m.py": "def g():\n    global n\n    n = 1\ndef f():\n    n\n"}, {"function g"}),
+    "a long chain": ({"m.py": f"import io\ndef f():\n    io{'.a()' * 600}\n"}, {"import io"}),
     "a quoted annotation": ({"m.py": "class A: ...\nclass B: ...\ndef f(a: 'list[A]'): 'B'\n"}, {"class A"}),
     "both sides of a fallback": (
         {"m.py": "try:\n    import json\nexcept ImportError:\n    json = None\ndef f():\n    return json\n"},
@@ -129,6 +131,15 @@ def test_surviving_code_gets_back_the_class_that_it_names_with_the_methods_that_
     account = project.repair("cat", "data")
     assert restored(account) == {"data: file", "other.py: class Box (in part)", "other.py: method Box.fill"}
     assert "class Box (in part): other.py refers to it" in account.text()
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_byte_order_mark_and_other_line_ends(tmp_path, ending):
+    files = {"lib.py": "\ufeffimport io\n\ndef f():\n    return io\n", "check.py": "import lib\n\n\nlib.f\n"}
+    project = Project(tmp_path, {name: text.replace("\n", ending).encode() for name, text in files.items()})
+    whole = project.read("lib.py")
+    project.delete("lib.py")
+    assert project.repair(*CHECK).ok and project.read("lib.py") == whole
 
 
 def test_an_optional_import_does_not_force_its_module_back(tmp_path):

@@ -6,7 +6,8 @@ import io
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -50,21 +51,22 @@ class PythonResolver(Resolver):
             if str(module.parent / "__init__.py") not in codebase.paths:
                 self._top_level[module.name].append(module)
 
-    def references(self, path: str) -> Iterator[Reference]:
-        if scopes := self._scopes_of(path):
-            for use in scopes.uses:
-                yield from self._resolve(use)
-        elif source := self._codebase.source(path):
-            yield from _by_name_alone(path, source)
+    def references(self, path: str) -> Iterable[Reference]:
+        with suppress(RecursionError):  # a chain of hundreds of calls
+            if scopes := self._scopes_of(path):
+                return [reference for use in scopes.uses for reference in self._resolve(use)]
+        return _by_name_alone(path, self._codebase.affected[path])
 
     def _scopes_of(self, path: str) -> ModuleScopes | None:
         if path not in self._scopes:
-            source = self._codebase.source(path)
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    self._scopes[path] = ModuleScopes(path, ast.parse(source.data)) if source else None
-            except (SyntaxError, ValueError, RecursionError, MemoryError):
-                self._scopes[path] = None
+            source, self._scopes[path] = self._codebase.source(path), None
+            # To Python a lone CR ends a line, so its line numbers would not be ours.
+            if source and not re.search(rb"\r(?!\n)", source.data):
+                with (
+                    suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+                    warnings.catch_warnings(action="ignore"),
+                ):
+                    self._scopes[path] = ModuleScopes(path, ast.parse(source.data))
         return self._scopes[path]
 
     def _resolve(self, use: Use) -> Iterator[Reference]:
@@ -194,7 +196,7 @@ class PythonResolver(Resolver):
 
 
 def _by_name_alone(path: str, source: Source) -> Iterator[Reference]:
-    """The references in a file that is written for another version of Python than ours, so that `ast` rejects it."""
+    """The references in a file that `ast` cannot read, such as one for another version of Python."""
     places = defaultdict(list)
     for found in source.definitions:
         for name in () if found.kind == "method" else found.names:

@@ -65,15 +65,20 @@ class ModuleScopes:
         self.uses: list[Use] = []
         self._pending: list[tuple[ast.AST, Scope, bool]] = [(tree, self.top, False)]
         self._values: dict[ast.AST, ast.expr] = {}  # by the name that is assigned to
+        self._set_from_inside: dict[str, Binding] = {}
         while self._pending:
             node, self._scope, self._guarded = self._pending.pop()
             self._visit(node)
+        for name, binding in self._set_from_inside.items():  # a global that only a function ever assigns
+            self.top.bindings.setdefault(name, [binding])
 
     def _queue(self, nodes: Sequence[ast.AST | None], scope: Scope | None = None, *, guarded: bool = False) -> None:
         self._pending += [(node, scope or self._scope, guarded or self._guarded) for node in reversed(nodes) if node]
 
     def _bind(self, name: str, line: int, value: Import | Scope | ast.expr | None = None) -> None:
         self._scope.bindings[name].append(Binding(self._scope, line - 1, value))
+        if name in self._scope.outer_names:
+            self._set_from_inside.setdefault(name, self._scope.bindings[name][-1])
 
     def _use(self, line: int, what: Used) -> None:
         self.uses.append(Use(self._scope, line - 1, what, self._guarded))
