@@ -23,6 +23,8 @@ class Mode(NamedTuple):
 
 
 MODES = {"default": Mode("", 1.25, 15), "fast": Mode("--fast", 2.5, 8)}
+# The test loads this deleted file and never calls its one export, which refers to all the rest of the file.
+FORCED_FILES = {"qs/files": "lib/stringify.js"}
 
 
 class Row(NamedTuple):
@@ -55,6 +57,8 @@ def run_trial(trial: Path, flags: str, word: str) -> dict[str, Row]:
                 ref, damaged, repaired = (Path(folder, tree) for tree in ("pristine", "damaged", "repaired"))
                 undefined = undefined_names(repaired) - undefined_names(ref) if verdict == "ok" else set()
                 forced = forced_lines(ref, damaged) if verdict == "ok" else 0
+                if name in FORCED_FILES and verdict == "ok":
+                    forced += len((ref / FORCED_FILES[name]).read_bytes().splitlines())
                 shutil.rmtree(folder)
                 row = rows[name] = Row(verdict == "ok", runs, restored, known, forced, len(undefined))
                 figures = f"{runs:>5} {restored:>8} {known:>5} {forced:>6} {row.slack:>5.2f} {len(undefined):>9}"

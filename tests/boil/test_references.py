@@ -94,6 +94,17 @@ def test_what_a_definition_brings_along(tmp_path, files, expected):
     assert closure_of_f(tmp_path, files) == expected
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_class_can_go_without_those_who_call_a_method_of_the_same_name(tmp_path, order):
+    project = Project(tmp_path, {"m.py": f"class A:\n{method('g')}def f(x):\n    x.g()\n"})
+    project.delete("m.py")
+    damage = project.damage()
+    dependencies = Dependencies(Codebase(damage, Tree(project.root), ()), Trace())
+    owner, member, caller = (damage.by_id[f"m.py:{line}"] for line in (1, 2, 4))
+    assert dependencies.dependents([owner, member][::order], damage.everything) == {owner, member}
+    assert dependencies.dependents([member], damage.everything) == {member, caller}
+
+
 PARSER = """
     import io
     import os

@@ -61,11 +61,17 @@ class Dependencies:
         found: set[Piece] = set()
         pending = [piece for piece in pieces if piece in among]
         while pending:
-            if (piece := pending.pop()) not in found:
-                found.add(piece)
-                users = (user for user in self._needed_by[piece] if user in among)
-                # A call of an unknown class's member does not hold on to that class.
-                pending += (user for user in users if piece in self._needs[user] or piece.parent not in found)
+            calls = []
+            while pending:
+                if (piece := pending.pop()) not in found:
+                    found.add(piece)
+                    for user in among.intersection(self._needed_by[piece]):
+                        if piece in self._needs[user]:
+                            pending.append(user)
+                        else:
+                            calls.append((user, piece))
+            # A call of an unknown class's member does not hold on to a class that is going.
+            pending = [user for user, member in calls if member.parent not in found]
         return frozenset(found)
 
     def _link_definitions(self, pieces: list[Piece]) -> None:
