@@ -26,7 +26,7 @@ class Term(NamedTuple):
         return cls(frozenset(choices), tuple(each for each in choices if "*" in each))
 
     def fits(self, text: str) -> bool:
-        return text in self.texts or any(fnmatchcase(text, each) for each in self.wildcards)
+        return text in self.texts or (bool(self.wildcards) and any(fnmatchcase(text, each) for each in self.wildcards))
 
 
 ANY, SUBCOMMANDS, END = map(Term.parse, ("*", "...", "$"))
@@ -41,8 +41,16 @@ class Pattern(NamedTuple):
     def detail(self) -> int:
         return len(self.options) + sum(term not in (SUBCOMMANDS, END) for term in self.operands)
 
+    def _has_another_verb(self, arguments: Arguments) -> bool:
+        """A short cut, which rules out most patterns."""
+        if not self.operands or (first := self.operands[0]).wildcards or first in (SUBCOMMANDS, END):
+            return False
+        return not arguments.operands or arguments.operands[0].text not in first.texts
+
     def may_match(self, arguments: Arguments, expanded: bool = False) -> bool:
         """With every benefit of the doubt. If `expanded`, an expansion is taken for whatever the pattern needs."""
+        if not expanded and self._has_another_verb(arguments):
+            return False
         if not (expanded and arguments.may_hide_option) and not all(
             any(_may_be(term, option) for option in arguments.options) or ("--" in term.texts and _dashes(arguments))
             for term in self.options
@@ -55,6 +63,8 @@ class Pattern(NamedTuple):
 
         `...` passes only over `groups`, if they are given.
         """
+        if self._has_another_verb(arguments):
+            return None
         if not all(any(_is(term, option) for option in arguments.options) for term in self.options):
             return None
         return _Match(arguments, groups, False).verb(self.operands)

@@ -74,6 +74,8 @@ class Parser(Scanner):
             raise self._unexpected()
 
     def _skip(self) -> None:
+        if not self.at((" ", "\t", "\\", "#")):
+            return
         self.take(SPACE)
         if self.at("#") and (comment := self.take(COMMENT)):
             self.line.comments.append(comment.span())
