@@ -16,8 +16,13 @@ from stepwell.store import codec, events, names
 from stepwell.store.checkpoints import ENGINE_TYPES
 
 RELEASED = Path(__file__).with_name("stores") / "names.json"
-# Typed code and the MOO server are never in a checkpoint, and a MOO task holds checkpoints back while it lives.
-NEVER_STORED = ("stepwell.runbook.execution.prompt", "stepwell.moo.server", "stepwell.moo.runtime")
+# Typed code, a dry run and the MOO server make no checkpoints, and a MOO task holds them back while it lives.
+NEVER_STORED = (
+    "stepwell.runbook.execution.steering.typed_code",
+    "stepwell.runbook.execution.steps.dry_run",
+    "stepwell.moo.server",
+    "stepwell.moo.runtime",
+)
 
 
 def checkpoint_types():

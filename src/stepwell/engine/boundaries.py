@@ -1,16 +1,14 @@
 """Entries that mark where something ends. Each is a type of its own, so no text can forge one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.engine.entries import Entry
 from stepwell.engine.frames import Frame
 from stepwell.engine.places import Place
+from stepwell.engine.services import FrameHolder, Services
 from stepwell.engine.signals import Abort, Failure, Killed, Return, Signal, Skip
 from stepwell.engine.stored import StoredType
-
-if TYPE_CHECKING:
-    from stepwell.engine.services import Services
 
 
 class Boundary(Entry):
@@ -18,13 +16,13 @@ class Boundary(Entry):
 
     nests = True
 
-    def close(self, services: "Services") -> None:
+    def close(self, services: Services) -> None:
         """Undo whatever was set up when it was pushed. Called either way."""
 
-    def run(self, services: "Services") -> None:
+    def run(self, services: Services) -> None:
         self.close(services)
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         self.close(services)
         return False
 
@@ -38,10 +36,10 @@ class Try(Boundary):
     def catches(self, failure: Failure) -> bool:
         return not failure.interrupted
 
-    def caught(self, services: "Services", failure: Failure) -> None:
+    def caught(self, services: Services, failure: Failure) -> None:
         services.stack.push(*self.handler)
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         self.close(services)
         if isinstance(signal, Failure) and self.catches(signal):
             self.caught(services, signal)
@@ -52,7 +50,7 @@ class Try(Boundary):
 class Silent(Boundary):
     """Ends a stretch that `Output.silence` began."""
 
-    def close(self, services: "Services") -> None:
+    def close(self, services: Services) -> None:
         services.task.silenced -= 1
 
 
@@ -62,10 +60,10 @@ class Finally(Boundary):
     def __init__(self, cleanup: Sequence[Entry]) -> None:
         self.cleanup = cleanup
 
-    def run(self, services: "Services") -> None:
+    def run(self, services: Services) -> None:
         services.stack.push(*self.cleanup)
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         services.stack.push(*self.cleanup, Resignal(signal))
         return True
 
@@ -76,10 +74,10 @@ class Resignal(Entry):
     def __init__(self, signal: Signal) -> None:
         self.signal = signal
 
-    def run(self, services: "Services") -> None:
+    def run(self, services: Services) -> None:
         raise self.signal
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         # A clean-up that fails, returns or stops must not turn an abort into a success, or hide its cause.
         if isinstance(self.signal, Abort | Killed) or (isinstance(self.signal, Failure) and isinstance(signal, Return)):
             services.stack.push(self)
@@ -87,23 +85,21 @@ class Resignal(Entry):
         return False
 
 
-class FrameEnd(Boundary):
+class FrameEnd(Boundary, FrameHolder):
     """Leaves a frame. `Services.enter` pushes it."""
 
-    frame: Frame
-
-    def returned(self, services: "Services", value: Any) -> None:
+    def returned(self, services: Services, value: Any) -> None:
         """Called in the caller's frame, unless the procedure failed."""
 
-    def close(self, services: "Services") -> None:
+    def close(self, services: Services) -> None:
         assert self.frame.caller is not None
         services.task.frame = self.frame.caller
 
-    def run(self, services: "Services") -> None:
+    def run(self, services: Services) -> None:
         self.close(services)
         self.returned(services, None)
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         self.close(services)
         if isinstance(signal, Return):
             self.returned(services, signal.value)
@@ -128,9 +124,9 @@ class StepEnd(Entry):
     def __init__(self, step: Place) -> None:
         self.step = step
 
-    def run(self, services: "Services") -> None:
+    def run(self, services: Services) -> None:
         services.end_step(self.step)
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Services, signal: Signal) -> bool:
         services.end_step(self.step, signal)
         return isinstance(signal, Skip) and not self.step.inner

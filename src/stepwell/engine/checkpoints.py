@@ -14,8 +14,9 @@ from stepwell.engine.effects.shell import Shell
 from stepwell.engine.entries import Entry
 from stepwell.engine.frames import Change, Frame, Variable
 from stepwell.engine.inputs import Outcome
-from stepwell.engine.machine import Machine, Observer
+from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Request
+from stepwell.engine.observer import Observer
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure, Signal
 from stepwell.engine.stored import Unstorable

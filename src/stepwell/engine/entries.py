@@ -1,15 +1,12 @@
 """What a stack holds, what a running entry may yield, and what a language is."""
 
 from collections.abc import Generator
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from stepwell.engine.effects.people import Risk
 from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Failure, Signal
 from stepwell.engine.stored import StoredTypes
-
-if TYPE_CHECKING:
-    from stepwell.engine.effects.people import Risk
-    from stepwell.engine.services import Services
 
 T = TypeVar("T")
 
@@ -18,7 +15,10 @@ Work = Generator[Any, Any, T]
 
 
 class Entry:
-    """One thing to do. Entries never change, so one can be pushed again, and a stack is copied by copying its list."""
+    """One thing to do. Entries never change, so one can be pushed again, and a stack is copied by copying its list.
+
+    `services` is always the task's `Services`. That holds the task's entries, so only subclasses can name its type.
+    """
 
     __slots__ = ()
 
@@ -29,13 +29,13 @@ class Entry:
     #: The names that `supply` gives a result to, by which a secret is known.
     assigns: tuple[str, ...] = ()
     #: Of running it again and again, as a repair does.
-    risk: "Risk" = "change"
+    risk: Risk = "change"
     #: Counts towards `Stack.nesting` while it is on the stack.
     nests: bool = False
     #: What it pushes is its successor and no part of it, so its own step ends first.
     hands_on: bool = False
 
-    def run(self, services: "Services") -> Work[None] | None:
+    def run(self, services: Any) -> Work[None] | None:
         """Do it: a generator if that needs the outside, else a plain method."""
         return None
 
@@ -43,7 +43,7 @@ class Entry:
         """Whether `unwind` would handle this failure, so that no recovery is offered."""
         return False
 
-    def unwind(self, services: "Services", signal: Signal) -> bool:
+    def unwind(self, services: Any, signal: Signal) -> bool:
         """Called in place of `run` on each entry that a signal discards. True ends the unwinding here."""
         return False
 
@@ -51,13 +51,13 @@ class Entry:
         """The state that it holds for the debugger to show, such as a loop's position."""
         return None
 
-    def retry(self, services: "Services") -> None:
+    def retry(self, services: Any) -> None:
         """This entry failed, and is about to run again."""
 
-    def skip(self, services: "Services") -> None:
+    def skip(self, services: Any) -> None:
         """This entry failed, and is to be left out."""
 
-    def supply(self, services: "Services", result: str) -> None:
+    def supply(self, services: Any, result: str) -> None:
         """This entry failed, and a person typed its result."""
 
     def edited(self, text: str) -> "Entry":

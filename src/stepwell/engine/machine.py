@@ -14,6 +14,7 @@ from stepwell.engine.effects.shell import Shell
 from stepwell.engine.entries import Entry, Language
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.notices import Cancel, Entered, Request, TaskBegan, TaskEnded
+from stepwell.engine.observer import Observer
 from stepwell.engine.places import Place
 from stepwell.engine.recovery import Recovery, cut_off, failed_state
 from stepwell.engine.scheduler import Scheduler
@@ -28,25 +29,9 @@ T = TypeVar("T")
 Watch = Callable[[Task, Place], bool]
 
 
-class Observer:
-    """Is told of all that changes a task, which is what checkpoints are made from. This one keeps none."""
-
-    def between_entries(self, task: Task) -> None:
-        """The task is about to pop an entry, or the last one has ended."""
-
-    def moved(self, task: Task) -> None:
-        pass
-
-    def exchanged(self, task: Task, item: Request | inputs.Outcome) -> None:
-        """The entry in progress has asked for an effect, or has been given its outcome."""
-
-    def entangled(self, *tasks: Task, shared: type | None = None) -> None:
-        """Their entries in progress have changed what is not their own, or have been changed from outside."""
-
-
 class Machine:
     def __init__(self, languages: Callable[[str], Language]) -> None:
-        self.languages = languages
+        self.languages: Callable[[str], Language] = languages
         self.observer = Observer()
         self.fuel = 0
         self.started = False  # whether any entry has run

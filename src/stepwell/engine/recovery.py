@@ -1,17 +1,13 @@
 """What happens to a failure that nothing catches. The choice is an effect, and each answer only pushes or unwinds."""
 
-from typing import TYPE_CHECKING
-
 from stepwell.engine.effects.people import Consent, Doubt, Recover
 from stepwell.engine.effects.shell import ShellVariable
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import Place
+from stepwell.engine.services import Services
 from stepwell.engine.signals import Abort, Failure
 from stepwell.engine.tasks import FailedState, Task
-
-if TYPE_CHECKING:
-    from stepwell.engine.services import Services
 
 
 class Recovery(Entry):
@@ -21,7 +17,7 @@ class Recovery(Entry):
         self.where = where
         self.again = again
 
-    def run(self, services: "Services") -> Work[None]:
+    def run(self, services: Services) -> Work[None]:
         failed = self.failed
         question = Recover(self.failure, self.where, failed.editable, self.again, failed.assigns, risk=failed.risk)
         choice = yield from question
@@ -46,7 +42,7 @@ class Recovery(Entry):
             case _:
                 raise Abort(self.failure)
 
-    def _repair(self, services: "Services") -> Work[bool]:
+    def _repair(self, services: Services) -> Work[bool]:
         from stepwell.engine.effects.repair import PlanRepair, Repair
 
         command, shell, risk = self.failure.command, services.task.shell, self.failed.risk

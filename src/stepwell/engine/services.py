@@ -1,26 +1,52 @@
 """All that an entry may touch. It never sees the machine."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, Protocol, TypeVar
 
-from stepwell.engine.boundaries import FrameEnd, Silent
-from stepwell.engine.entries import Entry, Work
+from stepwell.engine.entries import Entry, Language, Work
 from stepwell.engine.frames import Change, Frame, Variable
 from stepwell.engine.notices import Changes, Printed, Remarked, Shown, StepBegan, StepEnded
+from stepwell.engine.observer import Observer
 from stepwell.engine.places import Place, Source
 from stepwell.engine.signals import Abort, Failure, Jump, Killed, Signal, Skip
 from stepwell.engine.tasks import Task
 
-if TYPE_CHECKING:
-    from stepwell.engine.machine import Machine
-
 T = TypeVar("T")
+
+
+class Kernel(Protocol):
+    """The part of the machine that the services work with."""
+
+    now: float
+    outbox: list[Any]
+    tasks: dict[int, Task]
+    memory: dict[str, Variable]
+    observer: Observer
+    languages: Callable[[str], Language]
+
+    def spawn(self, entries: Iterable[Entry], name: str, *, queue: int = 0) -> Task: ...
+
+    def new_frame(self, task: int, procedure: str, caller: Frame | None, origin: Place | None) -> Frame: ...
+
+    def shared(self, kind: type[T]) -> T: ...
+
+    def wake(self, task: Task, value: Any) -> None: ...
+
+    def revive(self, task: Task) -> None: ...
+
+    def kill(self, task: Task) -> None: ...
+
+
+class FrameHolder(Entry):
+    """An entry that `Services.enter` gives the frame that it is to close."""
+
+    frame: Frame
 
 
 class Variables:
     """Reads search from the top frame down, then the persistent memory. Writes go to the top frame."""
 
-    def __init__(self, machine: "Machine", task: Task) -> None:
+    def __init__(self, machine: Kernel, task: Task) -> None:
         self._machine = machine
         self._task = task
         self.memory = machine.memory
@@ -64,7 +90,7 @@ class Variables:
 
 
 class Output:
-    def __init__(self, machine: "Machine", task: Task) -> None:
+    def __init__(self, machine: Kernel, task: Task) -> None:
         self._outbox = machine.outbox
         self._task = task
 
@@ -80,14 +106,14 @@ class Output:
         if place.prose:
             self._outbox.append(Shown(self._task.id, place))
 
-    def silence(self, end: Silent) -> None:
+    def silence(self, end: Entry) -> None:
         """Print nothing until this boundary, which is pushed now, is passed."""
         self._task.silenced += 1
         self._task.stack.push(end)
 
 
 class Tasks:
-    def __init__(self, machine: "Machine", task: Task) -> None:
+    def __init__(self, machine: Kernel, task: Task) -> None:
         self._machine = machine
         self._task = task
         self.live: Mapping[int, Task] = machine.tasks
@@ -129,7 +155,7 @@ class Tasks:
 
 
 class Services:
-    def __init__(self, machine: "Machine", task: Task) -> None:
+    def __init__(self, machine: Kernel, task: Task) -> None:
         self._machine = machine
         self.task = task
         self.stack = task.stack
@@ -156,7 +182,7 @@ class Services:
         return self._machine.languages(source.language).entry(source)
 
     def enter(
-        self, procedure: str, end: FrameEnd, *, called: bool = True, shared: bool = False, sealed: bool = False
+        self, procedure: str, end: FrameHolder, *, called: bool = True, shared: bool = False, sealed: bool = False
     ) -> Frame:
         """Open a frame, which lasts until this boundary, pushed now, is passed."""
         end.frame = self.open_frame(procedure, called=called, shared=shared, sealed=sealed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from stepwell.engine.effects.shell import Shell
 from stepwell.engine.entries import Entry, Work
@@ -11,11 +11,8 @@ from stepwell.engine.places import Place
 from stepwell.engine.signals import Signal
 from stepwell.engine.stack import Stack
 
-if TYPE_CHECKING:
-    from stepwell.engine.services import Services
-
-# Asks for consent to something that a fence is about to do: a "shell" command, or a "change" described in words.
-Guard = Callable[["Services", Literal["shell", "change"], str], Work[None]]
+# Given the services, asks for consent to what a fence is about to do: a "shell" command, or a "change" put in words.
+Guard = Callable[[Any, Literal["shell", "change"], str], Work[None]]
 
 
 @dataclass(eq=False, repr=False, slots=True, weakref_slot=True)

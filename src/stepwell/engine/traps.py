@@ -1,11 +1,9 @@
 """What a running entry may ask of the scheduler. Unlike an effect, a trap never leaves the engine."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stepwell.engine.places import Place
-
-if TYPE_CHECKING:
-    from stepwell.engine.tasks import Task
+from stepwell.engine.tasks import Task
 
 #: Yielded now and then by a long computation, so that the slice can end. The task keeps its turn.
 BREATHE = None
@@ -28,4 +26,4 @@ class Suspend:
 class Join(NamedTuple):
     """Wait until a task has ended."""
 
-    task: "Task"
+    task: Task
