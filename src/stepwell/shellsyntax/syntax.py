@@ -16,6 +16,7 @@ from stepwell.shellsyntax.words import (
     Call,
     Line,
     Redirect,
+    Region,
     Scanner,
     ShellError,
     UnterminatedHeredoc,
@@ -34,9 +35,15 @@ MAX_UPSTREAM = 16  # keeps a very long pipeline linear
 READ_OPTIONS = re.compile(r"-[a-zA-Z]*[dinNptu]")  # those of `read` that take a value
 
 
-def parse(text: str) -> Iterator[Line]:
+def parse(text: str, with_blanks: bool = False) -> Iterator[Line]:
+    """`with_blanks` also gives what stands between the commands, for the sake of its comments."""
     parser = Parser(text)
-    while line := parser.next_line():
+    while True:
+        line = parser.next_line()
+        if with_blanks:
+            yield parser.gap
+        if line is None:
+            return
         yield line
 
 
@@ -44,9 +51,10 @@ class Parser(Scanner):
     def __init__(self, text: str, position: int = 0) -> None:
         super().__init__(text, position)
         self.heredocs: list[Redirect] = []  # their bodies start after the next newline
+        self.gap = self.line  # what stood before the latest line
 
     def next_line(self) -> Line | None:
-        self.line = Line(self.position)
+        self.line = self.gap = Line(self.position)
         self._skip_lines()
         if self.position >= self.end:
             return None
@@ -73,7 +81,7 @@ class Parser(Scanner):
         elif self.position < self.end:
             raise self._unexpected()
 
-    def _skip(self) -> None:
+    def skip(self) -> None:
         if not self.at((" ", "\t", "\\", "#")):
             return
         self.take(SPACE)
@@ -81,7 +89,7 @@ class Parser(Scanner):
             self.line.comments.append(comment.span())
 
     def _at_line_end(self) -> bool:
-        self._skip()
+        self.skip()
         return self.position >= self.end or self.at("\n")
 
     def _skip_lines(self) -> None:
@@ -110,6 +118,11 @@ class Parser(Scanner):
                         self.expansions()
                 else:
                     self.line.quoted.append((start, row_start))
+                kind, tabs = "document" if expands else "literal document", heredoc.operator[2:] or " "
+                self.line.regions += [
+                    Region("delimiter", marker.start, marker.end),
+                    Region(kind, start, row_start, tabs + marker.text),
+                ]
                 heredoc.body = self._stretch(start, row_start, since)
                 return
             continued = expands and (len(row) - len(row.rstrip("\\"))) % 2 == 1
@@ -137,7 +150,7 @@ class Parser(Scanner):
         return found[1] if found else ""
 
     def _accept(self, token: str) -> bool:
-        self._skip()
+        self.skip()
         if found := self.at(token) if token in "()" else self._keyword() == token:
             self.position += len(token)
         return found
@@ -208,9 +221,9 @@ class Parser(Scanner):
         with self.deeper(subshell=not keyword and not self.at("((")):
             self._compound(keyword)
         rest = Call()
-        self._skip()
+        self.skip()
         while self._redirect(rest):
-            self._skip()
+            self.skip()
         if any(each.operator.startswith("<") for each in rest.redirects):
             for call in self.line.calls[first:]:
                 call.fed, call.upstream = True, call.upstream or [rest]
@@ -244,7 +257,7 @@ class Parser(Scanner):
                 self._body(")")
 
     def _needed_word(self) -> Word:
-        self._skip()
+        self.skip()
         if not (word := self.word()):
             raise self._unexpected()
         return word
@@ -258,7 +271,7 @@ class Parser(Scanner):
             self._body("fi")
 
     def _for(self) -> None:
-        self._skip()
+        self.skip()
         if not (self.at("((") and self.arithmetic()):
             name = self._needed_word()
             self._skip_lines()
@@ -266,7 +279,7 @@ class Parser(Scanner):
                 while not self._at_line_end() and not self.at(";"):
                     self._needed_word()
             self.assign(name.text)
-        self._skip()
+        self.skip()
         self.position += self.at(";")
         self._skip_lines()
         if self._accept("{"):
@@ -295,12 +308,17 @@ class Parser(Scanner):
             self._skip_lines()
 
     def _test(self) -> None:
+        start, words = self.position, []
         self._skip_lines()
         while not self._accept("]]"):
             self._note_probe()
-            if not self.word() and not self.take(re.compile(r"&&|[|()<>]")):
+            if word := self.word():
+                words.append(word)
+            elif not self.take(re.compile(r"&&|[|()<>]")):
                 raise self._unexpected("]]")
             self._skip_lines()
+        self.line.tests.append(words)
+        self.note("test", start)
 
     def _note_probe(self) -> None:
         """`-z "$x"` allows for x not being set, so x is no input."""
@@ -332,7 +350,7 @@ class Parser(Scanner):
     def _simple(self) -> Call | None:
         call = Call(top=not self.depth)
         while self._redirect(call) or self._argument(call):
-            self._skip()
+            self.skip()
         if self.at("(") and len(call.words) == 1 and not call.assigned and not call.redirects:
             self._function(call.words[0])
             return None
@@ -372,7 +390,7 @@ class Parser(Scanner):
         if call.words:
             self.assign(name, local=call.words[0].text == "local", noted=True)
             return
-        self._skip()
+        self.skip()
         if self.position >= self.end or self.text[self.position] in "\n;&|)":  # else they are for one program only
             for each in call.assigned:
                 self.assign(each, noted=True)

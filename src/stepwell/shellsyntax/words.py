@@ -17,6 +17,7 @@ SPACE = re.compile(r"(?:[ \t]|\\\n)*")
 PLAIN = re.compile(r"[^ \t\n|&;()<>'\"\\$`]+")
 SIMPLE_WORD = re.compile(rf"[\w{BLANK}%,./:=-]++(?![^ \t\n|&;)])")
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+OLD_ARITHMETIC = re.compile(r"\$\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]")
 SPECIAL_PARAMETER = re.compile(r"[-@*#?$!0-9]")
 PARAMETER = r"(?a)[#!]?([A-Za-z_]\w*)(?:\[[^\]$]{0,99}\])?(:?[-=+])?"
 SPECIAL = re.compile(r"[\\$`\"'(){}]")
@@ -60,6 +61,15 @@ class Word(NamedTuple):
         return self.is_list or (UNQUOTED in self.shape and not self.shape.strip(UNKNOWN))
 
 
+class Region(NamedTuple):
+    """A construct's extent, for whoever must know what stands around a position."""
+
+    kind: str
+    start: int
+    end: int
+    detail: str = ""
+
+
 class Assignment(NamedTuple):
     name: str
     value: Word | None  # None if it may be anything in its line, as for `read`
@@ -101,6 +111,8 @@ class Line:
         self.functions: list[str] = []  # and aliases, that it defines
         self.quoted: list[tuple[int, int]] = []
         self.comments: list[tuple[int, int]] = []
+        self.regions: list[Region] = []
+        self.tests: list[list[Word]] = []  # the words of each [[ ]]
         self.compound = False
         self.opaque = False  # part of it is only parsed when it runs
 
@@ -149,8 +161,17 @@ class Scanner:
             yield
         except ShellError:
             self.line.opaque = True
+            self.line.regions.append(Region("unparsed", start, end))
         finally:
             self.position, self.end = outside
+
+    def note(self, kind: str, start: int) -> None:
+        """A construct ends here."""
+        self.line.regions.append(Region(kind, start, self.position))
+
+    def _escape(self) -> None:
+        self.line.regions.append(Region("escape", self.position, self.position + 1))
+        self.position = min(self.position + 2, self.end)
 
     def assign(self, name: str, local: bool = False, noted: bool = False) -> None:
         if not noted:
@@ -172,6 +193,7 @@ class Scanner:
             part_start, known = self.position, len(self.unknown)
         if not parts:
             return None
+        self.note("word", start)
         text, shape = "".join(parts), "".join(shapes)
         if shape == text or text in ("[", "[["):
             return Word(text, start, self.position)
@@ -197,7 +219,7 @@ class Scanner:
         start = self.position
         match self.text[start]:
             case "\\":
-                self.position = min(start + 2, self.end)
+                self._escape()
                 return self.text[start + 1 : self.position].strip("\n")
             case "'":
                 return self._single_quoted()
@@ -207,6 +229,7 @@ class Scanner:
                 if not (found := self.take(re.compile(ANSI_QUOTED, re.DOTALL))):
                     raise ShellError("a $' is never closed", start, unfinished=True)
                 self.line.quoted.append(found.span())
+                self.note("ansi", start)
                 self.line.opaque |= bool(re.search(r"\\[xuUc0]", found[0]))  # shells differ on these
                 return unquote(found[0])
             case "$" | "`":
@@ -218,6 +241,7 @@ class Scanner:
             case "(" if start > word_start and self.text[start - 1] in "?*+@!":
                 self.position += 1
                 self._until(")", "(")
+                self.note("pattern", start)
             case _:
                 return None
         return self.text[start : self.position]
@@ -228,6 +252,7 @@ class Scanner:
             raise ShellError("a ' is never closed", start, unfinished=True)
         self.position = close + 1
         self.line.quoted.append((start, close))
+        self.note("single", start)
         return self.text[start + 1 : close]
 
     def _double_quoted(self) -> str:
@@ -235,6 +260,7 @@ class Scanner:
         self.position += 1
         if not self.expansions('"'):
             raise ShellError('a " is never closed', start, unfinished=True)
+        self.note("double", start)
         inside = self.text[start + 1 : self.position - 1]
         return re.sub(r'\\(?:\n|(["$`\\]))', r"\1", inside) if "\\" in inside else inside
 
@@ -248,7 +274,10 @@ class Scanner:
                 self._expansion()
                 start = self.position
                 continue
-            self.position += 2 if found[0] == "\\" else 1
+            if found[0] == "\\":
+                self._escape()
+                continue
+            self.position += 1
             if found[0] == closer:
                 break
         self.line.quoted.append((start, self.position if found else self.end))
@@ -262,17 +291,23 @@ class Scanner:
             pass
         elif self.at("$("):
             self._substitution()
+        elif bracketed := self.take(OLD_ARITHMETIC):
+            self.line.opaque |= bool(re.search(r"\$\(|`", bracketed[0]))
+            self.note("arithmetic", start)
         elif self.at("${"):
             self.position += 2
             if found := re.compile(PARAMETER).match(self.text, self.position, self.end):
                 self._parameter(found[1], found[2] or "")
             self._until("}")
+            self.note("parameter", start)
             self.line.opaque |= self.text.endswith("@P}", start, self.position)  # expands the value like a prompt
         else:
             self.position += 1
             if name := self.take(NAME):
                 self._parameter(name[0], "")
+                self.note("variable", start)
             elif not self.take(SPECIAL_PARAMETER):
+                self.note("dollar", start)
                 return
         self.unknown[known:] = [(start, self.position)]
 
@@ -284,14 +319,17 @@ class Scanner:
             self.line.reads[name] = None
 
     def _substitution(self) -> None:
+        start = self.position
         self.position += 2
         with self.deeper(subshell=True):
             self.commands_until(")")
+        self.note("commands", start)
 
     def _backquoted(self) -> None:
         start = self.position
         if not self.take(re.compile(r"`(?:[^`\\]|\\.)*+`", re.DOTALL)):
             raise ShellError("a ` is never closed", start, unfinished=True)
+        self.note("backquotes", start)
         self.line.opaque |= self.text.find("\\`", start, self.position) >= 0
         with self.deeper(subshell=True), self.within(start + 1, self.position - 1):
             self.commands_until("")
@@ -323,5 +361,6 @@ class Scanner:
             for name in re.compile(COUNTED).findall(self.text, start, bracket.start()):
                 self.assign(name)
             self.position = bracket.end() + 1
+            self.note("arithmetic", start)
             return True
         raise ShellError("a (( is never closed", start, unfinished=True)

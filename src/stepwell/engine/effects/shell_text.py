@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from stepwell.engine.signals import Failure
+
 
 class ShellText(NamedTuple):
     """Source and values, alternating, source first. They are joined only at the last moment, secrets included."""
@@ -19,6 +21,9 @@ class ShellText(NamedTuple):
         """
         if len(self.parts) < 2:
             return "".join(self.parts)
-        from stepwell.engine.effects.shell_quoting import fill  # most commands hold no value
+        from stepwell.shellsyntax.quoting import Unquotable, fill  # most commands hold no value
 
-        return fill(self.parts[::2], self.parts[1::2])
+        try:
+            return fill(self.parts[::2], self.parts[1::2])
+        except Unquotable as error:
+            raise Failure(str(error), "variable") from None
