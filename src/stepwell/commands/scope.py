@@ -5,7 +5,7 @@ from datetime import datetime, timedelta, timezone
 from types import MappingProxyType
 from typing import NamedTuple
 
-from stepwell.commands.chats.store import Chats
+from stepwell.commands.chat_state import Chats
 from stepwell.commands.sealing import as_source, has_data, plain, seal, split
 from stepwell.engine.effects.system import DescribeHost, Now
 from stepwell.engine.entries import Work

@@ -7,9 +7,9 @@ from typing import Any
 from stepwell.commands import blocks, jumping, lines, prompt, reloading, scope, scripts
 from stepwell.commands.builtins.tasks import Forks
 from stepwell.commands.calls import Warnings
+from stepwell.commands.chat_state import Chat, Chats, Message
 from stepwell.commands.chats.keys import ChosenKeys
 from stepwell.commands.chats.models import NamedModel, NamedModels
-from stepwell.commands.chats.store import Chat, Chats, Message
 from stepwell.commands.registry import Registry
 from stepwell.engine.boundaries import frame_end
 from stepwell.engine.stored import StoredType, StoredTypes, stored_mapping

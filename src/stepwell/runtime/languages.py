@@ -6,8 +6,6 @@ from stepwell.engine.entries import Language
 from stepwell.engine.machine import Machine
 from stepwell.store.checkpoints import Catalog
 
-BY_SUFFIX = {".neuro": "neuro", ".neurorc": "neuro", ".moo": "moo"}  # any other file is a runbook
-
 
 class Languages:
     """One for each run, since a language keeps what the run has loaded."""

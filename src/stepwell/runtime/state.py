@@ -11,7 +11,7 @@ from stepwell.host.context import HostSettings, Terminal
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
 from stepwell.runtime.launch.launching import Launch
-from stepwell.runtime.questions.policy import Policy
+from stepwell.runtime.policy import Policy
 from stepwell.runtime.recent import Recent
 from stepwell.runtime.secrets.vault import Vault
 from stepwell.store import RunInfo, Store

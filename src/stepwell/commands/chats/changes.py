@@ -5,8 +5,8 @@ from uuid import UUID
 
 from stepwell.commands.builtins.system import write_file
 from stepwell.commands.calls import Call
+from stepwell.commands.chat_state import Chat, Chats, Message, Role
 from stepwell.commands.chats.export import dump
-from stepwell.commands.chats.store import Chat, Chats, Message, Role
 from stepwell.commands.scope import now, truthy
 from stepwell.engine.effects.system import DescribeHost, RandomBits
 from stepwell.engine.entries import Work

@@ -4,7 +4,7 @@ import json
 from datetime import datetime
 from typing import Any
 
-from stepwell.commands.chats.store import Chat, Message
+from stepwell.commands.chat_state import Chat, Message
 from stepwell.engine.signals import Failure
 
 

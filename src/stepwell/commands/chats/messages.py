@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from stepwell.commands.builtins import editing
 from stepwell.commands.calls import Call, command
+from stepwell.commands.chat_state import Chat, Role
 from stepwell.commands.chats.changes import activate, add_message, changed, chats, shown
-from stepwell.commands.chats.store import Chat, Role
 from stepwell.commands.scope import MESSAGE_INDEX
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure

@@ -8,9 +8,9 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from stepwell.commands.calls import Call, command
+from stepwell.commands.chat_state import clean_name, search
 from stepwell.commands.chats.changes import new_id, shown, timestamp
 from stepwell.commands.chats.codes import CODES
-from stepwell.commands.chats.store import clean_name, search
 from stepwell.engine.effects.providers import ANTHROPIC, GEMINI, LOCAL, OPENAI, Provider, split_model
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure

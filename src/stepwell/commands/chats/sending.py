@@ -4,10 +4,10 @@ import json
 from dataclasses import replace
 
 from stepwell.commands.calls import Call, command
+from stepwell.commands.chat_state import Chat, search
 from stepwell.commands.chats.changes import DEFAULT_SYSTEM, activate, add_message, chats, create
 from stepwell.commands.chats.keys import ChosenKeys
 from stepwell.commands.chats.models import NamedModel, NamedModels, create_model
-from stepwell.commands.chats.store import Chat, search
 from stepwell.commands.scope import Environment, truthy
 from stepwell.engine.effects.models import THINKING_END, THINKING_START, CallModel, ModelReply, Turn, harmless
 from stepwell.engine.effects.providers import PROVIDERS

@@ -1,8 +1,8 @@
 """Making, finding, showing and removing sessions."""
 
 from stepwell.commands.calls import Call, command
+from stepwell.commands.chat_state import RESERVED, Chat, clean_name, search
 from stepwell.commands.chats.changes import DEFAULT_SYSTEM, activate, changed, chats, create, new_id, shown
-from stepwell.commands.chats.store import RESERVED, Chat, clean_name, search
 from stepwell.commands.escapes import escape
 from stepwell.engine.entries import Work
 from stepwell.engine.signals import Failure

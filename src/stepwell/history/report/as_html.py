@@ -32,7 +32,7 @@ HEAD = """<!doctype html>
 def render(report: Report) -> Iterator[str]:
     info, style = report.info, files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     yield HEAD.format(name=_text(info.name), id=info.id, style=style, badge=_badge(info.status))
-    yield _definitions(wording.overview(report), "facts")
+    yield _definitions(report.overview(), "facts")
     yield '<h2>Timeline <small>in UTC</small></h2>\n<ol class="timeline">\n'
     today = wording.day(info.started)
     for entry in report.entries():

@@ -38,7 +38,7 @@ def render(report: Report) -> Iterator[str]:
             rounds[key := (entry.task, entry.place.section, entry.place.address)] += 1
             yield _case(report, entry, rounds[key])
     if blameless:
-        verdict = f"<error{_attributes(message=wording.overview(report)['Status'])}/>"
+        verdict = f"<error{_attributes(message=report.overview()['Status'])}/>"
         yield f"<testcase{_attributes(classname=info.name, name='the run')}>{verdict}</testcase>\n"
     yield "</testsuite>\n</testsuites>\n"
 

@@ -14,7 +14,7 @@ MARKUP = re.compile(r"[\\`*\[\]<>&|~$#!]|(?<![^\W_])_|_(?![^\W_])")
 
 def render(report: Report) -> Iterator[str]:
     yield f"# {_text(report.info.name)}\n\n"
-    yield from (f"- **{name}:** {_text(fact)}\n" for name, fact in wording.overview(report).items())
+    yield from (f"- **{name}:** {_text(fact)}\n" for name, fact in report.overview().items())
     yield "\n## Timeline\n\nTimes are in UTC.\n\n"
     today = wording.day(report.info.started)
     for entry in report.entries():

@@ -44,6 +44,25 @@ class Report:
     def variables(self) -> dict[str, Any]:
         return self._standing.variables()
 
+    def overview(self) -> dict[str, str]:
+        info, usage = self.info, self.usage
+        places = (f"{user}@{host}" + f" (kube context {kube})" * bool(kube) for host, user, kube in self.contexts)
+        facts = {
+            "Run": info.id,
+            "Status": info.status + (f": {self.closed.message}" if self.closed and self.closed.message else ""),
+            "File": info.file,
+            "Started": wording.clock(info.started, "%Y-%m-%d %H:%M:%S UTC"),
+            "Duration": wording.took(self.seconds),
+            "People": ", ".join(self.people),
+            "Ran as": ", ".join(places),
+            "Directory": info.directory,
+            "Steps": ", ".join(f"{number} {wording.result(word)}" for word, number in self.results.most_common()),
+            "Not done": "; ".join(f"{what}: {why}" + f" (line {n})" * bool(n) for n, what, why in self.omissions),
+            "Model": f"{usage.calls} call{'s' * (usage.calls > 1)}, {wording.spent(usage)}" if usage.calls else "",
+            "To go on": f"stepwell resume {info.id}" if info.resumable else "",
+        }
+        return {name: fact for name, fact in facts.items() if fact}
+
     def entries(self) -> Iterator[Entry]:
         """In the order in which they began, each complete."""
         for position, entry in enumerate(self._folded(self._records())):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.engine import inputs
 from stepwell.engine.effects.advice import read_explanation, read_judgement
@@ -17,9 +17,6 @@ from stepwell.history.report.entries import Action, Choice, Event, Step
 from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Steered
 from stepwell.store.options import Options
 from stepwell.store.usage import Tally
-
-if TYPE_CHECKING:
-    from stepwell.history.report.timeline import Report
 
 RESULTS = {"success": "done", "killed": "stopped"}
 FLAGS = {
@@ -168,26 +165,6 @@ def spent(tally: Tally) -> str:
     if not tally.calls:
         return ""
     return f"{tally.total_tokens} tokens ({tally.input_tokens} in, {tally.output_tokens} out), cost {tally.cost}"
-
-
-def overview(report: "Report") -> dict[str, str]:
-    info, usage = report.info, report.usage
-    places = (f"{user}@{host}" + f" (kube context {kube})" * bool(kube) for host, user, kube in report.contexts)
-    facts = {
-        "Run": info.id,
-        "Status": info.status + (f": {report.closed.message}" if report.closed and report.closed.message else ""),
-        "File": info.file,
-        "Started": clock(info.started, "%Y-%m-%d %H:%M:%S UTC"),
-        "Duration": took(report.seconds),
-        "People": ", ".join(report.people),
-        "Ran as": ", ".join(places),
-        "Directory": info.directory,
-        "Steps": ", ".join(f"{number} {result(word)}" for word, number in report.results.most_common()),
-        "Not done": "; ".join(f"{what}: {why}" + f" (line {n})" * bool(n) for n, what, why in report.omissions),
-        "Model": f"{usage.calls} call{'s' * (usage.calls > 1)}, {spent(usage)}" if usage.calls else "",
-        "To go on": f"stepwell resume {info.id}" if info.resumable else "",
-    }
-    return {name: fact for name, fact in facts.items() if fact}
 
 
 def _call(usage: Usage | None) -> str:

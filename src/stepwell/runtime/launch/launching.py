@@ -13,10 +13,11 @@ from stepwell.engine.places import Source
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
 from stepwell.moo import check_syntax
-from stepwell.runtime.languages import BY_SUFFIX
 
 if TYPE_CHECKING:
     from stepwell.runbook.program import Input, Problem, Program
+
+BY_SUFFIX = {".neuro": "neuro", ".neurorc": "neuro", ".moo": "moo"}  # any other file is a runbook
 
 
 class Part(NamedTuple):

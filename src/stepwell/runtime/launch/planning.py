@@ -7,7 +7,7 @@ from shutil import which
 
 from stepwell.runbook.check import Lookups, check
 from stepwell.runbook.program import CodeStep, Problem, Procedure, Program
-from stepwell.runtime.languages import BY_SUFFIX
+from stepwell.runtime.launch.launching import BY_SUFFIX
 from stepwell.runtime.launch.loading import load_runbook, load_text
 
 

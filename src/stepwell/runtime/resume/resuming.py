@@ -17,7 +17,7 @@ from stepwell.host.context import EffectContext
 from stepwell.runtime import context
 from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import Launch
-from stepwell.runtime.questions.policy import Policy
+from stepwell.runtime.policy import Policy
 from stepwell.runtime.questions.routing import Person
 from stepwell.runtime.resume.pending_effects import PendingEffects
 from stepwell.runtime.resume.rebuilding import rebuild

@@ -13,9 +13,8 @@ from stepwell.runbook import serial
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.program import CallStep, Program
 from stepwell.runbook.reader import read
-from stepwell.runtime.languages import BY_SUFFIX
 from stepwell.runtime.launch import launching
-from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.launch.launching import BY_SUFFIX, Launch
 from stepwell.runtime.launch.loading import load_runbook, user_risks
 from stepwell.service.errors import Forbidden, Invalid, NotFound
 
