@@ -21,14 +21,17 @@ class FormsInUse:
         sentences = [each for section in sections for each in sentences_of(section.blocks)]
         clauses = [clause for sentence in sentences for clause in _all_clauses(sentence)]
         self._near_misses: dict[tuple[int, str], Problem | None] = {}  # each is asked about several times
+        self._understood: dict[int, tuple[Sentence, list[Directive]]] = {}  # holding it keeps its id its own
         self.tasks = {clause.parts["name"] for clause in clauses if clause.kind == "start"}
         self.has_logic = any(clause.kind not in EVERYDAY or "arguments" in clause.parts for clause in clauses)
         self.has_run = any(clause.kind == "run" for clause in clauses)
         self.has_forms = any(clause.kind not in ("stop", "return") for clause in clauses)
 
     def understood(self, sentence: Sentence) -> list[Directive]:
-        clauses = directives.parse(sentence)
-        return clauses if all(map(self._holds, clauses)) else []
+        if id(sentence) not in self._understood:
+            clauses = directives.parse(sentence)
+            self._understood[id(sentence)] = sentence, clauses if all(map(self._holds, clauses)) else []
+        return self._understood[id(sentence)][1]
 
     def is_logic(self, sentence: Sentence) -> bool:
         return any(clause.kind != "run" for clause in self.understood(sentence)) and (
