@@ -1,10 +1,14 @@
 """Dataclasses that are cheap to declare.
 
 `dataclass(frozen=True)` compiles six methods for each class, which came to a sixth of start-up. These compile only
-`__init__` and share the rest. It is mypy that keeps them frozen.
+`__init__`, when the first one is made, and share the rest. It is mypy that keeps them frozen.
 """
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, field, fields, make_dataclass
+from functools import cache
+from operator import attrgetter
 from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
@@ -22,13 +26,32 @@ def keyword_record(kind: type[T]) -> type[T]:
 
 def _declare(kind: type[T], kw_only: bool) -> type[T]:
     kind.__doc__ = kind.__doc__ or kind.__name__  # or dataclass makes one up from the signature, slowly
-    for name, method in {"__eq__": _equals, "__hash__": _hash, "__repr__": _show}.items():
+    for name, method in {"__init__": _lazy_init(kind), "__eq__": _equals, "__hash__": _hash, "__repr__": _show}.items():
         setattr(kind, name, method)
-    return dataclass(eq=False, repr=False, kw_only=kw_only)(kind)
+    return dataclass(init=False, eq=False, repr=False, kw_only=kw_only)(kind)
+
+
+def _lazy_init(kind: Any) -> Callable[..., None]:
+    """At its first call, it gives way to the `__init__` of a dataclass with the same fields."""
+
+    def init(self: Any, /, *values: Any, **named: Any) -> None:
+        members = {name: getattr(kind, name) for name in ("__doc__", "__post_init__") if hasattr(kind, name)}
+        same = [(each.name, each.type, copy(each)) for each in fields(kind)]
+        kind.__init__ = make_dataclass(kind.__name__, same, namespace=members, eq=False, repr=False).__init__
+        kind.__init__(self, *values, **named)
+
+    return init
 
 
 def _compared(one: Any) -> tuple[Any, ...]:
-    return tuple(getattr(one, each.name) for each in fields(one) if each.compare)
+    return _getter(one.__class__)(one)
+
+
+@cache
+def _getter(kind: Any) -> Callable[[Any], tuple[Any, ...]]:
+    names = [each.name for each in fields(kind) if each.compare]
+    # Given a single name, attrgetter makes no tuple.
+    return attrgetter(*names) if len(names) > 1 else lambda one: tuple(getattr(one, name) for name in names)
 
 
 def _equals(one: Any, other: Any) -> Any:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from stepwell.store.accounts import account
 from stepwell.store.events import Context
+from stepwell.store.ownership import account
 
 
 def current(environment: Mapping[str, str]) -> Context:

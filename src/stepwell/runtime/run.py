@@ -21,10 +21,9 @@ from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.questions.routing import Person
 from stepwell.runtime.state import RunState
 from stepwell.store import RunInfo, Store, StoreError
-from stepwell.store.accounts import account
 from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Settled
 from stepwell.store.options import Options
-from stepwell.store.ownership import Ownership
+from stepwell.store.ownership import Ownership, account
 
 INTERRUPTED = 130
 

@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import pwd
 import re
 import secrets
 import time
@@ -12,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from stepwell.engine.text import BadInput
 from stepwell.store import RunInfo, Store
+from stepwell.store.ownership import account
 
 Access = Literal["own", "drive", "watch"]
 
@@ -99,14 +98,6 @@ class Accounts:
                 "INSERT INTO debugging (run, successor) VALUES (:old, :id) ON CONFLICT DO UPDATE SET successor = :id",
             ):
                 connection.execute(statement, values)
-
-
-def account() -> str:
-    """The name of the system account that this process runs under."""
-    try:
-        return pwd.getpwuid(os.geteuid()).pw_name
-    except KeyError:
-        return str(os.geteuid())
 
 
 def new_token() -> str:

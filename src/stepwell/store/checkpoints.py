@@ -41,6 +41,8 @@ ENGINE_TYPES: StoredTypes = {
 
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
+Saver = Callable[[Any], dict[str, Any]]
+
 
 class Catalog:
     """The stored types of one run: the engine's, the store's records, and those of the languages that it has used."""
@@ -49,13 +51,13 @@ class Catalog:
         """With no languages, their objects are read as None, which is enough to see frames and variables."""
         self._load_language = load_language
         self._by_name: dict[str, StoredType] = {}
-        self._by_kind: dict[type, tuple[str, StoredType]] = {}
+        self._by_kind: dict[type, tuple[str, Saver]] = {}
         self.add(ENGINE_TYPES)
 
     def add(self, types: StoredTypes, language: str = "") -> None:
         for own, stored in types.items():
             name = f"{language}.{own}" if language else own
-            self._by_name[name], self._by_kind[stored.kind] = stored, (name, stored)
+            self._by_name[name], self._by_kind[stored.kind] = stored, (name, _saver(stored))
 
     def save(self, value: object) -> tuple[str, dict[str, Any]]:
         """Its stored name and its fields."""
@@ -63,14 +65,9 @@ class Catalog:
         if kind not in self._by_kind:
             if (name := names.name_of(kind)) is None:
                 raise Unstorable(f"{kind.__qualname__} has no stored name")
-            self._by_kind[kind] = name, StoredType(kind)
-        name, stored = self._by_kind[kind]
-        if stored.save is not None:
-            return name, stored.save(value)
-        if stored.fields or not (isinstance(value, tuple) or is_dataclass(value)):
-            return name, {field: getattr(value, field) for field in stored.fields.split()}
-        fields = codec.stored_fields(kind).items()
-        return name, {field: item for field, default in fields if (item := getattr(value, field)) is not default}
+            self._by_kind[kind] = name, _saver(StoredType(kind))
+        name, save = self._by_kind[kind]
+        return name, save(value)
 
     def load(self, name: str, fields: Callable[[], Mapping[str, Any]]) -> Any:
         language, dot, _ = name.partition(".")
@@ -80,6 +77,17 @@ class Catalog:
             self._load_language(language)
         stored = self._by_name[name] if dot or name in self._by_name else StoredType(names.type_of(name))
         return stored.load(**fields()) if stored.load else codec.build(stored.kind, fields())
+
+
+def _saver(stored: StoredType) -> Saver:
+    kind: Any = stored.kind
+    if stored.save is not None:
+        return stored.save
+    if stored.fields or not (issubclass(kind, tuple) or is_dataclass(kind)):
+        fields = stored.fields.split()
+        return lambda value: {field: getattr(value, field) for field in fields}
+    defaults = codec.stored_fields(kind).items()
+    return lambda value: {field: item for field, default in defaults if (item := getattr(value, field)) is not default}
 
 
 class Written(NamedTuple):
@@ -139,7 +147,10 @@ class Encoder:
         else:
             old = old if isinstance(value, tuple) else None  # any other object may be in use elsewhere
             name, saved = self._catalog.save(value)
-            fields = {key: self._value(item, old and getattr(before, key, None)) for key, item in saved.items()}
+            fields = {
+                key: item if type(item) in SCALARS else self._value(item, old and getattr(before, key, None))
+                for key, item in saved.items()
+            }
             node = None if old and _same(fields, old.fields) else [name, fields]
         if old is not None:  # or every copy of a growing list would be held
             self._written.pop(id(before), None)

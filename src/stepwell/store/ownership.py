@@ -7,6 +7,7 @@ that log can tell a resume that commands ran after the last event that it sees.
 import fcntl
 import json
 import os
+import pwd
 import time
 from collections import Counter
 from contextlib import suppress
@@ -65,6 +66,14 @@ class Ownership:
                 return not _lock(file.fileno(), fcntl.LOCK_SH)
         except FileNotFoundError:
             return False
+
+
+def account() -> str:
+    """The name of the system account that this process runs under."""
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return str(os.geteuid())
 
 
 def _lock(descriptor: int, kind: int) -> bool:

@@ -12,7 +12,7 @@ INDIRECT = re.compile(r"\b(source|eval|declare|typeset|compgen|set(?! +[-+])|set
 
 def within_reach(variables: Mapping[str, str], code: str, own: Collection[str]) -> Mapping[str, str]:
     """`code` is the command with the shell's functions and aliases, and `own` the names that it has anyway."""
-    if INDIRECT.search(code):
+    if not variables or INDIRECT.search(code):
         return variables
     latest = {name: variables[name] for name in islice(reversed(list(variables)), LATEST)}
     named = {name: variables[name] for name in (*own, *re.findall(r"\w+", code)) if name in variables}

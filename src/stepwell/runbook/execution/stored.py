@@ -88,9 +88,10 @@ def stored_types(library: Library) -> StoredTypes:
 def _in_scope(kind: type, fields: str = "") -> StoredType:
     """An entry with a `scope`. Its `step` and its `block` are stored as positions in that procedure."""
 
+    names = ["scope", *fields.split()]
+
     def save(entry: Any) -> dict[str, Any]:
-        scope = entry.scope
-        saved = {"scope": scope, **{name: getattr(entry, name) for name in fields.split()}}
+        scope, saved = entry.scope, {name: getattr(entry, name) for name in names}
         if (step := saved.get("step")) and scope.book.steps.get((scope.procedure.id, step.id)) is step:
             saved["step"] = step.id
         if (block := saved.get("block")) and scope.book.blocks.get((scope.procedure.id, block[0].id)) is block:

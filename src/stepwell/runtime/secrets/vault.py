@@ -253,6 +253,8 @@ class Vault:
         return ((start, end, self._label(text[start:end], name)) for start, end, name in disjoint(self.scan(text)))
 
     def _masked(self, text: str) -> str:
+        if not text:
+            return text
         if SECRET_MARK in text:
             self.in_use = True
         references = ((start, end, self._use(label)) for start, end, label in self._labelled(text))

@@ -13,8 +13,9 @@ from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.folder import Folder
 from stepwell.service.server.registry import Registry
 from stepwell.store import RunInfo, Store
-from stepwell.store.accounts import Access, Accounts, account, new_token
+from stepwell.store.accounts import Access, Accounts, new_token
 from stepwell.store.events import Steered, timestamp
+from stepwell.store.ownership import account
 
 ENDED = ("completed", "failed")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")

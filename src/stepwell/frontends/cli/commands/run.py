@@ -1,5 +1,7 @@
+import gc
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +37,26 @@ def command(file: Path | None, text: str | None, **flags: Any) -> None:
         sys.exit(asyncio.run(_run(file, text or "", flags)))
 
 
-async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
-    from stepwell.frontends.terminal.session import Session
-    from stepwell.service import runs
+@contextmanager
+def _long_lived() -> Iterator[None]:
+    """Hides what is made here from the garbage collector, whose passes over it were a seventh of a short run."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
 
-    if file is None:
-        launch = runs.from_text("neuro", text, flags["cwd"])._replace(variables=run_options.variables_of(flags))
-    else:
-        launch = run_options.launch_of(file, flags)
+
+async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
+    with _long_lived():
+        from stepwell.frontends.terminal.session import Session
+        from stepwell.service import runs
+
+        if file is None:
+            launch = runs.from_text("neuro", text, flags["cwd"])._replace(variables=run_options.variables_of(flags))
+        else:
+            launch = run_options.launch_of(file, flags)
     # A script ends at its first uncaught error, like any other.
     options = run_options.options_of(flags, runs.Options(on_error=None if launch.program else "abort"), launch.program)
     run_options.check_junit(flags["junit"])

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from stepwell.engine.effects.people import Consent, Doubt, KnownValue, Risk
 from stepwell.engine.effects.shell_text import ShellText
@@ -51,14 +52,14 @@ def describe(
     }
     sources = [*slot_sources(services, book, commands, wanted), *(yield from _sources(services, book, question, known))]
     text = slots.joined(texts)
-    left = set(re.findall(r"\$\{?[#!]?(\w+)", " ".join(text.parts[::2])))
+    left = set(re.findall(r"\$\{?[#!]?(\w+)", " ".join(text.parts[::2])) if sources else ())
     rest = tuple((each.label[1:], each.value) for each in sources if each.label[0] == "$" and each.label[1:] in left)
-    question = replace(question, doubts=tuple(dict.fromkeys(doubts)), values=rest, sources=tuple(sources))
+    described = partial(replace, question, doubts=tuple(dict.fromkeys(doubts)), values=rest, sources=tuple(sources))
     if wanted:
         marks = {name: OPEN + name for name in open_names - assigned}
-        return as_form(question, expansions.substituted(text, {}, marks), wanted)
+        return as_form(described(), expansions.substituted(text, {}, marks), wanted)
     risk = gravest([question.risk, *(_risk_with_values(services, command) for command in commands)])
-    return replace(question, risk=risk, command="\n".join(each.render() for each in texts))
+    return described(risk=risk, command="\n".join(each.render() for each in texts))
 
 
 def _risk_with_values(services: Services, command: Command) -> Risk:

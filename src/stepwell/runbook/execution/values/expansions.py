@@ -25,12 +25,14 @@ class Expansion(NamedTuple):
 def expanded(command: Command) -> list[str]:
     """Their names, in order."""
     text = _without_slots(command)
-    return list(dict.fromkeys([*(each.name for each in _find(text, _lines(text))), *command.reads]))
+    found = [each.name for each in _find(text, _lines(text))] if "$" in text else []
+    return list(dict.fromkeys([*found, *command.reads]))
 
 
 def evaluated(command: Command) -> set[str]:
     """Those whose values another shell reads as code, as after `eval`, `sh -c` or `ssh`."""
-    lines = _lines(text := _without_slots(command))
+    if not (lines := _lines(text := _without_slots(command))):
+        return set()
     stretches = [stretch for line in lines for stretch in Behaviour(line, Risks(), {}).reread]
     return {each.name for each in _find(text, lines) if any(start <= each.start < end for start, end in stretches)}
 

@@ -67,6 +67,7 @@ READERS: Mapping[str, Callable[[str], Any]] = {
 }
 OF_SECTIONS = ("section", "subsections")
 # These say how a block is to be run, and so that it is. Runme gives every cell an `id`, and sites add titles.
+SPELLINGS = {name.lower(): name for name in READERS}
 SAY_SO = frozenset(
     {"name", "cwd", "interpreter", "background", "interactive", "excludeFromRunAll", "on", "save", "retries", "risk"}
     | {"timeout", "promptEnv", "run", "console", "terminalRows", "category", "tag", "closeTerminalOnSuccess"}
@@ -109,9 +110,8 @@ def from_comment(comment: str, line: int) -> tuple[dict[str, Any], list[Problem]
 def _checked(given: Mapping[str, str], line: int, ours: bool) -> tuple[dict[str, Any], list[Problem]]:
     """On a fence, an unknown name may be another tool's. In a comment of ours, it may be a misspelt guard."""
     attributes, problems = {}, []
-    spellings = {name.lower(): name for name in READERS}
     for key, text in given.items():
-        if name := spellings.get(key.lower()):
+        if name := SPELLINGS.get(key.lower()):
             try:
                 attributes[name] = READERS[name](text)
             except ValueError as error:
