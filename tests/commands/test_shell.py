@@ -122,6 +122,7 @@ def test_a_runbook_asks_for_consent_at_the_prompt(shell):
     for answer, made in (("\x04", False), ("y\r", True)):
         shell.send("\\runbook[section=Make] book.md\r")
         shell.expect_exact("quit:")
+        shell.ready()
         shell.send(answer)
         shell.ready()
         assert Path("made").exists() == made

@@ -88,7 +88,7 @@ def test_it_says_whether_the_command_is_still_running(program, start, own_home):
 
 def test_a_person_gets_the_usual_choices(start, terminal):
     crash(start("run", book(f"Run `{HELD}` and save as **found**.", 'Say "found $found".'), *NEVER))
-    status, shown = converse(terminal("resume"), ("[m] manual, [a] abort:", "m"), ("result:", "by hand"))
+    status, shown = converse(terminal("resume"), ("[a] abort:", "m"), ("result:", "by hand"))
     assert (status, log()) == (0, ["held"])
     assert all(part in shown for part in ("may have run", "[r] retry, [e] edit, [s] skip", "found by hand"))
 
