@@ -112,7 +112,7 @@ def test_an_array_stays_one_and_a_shadowed_variable_looks_it(tab):
 def test_a_fork_can_be_stepped_into(tab):
     tab.start("fork.moo", "fork (0)\n  x = 1;\nendfork\nsuspend(0);\nreturn 2;")
     for key, line in (("F11", 1), ("F11", 4), ("F10", 2)):
-        tab.press(key)
+        tab.press(key, until=f"moo:{line}")
         expect(tab.line(line)).to_contain_class("current-line")
 
 
