@@ -13,6 +13,7 @@ from stepwell.store.ownership import Ownership
 
 LOCK_PATIENCE = 10.0  # seconds
 PAGES_AT_ONCE = 2000
+LOG_PAGES = 200  # then the log is reused, and a file that does not grow is quicker to sync
 
 ADVICE = {
     "SQLITE_FULL": "the disk is full; free some space",
@@ -94,6 +95,7 @@ class Database:
             self._connection.execute(f"PRAGMA locking_mode = {locking}")
             self._connection.execute("PRAGMA synchronous = FULL")
             self._connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync leaves it in the drive's cache
+            self._connection.execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
             if self._version() < len(MIGRATIONS):
                 self._migrate()
         except BaseException:

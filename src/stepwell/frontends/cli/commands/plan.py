@@ -16,11 +16,12 @@ def command(file: str, as_json: bool) -> None:
     from pathlib import Path
 
     from stepwell.frontends.cli.errors import plain_errors
+    from stepwell.frontends.cli.garbage import long_lived
     from stepwell.frontends.plan_display import plan_lines
     from stepwell.service import programs
     from stepwell.service.text import visible
 
-    with plain_errors():
+    with plain_errors(), long_lived():
         program = programs.plan_file(Path(file))
     if as_json:
         click.echo(json.dumps(programs.as_json(program), indent=2))

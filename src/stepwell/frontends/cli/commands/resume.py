@@ -5,6 +5,7 @@ import click
 
 from stepwell.frontends import run_options
 from stepwell.frontends.cli.errors import plain_errors
+from stepwell.frontends.cli.garbage import long_lived
 
 
 @click.command("resume")
@@ -32,8 +33,9 @@ def command(run_id: str | None, reload: bool, **flags: Any) -> None:
 
 
 async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> int:
-    from stepwell.frontends.terminal.session import Session
-    from stepwell.service.runs import StoredRun
+    with long_lived():
+        from stepwell.frontends.terminal.session import Session
+        from stepwell.service.runs import StoredRun
 
     stored, variables = StoredRun(run_id), run_options.variables_of(flags)
     options = run_options.options_of(flags, stored.options, stored.launch.program)

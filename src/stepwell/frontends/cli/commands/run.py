@@ -1,7 +1,5 @@
-import gc
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +7,7 @@ import click
 
 from stepwell.frontends import run_options
 from stepwell.frontends.cli.errors import plain_errors
+from stepwell.frontends.cli.garbage import long_lived
 
 
 @click.command("run")
@@ -37,19 +36,8 @@ def command(file: Path | None, text: str | None, **flags: Any) -> None:
         sys.exit(asyncio.run(_run(file, text or "", flags)))
 
 
-@contextmanager
-def _long_lived() -> Iterator[None]:
-    """Hides what is made here from the garbage collector, whose passes over it were a seventh of a short run."""
-    gc.disable()
-    try:
-        yield
-        gc.freeze()
-    finally:
-        gc.enable()
-
-
 async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
-    with _long_lived():
+    with long_lived():
         from stepwell.frontends.terminal.session import Session
         from stepwell.service import runs
 

@@ -65,12 +65,14 @@ def missing(
     """Those of these variables, and of these commands' slots, that a person must give."""
     yield from inherit(services, book, names)
     choices = {}
-    for wanted in _missing(services, book, place, names, commands):
+    for wanted in (found := _missing(services, book, place, names, commands)):
         if (declared := book.inputs.get(wanted.variable)) and declared.choices_from:
             choices[wanted.variable] = yield from _list_choices(services, book, place, declared)
+    if not choices:
+        return found
     return [
         Wanted(name, field._replace(choices=choices.get(name) or field.choices))
-        for name, field in _missing(services, book, place, names, commands)
+        for name, field in _missing(services, book, place, names, commands)  # some may have been set meanwhile
     ]
 
 

@@ -16,6 +16,7 @@ from stepwell.shellsyntax.arguments import program_name
 from stepwell.shellsyntax.tables.programs import CLIENTS, HOST_TOOLS
 
 NEUTRAL = frozenset({"echo", "printf", "export", "sleep", "read", "set", "unset", "true", "false", "[", "test", "jq"})
+_CLIENTS, _HOST_TOOLS = frozenset(CLIENTS.split()), frozenset(HOST_TOOLS.split())
 
 
 class Where(NamedTuple):
@@ -241,11 +242,11 @@ def _words(text: str) -> set[str]:
 
 def _is_client(analysed: Analysed) -> bool:
     programs = set(map(program_name, analysed.programs))
-    return "remote" in analysed.traits or not programs.isdisjoint(CLIENTS.split())
+    return "remote" in analysed.traits or not programs.isdisjoint(_CLIENTS)
 
 
 def _acts_on_host(analysed: Analysed) -> bool:
     programs = set(map(program_name, analysed.programs))
     is_local = re.search(ACTS_ON_HOST, analysed.command.text)
-    acts = is_local or analysed.command.risk == "destroy" or not programs.isdisjoint(HOST_TOOLS.split())
+    acts = is_local or analysed.command.risk == "destroy" or not programs.isdisjoint(_HOST_TOOLS)
     return bool(acts) and not _is_client(analysed)
