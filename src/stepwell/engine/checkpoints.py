@@ -7,7 +7,6 @@ while the entry has changed nothing but its own task. Otherwise it is *entangled
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any, NamedTuple
 from weakref import finalize
 
@@ -25,6 +24,8 @@ from stepwell.engine.tasks import FailedState, Guard, Task
 
 # A script's lines take microseconds. As long as none asks for anything, a checkpoint before each would be waste.
 QUIET_LINES = 32
+TASK_FIELDS = ("name", "shell", "parent", "daemon", "recoverable", "queue", "urgent", "place", "silenced", "guard")
+ENDING_FIELDS = ("done", "result", "signal", "failed_state")
 
 
 class FrameState(NamedTuple):
@@ -59,11 +60,6 @@ class TaskState(NamedTuple):
     changes: tuple[Change, ...] = ()
     interruption: Failure | None = None
     exchanges: list[Request | Outcome] | None = None  # of the entry on top, if that is in progress
-
-
-# Those that a Task has just as they are, under the same names.
-PLAIN_FIELDS = TaskState._fields[TaskState._fields.index("name") : TaskState._fields.index("changes")]
-_plain_fields = attrgetter(*PLAIN_FIELDS)
 
 
 class Checkpoint(NamedTuple):
@@ -193,9 +189,9 @@ def _state(task: Task) -> TaskState:
         task.frame.id,
         task.stack.entries(),
         task.locals.copy(),
-        *_plain_fields(task),
-        tuple(task.changes.values()),
-        replace(task.inbox) if isinstance(task.inbox, Failure) else None,
+        **{name: getattr(task, name) for name in (*TASK_FIELDS, *ENDING_FIELDS)},
+        changes=tuple(task.changes.values()),
+        interruption=replace(task.inbox) if isinstance(task.inbox, Failure) else None,
     )
 
 
@@ -236,7 +232,7 @@ class Restorer:
         self.frames(checkpoint)
         for number, state in checkpoint.tasks.items():
             task = self.task(number)
-            for name in PLAIN_FIELDS:
+            for name in (*TASK_FIELDS, *ENDING_FIELDS):
                 setattr(task, name, getattr(state, name))
             task.frame, task.locals, task.inbox = self.frame(state.frame), dict(state.locals), state.interruption
             task.changes = {(each.frame, each.name): each for each in state.changes}

@@ -37,7 +37,8 @@ def _lazy_init(kind: Any) -> Callable[..., None]:
     def init(self: Any, /, *values: Any, **named: Any) -> None:
         members = {name: getattr(kind, name) for name in ("__doc__", "__post_init__") if hasattr(kind, name)}
         same = [(each.name, each.type, copy(each)) for each in fields(kind)]
-        kind.__init__ = make_dataclass(kind.__name__, same, namespace=members, eq=False, repr=False).__init__
+        twin: Any = make_dataclass(kind.__name__, same, namespace=members, eq=False, repr=False)
+        kind.__init__ = twin.__init__
         kind.__init__(self, *values, **named)
 
     return init
