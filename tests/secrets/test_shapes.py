@@ -55,6 +55,9 @@ SECRETS = [
     "CREATE USER app IDENTIFIED BY '«hunter»';",
     "machine example.com login app password «Zr8pXk5nGw»",
     "Key         Value\npassword    «Zr8pXk5nGw»\nusername    app",
+    'requirepass «Zr8pXk5nGw»\nmasterauth "«plain words»"',
+    "< set-cookie: _app_session=«Zr8pXk5nGw»; Path=/",
+    "> Cookie: theme=dark; JSESSIONID=«Zr8pXk5nGw»",
     "<password>«hunter»</password>",
     '\x1b[34;1m"password"\x1b[0m\x1b[1;39m: \x1b[0m\x1b[0;32m"«Zr8pXk5nGw»"\x1b[0m',
     "DB_\x1b[01;31m\x1b[KPASS\x1b[m\x1b[KWORD=«Zr8pXk5nGw»",
@@ -108,6 +111,8 @@ https://example.com:8443?to=a@example.com
     password = request.form["password"]
     connect(user=user, password=password, token=self.token)
 mkdir -p /srv/app; ssh -p 2222 db1; mysql -p app
+Set-Cookie: theme=dark; session=expired
+job started session=Zr8pXk5nGw
 uses Bearer authentication
 task-management-service-deployment-7d9f8b6c5d-x7k2p
 -----BEGIN OPENSSH PRIVATE KEY-----
@@ -148,12 +153,14 @@ def test_output_that_comes_byte_by_byte_keeps_its_secrets(sample):
     raw = f"{plain(sample)}\n".encode()
     shown = streamed(raw[index : index + 1] for index in range(len(raw)))
     hidden = [part.partition("»")[0] for part in sample.split("«")[1:]]
-    if "@tcp" not in sample:  # nothing before its end tells such a password from a time of day
-        assert [secret for secret in hidden if secret[:13] in shown or secret[-6:] in shown] == []
+    assert [secret for secret in hidden if secret[:13] in shown or secret[-6:] in shown] == []
     assert hidden or shown == raw.decode()
 
 
-@pytest.mark.parametrize("prompt", ["Password: ", "Password:", "[sudo] password for app: ", "Continue? [y/N] ", "50%"])
+@pytest.mark.parametrize(
+    "prompt",
+    ["Password: ", "Password:", "[sudo] password for app: ", "Continue? [y/N] ", "50%", "Sure:[y/N]", "Name:\x1b[0m"],
+)
 def test_a_prompt_is_shown_at_once(prompt):
     written = []
     MaskedStream(Vault(lambda secret: None), written.append).feed(prompt.encode())

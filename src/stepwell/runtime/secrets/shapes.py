@@ -132,6 +132,19 @@ def _bearer(text: str, start: int, end: int) -> Finding | None:
     return Finding(start, end, "bearer_token") if looks_random(text[start:end].rstrip(".:")) else None
 
 
+def _redis_setting(text: str, start: int, end: int) -> Finding | None:
+    if text[max(start - LOOK_BACK, 0) : start].rpartition("\n")[2].strip():
+        return None
+    return _unless_placeholder(text, *(quoted_value(text, end) or word_value(text, end)), "password")
+
+
+def _session_cookie(text: str, start: int, end: int) -> Finding | None:
+    if "cookie:" not in text[max(start - LOOK_BACK, 0) : start].rpartition("\n")[2].lower():
+        return None
+    start, end = word_value(text, end)
+    return Finding(start, end, "cookie") if looks_random(text[start:end]) else None
+
+
 def _sql(text: str, start: int, end: int) -> Finding | None:
     span = quoted_value(text, end - 1)
     return span and _unless_placeholder(text, *span, "password")
@@ -171,6 +184,8 @@ RULES: tuple[tuple[str, Callable[[str, int, int], Finding | None]], ...] = (
     (f"{NAME_END}(?:{SEPARATOR})", _field),
     (r"(?i:pass(?:word|wd|phrase)|token|secret|(?:api|access|secret)[_-]?key)(?:[ \t]+|>)", _after_blank),
     (r"""://[^\s/:@"']*:[^\s/"]+@""", _url),
+    (r"(?:requirepass|masterauth) +", _redis_setting),
+    (r"(?i:sess(?:ion)?(?:_?id)?|\bsid)=", _session_cookie),
     (r"@tcp\(", _dsn),
     (r"\b[Bb]earer +", _bearer),
     (r"(?i:identified (?:with \w+ )?by) '", _sql),

@@ -1,15 +1,18 @@
 """Masks output that comes in chunks, which may split a character, a secret, or a secret from its name."""
 
 import codecs
+import re
 from collections.abc import Callable
 
-from stepwell.runtime.secrets.fields import LOOK_BACK
+from stepwell.runtime.secrets.fields import LOOK_BACK, NAME_CHARACTERS
 from stepwell.runtime.secrets.vault import Vault, disjoint, splice
 
 # What would complete any secret that has begun. If one is found that reaches into this, its beginning is held back.
 # So the rules need no second form for unfinished text, and a prompt such as "Password: " is shown at once.
 SEQUEL = f"{'A7' * 40}.{'A7' * 8}@h</\n"
 CONTEXT = LOOK_BACK + 100
+# Nothing before its "@tcp(" tells the password in Go's `user:password@tcp(host)`. A prompt's `:[y/N]` or `:~$` is none.
+UNFINISHED_DSN = re.compile(r"\w:(?![\[(~/])([^\s:\x1b]+)\Z")
 
 
 class MaskedStream:
@@ -33,7 +36,8 @@ class MaskedStream:
     def _pass_on(self, new: str, sequel: str) -> None:
         text, begin = self._context + self._held + new, len(self._context)
         findings = [found for found in self._vault.scan(text, sequel) if found.end > begin]
-        cut = len(text)
+        dsn = UNFINISHED_DSN.search(text, max(len(text) - LOOK_BACK, 0)) if sequel else None
+        cut = max(dsn.start(1), begin) if dsn and "@tcp(" not in dsn[1] else len(text)
         for found in reversed(findings):  # never through a secret, also not one that overlaps an unfinished one
             if found.start < cut < found.end:
                 cut = max(found.start, begin)
@@ -43,5 +47,7 @@ class MaskedStream:
         )
         ready = splice(text[begin:cut], references)
         self._context, self._held = text[max(cut - CONTEXT, 0) : cut], text[cut:]
+        if cut > CONTEXT:  # the end of a name may mean something else: `NextToken` is no `Token`
+            self._context = self._context.lstrip(NAME_CHARACTERS)
         if ready:
             self._write(ready)
