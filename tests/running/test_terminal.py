@@ -132,3 +132,19 @@ def test_the_key_for_abort_does_not_consent_to_destroying(terminal, folder):
         child.sendline(key)
     child.expect(pexpect.EOF)
     assert (folder / "kept").exists()
+
+
+def test_values_typed_before_a_detour_are_offered_again(terminal, folder):
+    child = terminal("```bash\ntouch <first> <second>\n```\n")
+    answer(child, "<first>: ", "one")
+    answer(child, "<second>: ", ":note not sure")
+    answer(child, "<first> [one]: ", "!true")
+    answer(child, "<first> [one]: ", "")
+    answer(child, "<second>: ", "two")
+    assert (status(child), {path.name for path in folder.iterdir()}) == (0, {"book.md", "one", "two"})
+
+
+def test_a_say_does_not_replace_the_listing_to_pick_from(terminal, folder):
+    child = terminal('1. Run `echo alpha`.\n2. Say "Now mark it".\n3. Run `touch <thing>`.\n', "--yes")
+    answer(child, "<thing>: ", "#1")
+    assert (status(child), (folder / "alpha").exists()) == (0, True)

@@ -107,7 +107,7 @@ class Recent:
 
     def outputs_above(self, task: int) -> Iterator[tuple[str, str]]:
         """Commands that succeeded, latest first, each with the whole lines that its output begins with."""
-        for each in reversed(self.outputs.values()):
+        for each in (output for key, output in reversed(self.outputs.items()) if key >= 0):  # a Say lists nothing
             if each.task == task and each.status == 0 and each.head.strip() and each.command[:1] != "(":
                 yield each.command, each.head if each.size == len(each.head) else each.head.rpartition("\n")[0]
 

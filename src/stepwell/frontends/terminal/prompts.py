@@ -9,7 +9,7 @@ from stepwell.frontends.terminal.forms import Form
 from stepwell.frontends.terminal.keyboard import Keyboard
 from stepwell.frontends.terminal.lines import Answered, Lines, Reveal
 from stepwell.service.errors import Failure, Halt
-from stepwell.service.events import AskText, AskWhere, Choose, Consent, Field, Prompt, Recover, Reply
+from stepwell.service.events import AskText, AskWhere, Choose, Consent, Field, Place, Prompt, Recover, Reply
 
 KEYS = {"repair": "p", "explain": "x", "empty": "m"}  # every other choice goes by its first letter
 SYNONYMS = {"n": "skip", "no": "skip", "s": "skip", "none": "skip", "q": "quit", "done": "yes", "d": "yes"}
@@ -27,12 +27,22 @@ class TerminalPerson:
         self.reveal: Reveal | None = None  # the run's, once it is going
         self._display = display
         self._keyboard = keyboard
+        self._drafts: dict[tuple[int, Place | None], dict[str, str]] = {}  # what was typed before a detour
 
     async def ask(self, prompt: Prompt) -> Reply:
         self.asking = True
+        key = (prompt.task, prompt.question.place)
+        draft = self._drafts.pop(key, {})
+        fields = tuple(
+            each._replace(default=draft[each.name], origin="as you typed it") if each.name in draft else each
+            for each in prompt.fields
+        )
+        dialogue = _Dialogue(self._display, self._keyboard, prompt._replace(fields=fields), self.reveal)
         try:
-            return await _Dialogue(self._display, self._keyboard, prompt, self.reveal).hold()
+            return await dialogue.hold()
         except Answered as answered:
+            if answered.reply.action in prompt.detours and answered.reply.action != "goto":
+                self._drafts[key] = draft | dialogue.typed()
             return answered.reply
         except EOFError:
             raise Halt("the question was left unanswered") from None
@@ -68,6 +78,11 @@ class _Dialogue:
                 own = Field(question.name, question.prompt, question.default, secret=question.secret)
                 await self._fill(fields := self._prompt.fields or (own,))
                 return Reply("answer", self._form.values[fields[0].name])
+
+    def typed(self) -> dict[str, str]:
+        """The form's values so far, but for secrets, which a default would show."""
+        secrets = {field.name for field in self._prompt.fields if field.secret}
+        return {name: value for name, value in self._form.values.items() if name not in secrets}
 
     async def _consent(self, question: Consent) -> Reply:
         screen, prompt, form = self._screen, self._prompt, self._form
