@@ -74,7 +74,8 @@ class Display:
             case Request():
                 self._request(event, record.at)
             case Settled() | Cancel():
-                self._settled(event, record.at)
+                self._settled(event)
+                self._restart_clock(event, record.at)
             case Remarked():
                 self._say(
                     event.task, self.screen.style(event.text, fg=COLOURS.get(event.level), dim=event.level == "note")
@@ -223,7 +224,7 @@ class Display:
             show_sources(self.screen, self._sourced)
             self._sourced = None
 
-    def _settled(self, event: Settled | Cancel, at: float) -> None:
+    def _settled(self, event: Settled | Cancel) -> None:
         if event.task == MAIN:
             self.busy_since = None
         if self._partial.get(event.task):
@@ -231,8 +232,6 @@ class Display:
         question = self._asked.pop(event.request if isinstance(event, Settled) else event.id, None)
         if not isinstance(event, Settled) or not isinstance(reply := event.value, Reply):
             return
-        if reply.by[:1] not in ("", "-"):  # the time that a person took to answer is not the step's
-            self._began |= {key: at for key in self._began if key[0] == event.task}
         if isinstance(question, Recover):
             self._shown.pop(event.task, None)
             if reply.action == "abort":
@@ -255,6 +254,11 @@ class Display:
             self._say(event.task, self.screen.style(f"Not run: {reply.by}.", fg="yellow"))
         elif question is not None and reply.by[:1] in ("", "-") and not question.screening and self._ticks:
             self._unasked(event.task, question)
+
+    def _restart_clock(self, event: Settled | Cancel, at: float) -> None:
+        """The time that a person took to answer is not the step's."""
+        if isinstance(event, Settled) and isinstance(event.value, Reply) and event.value.by[:1] not in ("", "-"):
+            self._began |= {key: at for key in self._began if key[0] == event.task}
 
     def _unasked(self, task: int, question: Consent) -> None:
         """No prompt has shown it, and the command alone would not tell."""
