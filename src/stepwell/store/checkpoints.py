@@ -11,8 +11,9 @@ few times its size at most, however long the run.
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, is_dataclass
+from functools import partial
 from itertools import takewhile
-from operator import is_
+from operator import contains, is_
 from typing import Any, NamedTuple
 
 from stepwell.engine import boundaries
@@ -166,12 +167,14 @@ class Encoder:
 
     def _map(self, items: Mapping[Any, Any], old: Written | None) -> list[Any] | None:
         earlier, pairs = old.value if old else {}, []
+        # Order counts, as a loop shows. A key that has moved is removed, and added again.
+        kept = set(takewhile(partial(contains, iter(earlier)), items))
         for key, item in items.items():
-            if (before := earlier.get(key, MISSING)) is not item:
+            if (before := earlier[key] if key in kept else MISSING) is not item:
                 known = self._written.get(id(before))
                 if (written := self._value(item, before)) is not (known.reference if known else MISSING):
                     pairs.append([self._value(key), written])
-        removed = [self._value(key) for key in earlier.keys() - items.keys()]
+        removed = [self._value(key) for key in earlier.keys() - kept]
         return ["map", old.reference[0] if old else None, pairs, removed] if pairs or removed or not old else None
 
     def _add(self, node: Any) -> list[int]:
@@ -182,7 +185,7 @@ class Encoder:
 
 def _same(one: dict[str, Any], other: dict[str, Any] | None) -> bool:
     """True and 1 are equal, and are not the same."""
-    return one == other and all(type(item) is type(other[key]) for key, item in one.items())
+    return one == other and repr(one) == repr(other)
 
 
 class Decoder:
@@ -232,7 +235,7 @@ class Decoder:
             return [*map(self._value, items)]
         found: dict[Any, Any] = {}
         for _, pairs, removed in reversed(changes):
-            found.update((self._value(key), item) for key, item in pairs)
             for key in removed:
                 del found[self._value(key)]
+            found.update((self._value(key), item) for key, item in pairs)
         return {key: self._value(item) for key, item in found.items()}
