@@ -62,13 +62,16 @@ class Replay:
         self._emitted: dict[int, list[Any]] = defaultdict(list)  # notices that the journal has yet to show
         self._misfits: dict[int, Misfit] = {}
         self._last_request = self._turns = 0
+        self._restoring = False  # each task is brought up to the checkpoint alone
         checkpointer.every_entry, machine.last_request = True, UNRECORDED
 
     async def restore(self, decoder: Decoder) -> None:
         machine, checkpoint = self._machine, decoder.checkpoint
         decoder.restorer.restore(machine, checkpoint, decoder.shared())
         self._last_request, machine.last_request = machine.last_request, UNRECORDED
-        for number, state in checkpoint.tasks.items():
+        self._restoring = True
+        # The one that has the turn comes last, as it may be waiting with it.
+        for number, state in sorted(checkpoint.tasks.items(), key=lambda pair: pair[0] == checkpoint.current):
             if state.exchanges is None:
                 continue
             await self._turn(machine.tasks[number])
@@ -76,6 +79,7 @@ class Replay:
                 event = item if isinstance(item, Request) else Settled(number, "", *item)
                 await self._follow(Record(0, checkpoint.now, "", event))
             self._emitted.pop(number, None)
+        self._restoring = False
         decoder.restorer.restore_order(machine, checkpoint)
 
     async def follow(self, records: Iterable[Record]) -> None:
@@ -209,7 +213,7 @@ class Replay:
 
     def _next(self, task: Task | None, begin: bool) -> Task | None:
         """Whoever is next in line, or else this task: under another release the order may differ."""
-        first = self._machine.scheduler.peek()
+        first = task if self._restoring else self._machine.scheduler.peek()
         for each in (first, None if first is None or self._machine.scheduler.aside else task):
             if each is not None and each.waiting_for is None and (not each.upcoming or (begin and each is task)):
                 return each
