@@ -1,10 +1,14 @@
 """The engine's languages, each imported when a run first needs it."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 from stepwell.engine.entries import Language
 from stepwell.engine.machine import Machine
 from stepwell.store.checkpoints import Catalog
+
+if TYPE_CHECKING:
+    from stepwell.runbook.execution.book import Book
 
 
 class Languages:
@@ -20,14 +24,13 @@ class Languages:
             self.catalog.add(self._made[name].stored_types(), name)
         return self._made[name]
 
-    def declared_secrets(self, machine: Machine) -> set[str]:
-        """The inputs that the runbooks which the run has loaded call secret."""
+    def loaded_books(self, machine: Machine) -> list["Book"]:
+        """The runbooks that the run has read."""
         if "runbook" not in self._made:
-            return set()
+            return []
         from stepwell.runbook.execution.book import LoadedBooks
 
-        books = machine.shared(LoadedBooks).values()
-        return {each.name for book in books for each in book.program.inputs if each.secret}
+        return list(machine.shared(LoadedBooks).values())
 
 
 def _make(name: str) -> Language:

@@ -126,7 +126,7 @@ class _Resumption:
             self._refuse_within_step()
         edited = reloaded(run) if reload else None  # refused before anything is written
         if edited is not None:
-            self._declare_secrets(edited)
+            self._tell_vault(edited)
         self._find_loss(end)
         differences = context.differences(self._context, run.context)
         await recover_secrets(run, differences)
@@ -177,7 +177,9 @@ class _Resumption:
                     self._context, self._untried = self._untried or self._context, None
                 case inputs.Start() | Given():
                     self._given |= event.variables
-        run.vault.declared.update(run.languages.declared_secrets(run.machine))
+        for book in run.languages.loaded_books(run.machine):
+            run.vault.declared.update(each.name for each in book.program.inputs if each.secret)
+            run.vault.programs.append(book.text)
         run.vault.in_use = True
 
     def _catch_up(self, beyond: list[Any]) -> None:
@@ -203,7 +205,8 @@ class _Resumption:
                 run.journal.secure()
                 run.ownership.clear_marks()
 
-    def _declare_secrets(self, source: Source) -> None:
+    def _tell_vault(self, source: Source) -> None:
+        self._run.vault.programs.append(source.text)
         if (program := launching.stored_program(source)) is not None:
             self._run.vault.declared.update(each.name for each in program.inputs if each.secret)
 

@@ -1,0 +1,54 @@
+"""What a checkpoint gives back is what was put in, and a run goes on from it as if it had never stopped."""
+
+import pytest
+
+from stepwell.engine.checkpoints import Checkpoint
+from stepwell.engine.frames import Variable
+from stepwell.store.checkpoints import Catalog, Decoder, Encoder
+from tests.runs.forked import stepwell
+from tests.runs.rig import HELD, NEVER, book, crash, log, open_gate, run, until, write
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [{"a": 1, "b": 2}, {"b": 2, "a": 1}],
+        [{"b": 2}, {"a": 1, "b": 2}],
+        [{"a": 1, "b": 2, "c": 3}, {"a": 1, "c": 4, "d": 5}, {}],
+        [(1, (0,)), (True, (0.0,))],
+        [0.0, -0.0],
+    ],
+)
+def test_a_change_that_equality_does_not_see_is_stored(values):
+    encoder, rows = Encoder(Catalog()), []
+    for value in values:
+        rows.append(encoder.encode(Checkpoint({}, 1, (0, 0, 0), 0.0, {"v": Variable(value)}, {}))[1])
+        assert repr(Decoder(rows, Catalog()).checkpoint.memory["v"].value) == repr(value)
+
+
+def test_several_tasks_that_are_each_halfway_through_a_step_are_resumed_twice(start):
+    task = "Start `echo task >>log && sh -c 'until [ -e gate ]; do sleep 0.02; done'` in the background as **task**."
+    write("second-try", f"[ -e tried ] || {{ touch tried; exit 1; }}; {HELD}")
+    poll = "Wait until `sh second-try` succeeds, every 0.1 seconds."
+    process = start("run", book(task, poll, "echo last >>log"), *NEVER)
+    until(lambda: "task" in log())
+    crash(process)
+    assert stepwell("resume").returncode == 3
+    open_gate()
+    done = stepwell("resume", "--interrupted", "skip")
+    assert (done.returncode, log().count("task"), log()[-1]) == (0, 1, "last"), done.stderr
+
+
+def test_a_literal_of_a_called_runbook_is_no_secret_after_a_resume():
+    url = "postgres://app:changeme1@db/app"
+    book("test -e gate", f"echo {url}", name="called.md")
+    run("Follow [it](called.md).")
+    open_gate()
+    assert stepwell("resume").stdout == f"{url}\n"
+
+
+def test_nor_is_one_that_a_reload_brings():
+    url = "postgres://app:changeme1@db/app"
+    run("false")
+    book(f"echo {url}")
+    assert stepwell("resume", "--reload").stdout == f"{url}\n"
