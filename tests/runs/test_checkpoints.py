@@ -1,12 +1,16 @@
 """What a checkpoint gives back is what was put in, and a run goes on from it as if it had never stopped."""
 
+import sqlite3
+from contextlib import closing, contextmanager
+from pathlib import Path
+
 import pytest
 
 from stepwell.engine.checkpoints import Checkpoint
 from stepwell.engine.frames import Variable
 from stepwell.store.checkpoints import Catalog, Decoder, Encoder
 from tests.runs.forked import stepwell
-from tests.runs.rig import HELD, NEVER, book, crash, log, open_gate, run, until, write
+from tests.runs.rig import HELD, NEVER, book, converse, crash, log, open_gate, run, until, write
 
 
 @pytest.mark.parametrize(
@@ -52,3 +56,41 @@ def test_nor_is_one_that_a_reload_brings():
     run("false")
     book(f"echo {url}")
     assert stepwell("resume", "--reload").stdout == f"{url}\n"
+
+
+@contextmanager
+def lost(home):
+    """The database forgets all that happens in here, as it does if its log is damaged from the start."""
+    with closing(sqlite3.connect(home / "stepwell.db")) as database, closing(sqlite3.connect(":memory:")) as earlier:
+        database.backup(earlier)
+        yield
+        earlier.backup(database)
+
+
+def test_each_command_of_a_lost_block_is_questioned_though_the_resume_stops_between(own_home, terminal):
+    stepwell("run", book("echo one >>log\necho two >>log"))
+    with lost(own_home):
+        stepwell("resume", *NEVER)
+    assert stepwell("resume", *NEVER).returncode == 3
+    status, _ = converse(terminal("resume"), ("abort:", "r"), ("abort:", "s"))
+    assert (status, log()) == (0, ["one", "two", "one"])
+
+
+def test_a_loss_that_begins_within_a_block_is_seen(own_home):
+    run("true\ntest -e gate\necho three >>log")
+    open_gate()
+    with lost(own_home):
+        stepwell("resume")
+    assert (stepwell("resume").returncode, log()) == (3, ["three"])
+
+
+def test_a_step_that_was_lost_on_one_host_is_questioned_on_that_host(own_home):
+    hosts = ("--on", "env SIDE=a sh", "--on", "env SIDE=b sh", "--parallel", "1")
+    run("test -e gate", "printenv SIDE | grep -q b || test -e all", "printenv SIDE >>log", flags=hosts)
+    open_gate()
+    with lost(own_home):
+        stepwell("resume")
+    assert log() == ["b"]
+    Path("all").touch()
+    stepwell("resume", "--interrupted", "skip")
+    assert log() == ["b", "a"]

@@ -37,7 +37,7 @@ class Journal(Witness):
         self.status = "running"
         self.seq = store.end(info)
         self.step, self.updated = info.step, info.updated  # as the store has them, once secured
-        self.marks = IntentMarks(ownership, self.record)
+        self.marks = IntentMarks(ownership, machine.tasks)
         self._store = store
         self._info = info
         self._machine = machine
@@ -90,7 +90,8 @@ class Journal(Witness):
     def told(self, notice: Notice | Request | Cancel) -> None:
         if type(notice) is StepBegan:
             self.step = notice.place.address
-            self.marks.step_began(notice, self.seq + 1)
+            if self.marks.step_began(notice, self.seq + 1):
+                self.follow_with(self.marks.remaining)
         elif type(notice) is Request and notice.effect.touches_world:
             self._intents.append((self.seq + 1, notice))
         elif type(notice) is Request and is_instant(notice):
@@ -100,7 +101,9 @@ class Journal(Witness):
         self.record(notice)
 
     def vet(self, request: Request) -> None:
-        self.marks.vet(request)
+        if (objection := self.marks.objection(request)) is not None:
+            self.record(self.marks.remaining)
+            raise objection
 
     def wrote(self, request: Request, output: bytes) -> None:
         event = Wrote(request.task, request.id, output.decode(errors="surrogateescape"))

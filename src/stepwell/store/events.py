@@ -142,9 +142,11 @@ class Spent(NamedTuple):
 
 
 class Lost(NamedTuple):
-    """The store lost the end of this run, in which these steps began commands: how often, by each step's location."""
+    """The store lost the end of this run, in which these steps began commands: how often, by task and location."""
 
     steps: Mapping[str, int]
+    #: Each task that is in such a step again, with the commands that were questioned so far.
+    asked: tuple[tuple[int, tuple[str, ...]], ...] = ()
 
 
 MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, Noted, StepEnded, Closed)

@@ -195,9 +195,9 @@ class _Resumption:
         run = self._run
         with run.store.database.faults():
             found, earlier = run.ownership.marked_after(end), run.store.latest(run.info, Lost)
-            steps = {task.id: task.place for task in run.machine.tasks.values() if task.place}
-            run.journal.marks.take_up(earlier.event.steps if earlier else {}, found, steps)
+            run.journal.marks.take_up(earlier.event if earlier else Lost({}), found)
             if found:
+                run.journal.record(run.journal.marks.remaining)
                 run.warn(
                     f"The store has lost the end of this run, in which {sum(found.values())} steps began commands. "
                     "None of those is run again unasked."
