@@ -6,6 +6,9 @@ import pytest
 FAILURES = [
     ("false", ("false",), 1, ""),
     ("false; echo no", (), 1, ""),
+    ("cd missing 2>/dev/null; echo no; echo $?", (), 1, ""),
+    ("false; x=$(true)$?; echo no", (), 1, ""),
+    ("false; echo $?; false; echo no", (), 1, ""),
     ("for i in 1 2; do echo $i; (exit 4); done", (), 4, "1\n"),
     ("if true; then false; echo no; fi", (), 1, ""),
     ("f() { return 3; }; f; echo no", (), 3, ""),
@@ -37,6 +40,8 @@ SUCCESSES = [
     ("printf 'no newline' \\", (), "no newline"),
     ("cat <<'EOF'\n$a !b \\\n\tc\nEOF", ("cat",), "$a !b \\\n\tc\n"),
     ("[ -f missing ] && echo no", (), ""),
+    ('ls missing >/dev/null 2>&1; echo "rc ${?}"', (), "rc 2\n"),
+    ("for i in 1 2; do\n  false\n  if (( $? )); then echo $i; fi\ndone", (), "1\n2\n"),
     ("false || echo rescued", (), "rescued\n"),
     ("if yes | grep -q y; then echo found; fi", (), "found\n"),
     ("if false | false; then :; fi", (), ""),

@@ -84,6 +84,7 @@ __sw_failed() {
         ((${#FUNCNAME[@]} > __sw_depth)) && return 0
         [[ $1 == 141 ]] && __sw_forgiven=pipe && return 0
         [[ $1 == 1 ]] && __sw_searches "$2" && __sw_forgiven=grep && return 0
+        __sw_judged "$2" && return 0
     fi
     __sw_leave error "$1" "${@:3}"
 }
@@ -92,6 +93,19 @@ __sw_failed() {
 __sw_searches() {
     builtin local search='(^|=[$"]*\(|=[$"]*\(.*\| *)(sudo +)?[efz]?grep ' quiet=' (-[a-zA-Z]*q|--quiet|--silent)'
     [[ $1 =~ $search && ! $1 =~ $quiet ]]
+}
+
+# Whether the next command reads the status, wherever this one stands in the text. bash respaces what it reports.
+__sw_judged() {
+    builtin local rest="${__sw_text%__sw_note end*}" failed="${1//[[:blank:]]/}"
+    builtin local reads=$'^[;\n]+[^;|&\n(`]*(\\(\\()?\\$(\\{?\\?|\\{?PIPESTATUS)'
+    [[ $rest == *'$?'* || $rest == *'${?}'* || $rest == *PIPESTATUS* ]] || return 1
+    rest=${rest//[[:blank:]]/}
+    [[ $failed && $rest == *"$failed"* ]] || return 1
+    while [[ $rest == *"$failed"* ]]; do
+        rest=${rest#*"$failed"}
+        [[ $rest =~ $reads ]] || return 1
+    done
 }
 
 exit() {
