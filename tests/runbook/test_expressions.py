@@ -13,6 +13,7 @@ VALUES = {"used": " 95\n", "name": "db1", "pods": '{"items": [{"phase": "Up"}]}'
     [
         ("used > 90 and name != 'web'", True),
         ("used + 1", 96),
+        ("[' 100%' > '90%', '9 ms' < '10 ms', 'b10' < 'b9']", [True, True, True]),
         ("name + '.local'", "db1.local"),
         ("name == 0", False),
         ("10 in sizes", True),
@@ -38,6 +39,7 @@ def test_value(expression, value):
     [
         ("absent", "absent is not set"),
         ("name > 1", '"db1" is not a number'),
+        ("'900M' < '2G'", "different units"),
         ("sizes[5]", "out of range"),
         ("1 / 0", "division by zero"),
         ("9 ** 9 ** 9", "too large"),

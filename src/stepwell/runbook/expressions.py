@@ -24,6 +24,7 @@ DIFF_LINES = 40
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 NUMBER = re.compile(r"[+-]?(\d{1,1000}|(?P<real>(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?))", re.ASCII)
+QUANTITY = re.compile(r"([+-]?\d{1,18}(?:\.\d{1,18})?) ?([A-Za-z%]{0,3})", re.ASCII)  # "95%", "1.5G", "250 ms"
 SYNTAX = (
     *(ast.Constant, ast.Name, ast.List, ast.Tuple, ast.Dict, ast.Subscript, ast.Slice, ast.Call, ast.Attribute),
     *(ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.boolop, ast.expr_context, ast.cmpop),
@@ -91,9 +92,19 @@ def _power(base: float, exponent: float) -> Any:
 
 
 def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda left, right: compare(
-        *(map(number, (left, right)) if _numerals((left, right)) else _alike(left, right))
-    )
+    return lambda left, right: compare(*(_amounts((left, right)) or _alike(left, right)))
+
+
+def _amounts(values: tuple[Any, Any]) -> list[int | float]:
+    """The numbers in two texts such as "9" and "10", or "90%" and "100%". Empty for any other values."""
+    if _numerals(values):
+        return list(map(number, values))
+    found = [match for each in values if isinstance(each, str) and (match := QUANTITY.fullmatch(each.strip()))]
+    if len(found) < 2:
+        return []
+    if found[0][2] != found[1][2]:
+        raise ValueError(f"{shown(values[0])} and {shown(values[1])} have different units")
+    return [number(match[1]) for match in found]
 
 
 def _numerals(values: Iterable[Any]) -> bool:
