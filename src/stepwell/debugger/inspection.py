@@ -1,11 +1,13 @@
 """A debugger on a run that this process does not own. It performs nothing, writes nothing and takes no lock."""
 
 import asyncio
-from typing import NoReturn
+from typing import Any
 
 from stepwell.debugger.debugger import Debugger
 from stepwell.debugger.questions import Asking
 from stepwell.engine.effects.people import Question
+from stepwell.engine.effects.programs import Compute
+from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.notices import Request, StepBegan
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
@@ -40,7 +42,7 @@ class Inspection(Debugger):
         """With the journal. It may be called again for as long as another process has the run going."""
         run = self._blank(info)
         try:
-            await rebuild(run, run.journal.seq, _unread)
+            await rebuild(run, run.journal.seq, _read_nothing)
         except BadInput as error:  # its history can still be shown, and the step that the journal ends at
             if run.machine.main is None:
                 raise
@@ -74,5 +76,11 @@ class Inspection(Debugger):
                 return
 
 
-async def _unread(request: Request) -> NoReturn:
+async def _read_nothing(request: Request) -> Any:
+    """Answers what an older release did not record, as far as that needs nothing from outside."""
+    match request.effect:
+        case Compute(expression, values, evaluate):
+            return await asyncio.to_thread(evaluate, expression, values)
+        case ReadEnvironment():
+            return {}
     raise Failure("the journal does not have what this step now reads")
