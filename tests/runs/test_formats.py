@@ -1,5 +1,6 @@
 """A store of each released format still lists, reports, replays and resumes. stores/make.py wrote them."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from stepwell.debugger.inspection import Inspection
 from stepwell.store import Store
 from stepwell.store.migrations import MIGRATIONS
 from stepwell.store.ownership import Ownership
@@ -93,6 +95,24 @@ def test_the_first_resume_of_a_format_1_run_gives_it_a_checkpoint(own_home):
         assert store.checkpoint(run) == (0, [])
         assert stepwell("resume", run.id, "--cwd", ".").returncode == 3
         assert store.checkpoint(run)[1]
+
+
+def test_a_format_1_run_keeps_its_order_of_texts_both_to_look_at_and_to_resume(own_home, monkeypatch):
+    install(1, own_home)
+    with closing(sqlite3.connect(own_home / "stepwell.db")) as database, database:
+        items = "sorted(words(replace('3,2,10', ',', ' ')))"
+        database.execute("UPDATE events SET body = replace(body, '[1, 2, 3]', ?) WHERE kind = 'Start'", (items,))
+
+    async def inspected():
+        await (inspection := Inspection(store, run)).catch_up(run)
+        return inspection.run.machine.main.frame.variables["seen"].value
+
+    with closing(Store()) as store:
+        (run,) = [each for each in store.runs(20) if each.name == "Loop"]
+        assert asyncio.run(inspected()) == ["10", "2"]
+    monkeypatch.setenv("MENDED", "yes")
+    done = stepwell("resume", run.id, "--cwd", ".", "--interrupted", "retry")
+    assert done.stdout == 'yes\nround 2\nround 3\nseen ["10", "2", "3"]\n'
 
 
 def test_a_store_is_not_migrated_under_a_run_that_an_older_release_has_going(own_home):

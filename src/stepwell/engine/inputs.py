@@ -12,6 +12,7 @@ class Start(NamedTuple):
 
     source: Source
     variables: Mapping[str, Any]
+    locals: Mapping[str, Any] | None = None  # the task's
 
 
 class Outcome(NamedTuple):

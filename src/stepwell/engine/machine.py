@@ -84,8 +84,9 @@ class Machine:
     def feed(self, event: inputs.Input, now: float) -> None:
         self.now = now
         match event:
-            case inputs.Start(source, variables):
+            case inputs.Start(source, variables, own):
                 self.main = task = self.spawn([self.languages(source.language).entry(source)], "main")
+                task.locals.update(own or {})
                 for name, value in variables.items():
                     self._services[task].variables.set(name, value, data=True)
             case inputs.Outcome(request, value, failure):

@@ -91,8 +91,9 @@ def _power(base: float, exponent: float) -> Any:
     return base**exponent
 
 
-def _ordering(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda left, right: compare(*(_amounts((left, right)) or _alike(left, right)))
+def _orderings(pair: Callable[[Any, Any], Iterable[Any]]) -> dict[type[ast.AST], Callable[..., Any]]:
+    comparisons = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+    return {kind: partial(lambda compare, *sides: compare(*pair(*sides)), each) for kind, each in comparisons.items()}
 
 
 def _amounts(values: tuple[Any, Any]) -> list[int | float]:
@@ -150,10 +151,7 @@ def _replace(text: Any, old: str, new: str) -> str:
 
 
 OPERATORS: Mapping[type[ast.AST], Callable[..., Any]] = {
-    ast.Lt: _ordering(operator.lt),
-    ast.LtE: _ordering(operator.le),
-    ast.Gt: _ordering(operator.gt),
-    ast.GtE: _ordering(operator.ge),
+    **_orderings(lambda left, right: _amounts((left, right)) or _alike(left, right)),
     ast.Eq: _equal,
     ast.NotEq: lambda left, right: not _equal(left, right),
     ast.In: _within,
@@ -299,12 +297,12 @@ def difference(labels: Sequence[str], values: Sequence[Any]) -> str:
     return "".join(f"\n{line}" for line in [*lines[:DIFF_LINES], *["..."] * (len(lines) > DIFF_LINES)])
 
 
-def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
+def evaluate(expression: str, values: Mapping[str, Any], text_order: bool = False) -> Any:
     import simpleeval
 
     evaluator = simpleeval.EvalWithCompoundTypes(
-        operators=OPERATORS,
-        functions={**FUNCTIONS, "defined": values.__contains__},
+        operators={**OPERATORS, **_orderings(_alike)} if text_order else OPERATORS,
+        functions={**FUNCTIONS, "defined": values.__contains__, **({"sorted": sorted} if text_order else {})},
         names={**CONSTANTS, **values},
         allowed_attrs={str: TEXT_METHODS},
     )

@@ -11,6 +11,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from stepwell.engine.effects.people import Reply
+from stepwell.engine.inputs import Start
 from stepwell.engine.notices import Request
 from stepwell.store import codec
 from stepwell.store.events import Record, Running, Settled, Spent
@@ -18,6 +19,8 @@ from stepwell.store.names import type_of
 from stepwell.store.usage import Tally
 
 Row = tuple[int, int, float, str, str, str]  # run, seq, at, actor, kind, body
+# Such a run ordered "10" before "9". By today's rule, its replay would take other branches, or repeat a round.
+ITS_OWN_RULES = {"runbook.text_order": True}
 
 
 def rewrite_events(connection: Connection) -> None:
@@ -35,7 +38,9 @@ def _rewritten(rows: Iterator[Row]) -> Iterator[Row]:
             else:
                 event = _decoded(json.loads(body))
                 usage(Record(seq, at, actor, event))
-                if isinstance(event, Request):
+                if isinstance(event, Start):
+                    event = event._replace(locals=ITS_OWN_RULES)
+                elif isinstance(event, Request):
                     requests[event.task] = event
                 elif isinstance(event, Running) and event.task in requests:
                     event = event._replace(request=requests[event.task].id)

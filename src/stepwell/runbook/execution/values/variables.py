@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import filterfalse
 from typing import Any
 
@@ -24,6 +25,7 @@ COMPUTED_IN_PLACE = 2**16  # characters of an expression's values
 LOST = "runbook.lost"  # names that a failed or skipped step should have set
 MISSED_MOVE = "runbook.missed_move"  # the line of a change of directory or context that did not happen
 BLANKED = "runbook.blanked"  # names that the author set to nothing
+TEXT_ORDER = "runbook.text_order"  # of a run from a format-1 store: texts are never ordered as numbers
 
 
 def lookup(services: Services, name: str) -> Variable | None:
@@ -51,13 +53,14 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
     from stepwell.runbook import expressions
 
     known = yield from gather(services, mentioned(expression) | expressions.tested(expression))
+    compute = partial(expressions.evaluate, text_order=TEXT_ORDER in services.task.locals)
     try:
         # What may take long is done off the loop, and recorded, since a time limit would fall differently in a replay.
         texts = list(map(as_text, known.values()))
         large = sum(map(len, texts)) > COMPUTED_IN_PLACE
         if large or any(SECRET_MARK in text for text in texts) or expressions.is_costly(expression):
-            return (yield from Compute(expression, known, expressions.evaluate))
-        return expressions.evaluate(expression, known)
+            return (yield from Compute(expression, known, compute))
+        return compute(expression, known)
     except Failure as failure:
         if any(failure.message.endswith(f" {name} is not set") for name in services.task.locals.get(LOST, ())):
             failure.message += ", since the step that sets it failed or was skipped"
