@@ -230,3 +230,10 @@ def test_a_command_reaches_the_shell_as_written_whatever_the_locale(run):
 def test_a_call_to_a_missing_file_is_announced_before_the_first_step(run):
     said = run("1. Run `true`.\n2. Follow [the rest](rest.md).\n").stderr
     assert said.index("book.md:2: broken link") < said.index("step 1")
+
+
+@pytest.mark.parametrize("use", ["echo $((x + 1))", "```\n```bash\n[[ $x -gt 1 ]]"])
+def test_output_that_arithmetic_would_run_is_a_question(run, folder, use):
+    (folder / "count").write_text("a[$(touch made)]")
+    done = run(f'```bash\nx=$(cat count)\n[ -n "${{x}}" ] && echo read\n{use}\n```\n')
+    assert (done.returncode, done.lines, (folder / "made").exists()) == (3, ["read"], False)

@@ -16,7 +16,6 @@ from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope, saves
 from stepwell.runbook.execution.values import consent, inputs, slots, variables
 from stepwell.runbook.execution.values.consent import Facts
-from stepwell.runbook.execution.values.expansions import expanded
 from stepwell.runbook.program import Command, CommandStep, Slot
 
 RETRY_PAUSE = 1.0
@@ -93,10 +92,12 @@ class CommandEntry(Entry):
         fresh = {name for earlier in self.step.commands[: self.index] for name in earlier.sets}
         doubts = [*variables.doubts(services, command, [name for name in command.reads if name in fresh], ())]
         agreed = self.agreed
-        if command.risk == "read" and not doubts:  # it needs no consent, whatever has changed
+        if (
+            command.risk == "read" and not doubts and not any(consent.arithmetic_doubts(services, command, fresh))
+        ):  # it needs no consent, whatever has changed
             return agreed
         if fresh:
-            doubts += consent.code_doubts(services, book, command, set(expanded(command)) - fresh)
+            doubts += consent.code_doubts(services, book, command, set(re.findall(r"\w+", command.text)) - fresh)
         while (changes := consent.changes(agreed, now := (yield from consent.facts(services, [command])))) or doubts:
             question = Consent(place, command.text, command.risk, (*changes, *doubts), where=services.task.shell.where)
             question = yield from consent.describe(services, book, question, [command])

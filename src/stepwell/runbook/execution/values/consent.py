@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -109,6 +109,15 @@ def code_doubts(services: Services, book: Book, command: Command, unknown: Colle
         text = re.sub(rf"{re.escape(SECRET_MARK)}[^\]]*\]", "x", variable.text) if variable else ""
         if text and not expansions.PLAIN_WORD.fullmatch(text) and not book.assigns_literally(name, text):
             yield Doubt("nested", f"${name} is not a plain word, and a shell will read it as code.")
+    yield from arithmetic_doubts(services, command, set(re.findall(r"\w+", command.text)).difference(unknown))
+
+
+def arithmetic_doubts(services: Services, command: Command, names: Iterable[str]) -> Iterator[Doubt]:
+    """Arithmetic runs what stands in a subscript, so a "number" such as `a[$(reboot)]` is code too."""
+    for name in sorted(names) if expansions.MAY_COUNT.search(command.text) else ():
+        text = variable.text if (variable := variables.lookup(services, name)) else ""
+        if re.search(r"\$\(|`", text.partition("[")[2]) and expansions.is_counted_with(command, name):
+            yield Doubt("nested", f"${name} is no number, and arithmetic would run the command in it.")
 
 
 def facts(services: Services, commands: Sequence[Command]) -> Work[Facts]:

@@ -7,12 +7,15 @@ from typing import NamedTuple
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.runbook.program import Command
 from stepwell.shellsyntax.behaviour import Behaviour
+from stepwell.shellsyntax.places import HOLE, places
 from stepwell.shellsyntax.risk import Risks
 from stepwell.shellsyntax.syntax import parse
 from stepwell.shellsyntax.words import BLANK, Line, ShellError
 
 PLAIN_WORD = re.compile(r"[\w@%+=:,./-]+")
 PARAMETER = re.compile(r"\\.|\$\$|\$(?:(?P<bare>\w+)|\{(?P<braced>\w+)\}|\{[#!]?(?P<modified>\w+))", re.DOTALL)
+ARITHMETIC = frozenset({"arithmetic", "subscript", "range", "tested name"})
+MAY_COUNT = re.compile(r"\(\(|\[|\blet\b|\$\{")
 
 
 class Expansion(NamedTuple):
@@ -35,6 +38,12 @@ def evaluated(command: Command) -> set[str]:
         return set()
     stretches = [stretch for line in lines for stretch in Behaviour(line, Risks(), {}).reread]
     return {each.name for each in _find(text, lines) if any(start <= each.start < end for start, end in stretches)}
+
+
+def is_counted_with(command: Command, name: str) -> bool:
+    """Whether bash takes its value as arithmetic, as in `$((x + 1))` or `[[ $x -gt 1 ]]`."""
+    text = re.sub(rf"\$\{{{name}\}}|\$?\b{name}\b", HOLE, _without_slots(command))
+    return any(not ARITHMETIC.isdisjoint(place.kinds) for place in places(text))
 
 
 def substituted(text: ShellText, values: Mapping[str, str], marks: Mapping[str, str] | None = None) -> ShellText:
