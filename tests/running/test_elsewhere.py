@@ -94,3 +94,11 @@ def test_hosts_run_side_by_side(run):
         'Run `touch "up-${ON:-}"`.\n\nWait until `ls up-a up-b` succeeds, every 0.05 seconds, for at most 30 seconds.\n'
     )
     assert run(meet, "--on", "ssh a", "--on", "ssh b").returncode == 0
+
+
+def test_a_far_shells_own_variable_is_not_asked_for_nor_replaced_by_the_callers(run, monkeypatch):
+    monkeypatch.setenv("DATA", "mine")
+    show = block("echo $DATA; printenv DATA")
+    book = show + block("env DATA=theirs ONLY=far sh") + show + block("echo $ONLY") + block("exit") + show
+    assert run(book).lines == ["mine", "mine", "theirs", "theirs", "far", "mine", "mine"]
+    assert run(book, "--var", "DATA=given").lines[2:4] == ["given", "given"]

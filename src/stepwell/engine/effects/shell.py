@@ -60,6 +60,7 @@ class ShellResult(NamedTuple):
     output: str | None = None  # its stdout, exactly, if that was to be captured
     changes: ShellState = ShellState()
     exited: bool = False  # it called `exit`, which ends the step
+    environment: tuple[str, ...] = ()  # of a quiet command elsewhere: the names of the variables that shell began with
 
 
 @record

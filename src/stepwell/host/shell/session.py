@@ -65,6 +65,11 @@ class Session:
         """For `still_running`."""
         return ":".join([self.link.child.token, *map(str, sorted(self.snapshots.jobs if self.here else ()))])
 
+    @property
+    def environment(self) -> tuple[str, ...]:
+        """The names of the exported variables that it began with."""
+        return tuple(sorted(name for name, each in self._fresh_values.items() if "x" in each.flags and each.value))
+
     async def greet(self, dialect: Dialect | None = None, reports: int = 2) -> bool:
         """Sends the prelude. The state in which the shell then is counts as fresh."""
         self.dialect = dialect or Bash()

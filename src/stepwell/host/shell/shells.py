@@ -58,9 +58,10 @@ class Shells(Performer):
         on_terminal = on_terminal and session.link.pty is not None
         async with self._attention(session.link, context, on_terminal):
             await session.prepare(source)
-            return await Command(effect, source, session, context.write).run(
+            result = await Command(effect, source, session, context.write).run(
                 on_terminal and effect.terminal, self._limit(effect)
             )
+        return result._replace(environment=session.environment) if effect.quiet and effect.shell.opener else result
 
     def _why_no_terminal(self, effect: RunShell) -> str:
         if effect.shell.opener:

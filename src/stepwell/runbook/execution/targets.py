@@ -137,6 +137,7 @@ def probe(services: Services, route: Route) -> Work[None]:
     result = yield from RunShell(nothing, shell, variables.shared(services), shell.where, quiet=True)
     if result.failed:
         raise Failure(f"no shell answered: {result.note}", "tool", command=route[-1].render(), may_have_run=True)
+    variables.note_environment(services, route, result.environment)
 
 
 def enter(services: Services, opener: ShellText) -> Work[None]:

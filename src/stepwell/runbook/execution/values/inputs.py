@@ -55,7 +55,7 @@ def inherit(services: Services, book: Book, names: Iterable[str]) -> Work[None]:
         found = yield from ReadEnvironment(tuple(each for names in spellings.values() for each in names))
         for name, alternatives in spellings.items():
             if (spelling := next((each for each in alternatives if each in found), None)) is not None:
-                kind = "" if book.inputs[name].kind == "declared" else slots.INHERITED
+                kind = "" if book.inputs[name].kind == "declared" else variables.INHERITED
                 keep(services, name, found[spelling], "from the environment", kind)
 
 
@@ -63,6 +63,7 @@ def missing(
     services: Services, book: Book, place: Place, names: Sequence[str], commands: Sequence[Command] = ()
 ) -> Work[list[Wanted]]:
     """Those of these variables, and of these commands' slots, that a person must give."""
+    names = _left_to_us(services, book, names) if commands else names
     yield from inherit(services, book, names)
     choices = {}
     for wanted in (found := _missing(services, book, place, names, commands)):
@@ -79,6 +80,7 @@ def missing(
 def require(
     services: Services, book: Book, place: Place, names: Iterable[str], commands: Sequence[Command] = ()
 ) -> Work[None]:
+    names = _left_to_us(services, book, names) if commands else names
     yield from ask(services, book, place, (yield from missing(services, book, place, sorted(names))))
     if any(command.slots for command in commands):
         yield from ask(services, book, place, (yield from missing(services, book, place, (), commands)))
@@ -112,6 +114,12 @@ def keep(services: Services, name: str, value: str | float, origin: str, kind: s
     services.variables.put(name, Variable(value, True, services.now, kind), outermost)
     origins.record(services, name, Origin(origin, services.now))
     variables.found(services, (name,))
+
+
+def _left_to_us(services: Services, book: Book, names: Iterable[str]) -> list[str]:
+    """Of the variables that a command reads, all but those that its far shell has of its own."""
+    theirs = variables.far_environment(services).difference(each.name for each in book.declared.values())
+    return [name for name in names if name not in theirs]
 
 
 def _missing(

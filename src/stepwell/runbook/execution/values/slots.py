@@ -12,9 +12,9 @@ from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.runbook.analysis import input_key
 from stepwell.runbook.execution.values.expansions import PLAIN_WORD
+from stepwell.runbook.execution.values.variables import INHERITED
 from stepwell.runbook.program import Command, Slot
 
-INHERITED = "environment"  # the type of a variable taken from there, which never fills a placeholder
 OVERRIDES = "runbook.overrides"  # by the name of the variable
 
 

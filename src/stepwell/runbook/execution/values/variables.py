@@ -26,18 +26,32 @@ LOST = "runbook.lost"  # names that a failed or skipped step should have set
 MISSED_MOVE = "runbook.missed_move"  # the line of a change of directory or context that did not happen
 BLANKED = "runbook.blanked"  # names that the author set to nothing
 TEXT_ORDER = "runbook.text_order"  # of a run from a format-1 store: texts are never ordered as numbers
+ENVIRONMENTS = "runbook.environments"  # by route, the names that a shell which the page opened began with
+INHERITED = "environment"  # the type of a variable taken from the caller's, which never fills a placeholder
 
 
 def lookup(services: Services, name: str) -> Variable | None:
-    if (variable := services.variables.get(name)) is not None and not _outdated(services, name, variable):
+    if (variable := services.variables.get(name)) is not None and not _hidden(services, name, variable):
         return variable
     own = services.task.shell.state.variables.get(name)
     return Variable(own.value, data=True) if own is not None else None
 
 
-def _outdated(services: Services, name: str, variable: Variable) -> bool:
-    """What an earlier run remembered must not pass for what a step of this one failed to give."""
+def _hidden(services: Services, name: str, variable: Variable) -> bool:
+    """A remembered value must not pass for what a step failed to give, nor the caller's $PGDATA for a pod's."""
+    if variable.type == INHERITED:
+        return name in far_environment(services)
     return name in services.task.locals.get(LOST, ()) and variable == services.variables.memory.get(name)
+
+
+def note_environment(services: Services, route: tuple[ShellText, ...], names: Iterable[str]) -> None:
+    services.task.locals[ENVIRONMENTS] = {**services.task.locals.get(ENVIRONMENTS, {}), route: frozenset(names)}
+
+
+def far_environment(services: Services) -> frozenset[str]:
+    """The names that the task's shell has of its own, if the page opened it. Their values stay there."""
+    known: Mapping[tuple[ShellText, ...], frozenset[str]] = services.task.locals.get(ENVIRONMENTS, {})
+    return known.get(services.task.shell.route, frozenset())
 
 
 def gather(services: Services, names: Iterable[str]) -> Work[dict[str, Any]]:
@@ -140,8 +154,8 @@ class _Texts(Mapping[str, str]):
 def shared(services: Services) -> Mapping[str, str]:
     """The run's variables as a command sees them."""
     visible = services.variables.visible()
-    for name in services.task.locals.get(LOST, ()):
-        if name in visible and _outdated(services, name, visible[name]):
+    for name in (*services.task.locals.get(LOST, ()), *far_environment(services)):
+        if name in visible and _hidden(services, name, visible[name]):
             del visible[name]
     for name, own in services.task.shell.state.variables.items():  # an array that a fence has seen stays an array
         if name in visible and own and not isinstance(own.value, str) and own.value == visible[name].value:
