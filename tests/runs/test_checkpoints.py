@@ -51,6 +51,13 @@ def test_a_literal_of_a_called_runbook_is_no_secret_after_a_resume():
     assert stepwell("resume").stdout == f"{url}\n"
 
 
+def test_nor_is_one_of_a_called_script():
+    url = "postgres://app:changeme1@db/app"
+    write("called.neuro", f"\\no-such-command\n\\bash echo {url}")
+    assert stepwell("run", write("a.neuro", "\\run called.neuro")).returncode == 1
+    assert url in stepwell("resume", "--on-error", "skip").stdout
+
+
 def test_nor_is_one_that_a_reload_brings():
     url = "postgres://app:changeme1@db/app"
     run("false")

@@ -1,9 +1,10 @@
 """The engine's languages, each imported when a run first needs it."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from stepwell.engine.entries import Language
+from stepwell.engine.entries import Entry, Language
 from stepwell.engine.machine import Machine
 from stepwell.store.checkpoints import Catalog
 
@@ -31,6 +32,14 @@ class Languages:
         from stepwell.runbook.execution.book import LoadedBooks
 
         return list(machine.shared(LoadedBooks).values())
+
+    def called_scripts(self, entries: Iterable[Entry]) -> list[str]:
+        """The text of each script that these entries are within."""
+        if "neuro" not in self._made:
+            return []
+        from stepwell.commands.scripts import ScriptEnd
+
+        return ["\n".join(entry.lines.texts()) for entry in entries if isinstance(entry, ScriptEnd)]
 
 
 def _make(name: str) -> Language:

@@ -180,6 +180,8 @@ class _Resumption:
         for book in run.languages.loaded_books(run.machine):
             run.vault.declared.update(each.name for each in book.program.inputs if each.secret)
             run.vault.programs.append(book.text)
+        for task in filter(None, {run.machine.main, *run.machine.tasks.values(), *run.machine.cut_short}):
+            run.vault.programs += run.languages.called_scripts(pending(task))
         run.vault.in_use = True
 
     def _catch_up(self, beyond: list[Any]) -> None:
