@@ -6,11 +6,15 @@ import sys
 
 import pytest
 
+from tests import forked
+
 STEPWELL = [sys.executable, "-m", "stepwell"]
 
 
 def stepwell(*arguments, timeout=60, **options):
-    """Run the command with no terminal."""
+    """Run the command with no terminal. Unless it needs a process that is set up in some way, that is a fork."""
+    if options.keys() <= {"cwd", "input"}:
+        return forked.run(*arguments, timeout=timeout, **options)
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     command = [*STEPWELL, *map(str, arguments)]

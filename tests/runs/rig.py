@@ -10,7 +10,7 @@ import pexpect
 
 from stepwell.history import report
 from stepwell.store import Store
-from tests.runs.forked import stepwell
+from tests.support import stepwell
 
 NEVER = ("--confirm", "never")
 # Says that it has begun, and ends once the file `gate` is there.

@@ -9,8 +9,8 @@ import pytest
 from stepwell.engine.checkpoints import Checkpoint
 from stepwell.engine.frames import Variable
 from stepwell.store.checkpoints import Catalog, Decoder, Encoder
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, log, open_gate, run, until, write
+from tests.support import stepwell
 
 
 @pytest.mark.parametrize(

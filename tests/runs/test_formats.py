@@ -14,8 +14,8 @@ from stepwell.debugger.inspection import Inspection
 from stepwell.store import Store
 from stepwell.store.migrations import MIGRATIONS
 from stepwell.store.ownership import Ownership
-from tests.runs.forked import stepwell
 from tests.runs.rig import give_moo_a_shell, rendered, timeline
+from tests.support import stepwell
 
 STORES = Path(__file__).with_name("stores")
 FORMATS = pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))

@@ -3,8 +3,8 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, held, log, run, write
+from tests.support import stepwell
 
 JUNIT = ("--junit", "out/steps.xml")
 

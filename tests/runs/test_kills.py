@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs.forked import start, stepwell
+from tests.forked import start
 from tests.runs.rig import NEVER, give_moo_a_shell, latest, log, timeline, until, write
+from tests.support import stepwell
 
 KILLS_IN_A_RUN = 12
 ROUNDS = 20
@@ -113,7 +114,9 @@ def test_no_finished_command_repeats_none_is_lost_and_the_variables_match(name, 
     while kills < wanted:
         Path("log").unlink()
         arguments, under_way = ("run", name, *FLAGS), Counter()
-        while kill_soon(start(*arguments, streams=(os.devnull, "said")), dice, 2 * len(undisturbed) // KILLS_IN_A_RUN):
+        while kill_soon(
+            start(*arguments, streams=(os.devnull, os.devnull, "said")), dice, 2 * len(undisturbed) // KILLS_IN_A_RUN
+        ):
             arguments, kills = ("resume", "--interrupted", "retry"), kills + 1
             # In each task, all had finished but the latest to log its word, or the next, which has yet to.
             for task, words in by_task(log()).items():

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from stepwell.frontends.cli import main
 from stepwell.store import Store
-from tests.runs.forked import stepwell
 from tests.runs.rig import book, latest, log, run, write
+from tests.support import stepwell
 
 
 def ask(*arguments):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, crash, log, open_gate, run, timeline, write
+from tests.support import stepwell
 
 ONE, TWO, THREE = (f"echo {word} >>log" for word in ("one", "two", "three"))
 

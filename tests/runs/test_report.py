@@ -8,9 +8,8 @@ from markdown_it import MarkdownIt
 
 from stepwell.runtime.context import account
 from tests.models.standin import StandIn
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, held, latest, open_gate, rendered, run, timeline, write
-from tests.support import need
+from tests.support import need, stepwell
 
 HOSTILE = (
     "</pre></title><script>document.title='ran'</script><img src=x onerror=alert(1)>\n"

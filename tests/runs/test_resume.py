@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs.forked import stepwell
 from tests.runs.rig import (
     HELD,
     NEVER,
@@ -25,6 +24,7 @@ from tests.runs.rig import (
     until,
     write,
 )
+from tests.support import stepwell
 
 FIRST, LAST = "echo first >>log", "echo last >>log"
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from stepwell.runtime.secrets.stream import MaskedStream
 from stepwell.runtime.secrets.vault import Vault
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, give_moo_a_shell, log, rendered, run, write
+from tests.support import stepwell
 
 SECRET = "hunter2-s3kr1t"
 DECLARED = "---\ninputs:\n  pin: {secret: true}\n---\n"

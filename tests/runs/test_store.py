@@ -13,8 +13,8 @@ from stepwell.runtime.run import Attendance, Run
 from stepwell.store import Store, StoreError, database, migrations
 from stepwell.store.options import Options
 from tests import support
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, latest, log, open_gate, run, timeline
+from tests.support import stepwell
 
 COUNTING = [f"echo {number} >>log" for number in range(40)]
 NUMBERS = [str(number) for number in range(40)]

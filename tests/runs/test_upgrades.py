@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, crash, latest, log, open_gate, run, write
+from tests.support import stepwell
 
 # Stands in for a later release: each entry takes more turns, and reads the clock before it does anything.
 LATER_RELEASE = """

@@ -14,9 +14,9 @@ from stepwell.runtime.run import Attendance
 from stepwell.runtime.secrets.needs import SecretsNeeded
 from stepwell.store import Store
 from stepwell.store.events import Settled
-from tests.runs.forked import stepwell
 from tests.runs.rig import HELD, NEVER, book, converse, crash, give_moo_a_shell, log, rendered, run, until, write
 from tests.runs.test_secrets import SECRET, never_stored, shown, use  # noqa: F401
+from tests.support import stepwell
 
 MENDED = "test -e mended"
 RETRY = ("abort:", "r")
