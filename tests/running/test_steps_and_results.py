@@ -62,6 +62,15 @@ def test_a_file_is_written_by_its_target(page, folder):
     assert (done.questions[0].where, (folder / "db1.conf").read_text()) == ("ssh db1", "x\n")
 
 
+def test_a_change_within_a_file_is_shown_and_never_written(folder):
+    (folder / "app.yaml").write_text("limits:\n  cpu: 1\n")
+    (file := folder / "edit.md").write_text("Edit `app.yaml` and set:\n\n```yaml\ncpu: 2\n```\n")
+    assert stepwell("run", str(file), "--yes", "--confirm", "never", "--run-doubtful").returncode == 3
+    done = follow(str(file), "yes")
+    assert (done.status, done.questions[0].command) == (0, "cpu: 2\n")
+    assert (folder / "app.yaml").read_text() == "limits:\n  cpu: 1\n"
+
+
 def test_no_consent_passes_a_console_step(page):
     file = page.save(query(page), page.sh("echo after"))
     done = follow(file, fill(id="7"), confirm="never", print_manual=True, run_doubtful=True)

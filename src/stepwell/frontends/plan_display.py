@@ -29,14 +29,23 @@ def plan_lines(program: Program) -> Iterator[str]:
     if program.inputs:
         yield from ("", _styled("Inputs", bold=True), *map(_input, program.inputs))
     optional = {name for procedure in program.procedures for name in optional_sections(procedure)}
+    asked_at = {_first_section(choice, each): choice for each in program.procedures for choice in each.choices}
     for procedure in program.procedures:
+        if choice := asked_at.get(procedure.id):
+            yield from ("", *_steps((choice,), ""))
         turn = ", if it is picked" if procedure.id in optional else _turn(procedure)
-        if procedure.steps or procedure.choices or turn:
+        if procedure.steps or turn:
             title = "Start" if procedure is program.procedures[0] else procedure.title
             yield ""
             yield f"{_styled(title, bold=True)}  {_styled(procedure.id + turn, dim=True)}"
-            yield from _steps((*procedure.steps, *procedure.choices), "")
+            yield from _steps(procedure.steps, "")
     yield from ("", _summary(program))
+
+
+def _first_section(choice: model.ChoiceStep, parent: Procedure) -> str:
+    """A choice is asked when the first of its sections comes up."""
+    offered = {name for option in choice.options for name in option.sections}
+    return next((name for name in parent.sections if name in offered), parent.id)
 
 
 def _styled(text: str, **style: Any) -> str:
@@ -89,7 +98,8 @@ def _rows(step: Step) -> list[str]:
         return [_styled(row, bold=True) for row in text.split("\n")]
     if isinstance(step, model.FileStep):
         path = step.path or "a file that the page does not name"
-        return [_styled(f"{'Append to' if step.append else 'Write'} {path}", bold=True)]
+        action = "By hand: edit" if step.by_hand else "Append to" if step.append else "Write"
+        return [_styled(f"{action} {path}", bold=True)]
     if isinstance(step, model.ChoiceStep):
         return ["Pick one, several, none or all in order:" if step.sequence else "Pick one, several or none:"]
     if isinstance(step, model.IfStep):

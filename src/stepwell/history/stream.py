@@ -58,7 +58,8 @@ class EventStream:
                 typed = self._typed.pop(event.request, None)
                 if typed and reply.action in ("yes", "all") and (reply.values or not typed.fields):
                     text = typed.filled(reply.values or {})
-                    yield {"event": "command", **_where(typed.place), "text": text, "language": typed.language}
+                    kind = "file" if typed.language == "file" else "command"
+                    yield {"event": kind, **_where(typed.place), "text": text, "language": typed.language}
             case Settled() if event.request in self._commands:
                 self._commands.remove(event.request)
                 yield {"event": "exit", "status": getattr(event.value, "status", None)}

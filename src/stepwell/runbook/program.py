@@ -113,6 +113,7 @@ class FileStep(PlacedStep):
     path_slots: tuple[Slot, ...] = ()
     slots: tuple[Slot, ...] = ()  # in the content
     append: bool = False
+    by_hand: bool = False  # it is a change within the file, whose place only a person can find: nothing is written
     reason: str = ""
 
 

@@ -54,7 +54,7 @@ def test_what_picks_out_a_record_is_an_example():
         ("Create the manifest:", 'yaml title="a.yaml"', "a: 1", ("a.yaml", False, [])),
         ("Add the following to `~/.bashrc`:", "sh", "export A=1", ("~/.bashrc", True, [])),
         ("Save the following to a file:", "json", "{}", ("", False, [])),
-        ("Edit `app.yaml` and set the following:", "yaml", "a: 1", ("app.yaml", True, ["example"])),
+        ("Append this to `app.yaml`:", "yaml", "a: 1", ("app.yaml", True, [])),
         ("<!-- stepwell: file=x append -->", "text", "a", ("x", True, [])),
     ],
 )

@@ -138,7 +138,7 @@ def test_the_sentence_before_a_block_counts(lead, code, decision):
         ("It is public, as if you had run `npm access public`.", "ask"),
         ("Once there (be sure) run the script `/root/recover.sh`", "run"),
         ("Can you see it in `ps aux | grep app`?", "ask"),
-        ("The job will run `rm -rf /tmp/cache` nightly.", "ask"),
+        ("Cron may run `rm -rf /tmp/cache` nightly.", "ask"),
         ("Example: `knife node delete -y web1`", "ask"),
         ("- `kubectl get pods -A`", "run"),
         ("| Restart | run `systemctl restart app` |", "ask"),

@@ -65,7 +65,8 @@ def is_person(actor: str) -> bool:
 def question(asked: object) -> str:
     match asked:
         case Consent(place, command, risk, doubts):
-            lead = f"Run this {risk} step?" if command else place.text
+            by_hand = asked.language == "file" and any(doubt.kind == "console" for doubt in doubts)
+            lead = "Done?" if by_hand else f"Run this {risk} step?" if command else place.text
             return " ".join([lead, *(doubt.text for doubt in doubts)])
         case Choose(options=options):
             return f"Which of {', '.join(option.title for option in options)}?"

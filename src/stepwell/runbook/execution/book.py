@@ -212,7 +212,7 @@ def _text(step: Step) -> str:
         case ChoiceStep():
             return " | ".join(option.title for option in step.options)
         case FileStep():
-            return f"{'Add to' if step.append else 'Write'} {step.path or 'a file'}"
+            return f"{'Edit' if step.by_hand else 'Add to' if step.append else 'Write'} {step.path or 'a file'}"
     return step.text
 
 

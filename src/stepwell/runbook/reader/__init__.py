@@ -46,7 +46,9 @@ def read(text: str, file: str = "", risks: Risks | None = None) -> Program:
     code = CodeSteps(sections, text, document.page, risks)
     builder = Builder(forms, code, [section.title for section in sections[1:]], file)
     procedures = [
-        procedure._replace(steps=builder.section(section, section_choices.qualifier(section)))
+        procedure._replace(
+            steps=builder.section(section, section_choices.qualifier(section), section_choices.restatement(section))
+        )
         for procedure, section in zip(outline.outline(sections, name), sections, strict=True)
     ]
     finisher = Finisher(procedures, front.inputs, forms.has_logic)

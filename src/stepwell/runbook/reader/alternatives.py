@@ -67,6 +67,7 @@ def _of_items(listing: Listing, lead: Paragraph | None, is_logic: IsLogic) -> Bl
         and cues.ITEMS_ARE_ALTERNATIVES.weigh(
             lead=lead.sentences[-1].shape.lower() if lead else "",
             variants=len(with_code) > 1 and {*with_code} <= {*_variants(labels)},
+            same_task=not listing.numbered and len(with_code) > 1 and _same_task([labels[at] for at in with_code]),
             later_items="\n".join(label.shape.lower() for label in labels[1:]) if len(labels) < 4 else "",
             has_procedure=listing.numbered and any(map(cues.CONTINUES.of, labels)),
         )
@@ -79,6 +80,14 @@ def _of_items(listing: Listing, lead: Paragraph | None, is_logic: IsLogic) -> Bl
         [Panel(_title(label.plain), *extent(item.blocks), item.blocks, label) for item, label in pairs],
         reason=reason,
     )
+
+
+def _same_task(labels: Sequence[Sentence]) -> bool:
+    """ "Find it by name", "Find it by id"."""
+    parts = [
+        re.split(r" (?:by|using|via) ", re.sub(r"^\(`[^`]*`\) ", "", each.plain.lower()), maxsplit=1) for each in labels
+    ]
+    return all(len(each) == 2 for each in parts) and len({each[0] for each in parts}) == 1
 
 
 def _has_code(item: Item) -> bool:

@@ -62,11 +62,14 @@ class Builder:
         self.answered: set[int] = set()  # the ids of conditions that a choice or a section's question stands for
         self.asked_for: set[int] = set()  # the lines of manual steps that the author insists on
         self.title = ""
+        self.opening: Sequence[Block] = ()  # this section's blocks, if a condition at their start may cover them all
         self.depth = 0
 
-    def section(self, section: Section, qualifier: Sentence | None) -> tuple[Step, ...]:
+    def section(self, section: Section, *answered: Sentence | None) -> tuple[Step, ...]:
+        """`answered` are the conditions for which the section's own question stands."""
         self.steps, self.title = [], section.title
-        self.answered.add(id(qualifier))
+        self.answered.update(map(id, answered))
+        self.opening = () if self.forms.has_logic or section.level < 2 or titles.role(section.title) else section.blocks
         self.code.enter_section(section)
         self._blocks(section.blocks)
         return tuple(self.steps)
@@ -123,8 +126,11 @@ class Builder:
     def _panels(self, panels: Panels) -> None:
         outer, commands = self.steps, self.code.commands
         targets, entered, bodies = commands.targets, None, []
+        lead = self.code.passage[-1] if panels.kind == "tabs" and self.code.passage else None
         for panel in panels.panels:
             self.steps, commands.targets = [], targets.copy()
+            if lead and cues.GIVES_EXAMPLE.of(lead):  # it introduces each tab
+                self.code.hear([lead], aside=False)
             self.answered.update(passages.labels(panel))
             if panels.kind == "details":
                 self.code.hear([literal(panel.title, panel.line)], aside=False)
@@ -185,6 +191,8 @@ class Builder:
         scopes = [Scope((), following, len(sentences) == 1, False, paragraph.is_cell, paragraph.settings)] * len(
             sentences
         )
+        if passages.ends_in_command(sentences):
+            scopes[-1] = scopes[-1]._replace(alone=True)
         if governors:
             scopes[governors[-1]] = scopes[0]._replace(nested=found[index + 1 : end])
         leads_on = following is not None or (index + 1 < len(found) and isinstance(found[index + 1], Listing | Panels))
@@ -198,6 +206,8 @@ class Builder:
             return end
         covered = max(end, passages.condition_end(found, index, in_item, condition))
         if not in_item and cues.QUALIFIES_STEP.of(condition) and cues.REACHES_FAR.of(condition):
+            covered = len(found)
+        if found is self.opening and not (index or at) and covered > 1 and passages.stands_alone(condition, found):
             covered = len(found)
         with self._guard(condition):
             for sentence, scope in zip(sentences[at:], scopes[at:], strict=True):

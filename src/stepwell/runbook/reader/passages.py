@@ -8,6 +8,7 @@ from dataclasses import replace
 from stepwell.engine.effects.people import Doubt
 from stepwell.runbook.program import ChoiceStep, IfStep, ManualStep, Option, Step
 from stepwell.runbook.reader.cues import sentences as cues
+from stepwell.runbook.reader.cues.grammar import starts_with_order
 from stepwell.runbook.reader.markup import attributes
 from stepwell.runbook.reader.markup.blocks import Block, Code, Listing, Panel, Panels, Paragraph, Settings
 from stepwell.runbook.reader.markup.sentences import Sentence, literal
@@ -27,6 +28,15 @@ def introduced(blocks: Sequence[Block], index: int) -> Code | None:
             first = block.panels[0].blocks[0] if isinstance(block, Panels) and block.kind == "text" else block
             return first if isinstance(first, Code) else None
     return None
+
+
+def ends_in_command(sentences: Sequence[Sentence]) -> bool:
+    """ "Remove the node. `knife node delete db1`": an order, and then nothing but the code that carries it out."""
+    if len(sentences) < 2 or not re.fullmatch(r"<code\d+>", sentences[-1].shape):
+        return False
+    lead = sentences[-2]
+    is_doubtful = cues.FORBIDS.of(lead) or cues.SUGGESTS_OUTPUT.of(lead) or cues.GIVES_EXAMPLE.of(lead)
+    return starts_with_order(lead.shape.lower()) and not (is_doubtful or holds_condition(lead))
 
 
 def nested_end(blocks: Sequence[Block], index: int, in_item: bool) -> int:
@@ -64,12 +74,26 @@ def condition_end(blocks: Sequence[Block], index: int, in_item: bool, condition:
             if not found and cues.REACHES_FAR.of(condition):
                 return len(blocks)
             if not (
-                (cues.CONTINUES.of(first) or cues.LABELS_OUTPUT.of(first)) if found else announces
+                (cues.CONTINUES.of(first) or cues.LABELS_OUTPUT.of(first))
+                if found
+                else announces or _says_how(first, paragraph)
             ) or cues.OPENS_CONDITION.of(first):
                 break
         found |= isinstance(block, Code | Panels)
         end += 1
     return end
+
+
+def _says_how(sentence: Sentence, before: Paragraph) -> bool:
+    """ "If it is stale, delete it." is carried on by "To delete it:" and "To do so:"."""
+    purpose = re.match(r"to (do (?:so|this|that|it)|\w+)\b", sentence.shape.lower())
+    return bool(purpose and (" " in purpose[1] or purpose[1] in before.sentences[-1].shape.lower().split()))
+
+
+def stands_alone(condition: Sentence, blocks: Sequence[Block]) -> bool:
+    """Whether it opens the blocks, and no later paragraph turns to another case."""
+    later = (each.sentences[0] for each in blocks[1:] if isinstance(each, Paragraph) and not each.aside)
+    return bool(cues.OPENS_CONDITION.of(condition)) and not any(map(cues.OPENS_CONDITION.of, later))
 
 
 def guarded(steps: Sequence[Step], condition: Sentence) -> list[Step]:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from stepwell.runbook import variables
 from stepwell.runbook.program import ChoiceStep, CommandStep, ManualStep, Option, Procedure, Step, walk
 from stepwell.runbook.reader.cues import titles as cues
-from stepwell.runbook.reader.cues.sentences import QUALIFIES_SECTION
+from stepwell.runbook.reader.cues.sentences import OPENS_CONDITION, QUALIFIES_SECTION
 from stepwell.runbook.reader.cues.weighing import Evidence
 from stepwell.runbook.reader.markup.blocks import Paragraph, Section, sentences_of
 from stepwell.runbook.reader.markup.sentences import Sentence
@@ -23,7 +23,8 @@ class Part:
     def __init__(self, procedure: Procedure, section: Section) -> None:
         self.procedure = procedure
         self.section = section
-        self.title = section.title.lower()
+        # The page's title may be in its front matter. One word is more likely the file's name.
+        self.title = (section.title or procedure.title * (" " in procedure.title)).lower()
         self.children: list[Part] = []
 
     @cached_property
@@ -42,10 +43,25 @@ class Part:
         self.procedure = self.procedure._replace(conditional=bool(reason), reason=reason)
 
 
+Group = tuple[list[Part], str, bool]  # a choice's sections, its reason, and whether they may be a sequence after all
+
+
 def qualifier(section: Section) -> Sentence | None:
     """The sentence, before any code, that says when the whole section applies."""
     opening = takewhile(lambda block: isinstance(block, Paragraph), section.blocks[:3])
     return next(filter(QUALIFIES_SECTION.of, sentences_of(list(opening))), None) if section.level > 1 else None
+
+
+def restatement(section: Section) -> Sentence | None:
+    """The first sentence, if its condition adds nothing to the title's, which is asked about anyway."""
+    first = _first_sentence(section)
+    if not first or "section" in section.settings or not cues.CONDITIONAL.weigh(words=section.title.lower()):
+        return None
+    return first if OPENS_CONDITION.of(first) and cues.restates(first.plain, section.title) else None
+
+
+def _first_sentence(section: Section) -> Sentence | None:
+    return next((each.sentences[0] for each in section.blocks[:1] if isinstance(each, Paragraph)), None)
 
 
 def arranged(
@@ -76,6 +92,12 @@ class Arranger:
         groups.sort(key=lambda group: group[0][0].section.line)
         choices = tuple(_choice(f"choice_{number}", *group) for number, group in enumerate(groups, 1))
         parent.procedure = parent.procedure._replace(choices=choices)
+        offered = {part for group in groups for part in group[0]}
+        for child in children if not (self.has_logic or said) else ():
+            if child not in offered and not child.procedure.conditional:
+                child.make_conditional(_opening_condition(child))
+        if _only_offers(parent, groups):
+            parent.make_conditional("")
         for child in parent.children:
             self.arrange(child, said)
 
@@ -86,8 +108,7 @@ class Arranger:
         may_be_aside = part.steps and 0 < self.first_command < part.section.line and not (self.has_logic or said)
         return reason or (cues.SIDE_ROAD.weigh(words=part.title) if may_be_aside else "")
 
-    def _groups(self, parent: Part, children: list[Part], said: str) -> Iterator[tuple[list[Part], str, bool]]:
-        """The sections of each choice, its reason, and whether they may be a sequence after all."""
+    def _groups(self, parent: Part, children: list[Part], said: str) -> Iterator[Group]:
         roles = _roles(children, parent.title)
         if said == "choice":
             own = [each for each in children if roles[each] not in ("opening", "closing")]
@@ -126,9 +147,17 @@ class Arranger:
             return "it comes after the page's procedure"
         return "its title names a symptom" if re.search(cues.SYMPTOM, part.title) else ""
 
-    def _weighed(self, parent: Part, parts: list[Part]) -> Iterator[tuple[list[Part], str, bool]]:
+    def _weighed(self, parent: Part, parts: list[Part]) -> Iterator[Group]:
         titles = [each.title for each in parts]
         pairs, verbs = cues.undoing(titles), list(map(cues.verb, titles))
+        task, actions = cues.task(parent.title), list(map(cues.action, titles))
+        # A task's last section may take it all down again, which is then a question of its own.
+        ends_undone = (
+            len(parts) > 2 and actions[0] in cues.BUILDS and bool(task and re.search(cues.TEARS_DOWN, titles[-1]))
+        )
+        pairs = [pair for pair in pairs if not (ends_undone and pair[1] == len(parts) - 1)]
+        replaces = task == "replace" and all(re.search(r"remov|delet", titles[first]) for first, _ in pairs)
+        pairs = [] if replaces else pairs
         introduction = " ".join(each.plain.lower() for each in parent.sentences[-10:])
         continuing = sum(
             any(re.search(cues.CONTINUES, s.plain.lower()) for s in each.sentences[:2]) for each in parts[1:]
@@ -146,18 +175,44 @@ class Arranger:
             "share_variables": _share_variables(parts),
             "most_continue": continuing * 2 >= len(parts),
             "some_continue": continuing > 0,
-            "parts_of_task": parent.section.level > 1
-            and cues.verb(parent.title) not in cues.BROAD_VERBS
-            and len(set(verbs)) == len(verbs),
+            "parts_of_task": bool(task) and all(actions) and actions.count(task) < 2,
+            "builds_up": all(actions) and actions[0] in cues.BUILDS and len(set(actions)) > 1,
+            "checked_in_turn": _checked_in_turn(actions),
             "all_orders": all(verbs),
             "repeated_verb": all(verbs) and len(set(verbs)) * 2 <= len(verbs),
+            "lists_cases": bool(re.search(cues.CASES, parent.title)),
             "symptoms": sum(bool(re.search(cues.SYMPTOM, title)) for title in titles) * 2 > len(titles),
             "offers_ways": bool(re.search(cues.OFFERS_WAYS, introduction)),
         }
-        if not cues.SEQUENCE.weigh(**evidence):
-            reason = cues.ALTERNATIVES.weigh(**evidence)
-            may_be_sequence = not reason or (len(parts) > 2 and bool(pairs) and all(b > a + 1 for a, b in pairs))
-            yield parts, reason or "nothing says whether these sections are a sequence", may_be_sequence
+        if cues.SEQUENCE.weigh(**evidence):
+            is_scripted = self.has_logic or self.has_inputs or evidence["terse"]
+            if actions[0] in cues.BUILDS and re.search(cues.TEARS_DOWN, titles[-1]) and not is_scripted:
+                parts[-1].make_conditional("it takes down what the sections before it set up")
+            return
+        reason = cues.ALTERNATIVES.weigh(**evidence)
+        if not reason and cues.is_same_task(titles[0], parent.title) and actions[0] not in filter(None, actions[1:]):
+            parts = parts[1:]
+            if len(parts) == 1:
+                parts[0].make_conditional("it comes after the page's procedure")
+                return
+        may_be_sequence = not reason or (len(parts) > 2 and bool(pairs) and all(b > a + 1 for a, b in pairs))
+        yield parts, reason or "nothing says whether these sections are a sequence", may_be_sequence
+
+
+def _only_offers(part: Part, groups: list[Group]) -> bool:
+    """Whether a side road such as Troubleshooting is nothing but a choice, to which "none" is an answer already."""
+    if part.procedure.steps or part.procedure.reason != cues.SIDE_ROAD.weigh(words=part.title):
+        return False
+    offered = {each for options, _, may_be_sequence in groups if not may_be_sequence for each in options}
+    return all(each in offered for each in part.children if each.steps)
+
+
+def _opening_condition(part: Part) -> str:
+    """A condition that starts a section and covers no step by itself is about all of the section."""
+    first = _first_sentence(part.section)
+    is_asked = any(doubt.kind == "condition" for step in part.procedure.steps[:1] for doubt in step.doubts)
+    said = not (is_asked or cues.role(part.title)) and OPENS_CONDITION.of(first)
+    return f"its text starts with {said}" if said else ""
 
 
 def _roles(parts: list[Part], parent: str) -> dict[Part, str]:
@@ -176,6 +231,11 @@ def _roles(parts: list[Part], parent: str) -> dict[Part, str]:
         if (roles[part] == "opening" and at > inner[0]) or (roles[part] == "closing" and at < inner[-1]):
             roles[part] = ""
     return roles
+
+
+def _checked_in_turn(actions: list[str]) -> bool:
+    checks = [at for at, action in enumerate(actions) if action in ("verify", "validate")]
+    return len(checks) > 1 and checks[0] > 0 and checks[1] > checks[0] + 1
 
 
 def _is_terse(part: Part) -> bool:

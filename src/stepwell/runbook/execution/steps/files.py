@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from stepwell.engine.effects.people import Consent
+from stepwell.engine.effects.people import Consent, Doubt
 from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Work
@@ -29,6 +29,9 @@ END_LINE = """{ [ ! -s "$1" ] || [ -z "$(tail -c 1 <"$1")" ] || echo >>"$1"; }""
 
 class FileEntry(PlacedEntry[FileStep]):
     def perform(self, services: Services) -> Work[None]:
+        if self.step.by_hand:
+            yield from self._hand_over(services)
+            return
         if not self.unplaced(services):
             insist((yield from replace(self.draft(), screening=True)))  # a flag may skip it before the file is read
         _, route = yield from self.settle(services)
@@ -40,6 +43,13 @@ class FileEntry(PlacedEntry[FileStep]):
         if result.failed:
             reason = result.note or f"exit status {result.status}"
             raise Failure(f"{self._path(services)} could not be written: {reason}", "tool", result.status)
+
+    def _hand_over(self, services: Services) -> Work[None]:
+        """Shows a change for the person to make."""
+        step = self.step
+        there = f" on {step.machine}" if step.machine else ""
+        yours = Doubt("console", f"This is a change within {step.path or 'a file'}{there}, and yours to make.")
+        insist((yield from replace(self.draft(), doubts=(*step.doubts, yours))))
 
     def wanted(self, services: Services) -> Work[list[Wanted]]:
         names = variables.referred(self.step.path)

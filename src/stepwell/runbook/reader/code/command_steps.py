@@ -20,10 +20,6 @@ from stepwell.runbook.reader.markup.blocks import Code, Settings
 from stepwell.shellsyntax.words import ShellError
 
 SAME_NAME = ("name", "cwd", "background", "save", "timeout", "retries", "on")
-# Of a kind that no flag answers: added at the end of a structured file, it would break it.
-PART_OF_FILE = Doubt(
-    "example", "This is a part of the file. Unless it belongs at the end, edit the file and skip this step."
-)
 READS_STATUS = r"(?:(?![;|&\n]|\$\().)*\$(?:\?|\{\?\}|\{?PIPESTATUS)"  # before it has run anything of its own
 
 
@@ -38,9 +34,10 @@ class CommandSteps:
 
     def __init__(self, risks: Risks | None, page: str) -> None:
         self.analyser = Analyser(risks)
-        self.targets = TargetTracker()
+        self.targets = TargetTracker(page)
         self.values = ValueFinder(page)
         self.console: Command | None = None  # that opened the console which is open
+        self.consoles_opened: set[str] = set()  # their languages
         self._level = self._console_level = 0  # of this section, and of the one that opened it
 
     def enter_section(self, title: str, level: int) -> None:
@@ -54,6 +51,7 @@ class CommandSteps:
         settings = hints.settings
         for comment in verdict.comments:
             self.values.hear(comment.text)
+            self.targets.hear_comment(comment.text)
         if verdict.language:
             steps = [self._console_step(verdict, hints)]
         else:
@@ -73,6 +71,7 @@ class CommandSteps:
             ]
         commands = _with_statuses(commands)
         self.console = next((each for each in commands[-1:] if each.console), None)
+        self.consoles_opened.update(each.console for each in commands if each.console)
         self._console_level = max(self._level, 1)
         return [Placed(command, each[1], where) for command, each, where in zip(commands, found, places, strict=True)]
 
@@ -106,15 +105,15 @@ class CommandSteps:
     def file_step(self, code: Code, file: File, hints: Hints) -> FileStep:
         where = self._where(Command(file.path, code.line))
         doubts = [Doubt("doubtful", file.doubt)] if file.doubt else []
-        doubts += [PART_OF_FILE] if file.merge else []
         step = FileStep(
             id="",
             line=code.line,
             end_line=code.end_line,
             path=file.path,
             content=file.content,
-            path_slots=tuple(self.values.finder(hints.settings)(file.path)),
-            slots=self.values.in_text(file.content, hints),
+            path_slots=() if file.by_hand else tuple(self.values.finder(hints.settings)(file.path)),
+            slots=() if file.by_hand else self.values.in_text(file.content, hints),
+            by_hand=file.by_hand,
             append=file.append,
             reason=file.reason,
             doubts=tuple(doubts),

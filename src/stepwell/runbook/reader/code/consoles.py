@@ -30,6 +30,7 @@ class Context(NamedTuple):
     lead: Sentence | None
     open_console: str = ""  # the language of the one that an earlier step opened
     named: Collection[str] = ()  # the languages of those that the page speaks of
+    opened: Collection[str] = ()  # and of those that it has opened, in any section
 
 
 def named_in(text: str) -> list[str]:
@@ -132,7 +133,9 @@ def _language(rows: list[str], tagged: str, fence: Fence, context: Context) -> s
     shaped = next((name for name, pattern in cues.STATEMENTS.items() if compiled(pattern).match(text)), "")
     named = _named_by(context.lead)
     if fence.language in SCRIPT_TAGS:
-        return tagged if tagged in (shaped, context.open_console, *named) and not fence.annotated else ""
+        return (
+            tagged if tagged in (shaped, context.open_console, *named, *context.opened) and not fence.annotated else ""
+        )
     if not first or prompt(first) or (classify(first) == "command" and not (shaped and tagged)):
         return ""
     if tagged or shaped:
@@ -188,7 +191,7 @@ def _typed(
             is_statement=is_statement,
             is_open=is_open,
             lead_names_it=names_it,
-            page_names_it=language in context.named,
+            page_names_it=language in (*context.named, *context.opened),
             is_output=bool(sentences.LABELS_OUTPUT.of(lead)) and not (prompted and is_open),
         )
     )

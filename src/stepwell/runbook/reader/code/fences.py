@@ -18,10 +18,20 @@ from stepwell.runbook.reader.markup.sentences import Sentence
 from stepwell.shellsyntax.words import UnterminatedHeredoc
 
 SHELL_TAGS = frozenset({"sh", "bash", "shell", "zsh", "ksh", "dash", "shell-script", "shellscript", "azurecli"})
-SESSION_TAGS = frozenset({"console", "terminal", "shell-session", "sh-session", "shellsession", "bash-session", "cli"})
-PLAIN_TAGS = frozenset(
-    {"", "text", "txt", "plain", "plaintext", "none", "screen", "default", "code", "command", "commandline"}
+SESSION_TAGS = frozenset(
+    {
+        "console",
+        "terminal",
+        "shell-session",
+        "sh-session",
+        "shellsession",
+        "bash-session",
+        "cli",
+        "command",
+        "commandline",
+    }
 )
+PLAIN_TAGS = frozenset({"", "text", "txt", "plain", "plaintext", "none", "screen", "default", "code"})
 NEVER_TAGS = frozenset({"markdown", "md", "output", "log", "diff", "powershell", "ps1", "bat", "cmd", "mermaid"})
 INTERPRETERS = {"python": "python3", "py": "python3", "python3": "python3", "js": "node", "javascript": "node"}
 TYPOGRAPHIC = "it has a typographic dash or quotation mark, which the shell reads as a letter"
@@ -46,6 +56,7 @@ class Context(NamedTuple):
     on_switch: bool = False  # the reader has been sent to a network switch, which has no shell
     other_programs: bool = False  # the runbook has been typing into a switch or another program's console
     functions: Collection[str] = ()
+    paragraph: str = ""  # that the lead stands in
 
 
 def judge(code: Code, fence: Fence, context: Context) -> Verdict | None:
@@ -62,9 +73,22 @@ def judge(code: Code, fence: Fence, context: Context) -> Verdict | None:
         verdict = _script(text, code.line, fence, interpreter or INTERPRETERS[language], context)
     elif language in SHELL_TAGS | SESSION_TAGS | PLAIN_TAGS or text.lstrip().startswith("$ "):
         verdict = _shell(text, code.line, language, fence.annotated, context)
+    elif is_mistagged(text):
+        verdict = _shell(text, code.line, language, fence.annotated, context)
+        if verdict and verdict.decision == "run":
+            verdict = verdict._replace(decision="ask", reason=f"looks like a command, in a block tagged as {language}")
     else:
         return None
     return verdict._replace(decision="ask", reason=code.flaw) if verdict and code.flaw else verdict
+
+
+def is_mistagged(text: str) -> bool:
+    """Whether a block with another language's tag holds nothing but commands."""
+    rows = [row for row in text[:2000].replace("\\\n", " ").split("\n") if row.strip() and not row.startswith("#")]
+    is_call = r"(?!(?:set|export|env|source|type|user|time|host|hostname|echo|test)\b)[a-z][\w-]+ [\w-].* .*[^;{:]$"
+    return bool(rows) and all(
+        re.match(is_call, row) and " = " not in row and classify(row) == "command" for row in rows
+    )
 
 
 def _without_callouts(text: str) -> str:
@@ -162,7 +186,7 @@ def _may_be_commands(transcript: Transcript, language: str, context: Context) ->
     if language in SHELL_TAGS:
         return bool(sure or has_shell_features(first.text) or not transcript.left_out)
     if lead and (cues.LABELS_OUTPUT.of(lead) or (SHOWS_FILE.of(lead) and language not in SESSION_TAGS)):
-        return False
+        return language in SESSION_TAGS and first.kind == "command" and has_shell_features(first.text)
     announced = bool(cues.INTRODUCES_COMMAND.of(lead)) and not cues.SUGGESTS_OUTPUT.of(lead)
     if language in PLAIN_TAGS - {""}:
         return first.kind == "command" and (announced or has_shell_features(first.text))
@@ -206,7 +230,7 @@ def _typographic(pieces: list[Piece]) -> Piece | None:
 def _doubt(transcript: Transcript, context: Context) -> str:
     """Why valid shell may not be meant to run."""
     pieces, lead = transcript.pieces, context.lead
-    if lead and (doubt := _introduced_otherwise(lead, transcript)):
+    if lead and (doubt := _introduced_otherwise(lead, context.paragraph, transcript)):
         return doubt
     if any(is_synopsis(piece.text) for piece in pieces):
         return "parts of it are left for the reader to fill in"
@@ -224,11 +248,13 @@ def _doubt(transcript: Transcript, context: Context) -> str:
     return ""
 
 
-def _introduced_otherwise(lead: Sentence, transcript: Transcript) -> str:
+def _introduced_otherwise(lead: Sentence, paragraph: str, transcript: Transcript) -> str:
     if cues.LABELS_OUTPUT.of(lead):
         return "introduced as output"
     if cues.WARNS_OFF.of(lead):
         return "the text warns against it"
+    if cues.LABELS_CHANGE.of(lead):
+        return "introduced as text before or after a change"
     if cues.DESCRIBES.of(lead, imperative=is_imperative(lead.shape.lower())):
         return "introduced as what something else runs or prints"
     if transcript.prompted:
@@ -236,8 +262,10 @@ def _introduced_otherwise(lead: Sentence, transcript: Transcript) -> str:
     if NAMES_CONSOLE.of(lead):
         return "introduced as input for another program"
     writes_it = any(re.search(r">|\b(?:tee|sed|vim?|nano|cp|crontab)\b", piece.text) for piece in transcript.pieces[:1])
-    is_script = transcript.rows[0].startswith("#!") and re.search(r"\b(?:file|script)\b", lead.plain)
-    if (is_script and not cues.INTRODUCES_COMMAND.of(lead)) or (SHOWS_FILE.of(lead) and not writes_it):
+    is_script = transcript.rows[0].startswith("#!") and re.search(r"\b(?:file|script)\b", paragraph)
+    if (is_script and not (cues.INTRODUCES_COMMAND.of(lead) and is_imperative(lead.shape.lower()))) or (
+        SHOWS_FILE.of(lead) and not writes_it
+    ):
         return "introduced as the contents of a file"
     return ""
 

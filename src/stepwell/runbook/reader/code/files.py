@@ -30,7 +30,7 @@ class File(NamedTuple):
     append: bool
     reason: str
     doubt: str = ""
-    merge: bool = False  # it is a part of the file, whose place only a person can find
+    by_hand: bool = False  # it is a part of the file, whose place only a person can find
 
 
 class Readers:
@@ -65,6 +65,7 @@ def judge(
     kind = _kind(content, fence.language)
     named = _named(said, fence.title, content)
     read = readers.near(code, fence.language or "sh") if kind == "script" or _may_be_whole(content, kind, said) else ""
+    is_output = bool(LABELS_OUTPUT.of(lead[-1]))
     reason = cues.IS_FILE.weigh(
         lead=said.lower(),
         passage=everything.removesuffix(said).lower(),
@@ -76,17 +77,30 @@ def judge(
         is_script=kind == "script" or bool(read and re.search(r"(?i)\b(?:script|create|save)\b", everything)),
         is_commands=kind == "commands",
         writes_it=kind == "commands" and bool(prompt(_first(content)) or re.search(cues.WRITES, content)),
-        is_output=bool(LABELS_OUTPUT.of(lead[-1])),
+        is_output=is_output,
     )
     path = reason and (named or read or _named(everything, "", ""))
     if not reason or not (path or re.search(cues.SAYS_FILE, everything.lower())):
-        return None
-    is_whole = read or kind == "script" or re.search(f"{cues.SAVES}|{cues.CREATES}|{cues.REPLACES}", everything.lower())
-    append = bool(cues.IS_PART.weigh(lead=said.lower(), code=content, path=path, not_created=not is_whole))
+        return _change(content, said, everything, named) if kind == "settings" and not is_output else None
+    # That some file was created further up does not make a change to one its whole content.
+    about = said if re.search(cues.CHANGES, said.lower()) else everything
+    is_whole = read or kind == "script" or re.search(f"{cues.SAVES}|{cues.CREATES}|{cues.REPLACES}", about.lower())
+    is_whole = is_whole and not re.search(cues.CHANGES_FILE, said.lower())
+    is_part = bool(cues.IS_PART.weigh(lead=said.lower(), code=content, path=path, not_created=not is_whole))
     is_structured = fence.language in cues.STRUCTURED or path.rpartition(".")[2] in cues.STRUCTURED
-    merge = append and (is_structured or not re.search(cues.ADDS, said.lower()))
+    at_the_end = re.search(cues.APPENDS, said.lower()) or (
+        re.search(cues.ADDS, said.lower()) and not (is_structured or re.search(cues.WITHIN, said.lower()))
+    )
+    if is_part and not (at_the_end and path and not re.search(cues.ELIDED, content)):
+        return File(path, content, False, reason, by_hand=True)
     doubt = "" if named or not path else f"the text does not say outright that this is {path}"
-    return File(path, content, append, reason, code.flaw or doubt, merge)
+    return File(path, content, is_part, reason, code.flaw or doubt)
+
+
+def _change(content: str, said: str, everything: str, named: str) -> File | None:
+    """Settings that the reader is told to put somewhere. Nothing is written, so less evidence will do."""
+    reason = cues.IS_CHANGE.weigh(lead=said.lower(), passage=everything.lower()[-600:])
+    return File(named, content, False, reason, by_hand=True) if reason else None
 
 
 def _first(content: str) -> str:
@@ -98,9 +112,10 @@ def _kind(content: str, language: str) -> Literal["script", "commands", "setting
         return "script"
     if language in fences.SHELL_TAGS | fences.SESSION_TAGS:
         return "commands"
-    if language not in fences.PLAIN_TAGS:
-        return "settings" if language in cues.SETTINGS_TAGS else "other"
     first = _first(content)
+    if language not in fences.PLAIN_TAGS:
+        is_mistagged = first.startswith("$ ") or fences.is_mistagged(content)
+        return "commands" if is_mistagged else "settings" if language in cues.SETTINGS_TAGS else "other"
     if prompt(first) or classify(first) == "command":
         return "commands"
     return "settings" if not language and classify(first) == "other" else "other"

@@ -13,10 +13,18 @@ from stepwell.runbook.reader.cues.grammar import is_imperative, starts_with_orde
 from stepwell.runbook.reader.markup.sentences import Sentence, Token
 
 SAYS_RUN = (
-    r"\b(?:(?:re-?)?run|execute|issue|invoke|(?:by|try|after) (?:running|executing|issuing)|issuing)"
+    r"\b(?:(?:re-?)?run|execute|issue|invoke|(?:by|try|after) (?:\w+ly |just )?(?:running|executing|issuing)|issuing)"
     r"(?: (?:the|this|a))?(?: following)?(?: command| script)?[:,]? $"
 )
 SAYS_HOW = r"(?:\b(?:with|via|using|use|try|type|command|do)|:) $"
+NAMES_THING = r" (?:commands|tool|utility|cli|subcommand|option|flag|job|(?:rake )?task|pipeline|playbook|service)s?\b"
+# "This will start the job and run `x`": something else does it.
+NARRATES = (
+    r"^(?:this|that|it|they|the(?: [\w-]+){1,3}) (?:will|would)\b(?:(?!\b(?:you|we|so|but|be|use|using|with)\b)[^:;])*"
+    r"\b(?:run|execute|invoke|call) (?:<code\d+>,? (?:and )?)*$"
+)
+GOES_ON = r",? (?:and|until)\b"
+REPORTS = r" (?:now |still )?(?:returns|shows|prints|reports|lists|gives|outputs|succeeds|works)\b"
 # With nothing after them, these are the name of a command and not a use of it.
 NEEDS_MORE = (
     r"\S+ (?:exec|logs|get|describe|apply|delete|edit|patch|debug|rsh|cp|run|scale|drain|cordon|uncordon|create|adm"
@@ -72,9 +80,10 @@ def repeats(block: str, code: str) -> bool:
 def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> Literal["run", "ask"] | None:
     clause = re.split(r"[,;:] (?=.)| but | then ", before)[-1]
     says_run = chained or bool(re.search(SAYS_RUN, before))
-    if not is_shell(code) or (cues.FORBIDS.weigh(words=clause) and not re.match(r"\W*if\b", clause)):
+    forbids = cues.FORBIDS.weigh(words=re.sub(r"\([^()]*\)", "", clause))
+    if not is_shell(code) or (forbids and not re.match(r"\W*if\b", clause)):
         return None
-    if re.match(r" (?:commands|tool|utility|cli|subcommand|option|flag|job|task|pipeline|playbook|service)s?\b", after):
+    if re.match(NAMES_THING, after) or re.search(NARRATES, before):
         return None
     if code in ("exit", "logout"):
         return "run" if says_run else "ask" if re.match(r"(?:log ?out|exit|leave|type)\b", before) else None
@@ -86,14 +95,17 @@ def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> L
     )
     is_urged = direct or before.startswith("if ")
     if says_run and (classify(code) == "command" or has_shell_features(code) or is_urged):
-        sure = direct and classify(code) == "command" and not re.match(r",? or\b| command\b", after)
+        is_own_tool = before == "run " and classify(code) == "maybe" and code.count(" ") > 1
+        sure = direct and (classify(code) == "command" or is_own_tool) and not re.match(r",? or\b| command\b", after)
         if sure and (
             _is_addressed(clause) or re.search(r"\byou can (?:now |then )?(?:test|check|confirm|verify)", clause)
         ):
             return "run"
         return "ask" if is_urged or " " in code or "/" in code else None
+    if direct and re.match(REPORTS, after) and " " in code and classify(code) == "command":
+        return "ask"
     offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
-    if not _is_whole(code, offered and not after.strip(" :")) or (
+    if not _is_whole(code, offered and (not after.strip(" :") or (direct and bool(re.match(GOES_ON, after))))) or (
         after.startswith(" command") and not starts_with_order(before)
     ):
         return None
@@ -117,7 +129,9 @@ def _is_whole(code: str, offered: bool) -> bool:
     if re.match(r"\w+=\S*$|\w+=\S* \w+=", code) or code.endswith(("|", "\\")):
         return False
     if classify(code) != "command":
-        is_plain = classify(code) == "maybe" and re.match(r"[a-z][\w-]* ", code) and has_shell_features(code)
+        is_plain = (
+            classify(code) == "maybe" and re.match(r"[a-z][\w-]* ", code) and (has_shell_features(code) or "{{" in code)
+        )
         return bool(is_plain) and (offered or (len(rest) > 1 and rest[0] not in ("<", ">")))
     if not rest:
         return offered and bool(re.match(r"\./.*\.(?:sh|py)$", first))

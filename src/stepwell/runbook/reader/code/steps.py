@@ -30,6 +30,7 @@ class CodeSteps:
         self.problems: list[Problem] = []
         self.lead: Sentence | None = None  # the sentence that introduces the next block
         self._paragraph: Sequence[Sentence] = ()  # that it stands in
+        self._heard: Sequence[Sentence] = ()  # the last paragraph, even if it is a note
         self.passage: list[Sentence] = []  # since the last block
         self._previous: CommandStep | None = None  # of the last block, if nothing but a lead has come since
         self._settings = NO_SETTINGS  # from a comment above the lead, which holds for its block too
@@ -55,14 +56,15 @@ class CodeSteps:
     def hear(self, sentences: Sequence[Sentence], aside: bool, settings: Settings = NO_SETTINGS) -> None:
         for sentence in sentences:
             self.commands.values.hear(sentence.plain)
-        self.passage = [*self.passage, *sentences][-MAX_PASSAGE:]
+        self.passage, self._heard = [*self.passage, *sentences][-MAX_PASSAGE:], sentences
         if not aside or not self.lead:
             self.lead, self._paragraph, self._settings = sentences[-1], sentences, settings
 
     @property
     def console_context(self) -> consoles.Context:
+        console = self.commands.console
         return consoles.Context(
-            self.lead, self.commands.console.console if self.commands.console else "", self._consoles
+            self.lead, console.console if console else "", self._consoles, self.commands.consoles_opened
         )
 
     def inline(self, verdict: Verdict, sentence: Sentence, settings: Settings) -> list[CommandStep]:
@@ -75,6 +77,8 @@ class CodeSteps:
         return self.commands.steps(verdict, example, Hints(bool(example), False, settings))
 
     def block(self, code: Code) -> list[Step]:
+        if code.within and self.passage:  # a note does introduce the code that it holds itself
+            self.lead, self._paragraph = self.passage[-1], self._heard
         fence = attributes.fence(code.info, code.line - 1, {**(self._settings if self.lead else {}), **code.settings})
         steps, used = self._steps(code, fence)
         if steps:
@@ -96,10 +100,12 @@ class CodeSteps:
         if fence.language in ("moo", "neuro") and not fence.attributes.get("ignore"):
             return _code_step(code, fence), everything
         example = self.lead.text if self.lead and cues.GIVES_EXAMPLE.of(self.lead) else self._example_title
+        example = example or next((each.text for each in self._paragraph[-3:-1] if cues.ANNOUNCES_EXAMPLE.of(each)), "")
         example = "" if fence.annotated else example
         told = any(re.search(TELLS_TO_REPLACE, each.plain) for each in self._paragraph)
         hints = Hints(bool(example), told, fence.attributes)
-        if file := files.judge(code, fence, self._paragraph, self.passage, self._readers):
+        file = files.judge(code, fence, self._paragraph, self.passage, self._readers)
+        if file and (file.path or not file.by_hand or not self._is_typed(code, fence)):
             step = self.commands.file_step(code, file, hints)
             return [replace(step, doubts=(*step.doubts, Doubt("example", example))) if example else step], everything
         steps: list[Step] = []
@@ -114,10 +120,14 @@ class CodeSteps:
                 steps += made
         return steps, used
 
+    def _is_typed(self, code: Code, fence: Fence) -> bool:
+        return any(isinstance(part, Verdict) for part in consoles.split(code, fence, self.console_context))
+
     def _judge(self, code: Code, fence: Fence) -> Verdict | None:
         targets = self.commands.targets
         other_programs = self._has_switches or self.commands.console is not None
-        context = fences.Context(self.lead, targets.on_switch, other_programs, self.commands.analyser.functions)
+        said = " ".join(each.plain for each in self._paragraph[-3:])
+        context = fences.Context(self.lead, targets.on_switch, other_programs, self.commands.analyser.functions, said)
         verdict = fences.judge(code, fence, context)
         self.problems += [] if verdict else fences.unread(code, fence, context)
         return verdict

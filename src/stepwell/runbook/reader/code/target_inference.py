@@ -10,8 +10,9 @@ from copy import copy
 from typing import NamedTuple
 
 from stepwell.runbook.analyser import Analysed
+from stepwell.runbook.reader.code.command_detection import is_known
 from stepwell.runbook.reader.code.prompts import UNNAMED, Prompt
-from stepwell.runbook.reader.cues.machines import ACTS_ON_HOST, Mention, mention
+from stepwell.runbook.reader.cues.machines import ACTS_ON_HOST, ACTS_ON_SERVER, LOGS_IN, Mention, mention
 from stepwell.shellsyntax.arguments import program_name
 from stepwell.shellsyntax.tables.programs import CLIENTS, HOST_TOOLS
 
@@ -38,7 +39,9 @@ class Opened(NamedTuple):
 
 
 class TargetTracker:
-    def __init__(self) -> None:
+    def __init__(self, page: str = "") -> None:
+        login = re.search(LOGS_IN, page) if "ssh " in page or "root@" in page else None
+        self.login_line = page.count("\n", 0, login.end()) + 1 if login else 0  # the page's first
         self.shells: list[Opened] = []
         self.left_open = False  # by an earlier section, so that whether to stay is a question at run time
         self.occupied: dict[str, int] = {}  # machines from which a shell was opened elsewhere, and at which line
@@ -103,6 +106,12 @@ class TargetTracker:
         elif not found.distinguishing_words <= self.named.distinguishing_words:
             self.beside = found.name
 
+    def hear_comment(self, comment: str) -> None:
+        """Only "# On the primary" and the like count: most comments say what a command is about."""
+        found = mention(comment.strip("# \t"), introduces=True)
+        if found and found.how == "stated" and not self._explains(found):
+            self._name(found)
+
     def _name(self, found: Mention) -> None:
         self.named, self.level, self.beside = found, self.section_level, ""
         self.distant, self.fresh, self.direct, self.used_there = False, True, True, frozenset()
@@ -126,6 +135,9 @@ class TargetTracker:
             on_the_way = at <= way_in and self.named is not None and self.named.how != "marked"
             named = "" if self.own or on_the_way else self._machine(analysed, is_client)
             where = self._where(named, is_client)
+            if where == Where() and not is_client and self._awaits_login(analysed):
+                reason = f"it acts on a server, and line {self.login_line} is on another machine"
+                where = Where(True, "the page's server", reason=reason)
             found.append(where._replace(moved_on=True, reason=where.reason or moved_on) if moved_on else where)
             self.used_there |= {name for name in analysed.programs[:1] if named and "-" in name}
             self._follow(analysed, named)
@@ -133,6 +145,10 @@ class TargetTracker:
             self.named = None  # it was what the commands are about, not where they run
         self.fresh = False
         return found
+
+    def _awaits_login(self, analysed: Analysed) -> bool:
+        command = analysed.command
+        return command.line < self.login_line and not self.named and bool(re.search(ACTS_ON_SERVER, command.text))
 
     def _moves_on(self, analysed: Analysed, prompt: Prompt | None) -> str:
         """A cluster's client is seldom meant to run inside one of its pods."""
@@ -201,7 +217,7 @@ class TargetTracker:
     def _goes_there(self, analysed: Analysed) -> bool:
         """Whether the command reaches the named machine by itself."""
         named = self.named
-        if not named or named.how == "marked" or "remote" not in analysed.traits:
+        if not named or named.how == "marked" or not _reaches_out(analysed):
             return False
         if named.is_container or named.how == "passing" or (named.how == "entered" and self.fresh):
             return True
@@ -240,9 +256,15 @@ def _words(text: str) -> set[str]:
     return {word.removesuffix("s") for word in re.findall(r"[a-z\d]+", text.lower())}
 
 
+def _reaches_out(analysed: Analysed) -> bool:
+    """Many a site's own tool has an `ssh` subcommand."""
+    wrapper = re.match(r"([\w-]+)(?: [\w$<>]+)? ssh [\w$<]", analysed.command.text)
+    return "remote" in analysed.traits or bool(wrapper and not is_known(wrapper[1]))
+
+
 def _is_client(analysed: Analysed) -> bool:
     programs = set(map(program_name, analysed.programs))
-    return "remote" in analysed.traits or not programs.isdisjoint(_CLIENTS)
+    return _reaches_out(analysed) or not programs.isdisjoint(_CLIENTS)
 
 
 def _acts_on_host(analysed: Analysed) -> bool:

@@ -14,7 +14,15 @@ def with_bare_commands(blocks: list[Block]) -> list[Block]:
 
 def _as_code(paragraph: Paragraph) -> Code | None:
     source = paragraph.source
-    if paragraph.is_cell or not re.fullmatch(r"(?:\$ )?[a-z][^`\n]{3,1000}[^.:,`\n]", source):
+    if paragraph.is_cell or not re.fullmatch(r"(?:\$ )?[a-z][^`]{3,1000}[^.:,`\n]", source):
         return None
-    is_command = source.startswith("$ ") or (has_shell_features(source) and classify(source) == "command")
+    is_command = all(map(_is_command, source.split("\n")))
     return Code(source, paragraph.sentences[0].line, "", "it is not marked as code") if is_command else None
+
+
+def _is_command(line: str) -> bool:
+    if line.startswith("$ "):
+        return True
+    # Many programs are named with everyday words, so only these go without an option or a pipe.
+    is_terse = re.fullmatch(r"(?:git|kubectl|helm|terraform|docker|systemctl|sudo)(?: \S+){1,2}", line)
+    return bool(is_terse or has_shell_features(line)) and classify(line) == "command"

@@ -20,8 +20,12 @@ FILE = (
 IT = r"(?:following|this|these|below|it|lines?|contents?)"
 GAP = r"(?:[^.]|\.\S)"  # within one sentence
 MAY_NAME_FILE = r"file|script|manifest|\.\w|/|crontab|content"
-CREATES = rf"\b(?:creat(?:e|ing)|write|make(?! sure)|prepare)\b(?:(?! from | using | with | by ){GAP}){{0,70}}{FILE}"
+CREATES = (
+    r"\b(?:creat(?:e|ing)|write|make(?! sure)|prepare)\b"
+    rf"(?:(?! from | using | with | by | (?:and|then) (?:edit|update|modify|change|add) ){GAP}){{0,70}}{FILE}"
+)
 CHANGES = r"\b(?:edit(?:ing)?|modify|update|adjust|amend|changes?|add(?:ing)?|insert)\b"
+CHANGES_FILE = r"\b(?:add|insert|change|remove|uncomment) (?:an?|the|this) (?:\w+ )?line\b"
 REPLACES = r"\breplace (?:the|its) contents?\b|\b(?:following|these) contents?\b"
 SAVES = (
     rf"\b(?:save|copy|paste|put|place|store|write)\b{GAP}{{0,30}}\b{IT}\b{GAP}{{0,50}}\b"
@@ -56,6 +60,7 @@ IS_FILE = Table(
     Cue(-3, "", on="is_commands"),
     Cue(3, "", rf"\b{IT} (?:lines?|contents?|entry|entries|snippet|to)\b", "lead_of_commands"),
     Cue(-3, "", RUNS, "lead_of_commands"),
+    Cue(NEVER, "", r"\balready (?:includes|has|contains)\b[^.]*$", "lead"),
     Cue(NEVER, "", on="writes_it"),
     Cue(NEVER, "", on="is_output"),
     Cue(
@@ -65,10 +70,37 @@ IS_FILE = Table(
         "lead",
     ),
 )
+TO_EDIT = (
+    r"(?:(?:^|[.,:;*] |\b(?:(?<=\w )to|should|must|can|and|then|is|now|please|also|just) )"
+    r"(?:edit|modify|update|adjust|amend|change|set|specify|add|insert|replace|configure|define|include|uncomment|put)"
+    r"|\bby (?:editing|modifying|updating|changing|setting|specifying|adding|defining))\b"
+)
+SHOWS_RESULT = (
+    r"\b(?:output|response|returns?|already|(?:will|should|would) (?:see|show|get)|will (?:be similar|look))\b[^.]*$"
+)
+IS_CHANGE = Table(
+    Cue(3, "the text says to change these settings", TO_EDIT, "lead"),
+    Cue(
+        2,
+        "the text says to change these settings",
+        r"(?:^|[.,] )(?:edit|modify|update|change|set|specify|add)\b",
+        "passage",
+    ),
+    Cue(1, "", r"\b(?:example|following|like|follows)\b.{0,40}:$", "lead"),
+    Cue(
+        NEVER,
+        "",
+        SHOWS_RESULT,
+        "lead",
+    ),
+)
+APPENDS = r"\bappend\b|\b(?:at|to) the (?:end|bottom) of (?:the |your )?(?:file|`)(?![^.]*\b(?:section|block|list)\b)"
+WITHIN = r"\b(?:section|stanza|block|under|top of|beginning of|above|before|after|inside|replac\w+)\b"
+ELIDED = r"(?m)^\s*(?:#\s*)?(?:\.\.\.|…|\[\.\.\.\])\s*$"
 # A part of a file must not take the place of the whole.
 IS_PART = Table(
     Cue(3, "", ADDS, "lead"),
-    Cue(3, "", r"(?m)^\s*(?:#\s*)?(?:\.\.\.|…|\[\.\.\.\])\s*$|\A +\S", "code"),
+    Cue(3, "", ELIDED + r"|\A +\S", "code"),
     Cue(3, "", on="not_created"),
     Cue(3, "", r"\b(?:section|stanza|block|under|end of|existing|bottom of|top of)\b", "lead"),
     Cue(
@@ -154,7 +186,7 @@ IS_TYPED = Table(
     Cue(3, "it is a query", on="is_query"),
     Cue(3, "its console was opened above", on="is_open"),
     Cue(3, "the text names its console", on="lead_names_it"),
-    Cue(2, "the page speaks of its console", on="page_names_it"),
+    Cue(3, "the page speaks of its console", on="page_names_it"),
     Cue(
         2,
         "it looks up or changes records",

@@ -45,7 +45,10 @@ ENTERS = (
     r"(?: as \S+)? ?(?:in ?to|on ?to|to|on|in(?= the)) "
 )
 CLAUSE = rf"(?:^\W*{OPENING}(?:back |once |while |as (?:\S+ ){{1,3}})?|[,;] (?:then )?|\()"
-RUNS = rf"\b(?:run|ran|running(?= th)|executed?|issued?|performed|perform|done|do|repeat){WHAT}(?: as \S+)? "
+RUNS = (
+    r"\b(?<!when you )(?<!as you )"
+    rf"(?:run|ran|running(?= th)|executed?|issued?|performed|perform|done|do|repeat){WHAT}(?: as \S+)? "
+)
 TELLS = r"(?: \([^()]*\))?,? (?:and )?(?:run|execute)\b"
 ENDS = rf"{TELLS}|[,:)]|$| (?:do|as|where|that|which|you|such as)\b"
 ABOUT = "".join(
@@ -56,6 +59,7 @@ ABOUT += "".join(
 )
 PLACES = {"described": DESCRIBED, "named": NAMED, "host": rf"`?{HOSTNAME}`?", "anything": ANYTHING}
 PLACES |= {"environment": r"(?:production|staging|g?prd|gstg|prod)\b"}
+PLACES |= {"hosted": r"(?:the |an? )?(?:\w+ )?cloud ?shell"}
 PLACES |= {"dotted": r"[\w-]+\.[\w.-]*\w", "bare": rf"(?:{NOT_A_MACHINE}{FILLER}){{1,2}}?{NOT_A_MACHINE}[\w-]+"}
 
 How = Literal["entered", "stated", "marked", "passing", "broken", "own", "left"]
@@ -76,7 +80,12 @@ WAYS = (
     Way("entered", ENTERS, "described named", only_in_orders=True),
     Way("entered", r"^enter |\b(?:copy|upload|transfer)\b[^,;]{0,40} (?:on)?to (?=.*\band\b)", "described", "", True),
     Way("entered", r"\bssh(?:'?ing)?`? ?(?:in ?to|on ?to|to) ", "anything dotted", only_in_orders=True),
-    Way("entered", r"\blog ?(?:in|on) ?to ", "anything bare", r" and (?:run|execute)\b"),
+    Way(
+        "entered",
+        r"\blog ?(?:in|on) ?to ",
+        "anything bare",
+        r"(?: (?:on|in|as) [^,.]{1,30})? and (?:try to |then )?(?:run|execute)\b",
+    ),
     Way("stated", CLAUSE + "on ", "described named", ENDS),
     Way("stated", CLAUSE + r"(?:from|inside|within)(?: inside| within| of)? ", "described", ENDS),
     Way("stated", CLAUSE + "from ", "host", ENDS),
@@ -85,6 +94,8 @@ WAYS = (
     Way("stated", RUNS + "on ", "described named"),
     Way("stated", RUNS + r"(?:from|inside|within|in)(?: inside| within| of)? ", "described"),
     Way("stated", RUNS + "from ", "host"),
+    Way("stated", rf"(?:{RUNS}|{CLAUSE})(?:in|from) ", "hosted"),
+    Way("stated", r"^(?:run|execute) (?:this )?on ", "bare", r":?$"),
     Way("passing", r"\b(?:console|shell) (?:in|on) ", "environment", only_in_orders=True),
     Way("passing", ABOUT + r"\b(?:on|inside|access) |^for (?=each|every)", "described", only_in_orders=True),
     Way("passing", r"\b(?:connect(?:ed|ing)?|go|switch|attach|sign|remote) (?:in ?)?to ", "described", "", True),
@@ -116,6 +127,12 @@ SERVICE = (
 EVERYTHING = r"\b(?:all|these|following) (?:\w+ ){0,2}(?:commands|steps)|this (?:procedure|runbook|guide|page)"
 # Beside those in the table of programs, these act on the machine that runs them.
 ACTS_ON_HOST = r"localhost|127\.0\.0\.1|(?<![\w.])/(?:var|etc|opt|proc|sys)/|^(?:docker|podman|gitlab-)"
+# What is seldom meant for the reader's own machine, in a page that logs in to another further down.
+ACTS_ON_SERVER = (
+    r"(?m)(?<![\w.:])/(?:var/(?!folders|tmp)|opt/(?!homebrew)|srv/|usr/share/)"
+    r"|^(?:sudo )?(?:systemctl|service|journalctl|supervisorctl|reboot|shutdown)\b"
+)
+LOGS_IN = r"(?m)^[ \t]*(?:(?:\$ )?ssh (?!-[TNLDV]|git@)[\w<$-]|(?:\(\w+\) ?)?root@[\w.-]+:)"
 
 
 class Mention(NamedTuple):

@@ -67,7 +67,7 @@ QUALIFIES_SECTION = Table(
     ),
 )
 
-ASIDE = r"(?:tip|hint|note|info|see also)\b"  # the titles of admonitions
+ASIDE = r"(?:tip|hint|note|info|see also|warning|caution)\b"  # the titles of admonitions
 REACHES_FAR = Table(
     Cue(
         3,
@@ -90,12 +90,23 @@ GIVES_EXAMPLE = Table(
     ),
 )
 
+# It holds for the block even if other sentences stand between.
+ANNOUNCES_EXAMPLE = Table(
+    Cue(3, "{}", r"\b(?:example below|following example|(?:here|below|following)(?: is|'s) an? (?:\w+ )?example)\b")
+)
+
 FORBIDS = Table(
     Cue(3, "{}", r"\b(?:never|avoid|(?<!and )(?<!or )not|no need|instead of|rather than|without)\b|n['’]t\b")
 )
 
 WARNS_OFF = Table(
-    Cue(3, "{}", r"(?:\b(?:never|not|avoid)|n['’]t) (?:\w+ )?(?:run|running|execute|use|using|do)\b[^,;]*$")
+    Cue(3, "{}", r"(?:\b(?:never|not|avoid)|n['’]t) (?:\w+ )?(?:run|running|execute|use|using|do)\b[^,;]*$"),
+    Cue(3, "{}", r"\b(?:instead of|rather than)(?: \w+ing)?(?: this| the following)?:?$"),
+    Cue(3, "{}", r"^\W*(?:bad|wrong|incorrect|don['’]t)\W*$"),
+)
+
+LABELS_CHANGE = Table(
+    Cue(3, "{}", r"^\W*(?:from|to|before|after|old|new|becomes|(?:change|replace) (?:this|(?:this|the) lines?))\W*$")
 )
 
 NAMES_OUTPUT = r"^\W*(?:example|sample|expected) (?:output|result|response)s?\b"
@@ -135,6 +146,8 @@ DESCRIBES = Table(
     ),
     Cue(3, "{}", r"\b(?:would|will|might|may|should) (?:be|see|show|get)\b.*\b(?:when|after|by) (?:running|you run)\b"),
     Cue(3, "{}", r"\b(?:suppose|if) you see\b[^,]*$"),
+    Cue(3, "{}", r"\b(?:failure|error|session|result)s? (?:\w+ )?looks? (?:\w+ )?like\b|\bbe equivalent to\b"),
+    Cue(3, "{}", r"\b(?:i|we) (?:then |first |also )?(?:ran|added|executed|tried)\b[^,]*$"),
     Cue(NEVER, "", on="imperative"),
 )
 
@@ -170,6 +183,7 @@ ITEMS_ARE_ALTERNATIVES = Table(
     ),
     Cue(3, "the text says {}", r"\b(?:choose|pick) (?:one|from|between)\b|\bdepend(?:ing|s) on\b[^.]*:$", on="lead"),
     Cue(3, "its items are for different platforms, environments or cases", on="variants"),
+    Cue(3, "its items do the same in different ways", on="same_task"),
     Cue(3, "an item starts with {}", r"(?m)^\W*(?:or|alternatively)\b", on="later_items"),
     Cue(-3, "", r"\b(?:steps|in order|in turn|each of)\b", on="lead"),
     Cue(-3, "", on="has_procedure"),
@@ -198,7 +212,7 @@ LIST_DESCRIBES = Table(
         2,
         "",
         r"expected results?|overview|background|meaning|impact|symptoms|causes|how it works|summary"
-        r"|limitations|considerations|notes",
+        r"|limitations|considerations|notes|requirements|prerequisites",
         on="title",
     ),
     Cue(

@@ -69,7 +69,8 @@ ROLES = {
     "opening": r"^(?:pre(?:-\w+| ?(?:req\w*|checks?|flight|conditions?|work))|install (?:dependencies|(?:the )?tools)"
     r"|set(?:ting)? ?up .*environment|requirements?|before\b|prepar\w+|assumptions?"
     r"|(?:initial |environment )?set ?up$|get(?:ting)? (?:started|ready)|overview|intro\w*|background|summary|context"
-    r"|log(?:ging)? ?in\b|authenticat\w+$|access$|variables$|what you(?:'|’)?(?:ll)? need)|\bprerequisites?\b",
+    r"|log(?:ging)? ?in\b|authenticat\w+$|access$|variables$|installation$|dry[ -]run$"
+    r"|what you(?:'|’)?(?:ll)? need)|\bprerequisites?\b|\bbefore you\b",
     "main": r"^(?:(?:possible|initial|first|quick|basic|immediate|suggested|recommended|issue|problem|error|fix|the) )?"
     r"(?:meaning|impact|symptoms?|diagnos\w+|triage|investigat\w+|checks|mitigat\w+|resolution|remediat\w+|solutions?"
     r"|fix(?:es)?|procedure|process|steps|instructions|actions?|identification|description|(?:root )?causes?|reason"
@@ -135,6 +136,9 @@ UNDOING = {
     r"scal\w+(?: \w+){0,3} (?:up|out)": r"scal\w+(?: \w+){0,3} (?:down|in)",
 }
 FILLER = frozenset({"a", "an", "the", "to", "how", "of", "for", "from", "in", "on", "your", "new", "again", "it"})
+SAYS_NOTHING = FILLER | frozenset(
+    re.findall(r"\w+", "if when case event is are was has have been do does did you need want this that so happens")
+)
 
 # About two or more sibling sections, none of which has a role.
 SEQUENCE = Table(
@@ -169,9 +173,13 @@ SEQUENCE = Table(
         r"\n.*\b(?:the (?:previous|old|new)|now|again|remaining|modified)\b",
         on="titles",
     ),
+    Cue(3, "each task is followed by its check", on="checked_in_turn"),
     Cue(1, "", on="some_continue"),
+    Cue(2, "they are the steps of one task", r"^steps to (?!check|diagnos|troubleshoot|resolve|fix)", on="parent"),
     Cue(2, "they are the parts of one task", on="parts_of_task"),
     Cue(1, "", on="all_orders"),
+    Cue(1, "", on="builds_up"),
+    Cue(-1, "", on="lists_cases"),
     Cue(-2, "", on="repeated_verb"),
     Cue(-4, "", on="undoing"),
     Cue(-3, "", on="symptoms"),
@@ -187,20 +195,16 @@ SUSPENDS = (
     r"\b(?:stop|shut|disabl|deactivat|paus|suspend|drain|cordon|silenc|mut[ei]|lock|unmount|detach)|\b(?:down|off)\b"
 )
 CASES = r"mitigation|causes|scenarios|options|cases|solutions|issues|problems|troubleshooting|examples|methods|faq"
-BROAD_VERBS = (
-    "",
-    "use",
-    "check",
-    "fix",
-    "investigate",
-    "resolve",
-    "configure",
-    "monitor",
-    "view",
-    "get",
-    "run",
-    "work",
-)
+# A title that starts with one of these names one job, which its subsections may be the parts of.
+_TASKS = """
+install reinstall upgrade update deploy redeploy migrate move transfer replace restore recover rebuild resize rotate
+create set make build provision prepare remove delete decommission rename convert enable disable start stop restart
+"""
+TASKS = frozenset(_TASKS.split())
+BUILDS = ("create", "install", "set", "prepare", "build", "generate", "download", "provision", "launch", "clone")
+TEARS_DOWN = r"^(?:remov|delet|destroy|uninstall|tear)|\bclean ?up$"
+TITLE_VERBS = VERBS | TASKS | {"shutdown", "expose", "authenticate", "register", "access", "acquire", "explore", "end"}
+TITLE_START = r"\W*(?:(?:quick ?start|tutorial|guide|runbook|how[ -]to|how do i)\W+)*([a-z]+)"
 COUNTING = r"[a-z]|one|two|three|four|five|last|end|middle|later|main"
 DIAGNOSIS = r"diagnos|checks|triage|verif"
 OFFERS_WAYS = (
@@ -251,9 +255,38 @@ def _objects(titles: list[str], verb: str) -> dict[frozenset[str], int]:
     return found
 
 
+def restates(sentence: str, title: str) -> bool:
+    """Whether the condition that opens the sentence says no more than the title."""
+    ours, theirs = _stems(re.split(r"[,:]| then ", sentence)[0]), _stems(title)
+    return ours <= theirs and (not ours or ("not" in ours) == ("not" in theirs))
+
+
+def _stems(text: str) -> set[str]:
+    text = re.sub(r"n['’]t\b|\bno\b", " not", text.lower()).replace("roll back", "rollback")
+    return {re.sub(r"(?:ing|ed|es|e|s)$", "", word) for word in re.findall(r"\w+", text) if word not in SAYS_NOTHING}
+
+
 def verb(title: str) -> str:
     """The order with which a title starts, if it does."""
     return next((word for word in re.findall(r"[a-z]+", title.lower())[:1] if word in VERBS), "")
+
+
+def action(title: str) -> str:
+    """The verb with which a title starts, in any form: "create" for "Creating a pool" and "How to create one"."""
+    word = found[1] if (found := re.match(TITLE_START, title)) else ""
+    forms = (word, word[:-3], f"{word[:-3]}e", word[:-4]) if word.endswith("ing") else (word,)
+    return next((form for form in forms if form in TITLE_VERBS), "")
+
+
+def task(title: str) -> str:
+    """The verb of a title that names one job, and not a field of work."""
+    return found if (found := action(title)) in TASKS else ""
+
+
+def is_same_task(title: str, parent: str) -> bool:
+    """Whether a section's title is the one above it over again."""
+    ours, theirs = _stems(title), _stems(parent)
+    return ours == theirs or bool(task(title) and _stems(task(title)) <= theirs and len(ours & theirs) > 1)
 
 
 def ends_procedure(title: str) -> bool:

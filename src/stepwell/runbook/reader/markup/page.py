@@ -80,9 +80,10 @@ class Page:
             passage.text = ""
             if lines:
                 rows = "\n".join(row for line, row in left if lines[0] <= line <= lines[-1])
-                passage.text = f"*From the page, and not from this run:*\n\n{commonmark.fenced(rows, 'text')}"
                 # Output follows the block's steps. Comments may be warnings, so they come first.
                 are_comments = all(row.lstrip()[:1] in "#" or row.lstrip().startswith("-- ") for _, row in left)
+                label = "Comments in the page's code" if are_comments else "Sample output from the page"
+                passage.text = f"*{label}:*\n\n{commonmark.fenced(rows, 'text')}"
                 passage.line, passage.end_line = code.line if are_comments else lines[0], lines[-1]
 
     def claim_panel(self, panel: Panel) -> None:
