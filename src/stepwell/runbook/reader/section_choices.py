@@ -175,7 +175,7 @@ class Arranger:
             "share_variables": _share_variables(parts),
             "most_continue": continuing * 2 >= len(parts),
             "some_continue": continuing > 0,
-            "parts_of_task": bool(task) and all(actions) and actions.count(task) < 2,
+            "parts_of_task": bool(task) and all(actions) and actions.count(task) < max(2, len(parts) / 2),
             "builds_up": all(actions) and actions[0] in cues.BUILDS and len(set(actions)) > 1,
             "checked_in_turn": _checked_in_turn(actions),
             "all_orders": all(verbs),

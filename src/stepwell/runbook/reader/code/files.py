@@ -85,8 +85,8 @@ def judge(
     # That some file was created further up does not make a change to one its whole content.
     about = said if re.search(cues.CHANGES, said.lower()) else everything
     is_whole = read or kind == "script" or re.search(f"{cues.SAVES}|{cues.CREATES}|{cues.REPLACES}", about.lower())
-    is_whole = is_whole and not re.search(cues.CHANGES_FILE, said.lower())
-    is_part = bool(cues.IS_PART.weigh(lead=said.lower(), code=content, path=path, not_created=not is_whole))
+    is_fragment = not is_whole or bool(re.search(cues.CHANGES_FILE, said.lower()))
+    is_part = bool(cues.IS_PART.weigh(lead=said.lower(), code=content, path=path, not_created=is_fragment))
     is_structured = fence.language in cues.STRUCTURED or path.rpartition(".")[2] in cues.STRUCTURED
     at_the_end = re.search(cues.APPENDS, said.lower()) or (
         re.search(cues.ADDS, said.lower()) and not (is_structured or re.search(cues.WITHIN, said.lower()))

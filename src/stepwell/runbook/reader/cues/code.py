@@ -96,10 +96,11 @@ IS_CHANGE = Table(
 )
 APPENDS = r"\bappend\b|\b(?:at|to) the (?:end|bottom) of (?:the |your )?(?:file|`)(?![^.]*\b(?:section|block|list)\b)"
 WITHIN = r"\b(?:section|stanza|block|under|top of|beginning of|above|before|after|inside|replac\w+)\b"
-ELIDED = r"(?m)^\s*(?:#\s*)?(?:\.\.\.|…|\[\.\.\.\])\s*$"
+ELIDED = r"(?m)^\s*(?:#\s*)?(?:\.{3,}|…|\[\.\.\.\])\s*$"
 # A part of a file must not take the place of the whole.
 IS_PART = Table(
     Cue(3, "", ADDS, "lead"),
+    Cue(3, "", APPENDS, "lead"),
     Cue(3, "", ELIDED + r"|\A +\S", "code"),
     Cue(3, "", on="not_created"),
     Cue(3, "", r"\b(?:section|stanza|block|under|end of|existing|bottom of|top of)\b", "lead"),

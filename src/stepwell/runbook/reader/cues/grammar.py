@@ -16,7 +16,7 @@ unplug plug insert attach detach label tag mark rename extract unpack untar prov
 launch initiate finish complete continue proceed skip escalate request schedule cancel pause resume retry rerun rebuild
 recreate redeploy reinstall uninstall remember consider decide pick scroll expand tick accept amend annotate patch
 prune promote demote migrate back bump checkout fork share invite let correct repair recover disconnect unmount wipe
-drop
+drop shutdown
 """
 VERBS = frozenset(_VERBS.split())
 OPENING = r"(?:(?:then|next|now|first|second|finally|lastly|and|also|so|but|please|just|simply|note|step \d+)\b[,:]? )*"

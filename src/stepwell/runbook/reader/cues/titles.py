@@ -203,7 +203,7 @@ create set make build provision prepare remove delete decommission rename conver
 TASKS = frozenset(_TASKS.split())
 BUILDS = ("create", "install", "set", "prepare", "build", "generate", "download", "provision", "launch", "clone")
 TEARS_DOWN = r"^(?:remov|delet|destroy|uninstall|tear)|\bclean ?up$"
-TITLE_VERBS = VERBS | TASKS | {"shutdown", "expose", "authenticate", "register", "access", "acquire", "explore", "end"}
+TITLE_VERBS = VERBS | TASKS | {"expose", "authenticate", "register", "access", "acquire", "explore", "end"}
 TITLE_START = r"\W*(?:(?:quick ?start|tutorial|guide|runbook|how[ -]to|how do i)\W+)*([a-z]+)"
 COUNTING = r"[a-z]|one|two|three|four|five|last|end|middle|later|main"
 DIAGNOSIS = r"diagnos|checks|triage|verif"
