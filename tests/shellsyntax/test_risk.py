@@ -22,6 +22,12 @@ aws --region eu ec2 describe-instances
 systemctl status restart.service
 kill -0 1
 git branch
+kubectl -A get pods
+kubectl rook-ceph ceph status
+ovs-appctl -t /run/ovn/db.ctl cluster/status OVN_Southbound
+grpcurl -plaintext localhost:50051 list
+perf report --stdio
+cf org-users shop
 ip link show
 command -v rm
 echo rm -rf /
@@ -30,6 +36,11 @@ for f in *; do [ -f "$f" ] && wc -l "$f"; done
 CHANGE = r"""
 ceph health mute OSD_DOWN
 ethtool -r eth0
+kubectl rook-ceph ceph health mute OSD_DOWN
+ovs-appctl -t /run/ovn/db.ctl cluster/kick OVN_Southbound a1
+grpcurl -plaintext localhost:50051 shop.Orders/list
+perf report --objdump=./tool
+ansible-inventory --list --output hosts.json
 kubectx -
 gh pr merge status
 helm template chart --output-dir out

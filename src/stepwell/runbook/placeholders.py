@@ -36,13 +36,18 @@ TEMPLATES = (
     ("<%=", r"<%= *([\w.]{1,80}) *%>", "the site fills it in"),
     (
         "{",
-        r"(?<![$%@^{\\])\{(?!(?:end|print|next|exit|range|[a-z])\b)([A-Za-z][\w -]{0,80}\w)\}(?![}<>])",
+        r"(?<![$%@^{\\])\{(?!(?:end|print|next|exit|range|[a-z])\b)([A-Za-z](?:[\w -]|, ){0,80}\w)\}(?![}<>])",
         "it is in braces",
     ),
     (
         "[",
-        r"(?<![\[\\$])\[(?!(?i:options?|flags|args|\w-\w)\b|\w-\w)([A-Za-z][\w -]{0,80}\w)\](?![\]=+*{])",
+        r"(?<![\[\\$])\[(?!(?i:options?|flags|args|\w-\w)\b|\w-\w)([A-Za-z][\w |-]{0,80}\w|\w+:\w+@)\](?![\]=+*{])",
         "it is in square brackets",
+    ),
+    (
+        "|",
+        r"(?<=[\w-] )(?<! in )(?<!do )(?<!then )(?<!if )\(([\w-]+(?: ?\| ?[\w-]+)+)\)(?= |$)",
+        "it lists what may stand there",
     ),
 )
 
@@ -90,7 +95,9 @@ def _is_blank(bracket: str, name: str, before: str) -> bool:
         return True
     if re.search(r"\b(?:awk|jq|yq|sed|tr|e?grep|xargs|parallel)\b[^|]*$|--query|jsonpath|\$\{[^}]*$|\bf['\"]", before):
         return False
-    stands_alone = before[-1:] in (" ", "=") and bool(before.strip())
+    if bracket == "{" and name in ("owner", "repo", "branch") and "gh api" in before:  # gh fills these in
+        return False
+    stands_alone = before[-1:] in (" =/-" if bracket == "{" else " =") and bool(before.strip())
     is_index = bracket == "[" and (re.search(r"[\w\]]$", before) or not before.strip())
     return not is_index and (stands_alone or bool(re.search(NAMING, name)))
 

@@ -24,7 +24,7 @@ SU = """- -[flmpP] -[cgGsw]= --login --preserve-environment --fast --pty --comma
 # Those that may stand before a subcommand, or before the command that a wrapper runs. After any other, it is not sure
 # which word that is.
 KNOWN = {
-    "kubectl|virtctl|velero|flux": """-[nsvolcf]= --namespace= --context= --cluster= --kubeconfig= --user= --server=
+    "kubectl|virtctl|velero|flux": """-[nsvolcf]= -A --namespace= --context= --cluster= --kubeconfig= --user= --server=
         --v= --as= --as-group= --as-uid= --token= --request-timeout= --cache-dir= --certificate-authority= --username=
         --client-certificate= --client-key= --tls-server-name= --password= --insecure-skip-tls-verify --loglevel=
         --match-server-version --disable-compression --warnings-as-errors --output= --selector= --container=
@@ -83,12 +83,14 @@ KNOWN = {
     "nodetool": "-[hpu]= -pw= --host= --port=",
     "rabbitmqctl|rabbitmq-diagnostics": "-[np]= -[qs] --node= --vhost= --quiet --silent",
     "chronyc": "-[nNc46] -h=",
+    "ovs-appctl|ovn-appctl": "-[tT]= --target= --timeout=",
+    "grpcurl": "-plaintext -insecure -cacert= -cert= -key= -H=",
     "ovs-vsctl": "--columns= --format= --bare --no-heading",
     "nmcli": "-[tp] -[fg]= --terse --fields=",
     "nft": "-[anjsy] --handle --numeric --json",
     "apt|yum|dnf|zypper": "-[qy] --quiet --showduplicates --no-refresh --non-interactive",
     "amtool": "-o= --output= --alertmanager.url=",
-    "sat": "--loglevel= --username=",
+    "sat": "--loglevel= --username= --tenant-name=",
     "vault": "-field= -format= -mount= -address= -namespace= -version= -tls-skip-verify",
     "pg_restore": "-[dfFhIjLnNpPStTU]=",
     "xxd": "-[lscgo]= -[prbiu]",
@@ -250,6 +252,9 @@ HARMLESS = {
     "rubocop": "-[DES] -[fc]= --format= --config= --only= --except= --parallel --display-cop-names",
     "stackprof": "--text --files --method= --file= --limit= --sort-total --graphviz --d3-flamegraph --stackcollapse",
     "firewall-cmd": "--state --list-all --list-ports --list-services --get-zones --get-active-zones --zone=",
+    "grpcurl": "-plaintext -insecure -cacert= -cert= -key= -H=",
+    "perf": "-n -[is]= -g? --input= --sort= --stdio --header --no-children",
+    "ansible-inventory": "-i= -y --inventory= --list --graph --yaml --vars",
     "postqueue": "-p",
     "crm_mon": "-[1rfAn]",
     "pbsnodes": "-[aSjlv]",

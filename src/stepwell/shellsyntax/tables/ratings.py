@@ -24,7 +24,7 @@ ping|ping6|fping|traceroute|tracepath|mtr|dig|nslookup|host|whois|ss|netstat|pvs
 numfmt|yes|clear|envsubst|tput|dpkg-query|apt-cache|iptables-save|pg_isready|stern|kubetail|zipinfo|shellcheck|ipcs
 strings|iconv|xmllint|json_pp|uuidgen|pwgen|pbpaste|dshbak|pmap|pwdx|lslocks|numastat|getsebool|ntpstat|tcpdump|klist
 ssh-keyscan|showmount|nfsstat|xfs_info|pg_lsclusters|pg_controldata|mailq|systemd-cgls|systemd-cgtop|ibstat|crm_mon
-sinfo|squeue|sacct|qstat|stackprof|rubocop|firewall-cmd
+sinfo|squeue|sacct|qstat|condor_q|condor_status|condor_history|stackprof|rubocop|firewall-cmd
 hostname|mount|ifconfig|route|arp|history|alias|umask|ulimit|hostnamectl|timedatectl|kubectx|kubens|systemctl|tee $
 uniq|xxd|date|ethtool|efibootmgr|losetup|swapon|pbsnodes $
 uniq|xxd|ifconfig|ethtool * $
@@ -59,6 +59,12 @@ wicked ifstatus|show|show-config
 nmcli c|con|connection|d|dev|device|general show|status
 nmcli c|con|connection|d|dev|device|general $
 ovs-vsctl show|list-br|list-ports|list|get|find
+ovs-appctl|ovn-appctl cluster/status|status|version|list-commands|memory/show|coverage/show|bond/show $
+ovs-appctl|ovn-appctl cluster/status * $
+ovs-ofctl show|dump-flows|dump-ports
+pdnsutil show-zone|list-zone|list-all-zones|list-keys|list-tsig-keys|check-zone|check-all-zones
+grpcurl * list|describe
+perf report|list
 ovn-nbctl|ovn-sbctl show|list|find
 chronyc tracking|sources|sourcestats|activity
 ntpq -p
@@ -82,6 +88,9 @@ apt|yum|dnf|zypper|apk|brew|snap|pip|npm|gem list|search|show|info|outdated|free
 zypper lr|repos|se|pa|packages|locks|ll
 apt-mark showhold
 go version
+mi2 instance get|list
+mi2 instance backup|sql-backup|sql-restore list
+ansible-inventory --list|--graph
 rbenv|pyenv|asdf versions|version|current|which
 git status|log|show|diff|blame|grep|shortlog|describe|rev-parse|rev-list|ls-files|ls-tree|ls-remote|cat-file|fsck
 git count-objects|show-ref|for-each-ref|merge-base|version
@@ -101,6 +110,9 @@ kubectl adm top|node-logs
 kubectl adm release info
 kubectl adm policy who-can
 kubectl hns tree|describe
+kubectl rook-ceph health|mons $
+kubectl rook-ceph ceph status|health|df|versions $
+kubectl rook-ceph rook status|version
 kubectl create|apply --dry-run=client|--dry-run=server
 virtctl version|guestosinfo|fslist|userlist
 kubeadm version
@@ -136,6 +148,9 @@ ceph osd crush tree|dump|ls
 ceph osd crush rule|class ls|dump
 ceph orch|mgr|fs device|host|module|volume|upgrade ls|status
 ceph tell|daemon * status|version|mon_status|ops|dump_ops_in_flight|dump_historic_ops|dump_blocked_ops
+ceph fs subvolume|subvolumegroup ls|info|getpath
+ceph nfs cluster|export ls|info|get
+odf subvolume|cephfs-snap ls
 cephadm ls|logs|version
 rbd|rados ls|list|info|status|df|du|lspools|showmapped|children
 rbd snap|lock|trash|device ls|list
@@ -144,6 +159,7 @@ radosgw-admin user|bucket|sync|zone list|info|stats|status|get
 zpool|zfs list|status|get|iostat
 lfs df|check
 virsh list|dominfo|dumpxml|domstate|domstats|domblklist|domiflist|nodeinfo|capabilities|domcapabilities|version
+virsh pool-list|pool-info|vol-list|vol-info|net-list|net-info|net-dumpxml|snapshot-list|domifaddr
 terraform show|output|validate|version|graph
 terraform providers $
 terraform state|workspace list|show
@@ -162,7 +178,7 @@ gsutil acl|iam|lifecycle|versioning get
 bq ls|show|head
 aws * describe-*|list-*|ls|get-caller-identity|head-*|wait
 aws ec2|iam|ssm|secretsmanager|cloudwatch|logs|route53|cloudfront|lambda|dynamodb|ecr|ce|sqs|sns|acm get-*
-aws s3api get-bucket-*|get-object-acl|get-object-tagging|get-public-access-block
+aws s3api get-bucket-*|get-object-acl|get-object-lock-configuration|get-object-tagging|get-public-access-block
 aws logs tail|filter-log-events
 aws dynamodb query|scan
 aws configure list|get
@@ -196,7 +212,8 @@ nomad job|node|alloc|deployment|server status|inspect|history|logs|members
 eksctl|kops get|version
 cilium|calicoctl|minikube|kind|talosctl status|version|get
 linkerd check|version
-cf apps|app|logs|events|routes|services|spaces|orgs|stacks
+cf apps|app|logs|events|routes|services|spaces|orgs|stacks|org|space|org-users|space-users|service|service-key|env
+cf service-keys|marketplace|domains|buildpacks|network-policies|security-groups|security-group|tasks|quotas|version
 bosh vms|instances|deployments|tasks|releases|stemcells
 vagrant status|global-status
 rclone ls|lsd|lsl|lsf|size|about|listremotes
@@ -241,7 +258,8 @@ GROUPS = {
         bootscript dumpstate hosts configurations sources actions images operations snapshots loader state inventory
         redfishEndpoints ethernetInterfaces componentEndpoints serviceEndpoints discoveryStatus hardware hardwareByFRU
         groups members memberships partitions locks service ready values recipes jobs public-keys deleted
-        remote-build-nodes networks search transition cap uais subscriptions query history
+        remote-build-nodes networks search transition cap uais subscriptions query history subrole role
+        bmc bios cfg
     """),
 }
 

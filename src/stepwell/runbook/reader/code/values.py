@@ -7,16 +7,17 @@ from typing import Literal, NamedTuple
 from stepwell.runbook import placeholders
 from stepwell.runbook.analyser import Analysed, Finder, Spans
 from stepwell.runbook.program import Command, Slot
+from stepwell.runbook.reader.code.mentions import Mentions
 from stepwell.runbook.reader.cues import values as cues
-from stepwell.runbook.reader.cues.shapes import NAMED_BY_PROSE, NOUNS, SHAPES, SHOWN_ABOVE, Shape
-from stepwell.runbook.reader.cues.weighing import ENOUGH, Cue, compiled
+from stepwell.runbook.reader.cues.shapes import ANY_OPERAND, NAMED_BY_PROSE, NOUNS, SHAPES, SHOWN_ABOVE, Shape
+from stepwell.runbook.reader.cues.weighing import ENOUGH, Cue, Evidence, compiled
 from stepwell.runbook.reader.markup.blocks import NO_SETTINGS, Settings
 from stepwell.runbook.variables import input_key
 from stepwell.shellsyntax.words import BLANK
 
 WORD = r"(?<![\w./@-])[\w./@-]*\w"
 ASSIGNS = r"""(\w+)=('[^'\n]*'|"[^"$`\\\n]*"|[\w@%+=:,./-]*)(?=[ \t]|$)"""
-MAX_NAMED = 100  # words that the prose of one section names, which every command is searched for
+OPERAND = r"""(?<=[ =]["'])\w+(?: \w+){1,3}(?=["'])|(?<=[ ="'])(?<![=!]=)\w[\w.@:/-]*(?<![.:/-])(?=[\s"';)&]|$)"""
 
 
 class Hints(NamedTuple):
@@ -36,8 +37,10 @@ class ValueFinder:
             map(input_key, [*self._variables, *re.findall(r"[<{\[.*] ?(\w[\w -]{0,30}?) ?[>}\]*]", page)])
         )
         self._has_foo = bool(re.search(r"\b(?:foo|alice)\b", page))
-        self._to_replace: dict[str, str] = {}  # words, each with the code that the prose gives for it
-        self._called_examples: dict[str, None] = {}
+        self._mentions = Mentions(page)
+        self._functions = set(re.findall(r"\bdef (\w+)", page))
+        self._code_variables = set(re.findall(r"\b(\w+_id)(?: ?[=|]|, \w+ ?[=|]| in )", page) if "_id" in page else ())
+        self._filled: set[tuple[str, ...]] = set()  # the positions in which commands above have had a value
         self._in_output: set[str] = set()
         self._in_commands: set[str] = set()
         self._known: dict[str, Slot] = {}  # by their text
@@ -45,18 +48,10 @@ class ValueFinder:
         self._assigned: dict[str, str] = {}  # by variable, the first command to set it
 
     def enter_section(self) -> None:
-        self._to_replace.clear()
-        self._called_examples.clear()
+        self._mentions.enter_section()
 
     def hear(self, plain: str) -> None:
-        if re.search(r"(?i)replac|substitut|\bwhere\b", plain) and len(self._to_replace) < MAX_NAMED:
-            for names, substitute in (each for pattern in cues.REPLACE for each in compiled(pattern).findall(plain)):
-                words = [name.strip("`") for name in re.findall(cues.REPLACE_WORD, names)]
-                self._to_replace |= {word: substitute.strip("` ") for word in words if not re.search(r"[<$ ]", word)}
-        if "`" in plain and (start := re.search(cues.CALLS_IT_EXAMPLE, plain, re.IGNORECASE)):
-            named = re.findall(r"`([^`]+)`", plain[start.end() : start.end() + 200])[:3]
-            if len(self._called_examples) < MAX_NAMED:
-                self._called_examples |= dict.fromkeys(each for each in named if re.fullmatch(r"[\w/][\w./@:-]+", each))
+        self._mentions.hear(plain)
 
     def see_output(self, text: str) -> None:
         """What a command above has spelled out is no news in the output."""
@@ -68,7 +63,8 @@ class ValueFinder:
         def find(text: str) -> list[Slot]:
             slots = placeholders.bracketed(text)
             # "Replace `a` with `b`" may describe what the command does.
-            words = [word for word, new in self._to_replace.items() if word in text and not (new and new in text)]
+            named = self._mentions.to_replace
+            words = [word for word, new in named.items() if word in text and not (new and new in text)]
             for word in words if not re.match(r"(?:export|read|unset)(?: [\w-]+)+$", text) else ():
                 kind: Literal["placeholder", "example"] = "placeholder" if word.isupper() else "example"
                 found = _occurrences(word, placeholders.masked(text, slots))
@@ -87,6 +83,7 @@ class ValueFinder:
             command.text, _ordered([*command.slots, *(Slot("", *each) for each in analysed.comments)])
         )
         slots = self._examples(text, hints, analysed.quoted)
+        self._filled.update(_position(text, slot.start) for slot in (*command.slots, *slots))
         if "=" in text:
             slots = [self._once(slot, text) for slot in _with_assignments(text, slots, hints.settings)]
         for name in command.sets:
@@ -102,19 +99,20 @@ class ValueFinder:
         slots = [each for each in self.finder(hints.settings)(text) if placeholders.is_blank_in_text(text, each)]
         slots = _ordered([*slots, *self._examples(placeholders.masked(text, slots), hints, None)])
         for found in compiled(cues.LOOKUP).finditer(placeholders.masked(text, slots)) if is_code else ():
-            group = "text" if found["text"] else "number" if found["number"] else "key"
-            if BLANK not in found[group] and not _is_fixed(found[group], hints.settings):
+            group = found.lastgroup or 0
+            is_set = group == "unset" and found[group] in self._code_variables
+            if BLANK not in found[group] and not is_set and not _is_fixed(found[group], hints.settings):
                 slots.append(self._slot(text, *found.span(group), Shape(3, "it picks out one record", "", "")))
         return tuple(_ordered(slots))
 
     def _examples(self, text: str, hints: Hints, quoted: Spans | None) -> list[Slot]:
         """`quoted` is None for text that is not shell."""
         slots: list[Slot] = []
-        for shape, spans in self._candidates(text, hints):
-            found = []
+        for shape, spans in self._candidates(text, hints, quoted is not None):
+            found, taken = [], [(slot.start, slot.end) for slot in slots] if spans else []
             for start, end in spans:
                 word = text[start:end]
-                if BLANK in word or _is_fixed(word, hints.settings):
+                if BLANK in word or placeholders.covers(taken, start) or _is_fixed(word, hints.settings):
                     continue
                 if word in hints.settings.get("values", ()):
                     found.append(self._slot(text, start, end, Shape(3, "the author says so", "", "")))
@@ -123,49 +121,51 @@ class ValueFinder:
             slots = _apart(slots, found) if found else slots
         return slots
 
-    def _candidates(self, text: str, hints: Hints) -> Iterator[tuple[Shape, Iterable[tuple[int, int]]]]:
+    def _candidates(self, text: str, hints: Hints, is_shell: bool) -> Iterator[tuple[Shape, Spans]]:
         for word in hints.settings.get("values", ()):
             yield NAMED_BY_PROSE, _occurrences(word, text)
         for shape in SHAPES:
             if compiled(shape.gate).search(text):
                 yield shape, [found.span() for found in compiled(shape.pattern).finditer(text)]
-        for word in self._called_examples:
-            if word in text:
-                yield NAMED_BY_PROSE, _occurrences(word, text)
+        for word in self._mentions.examples_in(text):
+            yield NAMED_BY_PROSE, _occurrences(word, text, whole=word.isalpha())
         if self._in_output and "/" in text:
-            yield (
-                SHOWN_ABOVE,
-                [
-                    each.span()
-                    for each in re.finditer(WORD, text)
-                    if each[0].count("/") > 3 and each[0] in self._in_output
-                ],
-            )
+            paths = (each for each in re.finditer(WORD, text) if each[0].count("/") > 3)
+            yield SHOWN_ABOVE, [each.span() for each in paths if each[0] in self._in_output]
+        if is_shell or self._functions:
+            # Weighing every word would be slow, and none is an example without one of these.
+            is_open = hints.is_example or not is_shell
+            words = compiled(OPERAND).finditer(text)
+            seen = (each for each in words if is_open or each[0] in self._in_output or each[0] in self._known)
+            yield ANY_OPERAND, [each.span() for each in seen]
 
     def _weigh(self, shape: Shape, text: str, start: int, word: str, hints: Hints, quoted: Spans | None) -> str:
         before = re.split(r"(?<!\\)\n|[|;&]|\$\(", text[max(0, start - 200) : start])[-1].lstrip()
         is_quoted = quoted is None or placeholders.covers(quoted, start)
-        is_word = shape.is_word and word not in self._known
+        # A plain word, or a small number, may mean something else the next time.
+        is_known = word in self._known and not (shape is ANY_OPERAND and word.isalnum() and len(word) < 6)
+        is_any = shape is ANY_OPERAND
+        in_output = word in self._in_output and len(word) > 3 and (not shape.is_word or shape is SHOWN_ABOVE or is_any)
+        call = re.match(r"(\w+)\(.*['\"]$", before) if quoted is None else None
+        is_last = is_any and hints.is_example and len(text.rstrip(f"'\" \n{BLANK}")) == start + len(word)
         found = cues.EXAMPLE.find(
-            Cue(max(shape.weight, ENOUGH * (word in self._known)), shape.reason),
+            Cue(max(shape.weight, ENOUGH * is_known), shape.reason),
             before=before,
-            word=word if is_word else "",
-            word_before=before if is_word else "",
-            lower_before=before if is_word and word.islower() and shape.weight < 4 else "",
-            quoted_word=word if is_word and is_quoted else "",
-            quoted_lower=is_word
-            and is_quoted
-            and shape.weight < 4
-            and shape is not NAMED_BY_PROSE
-            and (quoted is None or word.islower()),
-            in_output=word in self._in_output and len(word) > 3 and (not shape.is_word or shape is SHOWN_ABOVE),
-            in_example=hints.is_example and not word.isdigit(),
-            told_to_replace=hints.told_to_replace,
+            any_word=word,
+            last_operand=before + word if is_last else "",
+            in_output=in_output,
+            in_example=hints.is_example and not (word.isdigit() and len(word) < 5) and not (is_any and in_output),
+            told_to_replace=hints.told_to_replace and not is_any,
+            filled_above=before.count(" ") > 1 and _position(text, start) in self._filled,
+            is_argument=bool(call and call[1] in self._functions),
+            is_spoken_of=word in self._mentions.numbered and 0 < shape.weight < ENOUGH and not hints.is_example,
+            is_round=word.isdecimal() and len(word) < 20 and _is_round(int(word)),
             page_has_foo=self._has_foo and word in ("bar", "bob"),
             is_variable=word in self._variables and word.isupper(),
             is_program=quoted is not None and not is_quoted and before in ("", "sudo ") and shape.noun != "path",
+            **(_as_word(shape, before, word, is_quoted, quoted is not None) if shape.is_word and not is_known else {}),
         )
-        return found.reason if found else ""
+        return (found.reason or shape.reason) if found else ""
 
     def _slot(self, text: str, start: int, end: int, shape: Shape) -> Slot:
         """Two texts never share a name, and so never a value."""
@@ -195,8 +195,37 @@ def _words(text: str) -> set[str]:
     return {*re.findall(WORD, text), *re.findall(r"(?<![\w.-])[\w.-]*\w", text)}
 
 
-def _occurrences(word: str, text: str) -> list[tuple[int, int]]:
-    return [found.span() for found in re.finditer(rf"(?<![\w$])(?<!\$\{{){re.escape(word)}(?![\w=])", text)]
+def _as_word(shape: Shape, before: str, word: str, is_quoted: bool, is_shell: bool) -> dict[str, Evidence]:
+    """The evidence on whether it is only a word that the program knows, or searches for."""
+    phrase, is_light = before + word, shape.weight < 4
+    is_guess = is_light and shape not in (NAMED_BY_PROSE, ANY_OPERAND)
+    return {
+        "word": word,
+        "phrase": phrase,
+        "word_before": "" if shape is ANY_OPERAND else before,
+        "operand_phrase": phrase if shape is ANY_OPERAND else "",
+        "capitals_phrase": phrase if word.isalpha() and word.isupper() else "",
+        "lower_before": before if is_light and not word.isupper() else "",
+        "quoted_word": word if is_quoted else "",
+        "quoted_lower": is_quoted and is_guess and not (is_shell and word.isupper()),
+    }
+
+
+def _position(text: str, start: int) -> tuple[str, ...]:
+    """The program and the two words before."""
+    return (*text[:80].split()[:1], *text[max(0, start - 80) : start].rstrip("'\"").split()[-2:])
+
+
+def _is_round(number: int) -> bool:
+    """In tens or in twos, as sizes and limits are."""
+    return number >= 10_000 and (number % 100 == 0 or number % 1024 in (0, 1023))
+
+
+def _occurrences(word: str, text: str, whole: bool = False) -> list[tuple[int, int]]:
+    """Unless `whole`, it may be a part of a hyphenated name."""
+    joined = "-" if whole else ""
+    pattern = rf"(?<![\w${joined}])(?<!\$\{{){re.escape(word)}(?![\w={joined}])"
+    return [found.span() for found in re.finditer(pattern, text)]
 
 
 def _ordered(slots: Iterable[Slot]) -> list[Slot]:

@@ -7,11 +7,11 @@ NOUNS = (
     "|user|username|email|version|tag|number|port|namespace|pod|node|cluster|bucket|region|zone|project|branch|image"
     "|slug|date|string|value|uuid|pid|xname|nid|server|service|instance|device|interface|volume|database|env|environment"
 )
-BEGIN = r"(?<![\w$%@.-])(?<!\$\{)"
+BEGIN = r"(?<![\w$%.-])(?<!\W@)(?<!\$\{)"
 END = r"(?![\w=])"
 TAIL = r"[\w.-]*\w"
-RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"  # Kubernetes makes up names from these
-HEX = r"(?=[a-f\d]*\d[a-f])[a-f\d]"
+RANDOM = "[bcdfghjklmnpqrstvwxz0-9]"  # Kubernetes makes up names from these
+HEX = r"(?=[a-fA-F\d]*\d[a-fA-F])[a-fA-F\d]"
 
 
 class Shape(NamedTuple):
@@ -38,7 +38,12 @@ SHAPES = (
     # YOUR_NAME
     _stand_in("it says whose it is", "YOUR|[Yy]our", rf"{BEGIN}(?:(?:\w+_)?YOUR\w+|(?:\w+[-_])?[Yy]our{TAIL}){END}"),
     # /path/to/key
-    _stand_in("it stands for a path", "(?i)path.to", rf"(?i)(?<![\w$-])/?\w*path[/_-]to[/_-][\w./-]*\w{END}", "path"),
+    _stand_in(
+        "it stands for a path",
+        "(?i)path.?to",
+        rf"(?<![\w$-])/?\w*(?i:path)(?:(?i:[/_-]to[/_-])|To(?=[A-Z]))[\w./-]*\w{END}",
+        "path",
+    ),
     # x.x.x.x
     _stand_in("it stands for an address", r"(?i)x\.x|a\.b", r"(?i)\b(?:(?:(?:\d+|x+)\.){3}x+|a\.b\.c\.d)\b", "ip"),
     # x.y.z
@@ -60,14 +65,21 @@ SHAPES = (
     ),
     # KEY=...
     _stand_in("it is left out", r"=['\"]?\.\.\.", r"(?:(?<==)|(?<==[\"']))\.\.\.(?=[\"']|$)", "value"),
+    # /users/:id
+    _stand_in("it stands for a part of an address", "/:", r"(?<=\w/):[a-z_]{2,}(?=[/?\s\"']|$)"),
     # node-XX
-    Shape(4, "it is crossed out", "xx|XX|NNN", rf"{BEGIN}[\w.-]*?(?:xxx|XX|NNN)[\w.-]*(?<![.-])"),
+    Shape(
+        4,
+        "it is crossed out",
+        "xx|XX|NNN|yyy|zzz|-[XN]",
+        rf"{BEGIN}(?=\w)[\w.-]*?(?:xxx|XX|NNN|yyy|zzz|(?<=[_.-])xx\b|(?<=[a-z]-)[XN]\b)[\w.-]*(?<![.-])",
+    ),
     # web-7d9f8c6b54-x2k4q
     Shape(
         4,
         "it is a generated name",
         r"-\w{5}\b",
-        rf"{BEGIN}[a-z][\w-]*-(?:{RANDOM}|[013ae]){{8,10}}-{RANDOM}{{5}}{END}",
+        rf"{BEGIN}[a-z][\w-]*-(?:{RANDOM}|[ae]){{8,10}}-{RANDOM}{{5}}{END}",
         "pod",
     ),
     # a UUID
@@ -91,7 +103,7 @@ SHAPES = (
         "name",
     ),
     # 9da39f44
-    Shape(3, "it is a generated id", r"\d[a-f]", rf"{BEGIN}(?:[\w.-]*[._-])?{HEX}{{7,}}(?:[._-]{TAIL})?{END}", "id"),
+    Shape(3, "it is a generated id", r"\d[a-fA-F]", rf"{BEGIN}(?:[\w.-]*[._-])?{HEX}{{7,}}(?:[._-]{TAIL})?{END}", "id"),
     # x3000c0s1b0
     Shape(
         4,
@@ -129,12 +141,17 @@ SHAPES = (
         r"(?<![\w.])20[0-3]\d([-/])[01]\d\1[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?\b",
         "date",
     ),
+    # backup_20240313
+    Shape(3, "it is one moment", r"20\d{6}", rf"{BEGIN}[\w.-]*?(?<!\d)20[12]\d[01]\d[0-3]\d[\w.-]*(?<![.-])", "name"),
+    # osd.3
+    Shape(3, "it names one disk", r"osd[.-]\d", rf"{BEGIN}[a-z-]*osd[.-]\d+{END}", "osd"),
     # jo@example.com
     Shape(
         3,
         "it is one person's address",
         r"\w@\w",
-        rf"{BEGIN}(?!git@|root@|ubuntu@|core@)[a-z][\w.+-]*@(?:example|gmail|email|domain|company){TAIL}",
+        rf"{BEGIN}(?!git@|root@|ubuntu@|core@)[a-z][\w.+-]*@(?:example|gmail|email|domain|company){TAIL}"
+        rf"|{BEGIN}[a-z]+\.[a-z]+@(?![\w.-]*gserviceaccount)[a-z][\w-]*\.{TAIL}",
         "email",
     ),
     # a long run of letters and digits
@@ -145,13 +162,23 @@ SHAPES = (
         r"(?<=[=:\"'])(?=[\w+]*\d)(?=[\w+]*[A-Z][a-z]+[A-Z\d])[A-Za-z\d+]{30,}={0,2}(?![\w/.\\-])",
         "secret",
     ),
+    # "Describe the change"
+    Shape(
+        4,
+        "it describes a value",
+        r"[\"'][A-Za-z]+ ",
+        r"(?<=[ =\[,(][\"'])(?i:describe|insert|your|my|some|an? (?:short|brief)|(?:the )?(?:\w+ )?(?:name|id|reason|"
+        r"description|title|message)(?= (?:of|for|here|goes)\b)) [\w ,.-]{2,80}(?=[\"'])",
+        "text",
+        is_word=True,
+    ),
     # my-cluster
     _word(
         5,
         "it is a made-up name",
         "(?i)my|some",
         r"(?i:(?!mysql|my\.cnf|mypy|mydump|myload|myisam|mycli|myr|myt[ho]|myst|some(?:thing\s|times|how))"
-        rf"(?:my|some)[-_.]?[a-z]{TAIL})",
+        rf"(?:(?:my|some)[-_.]?|[a-z]+[-_](?:my|some)[-_])[a-z]{TAIL})",
     ),
     # shop.example.com
     _word(
@@ -167,27 +194,83 @@ SHAPES = (
         "(?i)foo|baz|bla|doe|alice|acme|dummy",
         rf"(?i:(?:[\w-]+[_-])?(?:foo(?:/?bar)?|baz|blah?|(?:j|john|jane)[._]?doe|alice|acme|dummy)(?:[._-]{TAIL}|\d)?)",
     ),
+    # abc123
+    _word(
+        4,
+        "it is a made-up name",
+        "(?i)abc|xyz|123",
+        rf"(?i:(?:\w[\w-]*[_-])?(?:(?:abc(?:d|def?g?)?|xyz)\d*|[a-z]*0?123(?:4(?:5\d*)?)?[a-z]*)(?:[._-]{TAIL})?)",
+    ),
+    # new-hostname, test-app
+    _word(
+        3,
+        "it is a made-up name",
+        "(?i)new|old|other|sample|test|demo|fake|target|desired",
+        rf"(?i:(?:new|old|(?:an)?other|sample|test|demo|fake|target|desired)(?:[_-](?:[a-z]+[_-])?)?(?:{NOUNS}|app|org|team)"
+        rf"(?<!new-project)(?<!new-app)(?:\.{TAIL})?)(?![-/]\w)",
+    ),
+    # certificate.crt
+    _word(
+        3,
+        "it describes a value",
+        r"(?i)(?:file|name|cate|key)\.",
+        r"(?i:file(?:name)?\d?|certificate|private_?key)\.[a-z]{2,4}",
+    ),
     # bar
     _word(2, "it is a made-up name", "bar|bob|test", r"(?:bar|bob|test[-_]?(?:user|\d+))"),
-    # name-of-task
-    _word(3, "it describes a value", "[-_]of[-_]", r"[a-z_]*(?:name|id|number|path|url|address|size)[-_]of[-_][\w-]+"),
+    # name-of-task, code-from-phone, addressOfSwitch
+    _word(
+        3,
+        "it describes a value",
+        "[-_](?:of|you|from|or)[-_]|the[-_]|Of[A-Z]",
+        r"(?!(?:out|end)-of)(?:(?:[^\W_]+[-_]){1,4}(?:of|you)[-_]|the[-_]|[a-z]+Of(?=[A-Z])"
+        rf"|\w*(?i:{NOUNS}|code)[-_](?:from|or)[-_]|\w+_or_(?=[A-Z])){TAIL}",
+    ),
     # NODE_ID
     _word(
         3,
         "it is in capitals, and names a value",
         "[A-Z]{2}",
-        rf"(?:[A-Z][A-Z\d]*[_-](?:[a-z]{{2,3}}_)?)*(?:{NOUNS.upper()})\d?(?:-[A-Z]+)?(?![:-]\S)",
+        rf"(?:[A-Z][A-Z\d]*[_-](?:[a-z]{{2,3}}_)?)*(?:[A-Z]*(?=NAME))?(?:{NOUNS.upper()})\d?(?:-[A-Z]+)?(?![:-]\S)",
     ),
     # STORAGE_CLASS
     _word(3, "it is in capitals, like a stand-in", "[A-Z]_[A-Z]", r"[A-Z][A-Z\d]*(?:_(?:[a-z]{2,3}_)?[A-Z\d]+)+"),
+    # SPACE, RACK-NUMBER
+    Shape(
+        3,
+        "it is in capitals, like a stand-in",
+        "[A-Z]{3}",
+        r"(?:(?<=[ @])|(?<=[a-z]=)|(?<=\w/))(?:[A-Z]{4,}|APP|ORG|[A-Z]{2,}(?:-[A-Z]+)+)(?=[\s/]|$)",
+        is_word=True,
+    ),
     # pod_name
     _word(3, "it describes a value", "name|id|address", r"(?:[a-z]+[_-]){1,3}(?:name|id|address)(?![./:-]\w)"),
-    # username
+    # proxy:port
+    _word(3, "it describes a value", ":port", r"[a-z]+:port"),
+    # username, root_password, podName
     _word(
         2,
         "it describes a value",
-        "name|password|user",
-        r"(?:(?:user|host|file|pod|node|db)name|password|user(?=@))(?![./-]\w)",
+        "name|pass|user|Name|I[dD]|[_-](?:slug|token|ip|url|path|number)|server|host",
+        r"(?:[a-z]*name|(?:[a-z]+[_-]?)?passw(?:or)?d|[A-Za-z]+_(?:user|pass)|user(?=[@:])|(?<=user:)pass|[a-z]+(?:Name|Id|ID)"
+        r"|(?:[a-z]+[_-]){1,3}(?:slug|token|ip|url|path|number)|(?<=//)(?!local|api)[a-z]*(?:server|host))"
+        r"(?<!rename)(?<!\buname)(?<!dirname)(?<!basename)(?<!\bname)(?![.-]\w)(?!(?<!server)(?<!host)/\w)",
+    ),
+    # rake 'users:drop[jo,eu]'
+    Shape(
+        3,
+        "it is what a task is applied to",
+        r"\b(?:rake|rails) .*\w\[|^\w+:[\w:]+\\?\[",
+        r"(?:(?<=\w\[)|(?<=,)|(?<=, )|(?<=[\[,][\"']))(?!true|false)[\w/][\w ./:@-]{0,200}"
+        r"(?=[\"']?(?:,[^\[\]\n]{0,400})?\\?\])",
+    ),
+    # git switch -c fix-typo
+    Shape(
+        3,
+        "it is the reader's own to name",
+        r"git (?:checkout -b|switch -c|config .*user\.)",
+        r"(?:(?<=checkout -b )|(?<=switch -c )|(?<=user\.email )|(?<=user\.name ))[\w./@-]+(?=\s|$)"
+        r"|(?:(?<=user\.email [\"'])|(?<=user\.name [\"']))[\w .@-]+(?=[\"'])",
     ),
     # api.shop.com
     Shape(
@@ -199,9 +282,32 @@ SHAPES = (
     ),
     # 1.2.3
     Shape(1, "it is one version", r"\d\.\d+\.\d", r"(?<![\w.])v?\d+\.\d+\.\d+(?![\w.]*\d)", "version"),
+    # 4821377
+    Shape(3, "it is one record's number", r"\d{6}", r"(?<![\w$.:%+-])[1-9]\d{5,9}(?![\w.:%-])", "id"),
     # 48213
     Shape(1, "it is one number", r"\d\d", r"(?<![\w$./:%+-])\d{2,}(?![\w.:/%-])", "id"),
     # web-01
+    Shape(
+        2,
+        "it names one of several",
+        r"[a-z]0\d|-\d\d",
+        rf"{BEGIN}[a-z][a-z.-]*(?:0\d{{1,3}}|(?<=-)\d\d)(?:[.-][a-z][\w.-]*\w)?{END}(?![.-]\d)",
+    ),
+    # cluster1-db-0
+    Shape(
+        2,
+        "it names one of several",
+        r"[a-z]-?\d",
+        rf"{BEGIN}(?:[a-z]+-)*(?:{NOUNS}|worker|master|app|tenant|pool|disk|table)-?\d{{1,2}}(?:[.-]{TAIL})?{END}",
+    ),
+    # mon-b, web-qzxv4
+    Shape(
+        2,
+        "it names one of several",
+        r"-(?:[a-e]|\w{5})\b",
+        rf"{BEGIN}[a-z][\w-]*-(?:[a-e]|(?!http){RANDOM}{{5}})(?![\w=.-])",
+    ),
+    # web-1
     Shape(
         1,
         "it names one of several",
@@ -218,4 +324,5 @@ SHAPES = (
     ),
 )
 NAMED_BY_PROSE = Shape(3, "the text gives it as an example", "", "", is_word=True)
+ANY_OPERAND = Shape(0, "it is an example further up", "", "", is_word=True)
 SHOWN_ABOVE = Shape(1, "the page's sample output shows it", "", "", is_word=True)
