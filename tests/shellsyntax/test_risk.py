@@ -36,7 +36,7 @@ for f in *; do [ -f "$f" ] && wc -l "$f"; done
 CHANGE = r"""
 ceph health mute OSD_DOWN
 ethtool -r eth0
-kubectl rook-ceph ceph health mute OSD_DOWN
+kubectl rook-ceph ceph health mute MON_CLOCK_SKEW
 ovs-appctl -t /run/ovn/db.ctl cluster/kick OVN_Southbound a1
 grpcurl -plaintext localhost:50051 shop.Orders/list
 perf report --objdump=./tool
