@@ -18,6 +18,7 @@ from stepwell.shellsyntax.words import BLANK
 WORD = r"(?<![\w./@-])[\w./@-]*\w"
 ASSIGNS = r"""(\w+)=('[^'\n]*'|"[^"$`\\\n]*"|[\w@%+=:,./-]*)(?=[ \t]|$)"""
 OPERAND = r"""(?<=[ =]["'])\w+(?: \w+){1,3}(?=["'])|(?<=[ ="'])(?<![=!]=)\w[\w.@:/-]*(?<![.:/-])(?=[\s"';)&]|$)"""
+Candidates = tuple[Shape, list[tuple[int, int]]]
 
 
 class Hints(NamedTuple):
@@ -121,7 +122,7 @@ class ValueFinder:
             slots = _apart(slots, found) if found else slots
         return slots
 
-    def _candidates(self, text: str, hints: Hints, is_shell: bool) -> Iterator[tuple[Shape, Spans]]:
+    def _candidates(self, text: str, hints: Hints, is_shell: bool) -> Iterator[Candidates]:
         for word in hints.settings.get("values", ()):
             yield NAMED_BY_PROSE, _occurrences(word, text)
         for shape in SHAPES:
