@@ -18,7 +18,10 @@ CANDIDATE = (
 LITERAL = frozenset({"none", "nil", "null", "unknown", "pending", "invalid", "unset", "defunct", "br", "hr", "p", "li"})
 
 
-NAMING = r"(?i:name|id\b|\bip\b|host|path|url|key|token|user|number|version|slug|date|port|your|env\b)|^[A-Z]+_[A-Z_]+$"
+NAMING = (
+    r"(?i:name|id\b|\bip\b|host|path|url|key|token|user|number|version|slug|date|port|your|env(?:ironment)?\b)"
+    r"|^[A-Z]+_[A-Z_]+$"
+)
 # By the bracket that starts it: a pattern for the whole, with the name inside, and the reason.
 TEMPLATES = (
     (

@@ -34,6 +34,8 @@ def values(text):
         ("kubectl logs till-{suffix}", ["{suffix}"]),
         ("kubectl logs -n shop till-qzxvb", ["till-qzxvb"]),
         ("kubectl drain --timeout=1m rack-w004", ["rack-w004"]),
+        ("shopctl lock _clerk_ now", ["_clerk_"]),
+        ("shopctl use shop-[environment]", ["[environment]"]),
         ("ssh root@my-till", ["my-till"]),
         ("git clone https://github.com/YOUR_ACCOUNT/shop", ["YOUR_ACCOUNT"]),
     ],

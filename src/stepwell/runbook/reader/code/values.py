@@ -159,7 +159,9 @@ class ValueFinder:
             told_to_replace=hints.told_to_replace and not is_any,
             filled_above=before.count(" ") > 1 and _position(text, start) in self._filled,
             is_argument=bool(call and call[1] in self._functions),
-            is_spoken_of=word in self._mentions.numbered and 0 < shape.weight < ENOUGH and not hints.is_example,
+            is_spoken_of=word in self._mentions.numbered
+            and 0 < shape.weight < ENOUGH
+            and not (hints.is_example or in_output),
             is_round=word.isdecimal() and len(word) < 20 and _is_round(int(word)),
             page_has_foo=self._has_foo and word in ("bar", "bob"),
             is_variable=word in self._variables and word.isupper(),

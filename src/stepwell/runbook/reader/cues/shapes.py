@@ -65,6 +65,8 @@ SHAPES = (
     ),
     # KEY=...
     _stand_in("it is left out", r"=['\"]?\.\.\.", r"(?:(?<==)|(?<==[\"']))\.\.\.(?=[\"']|$)", "value"),
+    # _username_, which was meant to be in italics
+    _stand_in("it is set off as a stand-in", r" _[a-z]", r"(?<= )_[a-z]+(?:[_-][a-z]+)*_(?=\s|$)"),
     # /users/:id
     _stand_in("it stands for a part of an address", "/:", r"(?<=\w/):[a-z_]{2,}(?=[/?\s\"']|$)"),
     # node-XX
