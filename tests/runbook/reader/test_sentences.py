@@ -246,7 +246,7 @@ def test_a_loop_that_the_language_lacks_is_a_question():
 )
 def test_a_guard_that_is_nearly_understood_is_a_question_that_no_flag_answers(sentence):
     _, guard = steps(f"{KNOWN}1. {sentence}")
-    assert (guard.TYPE, [doubt.kind for doubt in guard.doubts]) == ("manual", ["condition"])
+    assert (guard.TYPE, [doubt.kind for doubt in guard.doubts]) == ("manual", ["guard"])
 
 
 @pytest.mark.parametrize(("opener", "machine"), [("`shh db1`", "shh db1"), ("ssh db1", "ssh db1")])

@@ -16,6 +16,7 @@ Risk = Literal["read", "change", "destroy"]
 DoubtKind = Literal[
     "doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "here", "repair",
     "console",  # the person types it into a console, and no flag but --answer says that they did
+    "guard",  # a sentence that is nearly a check; going on past it needs a yes, and a no fails the step
     "assigned",  # the page assigns a second, different value to a variable that the person gave
     "changed",  # why consent is asked again; alone, it needs no more consent than the step's risk does
 ]  # fmt: skip

@@ -249,7 +249,7 @@ class Builder:
         if (not (rest or clauses) or self.forms.governs(whole)) and (problem := self.forms.near_miss(whole)):
             self.problems.append(problem)
             if self.forms.is_broken_guard(whole):
-                doubt = Doubt("condition", f"Line {whole.line} may be a check that stepwell could not read. Go on?")
+                doubt = Doubt("guard", f"Line {whole.line} may be a check that stepwell could not read. Go on?")
                 self.steps.append(model.ManualStep(**logic.position(whole), doubts=(doubt,)))
                 return
         if not rest:

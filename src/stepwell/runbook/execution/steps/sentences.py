@@ -18,6 +18,12 @@ from stepwell.runbook.execution.values import inputs, variables
 
 
 class ManualEntry(StepEntry[program.ManualStep]):
+    def permission(self, services: Services) -> Work[None]:
+        if all(doubt.kind != "guard" for doubt in self.step.doubts):
+            yield from super().permission(services)
+        elif not agreed((yield from Consent(self.place, doubts=self.step.doubts))):
+            raise Failure("this check could not be read, and was not confirmed")
+
     def doubts(self) -> tuple[Doubt, ...]:
         return (Doubt("manual", "This step is yours to do."),)
 

@@ -15,6 +15,7 @@ FAULTY = {
     r"for ?each \*\*": "For each **dir** in `lines(dirs)`:",
 }
 NEAR = {
+    r"(?:expects|asserts?) (?:that )?<code\d+>$": "Expect `used < 95`.",
     r"for (?:each|every|all) \S+ (?:in|of) <code\d+>:|for (?:every |all )?\*\*": "For each **dir** in `lines(dirs)`:",
     r".*\b(?:save|store)\b.{0,20} (?:as|in|into|to) \*\*[^*]+\*\*:?$": "... and save as **used**.",
     r"wait until <code\d+> (?:succe|works|passes)": "Wait until `command` succeeds, every 2 seconds, for at most 60s.",
@@ -37,7 +38,6 @@ NEAR_AMONG_FORMS = {
     r"always$|finally:$": "Always:",
     r"(?:say|ask):? (?:<quote|<code|['‘])": 'Say "text". Ask "question" and save as **name**.',
     r"fail(?:$|:? (?:<quote|<code|['‘])| (?:because|since|with|as|here)\b)": 'Fail "why".',
-    r"expects <code\d+>$": "Expect `used < 95`.",
     r"return (?:\*\*\w+\*\*|\w+)$": "Return `value`.",
     r"extract \*\*": "Extract **name** and **state** from **listing**.",
     r"(?:wait for|stop) \*\*\w+\*\*": "Start `command` in the background as **name**, before this.",
