@@ -237,3 +237,24 @@ def test_output_that_arithmetic_would_run_is_a_question(run, folder, use):
     (folder / "count").write_text("a[$(touch made)]")
     done = run(f'```bash\nx=$(cat count)\n[ -n "${{x}}" ] && echo read\n{use}\n```\n')
     assert (done.returncode, done.lines, (folder / "made").exists()) == (3, ["read"], False)
+
+
+@pytest.mark.parametrize(
+    ("command", "own", "given"),
+    [
+        ('ZONE="live"; echo $ZONE', "live", "test"),
+        ("ZONE=live printenv ZONE", "live", "test"),
+        ("export ZONE=$(echo live)\necho $ZONE", "live", "test"),
+        ('a=li\nZONE="${a}ve"\necho $ZONE', "live", "test"),
+        ("ZONE=${ZONE:-live}-1\necho $ZONE", "live-1", "test-1"),
+    ],
+)
+def test_a_given_value_beats_the_pages_assignment_however_that_is_written(run, command, own, given):
+    book = f"```bash\n{command}\n```\n"
+    assert (run(book).lines, run(book, "--var", "ZONE=test").lines) == ([own], [given])
+
+
+@pytest.mark.parametrize(("flags", "status"), [((), 3), (("--assume", "no"), 1), (("--answer", "2=yes"), 0)])
+def test_a_run_goes_past_a_check_that_it_could_not_read_only_on_a_yes(run, folder, flags, status):
+    done = run("1. Set **used** to `99`.\n2. Assert `used < 90`.\n3. Run `touch made`.\n", *flags, consent=["--yes"])
+    assert (done.returncode, (folder / "made").exists()) == (status, status == 0)

@@ -93,6 +93,7 @@ def test_the_author_overrules():
         '  <TabItem value="B">\n\n    ```sh\n    b\n    ```\n\n  </TabItem>\n</Tabs>',
         '{{< tabs >}}\n{{% tab name="A" %}}\n```sh\na\n```\n{{% /tab %}}\n'
         '{{< tab name="B" codelang="sh" >}}\nb\n{{< /tab >}}\n{{< /tabs >}}',
+        "::Tabs\n\n:::TabTitle A\n\n```sh\na\n```\n\n:::TabTitle B\n```sh\nb\n```\n::EndTabs",
         "::: code-group\n```sh [A]\na\n```\n```sh [B]\nb\n```\n:::",
     ],
 )

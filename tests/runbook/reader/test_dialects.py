@@ -83,7 +83,9 @@ def test_a_status_that_is_read_next_is_no_failure(text, expected):
 
 
 def test_a_runme_id_is_not_the_authors_say_so():
-    assert commands(block('sh {"id": "01HF7"}', "rm -rf x", "Do not run this:"))[0].decision == "ask"
+    assert (
+        commands(block('sh {"id": "01HF7", "terminalRows": "3"}', "rm -rf x", "Do not run this:"))[0].decision == "ask"
+    )
     assert commands(block('py {"id": "01HF7"}', "print(1)"))[0].decision == "ask"
     assert commands(block('sh {"id": "01HF7", "transform": "false"}', "ls")) == []
 

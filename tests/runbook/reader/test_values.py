@@ -72,9 +72,11 @@ def test_different_texts_never_share_a_name():
     assert [slot.name for slot in slots(text)] == ["pod_2", "pod", "pod_3", "pod_2", "NODE", "NODE_2"]
 
 
-def test_a_literal_assignment_can_be_given_but_is_not_asked():
-    text = block("sh", "export REGION='eu' TRIES=3\nA=$HOME\nB=1 make")
-    assert [(slot.name, slot.kind) for slot in slots(text)] == [("REGION", "assignment"), ("TRIES", "assignment")]
+def test_an_assignment_can_be_given_but_is_not_asked():
+    text = block("sh", "export REGION='eu' TRIES=3\nA=$HOME\nB=1 make\nA=$A/x\nC=(1 2)")
+    assert [(slot.name, slot.kind) for slot in slots(text)] == [
+        (name, "assignment") for name in ("REGION", "TRIES", "A", "B")
+    ]
     assert (commands(text)[0].values, program(text).inputs) == ((), ())
 
 
@@ -103,3 +105,7 @@ def test_the_author_overrules():
 
 def test_an_example_that_fills_in_the_command_above_is_prose():
     assert len(commands(block("sh", "app drop <queue>") + block("sh", "app drop billing", "For example:"))) == 1
+
+
+def test_a_templates_blank_is_an_example():
+    assert [slot.kind for slot in slots(block("sh", "ping -c1 __HOSTNAME__"))] == ["example"]

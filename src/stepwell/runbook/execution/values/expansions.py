@@ -78,7 +78,7 @@ def substituted(text: ShellText, values: Mapping[str, str], marks: Mapping[str, 
 
 def _without_slots(command: Command) -> str:
     text = command.text
-    for slot in command.slots:
+    for slot in (each for each in command.slots if each.kind != "assignment"):  # that is the page's own shell text
         text = text[: slot.start] + BLANK * (slot.end - slot.start) + text[slot.end :]
     return text
 

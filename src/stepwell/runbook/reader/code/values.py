@@ -13,10 +13,12 @@ from stepwell.runbook.reader.cues.shapes import ANY_OPERAND, NAMED_BY_PROSE, NOU
 from stepwell.runbook.reader.cues.weighing import ENOUGH, Cue, Evidence, compiled
 from stepwell.runbook.reader.markup.blocks import NO_SETTINGS, Settings
 from stepwell.runbook.variables import input_key
-from stepwell.shellsyntax.words import BLANK
+from stepwell.shellsyntax.syntax import parse
+from stepwell.shellsyntax.words import BLANK, ShellError
 
 WORD = r"(?<![\w./@-])[\w./@-]*\w"
-ASSIGNS = r"""(\w+)=('[^'\n]*'|"[^"$`\\\n]*"|[\w@%+=:,./-]*)(?=[ \t]|$)"""
+LITERAL = r"""'[^'\n]*'|"[^"$`\\\n]*"|[\w@%+=:,./-]*"""
+ASSIGNS = rf"(\w+)=({LITERAL})(?=[ \t]|$)"
 OPERAND = r"""(?<=[ =]["'])\w+(?: \w+){1,3}(?=["'])|(?<=[ ="'])(?<![=!]=)\w[\w.@:/-]*(?<![.:/-])(?=[\s"';)&]|$)"""
 Candidates = tuple[Shape, list[tuple[int, int]]]
 
@@ -276,7 +278,7 @@ def _with_assignments(text: str, slots: list[Slot], settings: Settings) -> list[
     start = re.match(r"(?:(?:export|readonly|declare -x) +)?", text)
     assert start
     if not re.fullmatch(rf"(?:{ASSIGNS}[ \t]*)+", text[start.end() :].rstrip(f"{BLANK} ")):
-        return slots
+        return _apart(slots, _assigned_values(text))
     found = []
     for assignment in re.finditer(ASSIGNS, text):
         first, last = assignment.span(2)
@@ -292,6 +294,23 @@ def _with_assignments(text: str, slots: list[Slot], settings: Settings) -> list[
             slot = slot._replace(kind=inside[0].kind if is_whole else "example", reason=inside[0].reason)
         found.append(slot)
     return _apart(found, slots)
+
+
+def _assigned_values(text: str) -> Iterator[Slot]:
+    """As in `ENV=live deploy` or `ENV=$(cat f)`. A loop's or a function's are its own, and so is `n=$((n + 1))`."""
+    try:
+        lines = [line for line in parse(text) if not line.compound and not line.functions]
+    except ShellError:
+        return
+    for name, value in (each for line in lines for each in line.assignments):
+        if value is None or not text.endswith(f"{name}=", 0, value.start):
+            continue
+        source = text[value.start : value.end]
+        is_literal = re.fullmatch(LITERAL, source)
+        if is_literal or (source[0] != "(" and name not in re.findall(r"\w+", source)):
+            quotes = bool(is_literal) and source.startswith(("'", '"'))
+            if len(source) > 2 * quotes and BLANK not in source:
+                yield Slot(name, value.start + quotes, value.end - quotes, kind="assignment")
 
 
 def texts(commands: Iterable[Command]) -> tuple[str, ...]:

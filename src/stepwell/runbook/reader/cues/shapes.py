@@ -37,6 +37,8 @@ def _word(weight: int, reason: str, gate: str, pattern: str) -> Shape:
 SHAPES = (
     # YOUR_NAME
     _stand_in("it says whose it is", "YOUR|[Yy]our", rf"{BEGIN}(?:(?:\w+_)?YOUR\w+|(?:\w+[-_])?[Yy]our{TAIL}){END}"),
+    # __HOSTNAME__
+    _word(3, "it is marked like a template's blank", "__[A-Z]", r"__[A-Z][A-Z\d_]*[A-Z\d]__"),
     # /path/to/key
     _stand_in(
         "it stands for a path",

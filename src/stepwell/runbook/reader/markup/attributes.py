@@ -70,7 +70,7 @@ OF_SECTIONS = ("section", "subsections")
 SPELLINGS = {name.lower(): name for name in READERS}
 SAY_SO = frozenset(
     {"name", "cwd", "interpreter", "background", "interactive", "excludeFromRunAll", "on", "save", "retries", "risk"}
-    | {"timeout", "promptEnv", "run", "console", "terminalRows", "category", "tag", "closeTerminalOnSuccess"}
+    | {"timeout", "promptEnv", "run", "console", "category", "tag"}
 )
 
 

@@ -29,6 +29,7 @@ OPENING_TAG = re.compile(
     r"<(?P<html>[A-Z]\w*|details)(?P<a>(?:\s[^<>\n]*)?)(?<!/)>|\{\{[<%]\s*(?P<hugo>[\w-]+)(?P<b>[^\n]*?)(?<!/)[>%]\}\}"
     r"|\{%-?\s*(?P<liquid>\w+)(?P<c>[^\n]*?)-?%\}"
 )
+GITLAB_TAB_MARKS = ("::Tabs", ":::TabTitle", "::EndTabs")
 INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
@@ -44,6 +45,7 @@ def parser() -> MarkdownIt:
     markdown.use(admon_plugin).use(colon_fence_plugin)
     markdown.block.ruler.at("html_block", raw_html, {"alt": INTERRUPTS[:3]})
     markdown.block.ruler.before("table", "tab", _mkdocs_tab, {"alt": INTERRUPTS})
+    markdown.block.ruler.before("table", "gitlab_tab", _gitlab_tab, {"alt": INTERRUPTS})
     markdown.block.ruler.before("table", "tagged", _tagged, {"alt": INTERRUPTS})
     return markdown
 
@@ -77,6 +79,23 @@ def _mkdocs_tab(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         last += 1
     content = state.getLines(start + 1, last, state.sCount[start] + 4, True)
     return _push(state, Container("tab", found[1], content, 1), start, last)
+
+
+def _gitlab_tab(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Between `::Tabs` and `::EndTabs`, each `:::TabTitle` ends the tab before it."""
+    if not state.src.startswith(GITLAB_TAB_MARKS, state.bMarks[start] + state.tShift[start]):
+        return False
+    mark, _, title = _row(state, start).strip().partition(" ")
+    if silent:
+        return True
+    if mark != ":::TabTitle":
+        state.line = start + 1
+        return True
+    last = start + 1
+    while last < end and not _row(state, last).startswith(GITLAB_TAB_MARKS):
+        last += 1
+    content = state.getLines(start + 1, last, state.sCount[start], True)
+    return _push(state, Container("tab", title.strip(), content, 1), start, last)
 
 
 def _tagged(state: StateBlock, start: int, end: int, silent: bool) -> bool:
