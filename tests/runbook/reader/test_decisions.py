@@ -142,6 +142,7 @@ def test_the_sentence_before_a_block_counts(lead, code, decision):
         ("Example: `knife node delete -y web1`", "ask"),
         ("- `kubectl get pods -A`", "run"),
         ("| Restart | run `systemctl restart app` |", "ask"),
+        ("Run `ls \u2014all`.", "ask"),
         ("Use `kubectl exec` to enter the pod.", None),
         ("Do not run `rm -rf /var/lib/app`.", None),
         ("Never use `kubectl delete ns prod`.", None),

@@ -210,7 +210,7 @@ def _flaw(transcript: Transcript) -> str:
         return "it mixes commands with other text"
     if any(re.search(r"\\[ \t]+(?:#.*)?$", piece.text) for piece in pieces):
         return "a \\ is followed by a space, so it does not continue the line"
-    if _typographic(pieces):
+    if typographic(pieces):
         return TYPOGRAPHIC
     comments = [transcript.rows[row].lstrip("# \t") for row in transcript.comments]
     if len(pieces) > 1 and (
@@ -220,7 +220,7 @@ def _flaw(transcript: Transcript) -> str:
     return ""
 
 
-def _typographic(pieces: list[Piece]) -> Piece | None:
+def typographic(pieces: list[Piece]) -> Piece | None:
     marks = r"\s[\u2013\u2014][a-z-]|[\s=][\u201c\u201d\u2018]"
     return next(
         (each for each in pieces if not each.text.isascii() and re.search(marks, QUOTED.sub("", each.text))), None
@@ -277,7 +277,7 @@ def _may_be_output(last: Piece, first: Piece) -> bool:
 
 def _problem(transcript: Transcript, line: int) -> Problem | None:
     if not transcript.error:
-        piece = _typographic(transcript.pieces)
+        piece = typographic(transcript.pieces)
         return Problem(line + piece.row, TYPOGRAPHIC) if piece else None
     if isinstance(transcript.error, UnterminatedHeredoc):
         return Problem(line + transcript.error_row, str(transcript.error), "error")

@@ -68,6 +68,9 @@ class CodeSteps:
         )
 
     def inline(self, verdict: Verdict, sentence: Sentence, settings: Settings) -> list[CommandStep]:
+        if not verdict.problem and fences.typographic(list(verdict.pieces)):
+            problem = Problem(verdict.line, fences.TYPOGRAPHIC)
+            verdict = verdict._replace(decision="ask", reason=fences.TYPOGRAPHIC, problem=problem)
         if verdict.problem:
             self.problems.append(verdict.problem)
         if settings.get("run"):
