@@ -160,7 +160,11 @@ def test_json_is_all_that_a_real_run_prints(run):
 
 def test_costly_expressions_are_computed_off_the_loop_that_other_runs_share(write, monkeypatch):
     threads, evaluate = [], expressions.evaluate
-    monkeypatch.setattr(expressions, "evaluate", lambda *given: threads.append(current_thread()) or evaluate(*given))
+    monkeypatch.setattr(
+        expressions,
+        "evaluate",
+        lambda *given, **options: threads.append(current_thread()) or evaluate(*given, **options),
+    )
     book = "1. Set **a** to `1 + 1`.\n2. Set **b** to `range(50000)`.\n"
     book += '3. Expect `len(b)`.\n4. Expect `matches(a, "2")`.\n'
     assert follow(write(book)).status == 0

@@ -80,9 +80,10 @@ class _Dialogue:
                 return Reply("answer", self._form.values[fields[0].name])
 
     def typed(self) -> dict[str, str]:
-        """The form's values so far, but for secrets, which a default would show."""
+        """The form's values so far, but for secrets, which a default would show, and a "y" from habit."""
         secrets = {field.name for field in self._prompt.fields if field.secret}
-        return {name: value for name, value in self._form.values.items() if name not in secrets}
+        values = self._form.values.items()
+        return {name: value for name, value in values if name not in secrets and value.lower() not in HABITS}
 
     async def _consent(self, question: Consent) -> Reply:
         screen, prompt, form = self._screen, self._prompt, self._form
