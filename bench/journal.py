@@ -25,7 +25,7 @@ from stepwell.engine.places import Source
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
 from stepwell.runtime.recent import Recent
-from stepwell.runtime.run import Attendance
+from stepwell.runtime.run import Attendees
 from stepwell.store import Store
 
 SHORT, LONG = 100, 100_000  # steps
@@ -61,7 +61,7 @@ async def timed(home):
     """Processor seconds to take the run up in a debugger, to step back in it, and to look at it from outside."""
     with closing(Store(home)) as store:
         marks = [time.process_time()]
-        debugger = await Debugger.resume(store, store.find(), Attendance())
+        debugger = await Debugger.resume(store, store.find(), Attendees())
         marks.append(time.process_time())
         debugger.step_back()
         debugger.step_back()
@@ -118,7 +118,7 @@ def filled(home, runs):
         for number in range(2, runs + 1):
             copy = f"INSERT INTO runs SELECT ?, ?, {columns} FROM runs WHERE number = 1"
             database.execute(copy, (number, os.urandom(5).hex()))
-            copy = "INSERT INTO events SELECT ?, seq, at, actor, kind, body FROM events WHERE run = 1"
+            copy = "INSERT INTO events SELECT ?, seq, at, actor, notable, kind, body FROM events WHERE run = 1"
             database.execute(copy, (number,))
     return home
 

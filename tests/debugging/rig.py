@@ -7,7 +7,7 @@ import time
 from stepwell.debugger import Debugger
 from stepwell.engine.notices import Printed, Remarked
 from stepwell.runtime.launch import launching
-from stepwell.runtime.run import Attendance
+from stepwell.runtime.run import Attendees
 from stepwell.store import Store
 from stepwell.store.events import Wrote
 from stepwell.store.options import Options
@@ -31,12 +31,12 @@ class Session:
         path, part = write(self.folder / name, text), launching.Part(hosts=hosts)
         launch = launching.from_file(path, self.folder, part)._replace(variables=variables or {})
         options = Options(**{"confirm": "destroy"} | options)
-        self.debugger = self.call(Debugger.start, self.store, launch, options, Attendance(listener=self._hear))
+        self.debugger = self.call(Debugger.start, self.store, launch, options, Attendees(listener=self._hear))
         return self
 
     def resume(self):
         self.do("close")
-        self.debugger = self.call(Debugger.resume, self.store, self.store.find(), Attendance(listener=self._hear))
+        self.debugger = self.call(Debugger.resume, self.store, self.store.find(), Attendees(listener=self._hear))
         return self.at
 
     def call(self, function, *arguments, **keywords):

@@ -6,7 +6,7 @@ import pytest
 
 from stepwell.debugger.debugger import Debugger
 from stepwell.runtime.launch import launching
-from stepwell.runtime.run import Attendance
+from stepwell.runtime.run import Attendees
 from stepwell.store import Store
 from stepwell.store.options import Options
 from tests.moo.rig import define
@@ -59,7 +59,7 @@ def debug(tmp_path):
         async def main():
             (tmp_path / name).write_text(text)
             launch, store = launching.from_file(tmp_path / name, tmp_path), Store()
-            debugger = Debugger.start(store, launch, Options(confirm="never"), Attendance())
+            debugger = Debugger.start(store, launch, Options(confirm="never"), Attendees())
             try:
                 await session(debugger)
             finally:

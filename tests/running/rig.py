@@ -90,7 +90,7 @@ class Visitor:
 
     def attend(self, begin):
         async def execute():
-            self.run = await begin(runs.Attendance(self, None, self.records.append, "ada"))
+            self.run = await begin(runs.Attendees(self, None, self.records.append, "ada"))
             self.status = (await self.run.execute()).exit_status
 
         asyncio.run(execute())
@@ -127,17 +127,17 @@ class Visitor:
 
 
 def follow(file, *replies, part=runs.WHOLE, variables=None, **options):
-    async def begin(attendance):
+    async def begin(attendees):
         launch = runs.from_file(Path(file), None, part)._replace(variables=variables or {})
-        return runs.start(launch, runs.Options(**options), attendance)
+        return runs.start(launch, runs.Options(**options), attendees)
 
     return Visitor(replies).attend(begin)
 
 
 def resume(*replies, variables=None, reload=False):
-    async def begin(attendance):
+    async def begin(attendees):
         stored = runs.StoredRun(None)
-        return await stored.resume(stored.options, attendance, variables or {}, None, reload)
+        return await stored.resume(stored.options, attendees, variables or {}, None, reload)
 
     return Visitor(replies).attend(begin)
 

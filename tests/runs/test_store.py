@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from stepwell.runtime.launch import launching
-from stepwell.runtime.run import Attendance, Run
+from stepwell.runtime.run import Attendees, Run
 from stepwell.store import Store, StoreError, database, migrations
 from stepwell.store.options import Options
 from tests import support
@@ -36,7 +36,7 @@ def with_room(size, *arguments):
 def execute(name, meanwhile):
     async def main():
         with closing(Store()) as store:
-            run = Run.start(store, launching.from_file(Path(name)), Options(confirm="never"), Attendance())
+            run = Run.start(store, launching.from_file(Path(name)), Options(confirm="never"), Attendees())
             executing = asyncio.create_task(run.execute())
             while "held" not in log() and not executing.done():
                 await asyncio.sleep(0.01)

@@ -10,7 +10,7 @@ import pytest
 from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.notices import Request
 from stepwell.runtime.resume import resuming
-from stepwell.runtime.run import Attendance
+from stepwell.runtime.run import Attendees
 from stepwell.runtime.secrets.needs import SecretsNeeded
 from stepwell.store import Store
 from stepwell.store.events import Settled
@@ -81,7 +81,7 @@ def test_the_halt_names_only_those_that_are_needed():
         with closing(Store()) as store, pytest.raises(SecretsNeeded) as halt:
             info = store.find()
             launch, options = resuming.stored_launch(store, info), resuming.stored_options(store, info)
-            await resuming.resume(store, info, launch, options, Attendance())
+            await resuming.resume(store, info, launch, options, Attendees())
         return halt.value.names
 
     assert asyncio.run(names()) == ("token", "password")

@@ -22,7 +22,7 @@ from stepwell.runtime.driver import Halt
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.resume import resuming, steering
-from stepwell.runtime.run import Attendance, Run
+from stepwell.runtime.run import Attendees, Run
 from stepwell.store import RunInfo, Store
 from stepwell.store.events import Paused, Record
 from stepwell.store.options import Options
@@ -32,24 +32,24 @@ class Debugger(StoppedRun):
     """A run starts paused. Methods that let it go return at once; await `stopped` for where it gets to.
 
     `actor` is the name under which the journal records a request. Questions wait in `asking` for `answer`, and
-    `attendance.person` is asked only for the secrets of a run that is being taken up.
+    `attendees.person` is asked only for the secrets of a run that is being taken up.
     """
 
     sees_all = True
     fills_forms = False  # a front end that can show a form says so
 
-    def __init__(self, store: Store, attendance: Attendance) -> None:
+    def __init__(self, store: Store, attendees: Attendees) -> None:
         super().__init__()
         self.on_stop: list[Callable[[], None]] = []
         self._store = store
-        self._attendance = attendance._replace(person=self)
+        self._attendance = attendees._replace(person=self)
         self._questions = 0
         self._arrival: asyncio.Handle | None = None  # a stop that waits for its slice's notices to go out
         self._jump_ahead: tuple[str, str] | None = None  # a place, and who asked
 
     @classmethod
-    def start(cls, store: Store, launch: Launch, options: Options, attendance: Attendance) -> "Debugger":
-        debugger = cls(store, attendance)
+    def start(cls, store: Store, launch: Launch, options: Options, attendees: Attendees) -> "Debugger":
+        debugger = cls(store, attendees)
         debugger._adopt(Run.start(store, launch, options, debugger._attendance))
         return debugger
 
@@ -58,15 +58,15 @@ class Debugger(StoppedRun):
         cls,
         store: Store,
         info: RunInfo,
-        attendance: Attendance,
+        attendees: Attendees,
         variables: Mapping[str, Any] | None = None,
         options: Options | None = None,
     ) -> "Debugger":
         """Take up a stored run. Raises Halt if it needs secrets, and has nobody to ask for those that are not given."""
-        debugger = cls(store, attendance)
+        debugger = cls(store, attendees)
         launch = resuming.stored_launch(store, info)._replace(variables=variables or {})
         options = options or resuming.stored_options(store, info)._replace(on_error=None)
-        debugger._adopt(await resuming.resume(store, info, launch, options, attendance, successor=debugger))
+        debugger._adopt(await resuming.resume(store, info, launch, options, attendees, successor=debugger))
         main = debugger.task
         on_its_way = isinstance(main.inbox, Failure) or isinstance(main.stack.peek(), Recovery)
         if on_its_way or isinstance(main.waiting_for, Question):  # on to that question, running nothing
@@ -196,8 +196,8 @@ class Debugger(StoppedRun):
         finally:
             self._resetting = False
         launch = launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
-        attendance = self._attendance._replace(actor=actor or self._attendance.actor)
-        self._adopt(Run.start(self._store, launch, self._options, attendance))
+        attendees = self._attendance._replace(actor=actor or self._attendance.actor)
+        self._adopt(Run.start(self._store, launch, self._options, attendees))
         if reload is not False:
             self._place_breakpoints_again()
         elif reloading.outdated(launch):

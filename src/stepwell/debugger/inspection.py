@@ -15,7 +15,7 @@ from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.resume import resuming
 from stepwell.runtime.resume.rebuilding import rebuild
 from stepwell.runtime.resume.replay import SLICE
-from stepwell.runtime.run import INTERRUPTED, Attendance, Run
+from stepwell.runtime.run import INTERRUPTED, Attendees, Run
 from stepwell.store import RunInfo, Store
 from stepwell.store.events import Closed
 from stepwell.store.ownership import Ownership
@@ -25,7 +25,7 @@ class Inspection(Debugger):
     """It has a state view, breakpoints and a past. A reset makes it a debugger like any other."""
 
     def __init__(self, store: Store, info: RunInfo) -> None:
-        super().__init__(store, Attendance())
+        super().__init__(store, Attendees())
         self._launch = resuming.stored_launch(store, info)
         self._options = resuming.stored_options(store, info)._replace(on_error=None)
         self._inspected = self.run = self._blank(info)
@@ -61,7 +61,7 @@ class Inspection(Debugger):
             run.closed = run.closed or (closed.event if closed else gone)
 
     def _blank(self, info: RunInfo) -> Run:
-        return Run(self._store, info, Ownership(self._store.home), self._launch, self._options, Attendance())
+        return Run(self._store, info, Ownership(self._store.home), self._launch, self._options, Attendees())
 
     def _find_stop(self) -> None:
         """Where taking the run up would leave it: before its next step, or at its open question."""

@@ -15,7 +15,7 @@ from stepwell.store.events import Record, Settled
 
 FARTHEST_BEGINNING = 10_000  # steps back, from a step's end
 KINDS = (Aside, Edit, TaskBegan, Entered, StepBegan, StepEnded, TaskEnded, Settled)
-PAGE = 50  # rows
+PAGE = 8  # rows
 
 
 class View(NamedTuple):

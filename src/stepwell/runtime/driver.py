@@ -29,7 +29,7 @@ class Halt(Exception):
         self.status = status
 
 
-class Witness:
+class DriverListener:
     """Sees all that passes the door, in order. If it raises, the run stops before anything else is performed."""
 
     def heard(self, event: Input, at: float, actor: str) -> None:
@@ -58,7 +58,7 @@ class Witness:
 
 
 class Driver:
-    def __init__(self, machine: Machine, performer: Performer, witness: Witness) -> None:
+    def __init__(self, machine: Machine, performer: Performer, listener: DriverListener) -> None:
         self.machine = machine
         self.paused = False  # outcomes are still taken in, and asides still run
         self.watch: Watch | None = None  # when it says stop, the driver pauses
@@ -66,7 +66,7 @@ class Driver:
         self.give_way: Callable[[int], Awaitable[None]] = lambda slices: asyncio.sleep(0)
         self.releases_tasks = True  # off where no task has a shell, since it costs more than a short task does
         self._performer = performer
-        self._witness = witness
+        self._listener = listener
         self._stirred = asyncio.Event()
         self._instant: list[Request] = []
         self._jobs: dict[int, asyncio.Task[None]] = {}  # by request
@@ -101,7 +101,7 @@ class Driver:
     def submit(self, event: Input, actor: str = "") -> None:
         now = time.time()
         try:
-            self._witness.heard(event, now, actor)
+            self._listener.heard(event, now, actor)
             self.machine.feed(event, now)
             self._empty_outbox()
         except Exception as error:
@@ -163,9 +163,9 @@ class Driver:
         requests = []
         for item in items:
             if type(item) is Checkpoint:
-                self._witness.checkpointed(item)
+                self._listener.checkpointed(item)
                 continue
-            self._witness.told(item)
+            self._listener.told(item)
             if type(item) is Request:
                 requests.append(item)
             elif type(item) is Cancel and item.id in self._jobs:
@@ -173,7 +173,7 @@ class Driver:
             elif type(item) is TaskEnded and self.releases_tasks:
                 self._follow(item.task, self._performer.release(item.task))
         if any(request.effect.touches_world for request in requests):
-            self._witness.secure()
+            self._listener.secure()
         for request in requests:
             self.launch(request)
 
@@ -204,16 +204,16 @@ class Driver:
         if request.id not in self.machine.requests:
             return
         context = EffectContext(
-            request.task, partial(self._witness.wrote, request), partial(self._witness.started, request)
+            request.task, partial(self._listener.wrote, request), partial(self._listener.started, request)
         )
         try:
             if request.effect.touches_world:
-                self._witness.vet(request)
+                self._listener.vet(request)
             outcome = Outcome(request.id, await self._performer.perform(request.effect, context))
         except Failure as failure:
             outcome = Outcome(request.id, failure=failure)
         except Halt as halt:
-            self._witness.withheld(request)
+            self._listener.withheld(request)
             self.stop(halt, at_once=False)
             return
         if request.id in self.machine.requests:

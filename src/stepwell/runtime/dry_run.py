@@ -30,7 +30,7 @@ from stepwell.runtime.driver import Driver
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.questions.checking import checked, fields_of
 from stepwell.runtime.questions.prompt import Prompt
-from stepwell.runtime.run import Attendance, Run
+from stepwell.runtime.run import Attendees, Run
 from stepwell.runtime.secrets.replies import mask_reply
 from stepwell.store import Store, default_home
 from stepwell.store.options import Options
@@ -40,7 +40,7 @@ READS = (ReadEnvironment, LoadRunbook, Recall, Now, Compute)
 
 
 @contextmanager
-def dry_run(launch: Launch, options: Options, attendance: Attendance, show: Callable[[Prompt], None]) -> Iterator[Run]:
+def dry_run(launch: Launch, options: Options, attendees: Attendees, show: Callable[[Prompt], None]) -> Iterator[Run]:
     """Ready for `execute`. `show` gets each question that a person would have to answer. No run is stored."""
     if launch.program is None:
         raise BadInput("--dry-run is for runbooks", launch.source.file)
@@ -50,13 +50,13 @@ def dry_run(launch: Launch, options: Options, attendance: Attendance, show: Call
             with closing(Store(looking=True)) as real:
                 for name, value in real.recall(launch.path).items():
                     store.remember(launch.path, name, value)
-        run = Run.start(store, launch._replace(source=source), options, attendance._replace(person=None))
-        run.driver = Driver(run.machine, _Pretender(run, show), run.journal)
+        run = Run.start(store, launch._replace(source=source), options, attendees._replace(person=None))
+        run.driver = Driver(run.machine, _DryRunPerformer(run, show), run.journal)
         run.checks_inputs = False
         yield run
 
 
-class _Pretender(Performer):
+class _DryRunPerformer(Performer):
     def __init__(self, run: Run, show: Callable[[Prompt], None]) -> None:
         super().__init__(run.settings)
         self._run = run

@@ -7,11 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from stepwell.engine.checkpoints import Checkpoint
-from stepwell.engine.inputs import Input, Outcome
+from stepwell.engine.effects.people import Choose
+from stepwell.engine.inputs import Input, Outcome, Redirect
 from stepwell.engine.machine import Machine
-from stepwell.engine.notices import Cancel, Notice, Request, StepBegan
+from stepwell.engine.notices import Cancel, Notice, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.stored import Unstorable
-from stepwell.runtime.driver import Witness
+from stepwell.runtime.driver import DriverListener
 from stepwell.runtime.intent_marks import IntentMarks
 from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, codec
 from stepwell.store.checkpoints import Catalog, Encoder
@@ -19,6 +20,7 @@ from stepwell.store.events import Record, Running, Settled, Spilled, Withheld, W
 from stepwell.store.ownership import Ownership
 
 BATCH_SECONDS = 0.1  # the longest that an event waits for a command's intent to carry it to disk
+CHECKPOINT_EVENTS = 128  # between two that are stored, however quick the steps; a step back reads as many
 INLINE_OUTPUT = 32 * 2**10  # of one command, in the database; the rest goes to a file
 STORED_OUTPUT = 128 * 2**20
 KEPT_ENDING = 32 * 2**10  # of output beyond that
@@ -30,7 +32,14 @@ def is_instant(request: Request) -> bool:
     return request.effect.keeps_turn and not request.effect.touches_world
 
 
-class Journal(Witness):
+def _is_notable(event: Any) -> bool:
+    """Of the bulk, a question that leaves a part of the page out if it is declined, and anybody's answer."""
+    if type(event) is Request:
+        return type(event.effect) is Choose or bool(getattr(event.effect, "doubts", ()))
+    return bool(getattr(event.value, "by", "")) if type(event) is Settled else type(event) not in codec.BULK
+
+
+class Journal(DriverListener):
     def __init__(self, store: Store, info: RunInfo, ownership: Ownership, machine: Machine, catalog: Catalog) -> None:
         self.listeners: list[Listener] = []
         self.on_fault: Callable[[StoreError], None] = lambda error: None
@@ -45,6 +54,8 @@ class Journal(Witness):
         self._checkpoints: list[CheckpointRow] = []
         self._latest: tuple[int, Checkpoint] | None = None  # not yet encoded, with the seq that it follows
         self._following: list[Any] = []
+        self._results: dict[tuple[str, str, str], str] = {}  # of each of a runbook's steps, until it succeeds
+        self._encoded_at = self.seq
         self._encoder = Encoder(catalog)
         self._notices: list[Record] = []  # those since the last row, to be packed into one
         self._intents: list[tuple[int, Request]] = []  # with their seqs: not yet durable, and so not yet performed
@@ -60,10 +71,11 @@ class Journal(Witness):
             self._notices.append(record)
             if len(self._notices) == codec.PACK_SIZE:
                 self._pack()
-                self._encode_checkpoint()  # which bounds what a step back has to read
         else:
             self._pack()
-            self._rows.append((self._info.number, *record[:3], codec.kind_of(type(event)), codec.dump(event)))
+            self._rows.append(
+                (self._info.number, *record[:3], _is_notable(event), codec.kind_of(type(event)), codec.dump(event))
+            )
         if self._timer is None:
             self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._secure_batch)
         for listener in self.listeners:
@@ -76,6 +88,8 @@ class Journal(Witness):
         self._following.append(event)
 
     def heard(self, event: Input, at: float, actor: str) -> None:
+        if isinstance(event, Redirect):
+            self._results.clear()  # a reload gives the steps' ids to others
         if not isinstance(event, Outcome):
             self.record(event, actor, at)
             return
@@ -86,6 +100,8 @@ class Journal(Witness):
 
     def checkpointed(self, checkpoint: Checkpoint) -> None:
         self._latest = self.seq, checkpoint
+        if self.seq - self._encoded_at >= CHECKPOINT_EVENTS:
+            self._encode_checkpoint()
 
     def told(self, notice: Notice | Request | Cancel) -> None:
         if type(notice) is StepBegan:
@@ -153,13 +169,27 @@ class Journal(Witness):
     def _encode_checkpoint(self) -> None:
         if self._latest is not None:
             (seq, checkpoint), self._latest = self._latest, None
+            self._encoded_at = seq
             with suppress(Unstorable):  # a resume then replays from the one before
                 self._checkpoints.append((self._info.number, seq, *self._encoder.encode(checkpoint)))
 
     def _pack(self) -> None:
         if notices := self._notices:
-            self._rows.append((self._info.number, *notices[-1][:3], codec.PACK, codec.pack(notices)))
+            self._rows.append(
+                (self._info.number, *notices[-1][:3], self._has_news(notices), codec.PACK, codec.pack(notices))
+            )
             self._notices = []
+
+    def _has_news(self, notices: list[Record]) -> bool:
+        """Whether a task began or ended, or a step came to something new. A loop's later rounds seldom do."""
+        news = False
+        for *_, event in notices:
+            if type(event) is StepEnded and (place := event.place).step and not place.inner:
+                key = place.file, place.procedure, place.step
+                if self._results.get(key) not in ("success", event.result):
+                    self._results[key], news = event.result, True
+            news |= type(event) in (TaskBegan, TaskEnded)
+        return news
 
     def _secure_batch(self) -> None:
         try:

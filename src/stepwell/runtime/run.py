@@ -28,7 +28,7 @@ from stepwell.store.ownership import Ownership, account
 INTERRUPTED = 130
 
 
-class Attendance(NamedTuple):
+class Attendees(NamedTuple):
     """Who is there for a run."""
 
     person: Person | None = None
@@ -45,12 +45,12 @@ class Run(RunState):
         ownership: Ownership,
         launch: Launch,
         options: Options,
-        attendance: Attendance,
+        attendees: Attendees,
     ) -> None:
-        super().__init__(store, info, ownership, launch, options, attendance.actor or account(), attendance.terminal)
+        super().__init__(store, info, ownership, launch, options, attendees.actor or account(), attendees.terminal)
         self.closed: Closed | None = None
-        self.journal.listeners += filter(None, (self._track_context, attendance.listener))
-        self.dispatcher = EffectDispatcher(self, attendance.person)
+        self.journal.listeners += filter(None, (self._track_context, attendees.listener))
+        self.dispatcher = EffectDispatcher(self, attendees.person)
         self.questions = self.dispatcher.questions
         self.driver = Driver(self.machine, self.dispatcher, self.journal)
         self.questions.submit = self.driver.submit
@@ -59,11 +59,11 @@ class Run(RunState):
         self.context = context.current(self.environment)
 
     @classmethod
-    def start(cls, store: Store, launch: Launch, options: Options, attendance: Attendance) -> "Run":
+    def start(cls, store: Store, launch: Launch, options: Options, attendees: Attendees) -> "Run":
         """A new run, which does nothing until `execute` is awaited. Call it on the event loop."""
-        owner = attendance.actor or account()
+        owner = attendees.actor or account()
         info, ownership = store.create(launch.name, launch.path, launch.source.language, str(launch.directory), owner)
-        run = cls(store, info, ownership, launch, options, attendance)
+        run = cls(store, info, ownership, launch, options, attendees)
         run.learn_environment()
         variables = run.masked(launch.variables)
         run.open(resumed=False)

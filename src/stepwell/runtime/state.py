@@ -18,7 +18,7 @@ from stepwell.store import RunInfo, Store
 from stepwell.store.events import Record, Spent
 from stepwell.store.options import Options
 from stepwell.store.ownership import Ownership
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 
 class RunState:
@@ -44,7 +44,7 @@ class RunState:
         self.checkpointer = Checkpointer(self.machine, self.languages.catalog.save)
         self.machine.observer = self.checkpointer
         self.recent = Recent()
-        self.usage = Tally()
+        self.usage = UsageTotals()
         self.journal = Journal(store, info, ownership, self.machine, self.languages.catalog)
         self.journal.listeners += [self.recent, self._count_usage]
         self.vault = Vault(self.journal.record)

@@ -16,7 +16,7 @@ from stepwell.debugger.state import LONGEST_VALUE, NOT_UNDONE, Thread, call_site
 from stepwell.debugger.stepping import Motion
 from stepwell.engine.frames import Frame, Variable, as_number
 from stepwell.runtime.launch.launching import Launch, check_values
-from stepwell.runtime.run import Attendance
+from stepwell.runtime.run import Attendees
 from stepwell.service import history
 from stepwell.service.runs import StoredRun
 from stepwell.store import Store
@@ -29,10 +29,10 @@ __all__ = [
 ]  # fmt: skip
 
 
-def start(launch: Launch, options: Options, attendance: Attendance, store: Store | None = None) -> Debugger:
+def start(launch: Launch, options: Options, attendees: Attendees, store: Store | None = None) -> Debugger:
     """A new run, paused at `main:start`."""
     check_values(launch.program, launch.variables)
-    return Debugger.start(store or Store(), launch, options, attendance)
+    return Debugger.start(store or Store(), launch, options, attendees)
 
 
 def resume_options(stored: StoredRun) -> Options:
@@ -40,10 +40,10 @@ def resume_options(stored: StoredRun) -> Options:
     return stored.options._replace(on_error=None)
 
 
-async def resume(stored: StoredRun, options: Options, attendance: Attendance, variables: Mapping[str, Any]) -> Debugger:
+async def resume(stored: StoredRun, options: Options, attendees: Attendees, variables: Mapping[str, Any]) -> Debugger:
     """The run paused where it stood, at its failure if it had one. Nothing is performed."""
     check_values(stored.launch.program, variables)
-    return await Debugger.resume(stored.store, stored.info, attendance, variables, options)
+    return await Debugger.resume(stored.store, stored.info, attendees, variables, options)
 
 
 def reverse_continue(debugger: Debugger) -> bool:

@@ -10,7 +10,7 @@ __all__ = ["Omission", "Omissions", "not_done", "omissions_of"]
 
 def omissions_of(store: Store, info: RunInfo) -> Omissions:
     omissions = Omissions()
-    for record in store.records(info, kinds=KINDS) if info.language == "runbook" else ():
+    for record in store.notable(info, KINDS) if info.language == "runbook" else ():
         omissions(record)
     return omissions
 

@@ -8,7 +8,7 @@ from stepwell.engine.notices import Request
 from stepwell.history.replaying import end_of, find_step
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Choice
-from stepwell.history.report.variables import MAIN, Standing
+from stepwell.history.report.variables import MAIN, TaskVariables
 from stepwell.store import Store
 from stepwell.store.events import Advised, Record, Settled, Spilled, Wrote
 from stepwell.store.outputs import spilled_text
@@ -22,7 +22,7 @@ class Replay:
         self.info = info = store.find(run_id)
         self._began = began = None if step is None else find_step(store, info, step, visit)
         self._last = store.end(info) if began is None else end_of(store, info, began)
-        self._standing = Standing()
+        self._variables = TaskVariables()
         self._questions: dict[int, Question] = {}
         self.started = wording.clock(info.started, "%Y-%m-%d %H:%M UTC")
         self.until = began.event.place.location if began else ""
@@ -30,7 +30,7 @@ class Replay:
     def __iter__(self) -> Iterator[Record | str]:
         """Its records as a listener had them, and in words what people did, in place of the prompts that they saw."""
         for record in self._store.records(self.info, until=self._last):
-            self._standing(record)
+            self._variables(record)
             yield record
             if isinstance(event := record.event, Spilled):
                 for text in spilled_text(self._store, self.info, event.request):
@@ -40,7 +40,7 @@ class Replay:
 
     def variables(self) -> dict[str, Any]:
         """As the records so far have left them."""
-        return dict(self._standing.variables(self._began.event.task if self._began else MAIN))
+        return dict(self._variables.variables(self._began.event.task if self._began else MAIN))
 
     def _narration(self, record: Record) -> str:
         match event := record.event:

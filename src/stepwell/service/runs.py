@@ -23,21 +23,21 @@ from stepwell.runtime.launch.launching import (
 )
 from stepwell.runtime.launch.var_files import read_hosts, read_variables
 from stepwell.runtime.questions.prompt import Prompt
-from stepwell.runtime.run import Attendance, Run
+from stepwell.runtime.run import Attendees, Run
 from stepwell.store import Store
 from stepwell.store.options import Options
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 __all__ = [
     "WHOLE",
-    "Attendance",
+    "Attendees",
     "Launch",
     "Options",
     "Part",
     "Run",
     "Store",
     "StoredRun",
-    "Tally",
+    "UsageTotals",
     "addressed",
     "chosen",
     "dry_run",
@@ -57,20 +57,20 @@ __all__ = [
 ]  # fmt: skip
 
 
-def start(launch: Launch, options: Options, attendance: Attendance, store: Store | None = None) -> Run:
+def start(launch: Launch, options: Options, attendees: Attendees, store: Store | None = None) -> Run:
     """A new run, which does nothing until its `execute` is awaited."""
     launching.check_values(launch.program, launch.variables)
-    return Run.start(store or Store(), launch, options, attendance)
+    return Run.start(store or Store(), launch, options, attendees)
 
 
 def dry_run(
-    launch: Launch, options: Options, attendance: Attendance, show: Callable[[Prompt], None]
+    launch: Launch, options: Options, attendees: Attendees, show: Callable[[Prompt], None]
 ) -> AbstractContextManager[Run]:
     """One that performs nothing and is not stored. `show` gets each question that a person would have to answer."""
     from stepwell.runtime import dry_run
 
     launching.check_values(launch.program, launch.variables)
-    return dry_run.dry_run(launch, options, attendance, show)
+    return dry_run.dry_run(launch, options, attendees, show)
 
 
 def relaunch(loaded: Launch, directory: Path | None, part: Part) -> Launch:
@@ -145,7 +145,7 @@ class StoredRun:
     async def resume(
         self,
         options: Options,
-        attendance: Attendance,
+        attendees: Attendees,
         variables: Mapping[str, Any],
         directory: Path | None = None,
         reload: bool = False,
@@ -155,4 +155,4 @@ class StoredRun:
 
         launching.check_values(self.launch.program, variables)
         launch = self.launch._replace(variables=variables, directory=(directory or self.launch.directory).resolve())
-        return await resuming.resume(self.store, self.info, launch, options, attendance, reload)
+        return await resuming.resume(self.store, self.info, launch, options, attendees, reload)

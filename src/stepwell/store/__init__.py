@@ -7,12 +7,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stepwell.engine.notices import Request
 from stepwell.engine.text import BadInput
 from stepwell.store import codec
 from stepwell.store.database import Database, StoreError
-from stepwell.store.events import Record, Settled, Wrote, timestamp
-from stepwell.store.migrations import RARE
+from stepwell.store.events import Record, timestamp
 from stepwell.store.ownership import Ownership
 
 __all__ = ["CheckpointRow", "Row", "RunInfo", "Store", "StoreError"]
@@ -22,7 +20,7 @@ PAGE_TEXT = 2**20
 NO_END = 2**62
 COLUMNS = "seq, at, actor, kind, body"
 
-Row = tuple[int, int, float, str, str, str]  # run, seq, at, actor, kind, body
+Row = tuple[int, int, float, str, bool, str, str]  # run, seq, at, actor, whether it is notable, kind, body
 CheckpointRow = tuple[int, int, bool, str]  # run, the seq that it follows, whether it is whole, body
 
 
@@ -140,7 +138,7 @@ class Store:
         durable: bool,
     ) -> None:
         with self.database.writing(durable) as connection:
-            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?)", rows)
+            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", rows)
             connection.executemany("INSERT INTO checkpoints VALUES (?,?,?,?)", checkpoints)
             update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
             connection.execute(update, (time.time(), status, _storable(step), run.number))
@@ -155,7 +153,7 @@ class Store:
             rows := self.database.rows_until(query, (run.number, after, until + codec.PACK_SIZE), _filling(PAGE_TEXT))
         ):
             for row in rows:
-                for record in _records(run, row, names, after):
+                for record in _records(run, row, names, range(after + 1, NO_END)):
                     if record.seq > until:
                         return
                     if not kinds and record.seq != after + 1:  # as in a store that was salvaged
@@ -163,6 +161,12 @@ class Store:
                     after = record.seq
                     yield record
             after = rows[-1][0]
+
+    def notable(self, run: RunInfo, kinds: Collection[type]) -> Iterator[Record]:
+        """Those of these kinds that the journal took for notable, and perhaps some beside them."""
+        names, source = _kinds(kinds, notable=True)
+        for row in self.database.rows(f"SELECT {COLUMNS} FROM {source} run = ? ORDER BY seq", (run.number,)):
+            yield from _records(run, row, names)
 
     def about(self, run: RunInfo, request: int, kinds: Collection[Any]) -> list[Record]:
         """The events of these kinds that name this request."""
@@ -178,7 +182,7 @@ class Store:
         query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
         below = before + codec.PACK_SIZE  # a pack goes by the seq of its last event
         while rows := self.database.rows(query, (run.number, below)):
-            yield from (record for record in reversed(_records(run, rows[0], names)) if record.seq < before)
+            yield from _records(run, rows[0], names, range(before - 1, 0, -1))
             below = rows[0][0]
 
     def latest(self, run: RunInfo, kind: type, before: int = NO_END) -> Record | None:
@@ -232,13 +236,13 @@ def memory_key(runbook: str) -> str:
     return _storable(os.path.realpath(runbook))
 
 
-def _kinds(kinds: Collection[type]) -> tuple[set[str], str]:
+def _kinds(kinds: Collection[type], notable: bool = False) -> tuple[set[str], str]:
     """Their names, and a query's text from the table to the start of its own conditions."""
     if not kinds:
         return set(), "events WHERE"
     rows = ",".join(sorted({f"'{codec.PACK if kind in codec.PACKED else codec.kind_of(kind)}'" for kind in kinds}))
-    rare = codec.PACKED.union((Request, Settled, Wrote)).isdisjoint(kinds)
-    table = f"events INDEXED BY rare_events WHERE {RARE} AND" if rare else "events WHERE"
+    notable |= codec.BULK.isdisjoint(kinds)
+    table = "events INDEXED BY notable_events WHERE notable AND" if notable else "events WHERE"
     return set(map(codec.kind_of, kinds)), f"{table} kind IN ({rows}) AND"
 
 
@@ -253,12 +257,15 @@ def _filling(size: int) -> Callable[[Any], bool]:
     return is_full
 
 
-def _records(run: RunInfo, row: Sequence[Any], names: Collection[str], after: int = 0) -> list[Record]:
+def _records(
+    run: RunInfo, row: Sequence[Any], names: Collection[str], wanted: range = range(NO_END)
+) -> Iterator[Record]:
     seq, at, actor, kind, body = row
     try:
         if kind == codec.PACK:
-            return list(codec.unpack(seq, at, body, names, after))
-        return [Record(seq, at, actor, codec.load(kind, body))]
+            yield from codec.unpack(seq, at, body, names, wanted)
+        elif seq in wanted:
+            yield Record(seq, at, actor, codec.load(kind, body))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
 

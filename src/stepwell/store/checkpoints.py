@@ -11,9 +11,8 @@ few times its size at most, however long the run.
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, is_dataclass
-from functools import partial
 from itertools import takewhile
-from operator import contains, is_
+from operator import is_
 from typing import Any, NamedTuple
 
 from stepwell.engine import boundaries
@@ -168,7 +167,8 @@ class Encoder:
     def _map(self, items: Mapping[Any, Any], old: Written | None) -> list[Any] | None:
         earlier, pairs = old.value if old else {}, []
         # Order counts, as a loop shows. A key that has moved is removed, and added again.
-        kept = set(takewhile(partial(contains, iter(earlier)), items))
+        later = iter(earlier)
+        kept = set(takewhile(lambda key: key in later, items))
         for key, item in items.items():
             if (before := earlier[key] if key in kept else MISSING) is not item:
                 known = self._written.get(id(before))

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from stepwell.engine import notices
-from stepwell.store.events import Advised, Record, Settled
+from stepwell.store.events import Advised, Record, Settled, Wrote
 from stepwell.store.names import name_of, type_of
 
 PACK = "Notices"  # the kind of a row that holds several events in a row, and has the seq of the last
@@ -21,6 +21,7 @@ PACK_SIZE = 256
 PACKED = frozenset(
     {notices.StepBegan, notices.StepEnded, notices.Printed, notices.Entered, notices.TaskBegan, notices.TaskEnded}
 )
+BULK = PACKED | {notices.Request, Settled, Wrote}  # an event of any other kind is always notable
 TAGGED_FIELDS: Mapping[type, str] = {notices.Request: "effect", Settled: "value", Advised: "value"}
 
 
@@ -52,11 +53,13 @@ def pack(records: Sequence[Record]) -> str:
     return _dumps([(int((last - at) * 1e6), name_of(event.__class__), event) for _, at, _, event in records])
 
 
-def unpack(last_seq: int, last_at: float, body: str, kinds: Collection[str], after: int) -> Iterator[Record]:
-    """Those of these kinds, or of any if none is named, that come after this seq."""
+def unpack(last_seq: int, last_at: float, body: str, kinds: Collection[str], wanted: range) -> Iterator[Record]:
+    """Those of these kinds, or of any if none is named, whose seqs are wanted, and in that order."""
     items = json.loads(body)
-    for seq, (earlier, kind, fields) in enumerate(items, last_seq - len(items) + 1):
-        if seq > after and (not kinds or kind in kinds):
+    own = range(last_seq - len(items) + 1, last_seq + 1)
+    for seq in own if wanted.step > 0 else reversed(own):
+        earlier, kind, fields = items[seq - own.start]
+        if seq in wanted and (not kinds or kind in kinds):
             yield Record(seq, last_at - earlier / 1e6, "", _convert(fields, type_of(kind)))
 
 

@@ -52,7 +52,7 @@ class Opened(NamedTuple):
     debugged: bool = False
 
 
-class Given(NamedTuple):
+class VariablesProvided(NamedTuple):
     """Values given to a resume, which also answer the questions that are still to come."""
 
     variables: Mapping[str, Any]

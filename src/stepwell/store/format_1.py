@@ -16,7 +16,7 @@ from stepwell.engine.notices import Request
 from stepwell.store import codec
 from stepwell.store.events import Record, Running, Settled, Spent
 from stepwell.store.names import type_of
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 Row = tuple[int, int, float, str, str, str]  # run, seq, at, actor, kind, body
 # Such a run ordered "10" before "9". By today's rule, its replay would take other branches, or repeat a round.
@@ -26,11 +26,11 @@ ITS_OWN_RULES = {"runbook.text_order": True}
 def rewrite_events(connection: Connection) -> None:
     rows = connection.execute("SELECT run, seq, at, actor, kind, body FROM events_1 ORDER BY run, seq")
     for _, of_one_run in groupby(rows, lambda row: row[0]):
-        connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?)", _rewritten(of_one_run))
+        connection.executemany("INSERT INTO events VALUES (?1,?2,?3,?4,?5 != 'Wrote',?5,?6)", _rewritten(of_one_run))
 
 
 def _rewritten(rows: Iterator[Row]) -> Iterator[Row]:
-    usage, requests = Tally(), dict[int, Request]()
+    usage, requests = UsageTotals(), dict[int, Request]()
     for run, seq, at, actor, kind, body in rows:
         try:
             if kind == codec.PACK:

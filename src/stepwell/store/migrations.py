@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from sqlite3 import Connection
 
-# The kinds that a resume looks for throughout a run. A query must repeat this condition for the index to be used.
-RARE = "kind NOT IN ('Notices', 'Request', 'Settled', 'Wrote')"
-
 
 def _rewrite_events(connection: Connection) -> None:
     from stepwell.store.format_1 import rewrite_events
@@ -65,13 +62,15 @@ MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
             seq INTEGER NOT NULL,
             at REAL NOT NULL,
             actor TEXT NOT NULL,
+            notable INTEGER NOT NULL,
             kind TEXT NOT NULL,
             body TEXT NOT NULL,
             PRIMARY KEY (run, seq)
         )""",
         _rewrite_events,
         "DROP TABLE events_1",
-        f"CREATE INDEX rare_events ON events (run, kind, seq) WHERE {RARE}",
+        # What a resume looks for throughout a run: all but the bulk of requests, outcomes, output and repeated steps.
+        "CREATE INDEX notable_events ON events (run, kind, seq) WHERE notable",
         # `seq` is that of the last event before it.
         """CREATE TABLE checkpoints (
             run INTEGER NOT NULL,

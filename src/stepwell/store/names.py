@@ -27,8 +27,8 @@ MODULES = {
     "engine.effects.shell_text": "ShellText",
     "engine.effects.system": """Sleep Moment Now RandomBits ReadEnvironment ReadFile ReadPackageFile HostFacts
         DescribeHost WriteFile ProcessResult RunProcess Recall Remember""",
-    "store.events": """Settled Withheld Context Opened Given Closed Paused Steered Running Wrote Spilled SecretUsed
-        SecretRevealed Advised Spent Lost Noted Viewed""",
+    "store.events": """Settled Withheld Context Opened Given=VariablesProvided Closed Paused Steered Running
+        Wrote Spilled SecretUsed SecretRevealed Advised Spent Lost Noted Viewed""",
 }
 PATHS: Mapping[str, str] = {
     entry.partition("=")[0]: f"stepwell.{module}:{entry.rpartition('=')[2]}"

@@ -8,7 +8,7 @@ from stepwell.store.options import Options
 
 
 @dataclass
-class Tally:
+class UsageTotals:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0

@@ -14,7 +14,7 @@ from stepwell.frontends.api.settings import Settings, as_json, prepare, prepare_
 from stepwell.frontends.api.worker import Worker
 from stepwell.service import debugging, progress
 from stepwell.service.debugging import CODE_MARKS, Evaluation
-from stepwell.service.runs import Attendance, Store, StoredRun
+from stepwell.service.runs import Attendees, Store, StoredRun
 
 
 class Debugger:
@@ -28,8 +28,8 @@ class Debugger:
         with public_errors():
             launch, options = prepare(program, settings)
 
-        async def start(store: Store, attendance: Attendance) -> debugging.Debugger:
-            return debugging.start(launch, options, attendance, store)
+        async def start(store: Store, attendees: Attendees) -> debugging.Debugger:
+            return debugging.start(launch, options, attendees, store)
 
         self._open(start, forms, settings)
 
@@ -37,12 +37,12 @@ class Debugger:
     def resume(cls, run_id: str | None = None, *, forms: bool = False, **settings: Unpack[Settings]) -> Self:
         """A stored run, by default the latest, paused where it stood."""
 
-        async def take_up(store: Store, attendance: Attendance) -> debugging.Debugger:
+        async def take_up(store: Store, attendees: Attendees) -> debugging.Debugger:
             if settings.get("cwd") is not None:
                 raise Error("a run that is resumed in the debugger keeps its directory")
             stored = StoredRun(run_id, store)
             launch, options = prepare_again(stored.launch, debugging.resume_options(stored), settings)
-            return await debugging.resume(stored, options, attendance, launch.variables)
+            return await debugging.resume(stored, options, attendees, launch.variables)
 
         resumed = cls.__new__(cls)
         resumed._open(take_up, forms, settings)
@@ -164,14 +164,14 @@ class Debugger:
         return self._evaluation(code, frame).output
 
     def _open(
-        self, begin: Callable[[Store, Attendance], Awaitable[debugging.Debugger]], forms: bool, settings: Settings
+        self, begin: Callable[[Store, Attendees], Awaitable[debugging.Debugger]], forms: bool, settings: Settings
     ) -> None:
         self._output = output = Output(settings.get("echo"))
         self._worker = worker = Worker()
         weakref.finalize(self, worker.close)  # also at exit, so that no shell is left behind
 
         async def opened() -> debugging.Debugger:
-            debugger = await begin(worker.clean_ups.enter_context(closing(Store())), Attendance(listener=output))
+            debugger = await begin(worker.clean_ups.enter_context(closing(Store())), Attendees(listener=output))
             worker.clean_ups.push_async_callback(debugger.close)
             debugger.fills_forms = forms
             return debugger

@@ -13,7 +13,7 @@ from stepwell.frontends.api.programs import Runnable
 from stepwell.frontends.api.settings import Settings, prepare, prepare_again
 from stepwell.frontends.api.worker import Worker
 from stepwell.service import history, progress, runs
-from stepwell.service.runs import Attendance, Run, Store, StoredRun
+from stepwell.service.runs import Attendees, Run, Store, StoredRun
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +44,8 @@ def run(program: Runnable, **settings: Unpack[Settings]) -> Result:
     with public_errors():
         launch, options = prepare(program, settings)
 
-    async def start(store: Store, attendance: Attendance) -> Run:
-        return runs.start(launch, options, attendance, store)
+    async def start(store: Store, attendees: Attendees) -> Run:
+        return runs.start(launch, options, attendees, store)
 
     return _execute(start, settings.get("echo"))
 
@@ -53,10 +53,10 @@ def run(program: Runnable, **settings: Unpack[Settings]) -> Result:
 def resume(run_id: str | None = None, *, reload: bool = False, **settings: Unpack[Settings]) -> Result:
     """Go on with a stored run, by default the latest, as `run` would. `reload` takes up its edited file."""
 
-    async def take_up(store: Store, attendance: Attendance) -> Run:
+    async def take_up(store: Store, attendees: Attendees) -> Run:
         stored = StoredRun(run_id, store)
         launch, options = prepare_again(stored.launch, stored.options, settings)
-        return await stored.resume(options, attendance, launch.variables, launch.directory, reload)
+        return await stored.resume(options, attendees, launch.variables, launch.directory, reload)
 
     return _execute(take_up, settings.get("echo"))
 
@@ -67,11 +67,11 @@ def report(run_id: str | None = None, format: Literal["md", "html", "json", "jun
         return history.report_text(run_id, format)
 
 
-def _execute(begin: Callable[[Store, Attendance], Awaitable[Run]], echo: TextIO | None) -> Result:
+def _execute(begin: Callable[[Store, Attendees], Awaitable[Run]], echo: TextIO | None) -> Result:
     output, worker = Output(echo), Worker()
 
     async def execute() -> Result:
-        run = await begin(worker.clean_ups.enter_context(closing(Store())), Attendance(listener=output))
+        run = await begin(worker.clean_ups.enter_context(closing(Store())), Attendees(listener=output))
         execution = asyncio.create_task(run.execute())
         worker.clean_ups.push_async_callback(asyncio.wait, [execution])
         worker.clean_ups.callback(run.leave)

@@ -19,7 +19,7 @@ from stepwell.frontends.dap.sources import Sources
 from stepwell.service import debugging
 from stepwell.service.debugging import Debugger, Refused
 from stepwell.service.errors import BadInput
-from stepwell.service.runs import Attendance, Store, StoredRun
+from stepwell.service.runs import Attendees, Store, StoredRun
 
 Result = Body | Awaitable[Body | None] | None
 Handler = Callable[[Arguments], Result]
@@ -155,11 +155,11 @@ class Adapter:
     def _start(self, wanted: Configuration, arguments: Arguments) -> None:
         self._store = self._store or Store()
         self._set_environment(wanted)
-        self._attach(debugging.start(wanted.launch, wanted.options, Attendance(), self._store), wanted, arguments)
+        self._attach(debugging.start(wanted.launch, wanted.options, Attendees(), self._store), wanted, arguments)
 
     async def _resume(self, wanted: Configuration, stored: StoredRun, arguments: Arguments) -> None:
         self._set_environment(wanted)
-        debugger = await debugging.resume(stored, wanted.options, Attendance(), wanted.launch.variables)
+        debugger = await debugging.resume(stored, wanted.options, Attendees(), wanted.launch.variables)
         self._attach(debugger, wanted, arguments)
 
     def _set_environment(self, wanted: Configuration) -> None:

@@ -8,7 +8,7 @@ from prompt_toolkit.application.current import set_app
 from stepwell.frontends.shell.readers import Editor, Pipe
 from stepwell.frontends.terminal.session import Session
 from stepwell.service.events import Record
-from stepwell.service.runs import Attendance
+from stepwell.service.runs import Attendees
 
 REDRAW_SECONDS = 0.05
 
@@ -20,8 +20,8 @@ class PromptedSession(Session):
         self._held: list[Record] = []  # what happened while a line was being typed
 
     @property
-    def attendance(self) -> Attendance:
-        return super().attendance._replace(listener=self._show)
+    def attendees(self) -> Attendees:
+        return super().attendees._replace(listener=self._show)
 
     async def read_line(self, prompt: str) -> str:
         """Raises EOFError at the end of the input."""

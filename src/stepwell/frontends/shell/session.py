@@ -6,7 +6,7 @@ from stepwell.frontends.shell.readers import Editor, MaskedHistory
 from stepwell.service.errors import Halt
 from stepwell.service.events import AskText, Prompt, Reply
 from stepwell.service.lines import registry_of, variable_names
-from stepwell.service.runs import Attendance, Run
+from stepwell.service.runs import Attendees, Run
 
 GREETING = r"Type \help for the commands, and Ctrl-D to leave."
 
@@ -16,8 +16,8 @@ class ShellSession(PromptedSession):
     fills_forms = False
 
     @property
-    def attendance(self) -> Attendance:
-        return super().attendance._replace(person=self)
+    def attendees(self) -> Attendees:
+        return super().attendees._replace(person=self)
 
     def introduce(self, run: Run, resumed: bool = False) -> None:
         super().introduce(run, resumed)

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import ClassVar, Literal
 
 from markdown_it import MarkdownIt
@@ -21,7 +22,8 @@ THEME = {"markdown.code": "cyan", "markdown.block_quote": "yellow", "markdown.li
 ALERT = re.compile(r"^((?: *>)+ *)\[!(\w+)\]", re.MULTILINE)  # GitHub's admonitions
 
 
-def render(markdown: str, width: int, colour: bool) -> list[str]:
+@lru_cache(maxsize=256)  # a loop shows its sentences again in each round
+def render(markdown: str, width: int, colour: bool) -> Sequence[str]:
     page = _Page("", hyperlinks=False)
     # HTML stays as text, since `<pod name>` in a sentence looks like a tag.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).use(admon_plugin)

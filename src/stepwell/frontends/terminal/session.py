@@ -14,7 +14,7 @@ from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
 from stepwell.service.events import Consent, Prompt, Record, TaskBegan, TaskEnded
 from stepwell.service.progress import Omissions, omissions_of
-from stepwell.service.runs import Attendance, Run, missing_callees
+from stepwell.service.runs import Attendees, Run, missing_callees
 from stepwell.service.text import duration
 
 LONG_STEP = 2.0  # seconds
@@ -46,11 +46,11 @@ class Session:
         self._questions = 0
 
     @property
-    def attendance(self) -> Attendance:
+    def attendees(self) -> Attendees:
         if self._json is not None:
-            return Attendance(self.person and self._json.announcing(self.person), None, self._hear)
+            return Attendees(self.person and self._json.announcing(self.person), None, self._hear)
         # Output that is piped on must stay plain, so only then do commands go without a terminal.
-        return Attendance(self.person, self.keyboard if sys.stdout.isatty() else None, self._hear)
+        return Attendees(self.person, self.keyboard if sys.stdout.isatty() else None, self._hear)
 
     def would_ask(self, prompt: Prompt) -> None:
         self._questions += 1
@@ -73,7 +73,7 @@ class Session:
             run.journal.secure()
             self._omissions = omissions_of(run.store, run.info)
             self.display.expect_hosts(run.launch.source)
-            for record in run.store.records(run.info, kinds=(TaskBegan, TaskEnded)):
+            for record in run.store.notable(run.info, (TaskBegan, TaskEnded)):
                 self.display.recall(record.event)
         if self._speaks and (resumed or run.launch.program is not None):
             title = self.screen.style(f"Resuming {run.info.name}" if resumed else run.info.name, bold=True)

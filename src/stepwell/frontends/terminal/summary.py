@@ -3,7 +3,7 @@
 from stepwell.frontends.terminal.display import Display
 from stepwell.service.events import Closed
 from stepwell.service.progress import Omissions
-from stepwell.service.runs import Tally
+from stepwell.service.runs import UsageTotals
 from stepwell.service.text import duration
 
 OMISSIONS_SHOWN = 12
@@ -16,7 +16,7 @@ def summarize(
     closed: Closed,
     run_id: str,
     seconds: float,
-    usage: Tally,
+    usage: UsageTotals,
     runbook: bool,
     resume: str = "resume",
     omissions: Omissions | None = None,

@@ -10,7 +10,7 @@ from stepwell.engine.effects.models import Usage
 from stepwell.history.report.entries import Entry, Output, Step
 from stepwell.history.report.timeline import Report
 from stepwell.store.events import timestamp
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 FORMAT = 1
 UNDECODED = re.compile("[\ud800-\udfff]")  # bytes that were not UTF-8, which strict readers refuse
@@ -64,7 +64,7 @@ def _facts(entry: Entry) -> dict[str, Any]:
     return facts
 
 
-def _usage(tally: Tally) -> dict[str, Any]:
+def _usage(tally: UsageTotals) -> dict[str, Any]:
     counts = {"calls": tally.calls, "input_tokens": tally.input_tokens, "output_tokens": tally.output_tokens}
     return counts | {"cost": None if tally.unpriced else tally.priced}
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from stepwell.engine.effects.models import Usage
 from stepwell.engine.places import Place
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 
 @dataclass
@@ -92,8 +92,8 @@ class Step:
         return list(dict.fromkeys(command.where for command in commands))
 
     @property
-    def usage(self) -> Tally:
-        tally = Tally()
+    def usage(self) -> UsageTotals:
+        tally = UsageTotals()
         for part in self.parts:
             if isinstance(part, Action) and part.usage is not None:
                 tally.add(part.usage)

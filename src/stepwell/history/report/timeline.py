@@ -8,12 +8,12 @@ from stepwell.engine.notices import Printed
 from stepwell.history.omissions import Omissions
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Entry, Output, Step
-from stepwell.history.report.folding import Folding
-from stepwell.history.report.variables import Standing
+from stepwell.history.report.timeline_builder import TimelineBuilder
+from stepwell.history.report.variables import TaskVariables
 from stepwell.store import RunInfo, Store
 from stepwell.store.events import Closed, Context, Opened, Record, Settled, Spilled, Wrote
 from stepwell.store.outputs import collected, spilled_text
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 WINDOW = 500  # entries that may wait behind one that is not over
 HEAD, TAIL = 8_000, 24_000  # characters of one output, in the formats that are for reading
@@ -23,14 +23,14 @@ class Report:
     def __init__(self, store: Store, info: RunInfo) -> None:
         self.info = info
         self.results: Counter[str] = Counter()
-        self.usage = Tally()
+        self.usage = UsageTotals()
         self.people: dict[str, None] = {}  # in order of appearance
         self.contexts: dict[Context, None] = {}
         self.closed: Closed | None = None
         self.ended = info.started
         self._store = store
         self._end = store.end(info)  # a live run goes on meanwhile
-        self._standing = Standing()
+        self._variables = TaskVariables()
         self._lengthy: dict[int, Entry] = {}  # by position
         self._omissions = Omissions()
         self._survey()
@@ -42,7 +42,7 @@ class Report:
 
     @property
     def variables(self) -> dict[str, Any]:
-        return self._standing.variables()
+        return self._variables.variables()
 
     def overview(self) -> dict[str, str]:
         info, usage = self.info, self.usage
@@ -111,7 +111,7 @@ class Report:
 
     def _noted(self, record: Record) -> Record:
         self.usage(record)
-        self._standing(record)
+        self._variables(record)
         self._omissions(record)
         self.ended, event = record.at, record.event
         if wording.is_person(record.actor):
@@ -124,13 +124,13 @@ class Report:
 
     @staticmethod
     def _folded(records: Iterator[Record]) -> Iterator[Entry]:
-        folding = Folding()
+        builder = TimelineBuilder()
         for record in records:
-            folding(record)
-            while len(folding.entries) > WINDOW:
-                yield folding.entries.popleft()
-        folding.finish()
-        yield from folding.entries
+            builder(record)
+            while len(builder.entries) > WINDOW:
+                yield builder.entries.popleft()
+        builder.finish()
+        yield from builder.entries
 
 
 def _is_over(entry: Entry) -> bool:

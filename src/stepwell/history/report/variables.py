@@ -11,7 +11,7 @@ from stepwell.store.events import Record, Settled
 MAIN = 1
 
 
-class Standing:
+class TaskVariables:
     """Fed a run's records in order, it knows where each task stands."""
 
     def __init__(self) -> None:

@@ -16,7 +16,7 @@ from stepwell.history.moments import detour, duration
 from stepwell.history.report.entries import Action, Choice, Event, Step
 from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Steered
 from stepwell.store.options import Options
-from stepwell.store.usage import Tally
+from stepwell.store.usage import UsageTotals
 
 RESULTS = {"success": "done", "killed": "stopped"}
 FLAGS = {
@@ -162,14 +162,14 @@ def source(step: Step) -> str:
     return "" if ran and step.place.kind == "command" else step.place.text.rstrip()
 
 
-def spent(tally: Tally) -> str:
+def spent(tally: UsageTotals) -> str:
     if not tally.calls:
         return ""
     return f"{tally.total_tokens} tokens ({tally.input_tokens} in, {tally.output_tokens} out), cost {tally.cost}"
 
 
 def _call(usage: Usage | None) -> str:
-    tally = Tally()
+    tally = UsageTotals()
     if usage is not None:
         tally.add(usage)
     return spent(tally)

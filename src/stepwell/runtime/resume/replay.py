@@ -37,14 +37,14 @@ class Diverged(Exception):
         self.place = place
 
 
-class Unasked(NamedTuple):
+class UnmatchedOutcome(NamedTuple):
     """A recorded outcome that the machine has not asked for, so far."""
 
     effect: Effect[Any] | None  # None for an instant one, which has its digest
     settled: Settled
 
 
-class Misfit(NamedTuple):
+class Mismatch(NamedTuple):
     place: Place | None
     commands: list[str]  # that the journal has for the step since
     passed: bool = False  # the journal has gone on to another step
@@ -58,9 +58,9 @@ class Replay:
         self._read = read
         self._recorded: dict[tuple[int, int], Effect[Any]] = {}  # the journal's open requests, by task and id
         self._matched: dict[tuple[int, int], Request] = {}  # the machine's for those
-        self._unasked: dict[int, list[Unasked]] = defaultdict(list)  # by task, as are the next two
+        self._unmatched: dict[int, list[UnmatchedOutcome]] = defaultdict(list)  # by task, as are the next two
         self._emitted: dict[int, list[Any]] = defaultdict(list)  # notices that the journal has yet to show
-        self._misfits: dict[int, Misfit] = {}
+        self._mismatches: dict[int, Mismatch] = {}
         self._last_request = self._turns = 0
         self._restoring = False  # each task is brought up to the checkpoint alone
         checkpointer.every_entry, machine.last_request = True, UNRECORDED
@@ -90,7 +90,7 @@ class Replay:
     def finish(self) -> list[Any]:
         """Returns what the machine has put out beyond the journal's end, and then a checkpoint if one can be made."""
         machine = self._machine
-        for number, (_, commands, _) in self._misfits.items():
+        for number, (_, commands, _) in self._mismatches.items():
             started = f" Before, it had started `{'`, `'.join(commands)}`, which may have run" if commands else ""
             if number in machine.tasks:
                 message = f"this step now asks for something other than what was recorded.{started}"
@@ -120,9 +120,9 @@ class Replay:
             self._last_request = max(self._last_request, event.id if isinstance(event, Request) else event.request)
         if task == 0:  # the run's own doing, and no task's
             return
-        if task in self._misfits or not await self._fits(record):
+        if task in self._mismatches or not await self._fits(record):
             assert task is not None
-            self._note_misfit(task, event)
+            self._note_mismatch(task, event)
 
     async def _fits(self, record: Record) -> bool:
         match event := record.event:
@@ -135,7 +135,7 @@ class Replay:
             case StepBegan(task):
                 if not await self._reach_notice(event, force=True):
                     return False
-                self._unasked.pop(task, None)
+                self._unmatched.pop(task, None)
             case Paused():
                 await self._run(None, lambda: False)
             case _ if isinstance(event, Notice):
@@ -169,7 +169,7 @@ class Replay:
             asked = self._open_request(settled.task)
             asked = asked if asked and is_instant(asked) and codec.digest(asked.effect) == settled.digest else None
         if asked is None or not _covers(effect, settled.value, asked.effect):
-            self._unasked[settled.task].append(Unasked(effect, settled))
+            self._unmatched[settled.task].append(UnmatchedOutcome(effect, settled))
         else:
             self._machine.feed(inputs.Outcome(asked.id, settled.value, settled.failure), at)
 
@@ -251,9 +251,9 @@ class Replay:
         asked = next(filter(None, (self._open_request(each.id) for each in (holder, task) if each)), None)
         if asked is None or asked.effect.touches_world or not (force or is_instant(asked)):
             return False
-        outcome, unasked = inputs.Outcome(asked.id), self._unasked[asked.task]
-        if found := next((each for each in unasked if _answers(each, asked)), None):
-            unasked.remove(found)
+        outcome, unmatched = inputs.Outcome(asked.id), self._unmatched[asked.task]
+        if found := next((each for each in unmatched if _answers(each, asked)), None):
+            unmatched.remove(found)
             outcome = inputs.Outcome(asked.id, found.settled.value, found.settled.failure)
         elif isinstance(asked.effect, Consent):
             outcome = inputs.Outcome(asked.id, Reply("yes"))
@@ -267,15 +267,15 @@ class Replay:
         self._machine.feed(outcome, self._machine.now)
         return True
 
-    def _note_misfit(self, number: int, event: Any) -> None:
+    def _note_mismatch(self, number: int, event: Any) -> None:
         task = self._machine.tasks.get(number)
-        misfit = self._misfits.setdefault(number, Misfit(task.place if task else None, []))
+        mismatch = self._mismatches.setdefault(number, Mismatch(task.place if task else None, []))
         if isinstance(event, StepBegan) and not event.place.inner:
-            self._misfits[number] = misfit._replace(passed=True)
+            self._mismatches[number] = mismatch._replace(passed=True)
         elif isinstance(event, Request) and event.effect.touches_world:
-            if misfit.passed or task is None:
-                raise Diverged(misfit.place)
-            misfit.commands.append(describe_effect(event.effect))
+            if mismatch.passed or task is None:
+                raise Diverged(mismatch.place)
+            mismatch.commands.append(describe_effect(event.effect))
 
 
 def _subject(effect: Effect[Any]) -> tuple[Any, ...]:
@@ -298,10 +298,10 @@ def _covers(recorded: Effect[Any] | None, reply: Any, asked: Effect[Any]) -> boo
     return shown[0] == shown[1]
 
 
-def _answers(unasked: Unasked, asked: Request) -> bool:
-    if unasked.effect is not None:
-        return _subject(unasked.effect) == _subject(asked.effect)
-    return is_instant(asked) and unasked.settled.digest == codec.digest(asked.effect)
+def _answers(unmatched: UnmatchedOutcome, asked: Request) -> bool:
+    if unmatched.effect is not None:
+        return _subject(unmatched.effect) == _subject(asked.effect)
+    return is_instant(asked) and unmatched.settled.digest == codec.digest(asked.effect)
 
 
 def _same_place(one: Place | None, other: Place | None) -> bool:

@@ -23,9 +23,9 @@ from stepwell.runtime.resume.pending_effects import PendingEffects
 from stepwell.runtime.resume.rebuilding import rebuild
 from stepwell.runtime.resume.secret_recovery import recover_secrets
 from stepwell.runtime.resume.steering import pending, reloaded, reloading
-from stepwell.runtime.run import Attendance, Run
+from stepwell.runtime.run import Attendees, Run
 from stepwell.store import RunInfo, Store
-from stepwell.store.events import Context, Given, Lost, Opened, Running, Withheld
+from stepwell.store.events import Context, Lost, Opened, Running, VariablesProvided, Withheld
 from stepwell.store.options import Options
 
 
@@ -66,13 +66,13 @@ async def resume(
     info: RunInfo,
     launch: Launch,
     options: Options,
-    attendance: Attendance,
+    attendees: Attendees,
     reload: bool = False,
     successor: Person | None = None,
 ) -> Run:
     """The run as it stood, ready for `execute`. `launch` is the stored one, with any variables newly given.
 
-    With a `successor`, which cannot be asked before this returns, `attendance.person` is asked only for secrets.
+    With a `successor`, which cannot be asked before this returns, `attendees.person` is asked only for secrets.
     """
     ownership = store.own(info.id)
     try:
@@ -80,7 +80,7 @@ async def resume(
             raise BadInput(f"run {info.id} has finished; to watch it again use 'stepwell replay {info.id}'")
         if not launch.directory.is_dir():
             raise BadInput(f"the run's directory is gone: {launch.directory}; give another with --cwd")
-        run = Run(store, info, ownership, launch, options, attendance)
+        run = Run(store, info, ownership, launch, options, attendees)
         await _Resumption(run).take_up(reload, successor)
         if str(launch.directory) != info.directory:
             store.move(info, str(launch.directory))
@@ -161,7 +161,7 @@ class _Resumption:
     def _recall(self) -> None:
         """What the driver knew, and the machine does not."""
         run, store = self._run, self._run.store
-        records = list(store.records(run.info, kinds=(inputs.Start, Given, Opened, Context, Withheld)))
+        records = list(store.records(run.info, kinds=(inputs.Start, VariablesProvided, Opened, Context, Withheld)))
         records += filter(None, [store.latest(run.info, Running)])
         for record in sorted(records, key=lambda record: record.seq):
             match event := record.event:
@@ -175,7 +175,7 @@ class _Resumption:
                     self._context, self._untried = event, None
                 case Running():
                     self._context, self._untried = self._untried or self._context, None
-                case inputs.Start() | Given():
+                case inputs.Start() | VariablesProvided():
                     self._given |= event.variables
         for book in run.languages.loaded_books(run.machine):
             run.vault.declared.update(each.name for each in book.program.inputs if each.secret)
@@ -217,7 +217,7 @@ class _Resumption:
         if not run.launch.variables or task not in run.machine.tasks:
             return
         frames, variables = list(run.machine.tasks[task].frame.scopes()), run.masked(run.launch.variables)
-        run.journal.record(Given(variables), run.actor)
+        run.journal.record(VariablesProvided(variables), run.actor)
         for name, value in variables.items():
             frame = next((frame for frame in frames if name in frame.variables), frames[-1])
             run.driver.submit(inputs.Edit(task, frame.id, name, value), run.actor)

@@ -20,7 +20,7 @@ from stepwell.moo.server.realm import Debugger, ServerRealm
 from stepwell.moo.server.server import Server
 from stepwell.moo.textdump import Database
 from stepwell.moo.textdump.reader import check_verbs
-from stepwell.runtime.driver import Driver, Witness
+from stepwell.runtime.driver import Driver, DriverListener
 from stepwell.service.moo import dumps
 from stepwell.service.moo.file_builtins import Files
 from stepwell.service.moo.folder import Folder
@@ -46,7 +46,7 @@ def log(text: str) -> None:
         print(f"{time.strftime('%b %d %H:%M:%S')}: {visible(text)}", file=sys.stderr, flush=True)
 
 
-class Log(Witness):
+class Log(DriverListener):
     def told(self, notice: Notice | Request | Cancel) -> None:
         if type(notice) is Remarked:
             log(notice.text if notice.level == "note" else f"*** {notice.text}")

@@ -14,7 +14,7 @@ from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch.launching import Launch
-from stepwell.runtime.run import Attendance
+from stepwell.runtime.run import Attendees
 from stepwell.service.errors import TooManyRuns
 from stepwell.service.server.pacing import Pacer
 from stepwell.store import RunInfo, Store
@@ -50,7 +50,7 @@ class Registry:
 
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
         self._require_room(user)
-        debugger = Debugger.start(self._store, launch, options, Attendance(actor=user))
+        debugger = Debugger.start(self._store, launch, options, Attendees(actor=user))
         self._admit(debugger)
         return debugger
 
@@ -95,7 +95,7 @@ class Registry:
                 self.require_ours(info)
                 self._require_room(info.owner)
                 try:
-                    debugger = await Debugger.resume(self._store, info, Attendance(actor=actor), variables)
+                    debugger = await Debugger.resume(self._store, info, Attendees(actor=actor), variables)
                 except BadInput as error:
                     raise Refused(str(error)) from None
                 self._restore_breakpoints(debugger)

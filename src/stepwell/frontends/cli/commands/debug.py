@@ -40,7 +40,7 @@ async def _start(file: Path, flags: dict[str, Any]) -> int:
     launch = run_options.launch_of(file, flags)
     options = run_options.options_of(flags, runs.Options(), launch.program)
     session = DebugSession()
-    return await session.debug(debugging.start(launch, options, session.attendance), resumed=False)
+    return await session.debug(debugging.start(launch, options, session.attendees), resumed=False)
 
 
 async def _resume(run_id: str | None, flags: dict[str, Any]) -> int:
@@ -49,5 +49,5 @@ async def _resume(run_id: str | None, flags: dict[str, Any]) -> int:
 
     stored, session = runs.StoredRun(run_id), DebugSession()
     options = run_options.options_of(flags, debugging.resume_options(stored), stored.launch.program)
-    debugger = await debugging.resume(stored, options, session.attendance, run_options.variables_of(flags))
+    debugger = await debugging.resume(stored, options, session.attendees, run_options.variables_of(flags))
     return await session.debug(debugger, resumed=True)

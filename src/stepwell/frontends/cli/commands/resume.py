@@ -41,7 +41,7 @@ async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> in
     options = run_options.options_of(flags, stored.options, stored.launch.program)
     run_options.check_junit(flags["junit"])
     session = Session(flags["as_json"])
-    run = await stored.resume(options, session.attendance, variables, flags["cwd"], reload)
+    run = await stored.resume(options, session.attendees, variables, flags["cwd"], reload)
     session.introduce(run, resumed=True)
     if not reload and stored.edited:
         run.warn("The file has changed since the run stopped. This goes on with it as it was; --reload takes it up.")

@@ -51,9 +51,9 @@ async def _run(file: Path | None, text: str, flags: dict[str, Any]) -> int:
     session = Session(flags["as_json"], flags["dry_run"])
     with ExitStack() as stack:
         if flags["dry_run"]:
-            run = stack.enter_context(runs.dry_run(launch, options, session.attendance, session.would_ask))
+            run = stack.enter_context(runs.dry_run(launch, options, session.attendees, session.would_ask))
         else:
-            run = runs.start(launch, options, session.attendance)
+            run = runs.start(launch, options, session.attendees)
         session.introduce(run)
         for name in runs.unused(launch, flags["var"]):
             run.warn(f"--var {name} matches nothing in {launch.source.file}.")

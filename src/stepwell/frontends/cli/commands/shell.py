@@ -39,6 +39,6 @@ async def _attend(launch: "Launch", flags: dict[str, Any]) -> int:
     from stepwell.service import runs
 
     session = ShellSession()
-    run = runs.start(launch, run_options.options_of(flags, runs.Options(), None), session.attendance)
+    run = runs.start(launch, run_options.options_of(flags, runs.Options(), None), session.attendees)
     session.introduce(run)
     return await session.attend(run)

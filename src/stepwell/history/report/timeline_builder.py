@@ -17,7 +17,7 @@ MAIN = 1
 MOVES = (notices.StepBegan, notices.StepEnded, notices.Printed, notices.Request, events.Settled, inputs.Redirect)
 
 
-class Folding:
+class TimelineBuilder:
     """Entries join `entries` as they begin, and are filled in as later records are fed."""
 
     def __init__(self) -> None:
