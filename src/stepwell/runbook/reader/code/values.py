@@ -148,12 +148,14 @@ class ValueFinder:
         # A plain word, or a small number, may mean something else the next time.
         is_known = word in self._known and not (shape is ANY_OPERAND and word.isalnum() and len(word) < 6)
         is_any = shape is ANY_OPERAND
+        is_folder = text.startswith("/", start + len(word))
         in_output = word in self._in_output and len(word) > 3 and (not shape.is_word or shape is SHOWN_ABOVE or is_any)
         call = re.match(r"(\w+)\(.*['\"]$", before) if quoted is None else None
         is_last = is_any and hints.is_example and len(text.rstrip(f"'\" \n{BLANK}")) == start + len(word)
         found = cues.EXAMPLE.find(
             Cue(max(shape.weight, ENOUGH * is_known), shape.reason),
             before=before,
+            before_folder=before if is_folder and shape.kind == "example" and not (is_known or in_output) else "",
             any_word=word,
             last_operand=before + word if is_last else "",
             in_output=in_output,

@@ -115,6 +115,8 @@ EXAMPLE = Table(
     Cue(NEVER, "", on="is_variable"),
     Cue(NEVER, "", on="is_program"),
     Cue(NEVER, "", r"\bmktemp\b|\bsleep |\bchmod |\b(?:head|tail) -\w* ?$|<<-?['\"]?$|@sha256:$", on="before"),
+    # A scratch folder's name is often generated, and is then the very one that is meant.
+    Cue(NEVER, "", r"(?<![\w.])(?:/var)?/tmp/\S*$", on="before_folder"),
     Cue(-2, "", r"https?://(?:raw\.|gist\.)?github\S*$", on="before"),
 )
 
