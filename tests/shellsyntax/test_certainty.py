@@ -226,6 +226,8 @@ def test_a_users_pattern_is_held_to_the_same_doubts():
         "lxc exec box bash",
         "cephadm shell",
         "heroku run -a app bash",
+        "heroku run bash",
+        "heroku run bash --app shop",
     ],
 )
 def test_an_opener_is_found_past_its_options(text):

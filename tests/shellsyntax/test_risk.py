@@ -35,6 +35,7 @@ for f in *; do [ -f "$f" ] && wc -l "$f"; done
 """
 CHANGE = r"""
 ceph health mute OSD_DOWN
+docker service scale web=10
 ethtool -r eth0
 kubectl rook-ceph ceph health mute MON_CLOCK_SKEW
 ovs-appctl -t /run/ovn/db.ctl cluster/kick OVN_Southbound a1
@@ -85,6 +86,10 @@ DESTROY = r"""
 ip l s eth0 down
 gcloud compute instances delete status
 kubectl scale deploy web --replicas 0
+docker service scale web=0
+docker service scale -d api=2 web=0
+docker service update --replicas 0 web
+heroku ps:scale -a shop web=0
 mdadm --zero-superblock /dev/sdb
 mytool power transition off
 echo "" > app.log
@@ -166,7 +171,7 @@ TRAITS = {
     "opens_shell": (
         "ssh db1;ssh -t db1 sudo -i;sudo -i;sudo su - app;su;chroot /host;kubectl exec -it p -- bash;oc rsh p;"
         "oc debug node/x;docker exec -ti c /bin/sh;gcloud compute ssh vm;gds aws x -- kubectl exec -it p -- sh",
-        "ssh db1 ls;ssh -N -L 1:a:2 db1;ssh db1 < f;sudo -i ls;su -c ls;kubectl exec p -- bash;echo ssh db1;"
+        "ssh -T git@example.com;ssh db1 ls;ssh -N -L 1:a:2 db1;ssh db1 < f;sudo -i ls;su -c ls;kubectl exec p -- bash;echo ssh db1;"
         "kubectl exec -it p -- sh -c ls;kubectl debug node/x;x=$(ssh db1);systemctl status ssh;bash x.sh",
     ),
     "leaves_shell": ("exit;logout", "exit 1;a || exit;(exit)"),

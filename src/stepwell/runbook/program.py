@@ -25,6 +25,7 @@ class Slot(NamedTuple):
     kind: Literal["placeholder", "example", "assignment"] = "placeholder"
     reason: str = ""
     noun: str = ""  # what sort of thing it is ("pod", "pid"), by which a column of earlier output is picked
+    within: Literal["", "string", "code"] = ""  # in a script that is not shell: one of its strings, or outside them
 
 
 class Command(NamedTuple):

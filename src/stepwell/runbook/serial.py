@@ -161,7 +161,7 @@ def _consistent(step: CommandStep, path: str, version: int, rated: bool) -> Comm
             raise BadInput(f"{path}.command: {error}") from None
         if not commands:
             raise BadInput(f"{path}.command: there is no command in it")
-        if version > 1 and not step.interpreter:
+        if version > 1:
             from stepwell.runbook.reader.code.command_steps import with_values  # slow to import
 
             step = with_values(replace(step, commands=commands))

@@ -156,6 +156,8 @@ def _ssh(program: str, words: Words) -> list[Handoff]:
     arguments = Arguments(program, words, 1)
     if arguments.has("-N", "-O", "-W", "-V", "-G", "-Q", "-s") or not arguments.operands:
         return [ACTS._replace(remote=True)]
+    if arguments.operands[0].text.startswith("git@") and not arguments.rest:  # a forge only says who you are
+        return [ACTS._replace(remote=True)]
     # ProxyCommand and its like run a program, and -E writes a log.
     acts = arguments.has("-E", "-I") or any(
         re.search(r"(?i)command|provider|^\W", word.text) for word in arguments.values("-o")
@@ -275,6 +277,13 @@ def _systemd_run(program: str, words: Words) -> list[Handoff]:
     return _checked(Handoff(arguments.rest, empty="shell", attached=attached, risk="change"), arguments)
 
 
+def _heroku(program: str, words: Words) -> list[Handoff]:
+    """Its own options may also follow the command."""
+    operands = Arguments(program, words).operands
+    opens = len(operands) == 2 and operands[0].text == "run" and _ends_in_shell(operands)
+    return [ENTERS_REMOTE._replace(words=operands[1:])] if opens else []
+
+
 def _trap(program: str, words: Words) -> list[Handoff]:
     return [Handoff(Arguments(program, words, 0).rest[:1], reread=True)]
 
@@ -290,5 +299,6 @@ SPECIAL: Mapping[str, Callable[[str, Words], list[Handoff]]] = {
     "find": _find,
     "ansible": _ansible,
     "systemd-run": _systemd_run,
+    "heroku": _heroku,
     "trap": _trap,
 }

@@ -202,8 +202,24 @@ def test_an_unterminated_here_document_is_an_error():
     ]
 
 
-def test_blanks_after_a_here_documents_end_are_named():
-    assert "blanks around it" in problems(block("sh", "cat <<E\nx\nE "))[0]
+def test_blanks_before_a_here_documents_end_are_named():
+    assert "blanks around it" in problems(block("sh", "cat <<E\nx\n E"))[0]
+
+
+@pytest.mark.parametrize("code", ["cat <<E \\\n  >a\nx\nE\nls", "$ cat <<'E'\n> x\n> E", "cat <<-E\n\tx\n\tE"])
+def test_a_here_document_that_was_saved_with_trailing_spaces(code):
+    clean = block("sh", code)
+    padded = clean.replace("\n", "  \n")
+    assert (decisions(padded), problems(padded)) == (decisions(clean), [])
+
+
+def test_a_here_document_that_ends_cleanly_keeps_its_trailing_spaces():
+    assert decisions(block("sh", "cat <<E\nx \nE")) == [("run", "cat <<E\nx \nE")]
+
+
+@pytest.mark.parametrize("pipe", ["&#124;", "\\|", "|"])
+def test_a_code_element_in_a_table(pipe):
+    assert decisions(f"|what|how|\n|-|-|\n|Count|<code>ls -a {pipe} wc -l</code>|") == [("ask", "ls -a | wc -l")]
 
 
 def test_an_unclosed_fence_is_a_question():

@@ -132,3 +132,30 @@ def test_a_plain_name_that_a_listing_shows():
 )
 def test_in_a_console(code, expected):
     assert values(block("sh", "rails c") + block("ruby", code)) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("kubectl logs POD_NAME", ["POD_NAME"]),
+        ("export POD_NAME; unset POD_NAME; read -r POD_NAME", []),
+        ("env | grep POD_NAME", []),
+        ("docker run -e POD_NAME shop", []),
+        ("test -v POD_NAME && sleep $((POD_NAME + 1))", []),
+    ],
+)
+def test_a_variable_without_its_dollar(code, expected):
+    assert values(block("sh", "kubectl get pod $POD_NAME") + block("sh", code)) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("ssh %USERNAME%@till uptime", ["%USERNAME%"]),
+        ("ls /home/%username%/ $USERNAME", ["%username%"]),
+        ("date +%FT%T%Z", []),
+        ("psql -c \"select 1 from log where line like '%TIMEOUT%'\"", []),
+    ],
+)
+def test_a_name_between_percent_signs(code, expected):
+    assert values(block("sh", code)) == expected

@@ -85,6 +85,8 @@ def test_links_to_other_runbooks_are_listed():
         "1. The proxy takes the request.\n2. It picks a backend.",
         "## Overview\n\n1. Stop the writers.\n2. Copy the data.\n\n## Do it",
         "1. [One](#one)\n2. [Two](#two)",
+        "The alert fires when:\n\n1. The disk is full.\n2. Replication lags.",
+        "Escalate if both hold:\n\n1. Writes stall.\n2. Replication lags.",
         "<!-- stepwell: list=prose -->\n1. Open the page.\n2. Press Save.",
     ],
 )

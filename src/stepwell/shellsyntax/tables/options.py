@@ -38,6 +38,8 @@ KNOWN = {
     "kubectl scale": "--replicas= --current-replicas= --timeout=",
     "docker": """-[Hcl]= -D --host= --context= --config= --log-level= --debug --tls --tlsverify --tlscacert= --tlscert=
         --tlskey= --namespace= --remote --connection= --url=""",
+    "docker service": "-[dq] --detach --quiet --replicas=",
+    "heroku": "-[ars]= -x --app= --remote= --size= --type= --env= --exit-code --no-tty --no-notify",
     "crictl": "-[rict]= -D --runtime-endpoint= --image-endpoint= --config= --timeout= --debug",
     "ctr": "-[an]= --address= --namespace= --debug",
     "docker-compose": COMPOSE,

@@ -337,6 +337,10 @@ git reflog expire
 git gc --prune
 kubectl replace|apply --force|--prune
 kubectl scale --replicas=0
+docker service|compose scale ... *=0
+docker service update --replicas=0
+docker-compose scale ... *=0
+heroku ps:scale|dyno:scale|scale ... *=0|*=0:*
 kubectl taint ... *:NoExecute
 kubectl rollout undo
 kubectl config delete-*

@@ -1,5 +1,6 @@
 """Putting values into a command's slots."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from stepwell.runbook.execution.values.variables import INHERITED
 from stepwell.runbook.program import Command, Slot
 
 OVERRIDES = "runbook.overrides"  # by the name of the variable
+# What stays a literal in any script's language, by what its slot is within.
+LITERALS = {"string": r"[\w +:,./=-]*(?:(?<=\w)@[\w.-]+)?", "code": r"-?[0-9]+(?:\.[0-9]+)?"}
 
 
 class Override(NamedTuple):
@@ -61,7 +64,7 @@ def value_of(services: Services, command: Command, slot: Slot) -> str | None:
 
 def filled(services: Services, command: Command, instead: Mapping[str, str] | None = None) -> ShellText:
     """The command with its slots' values, or with `instead` by input key. It never runs with a placeholder left in."""
-    parts, done = [], 0
+    parts, source, done = [], "", 0
     for slot in command.slots:
         value = value_of(services, command, slot)
         if slot.kind != "assignment" and instead:
@@ -69,9 +72,17 @@ def filled(services: Services, command: Command, instead: Mapping[str, str] | No
         if value is None and slot.kind != "assignment":
             raise Failure(f"{label(command, slot)} has no value", "variable")
         if value is not None:
-            parts += [command.text[done : slot.start], value]
-            done = slot.end
-    return ShellText((*parts, command.text[done:]))
+            source, done = source + command.text[done : slot.start], slot.end
+            if _is_literal(slot, value):  # the shell's quoting would spoil it
+                source += value
+            else:
+                parts += [source, value]
+                source = ""
+    return ShellText((*parts, source + command.text[done:]))
+
+
+def _is_literal(slot: Slot, value: str) -> bool:
+    return bool(slot.within and re.fullmatch(LITERALS[slot.within], value))
 
 
 def joined(texts: Sequence[ShellText]) -> ShellText:
@@ -96,6 +107,8 @@ def doubts(services: Services, command: Command) -> Iterator[Doubt]:
                 yield Doubt("assigned", f"{said}, but here the page sets it to {_text(command, slot)}.")
         elif not value.strip() and command.risk != "read":
             yield Doubt("empty", f"{name} is empty.")
+        elif slot.within and not _is_literal(slot, value):
+            yield Doubt("nested", f"The script may read the value of {name} as code.")
         elif slot.nested and not PLAIN_WORD.fullmatch(value):
             yield Doubt("nested", f"{name} is not a plain word, and another shell will read it as code.")
 

@@ -64,8 +64,9 @@ class CommandSteps:
     def _placed(self, verdict: Verdict, hints: Hints) -> list[Placed]:
         found = [(each, piece.prompt) for piece in verdict.pieces for each in self._analyse(piece, verdict, hints)]
         places = (TargetTracker() if "on" in hints.settings else self.targets).place(found)
-        commands = [each.command for each, _ in found]
-        if not verdict.interpreter:
+        if verdict.interpreter:
+            commands = [self.values.in_script(each.command, verdict.interpreter, hints) for each, _ in found]
+        else:
             commands = [
                 self.values.in_command(each, hints)._replace(console=consoles.opened_by(each)) for each, _ in found
             ]
@@ -127,6 +128,8 @@ def with_values(step: CommandStep) -> CommandStep:
     finder = ValueFinder(step.command)
     if step.language:
         commands = [step.commands[0]._replace(slots=finder.in_text(step.command, Hints(), is_code=True))]
+    elif step.interpreter:
+        commands = [finder.in_script(step.commands[0], step.interpreter, Hints())]
     else:
         found = Analyser().analyse(step.command, step.line, finder.finder({}))
         commands = _with_statuses([finder.in_command(each, Hints()) for each in found])

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from stepwell.runbook import placeholders
 from stepwell.runbook.analyser import Analysed, Finder, Spans
 from stepwell.runbook.program import Command, Slot
+from stepwell.runbook.reader.code import scripts
 from stepwell.runbook.reader.code.mentions import Mentions
 from stepwell.runbook.reader.cues import values as cues
 from stepwell.runbook.reader.cues.shapes import ANY_OPERAND, NAMED_BY_PROSE, NOUNS, SHAPES, SHOWN_ABOVE, Shape
@@ -108,6 +109,10 @@ class ValueFinder:
                 slots.append(self._slot(text, *found.span(group), Shape(3, "it picks out one record", "", "")))
         return tuple(_ordered(slots))
 
+    def in_script(self, script: Command, interpreter: str, hints: Hints) -> Command:
+        slots = self.in_text(script.text, hints)
+        return script._replace(slots=slots if scripts.is_shell(interpreter) else scripts.placed(script.text, slots))
+
     def _examples(self, text: str, hints: Hints, quoted: Spans | None) -> list[Slot]:
         """`quoted` is None for text that is not shell."""
         slots: list[Slot] = []
@@ -168,19 +173,23 @@ class ValueFinder:
             and not (hints.is_example or in_output),
             is_round=word.isdecimal() and len(word) < 20 and _is_round(int(word)),
             page_has_foo=self._has_foo and word in ("bar", "bob"),
-            is_variable=word in self._variables and word.isupper(),
+            before_variable=before if self._is_variable(word) else "",
             is_program=quoted is not None and not is_quoted and before in ("", "sudo ") and shape.noun != "path",
             **(_as_word(shape, before, word, is_quoted, quoted is not None) if shape.is_word and not is_known else {}),
         )
         return (found.reason or shape.reason) if found else ""
+
+    def _is_variable(self, word: str) -> bool:
+        return word in self._variables and word.isupper()
 
     def _slot(self, text: str, start: int, end: int, shape: Shape) -> Slot:
         """Two texts never share a name, and so never a value."""
         word = text[start:end]
         if word not in self._known:
             noun = _noun(word, text, start) if shape.noun in ("", "name", "id") else ""
-            name = (noun or shape.noun) if shape.noun else word if word.isupper() else input_key(word)[:40]
-            name = self._unique(name if name[0].isalpha() else noun or "value")
+            name = (noun or shape.noun) if shape.noun else word.strip("%") if word.isupper() else input_key(word)[:40]
+            if not self._is_variable(word):  # a bare POD_NAME is what $POD_NAME is
+                name = self._unique(name if name[0].isalpha() else noun or "value")
             self._known[word] = Slot(name, 0, 0, kind=shape.kind, reason=shape.reason, noun=noun or shape.noun)
         return self._known[word]._replace(start=start, end=end)
 

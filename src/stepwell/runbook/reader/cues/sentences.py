@@ -221,6 +221,14 @@ LIST_DESCRIBES = Table(
         r"^(?:topics|overview|resources|(?:table of )?contents|references?|links|further reading|expected results?)$",
         on="title",
     ),
+    # Its items finish the sentence, as conditions or reasons.
+    Cue(
+        3,
+        "",
+        r"(?<!check )(?<!see )(?<!verify )\b(?:when(?:ever)?|if|unless|until|because)"
+        r"(?: (?:any|all|one|both|either)\b[\w ]{0,40})?:$",
+        on="lead",
+    ),
     Cue(-1, "", r"\b(?:steps|instructions|procedure)\b|^to \w+", on="lead"),
 )
 

@@ -39,6 +39,12 @@ SHAPES = (
     _stand_in("it says whose it is", "YOUR|[Yy]our", rf"{BEGIN}(?:(?:\w+_)?YOUR\w+|(?:\w+[-_])?[Yy]our{TAIL}){END}"),
     # __HOSTNAME__
     _word(3, "it is marked like a template's blank", "__[A-Z]", r"__[A-Z][A-Z\d_]*[A-Z\d]__"),
+    # %USERNAME%, but not SQL's LIKE '%ERROR%'
+    _stand_in(
+        "it is marked like a template's blank",
+        r"%\w+%",
+        rf"(?<![%+])(?<!(?i:like) ['\"])%(?:[A-Z][A-Z_]{{2,}}\d?|[a-z_]*(?:{NOUNS}))%",
+    ),
     # /path/to/key
     _stand_in(
         "it stands for a path",

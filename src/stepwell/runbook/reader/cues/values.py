@@ -112,7 +112,14 @@ EXAMPLE = Table(
     Cue(-3, "", on="quoted_lower"),
     Cue(-1, "", rf"^(?!.*(?:{NOUNS.upper()}|PASS)$)[A-Z\d_-]+$", on="quoted_word"),
     Cue(-3, "", r"_type=$|Name=$", on="lower_before"),
-    Cue(NEVER, "", on="is_variable"),
+    # Where one of the page's variables is named, and its value is not meant.
+    Cue(
+        NEVER,
+        "",
+        rf"^\(|\(\(|\$\{{|\[$|(?:-v|--arg\w*|(?i:env|var)\w*\W*) ?$|{SEARCHES}(?!.*>)"
+        r"|\b(?:let|getopts|mapfile|readarray|readonly|typeset|select|set|\w*env|secrets?|variables?)\b",
+        on="before_variable",
+    ),
     Cue(NEVER, "", on="is_program"),
     Cue(NEVER, "", r"\bmktemp\b|\bsleep |\bchmod |\b(?:head|tail) -\w* ?$|<<-?['\"]?$|@sha256:$", on="before"),
     # A scratch folder's name is often generated, and is then the very one that is meant.

@@ -65,7 +65,8 @@ def fenced(text: str, language: str = "") -> str:
 def cells(row: str) -> list[str]:
     """A pipe in code does not end its cell, escaped or not: half a pipeline must not be taken for the command."""
     found = [""]
-    for piece in re.findall(r"(?:``.{1,2000}?``|`[^`]{1,2000}`|\\.|[^|])+|\|", row.strip().removeprefix("|")):
+    code = r"``.{1,2000}?``|`[^`]{1,2000}`|<code>[^<]{1,2000}</code>"
+    for piece in re.findall(rf"(?:{code}|\\.|[^|])+|\|", row.strip().removeprefix("|")):
         if piece == "|":
             found.append("")
         else:

@@ -240,7 +240,8 @@ class Document:
         self.page.add(line, line + len(rows) - 1, text, self._wrappers)
         self._blocks.append(table := Panels("table", [], self._take_settings()))
         for at, row in enumerate(cells[2:], line + 2):
-            found = [(cell, sentences(cell, at, self.page.references)) for cell in row if "`" in cell or "[" in cell]
+            marked = (cell for cell in row if "`" in cell or "[" in cell or "<code>" in cell)
+            found = [(cell, sentences(cell, at, self.page.references)) for cell in marked]
             blocks: list[Block] = [Paragraph(*each, True, table.settings, True) for each in found if each[1]]
             if blocks:
                 table.panels.append(Panel(plain_text(row[0]).replace("`", ""), at, at, blocks))
@@ -271,6 +272,7 @@ class Document:
         self._code(token.content, line + 1, token.info.strip(), flaw)
 
     def _code(self, text: str, line: int, info: str = "", flaw: str = "") -> None:
+        text = _unpadded(text)
         if (
             not (flaw or self._settings or "{" in info)
             and (parts := re.fullmatch(EITHER, text))
@@ -294,6 +296,15 @@ class Document:
             self._paragraph(source[found.end() :], line + found[0].count("\n"))
         elif not source.lstrip().startswith(("<script", "<style")):
             self._paragraph(source, line)
+
+
+def _unpadded(code: str) -> str:
+    """Blanks after a here-document's end marker are never meant, and show that the block's others are not either."""
+    markers = set(re.findall(r"<<-? *[\\'\"]?([\w.-]+)", code)) if "<<" in code else None
+    rows = code.split("\n") if markers else []
+    if markers and any(row.endswith((" ", "\t")) and row.strip("> \t") in markers for row in rows):
+        return "\n".join(row.rstrip(" \t") for row in rows)
+    return code
 
 
 def _anchors(source: str) -> list[str]:
