@@ -171,8 +171,8 @@ TRAITS = {
     "opens_shell": (
         "ssh db1;ssh -t db1 sudo -i;sudo -i;sudo su - app;su;chroot /host;kubectl exec -it p -- bash;oc rsh p;"
         "oc debug node/x;docker exec -ti c /bin/sh;gcloud compute ssh vm;gds aws x -- kubectl exec -it p -- sh",
-        "ssh -T git@example.com;ssh db1 ls;ssh -N -L 1:a:2 db1;ssh db1 < f;sudo -i ls;su -c ls;kubectl exec p -- bash;echo ssh db1;"
-        "kubectl exec -it p -- sh -c ls;kubectl debug node/x;x=$(ssh db1);systemctl status ssh;bash x.sh",
+        "ssh db1 ls;ssh -N -L 1:a:2 db1;ssh db1 < f;sudo -i ls;su -c ls;kubectl exec p -- bash;echo ssh db1;"
+        "kubectl exec -it p -- sh -c ls;kubectl debug node/x;x=$(ssh db1);systemctl status ssh;bash x.sh;ssh -T git@a",
     ),
     "leaves_shell": ("exit;logout", "exit 1;a || exit;(exit)"),
     "changes_context": (

@@ -156,14 +156,14 @@ def _ssh(program: str, words: Words) -> list[Handoff]:
     arguments = Arguments(program, words, 1)
     if arguments.has("-N", "-O", "-W", "-V", "-G", "-Q", "-s") or not arguments.operands:
         return [ACTS._replace(remote=True)]
-    if arguments.operands[0].text.startswith("git@") and not arguments.rest:  # a forge only says who you are
-        return [ACTS._replace(remote=True)]
     # ProxyCommand and its like run a program, and -E writes a log.
     acts = arguments.has("-E", "-I") or any(
         re.search(r"(?i)command|provider|^\W", word.text) for word in arguments.values("-o")
     )
     attached = not arguments.has("-n", "-f")
-    return _checked(Handoff(arguments.rest, True, True, "shell", attached, "change" if acts else "read"), arguments)
+    handoff = Handoff(arguments.rest, True, True, "shell", attached, "change" if acts else "read")
+    is_forge = arguments.operands[0].text.startswith("git@")  # it only says who you are
+    return _checked(handoff._replace(empty="nothing") if is_forge else handoff, arguments)
 
 
 def _tool_ssh(program: str, words: Words) -> list[Handoff]:

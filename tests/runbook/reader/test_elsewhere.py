@@ -121,6 +121,16 @@ def test_a_machine_holds_for_its_section_and_then_for_what_acts_on_a_host():
     assert found == ["db1", "db1", False, "db1", False]
 
 
+@pytest.mark.parametrize("command", ["systemctl restart till", "sudo till-admin reload", "tail /var/log/till.log"])
+def test_a_servers_command_on_a_page_that_is_followed_from_a_workstation(command):
+    assert places("$ terraform output", f"$ {command}", "$ make") == [False, "the page's server", False]
+    assert places(f"$ {command}", "$ make") == [False, False]
+
+
+def test_installing_a_client_is_done_here():
+    assert places("$ sudo apt-get install jq", "$ terraform output") == [False, False]
+
+
 def test_a_statement_about_the_whole_runbook_holds_throughout():
     assert places("Run all these commands on the primary.", "## A", "$ make", "## B", "$ make") == ["the primary"] * 2
 

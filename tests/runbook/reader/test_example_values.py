@@ -37,6 +37,11 @@ def values(text):
         ("shopctl lock _clerk_ now", ["_clerk_"]),
         ("shopctl use shop-[environment]", ["[environment]"]),
         ("ssh root@my-till", ["my-till"]),
+        ("shopctl login --till-username user --till-password pass", ["user", "pass"]),
+        ("DEST_SHOP_NAME=destination-shop", ["destination-shop"]),
+        ("shopctl hire Firstname Lastname work_email", ["Firstname", "Lastname", "work_email"]),
+        ("systemctl restart till@2", ["till@2"]),
+        ("shopctl stop till-b", ["till-b"]),
         ("git clone https://github.com/YOUR_ACCOUNT/shop", ["YOUR_ACCOUNT"]),
     ],
 )
@@ -59,6 +64,9 @@ def test_shapes(code, expected):
         "gh api repos/{owner}/{repo}/tags",
         "(ls | wc) && (date | cat)",
         "kubectl exec -it metrics-0 -- df",
+        "shopctl list --format form --shop-name shop-front",
+        "SHOPDIR=shop",
+        "brew install python@3",
     ],
 )
 def test_lookalikes(code):
@@ -117,6 +125,13 @@ def test_a_word_that_stands_where_a_placeholder_stood():
     assert values(later) == []
 
 
+@pytest.mark.parametrize(("aside", "kinds"), [("For example, take tools.", ["example"]), ("Now the tools.", [])])
+def test_a_command_that_fills_in_the_last_one_for_an_example_is_a_question(aside, kinds):
+    page = block("sh", "shopctl empty <shelf> --now") + f"\n{aside}\n" + block("text", "Tools: 12")
+    _, filled = commands(page + block("sh", "shopctl empty tools --now", "That gives this command:"))
+    assert [doubt.kind for doubt in filled.doubts] == kinds
+
+
 def test_a_plain_name_that_a_listing_shows():
     listing = block("console", "$ kubectl get cronjobs\nweekly-stock   0 3 * * 0")
     assert values(listing + block("sh", "kubectl delete cronjob weekly-stock")) == ["weekly-stock"]
@@ -127,6 +142,9 @@ def test_a_plain_name_that_a_listing_shows():
     [
         ("def restock(shelf)\nend\nrestock('garden')", ["garden"]),
         ("Order.find(order_id)", ["order_id"]),
+        ("Stock.load('/tmp/filename.csv', name_of_shelf)", ["filename.csv", "name_of_shelf"]),
+        ("count_of_shelves = Shelf.count", []),
+        ("usernames = ['maria']", ["maria"]),
         ("order_id = Order.last.id\nOrder.find(order_id)", []),
     ],
 )

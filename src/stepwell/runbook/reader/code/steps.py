@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.runbook.analyser import Risks
-from stepwell.runbook.program import CodeStep, CommandStep, Problem, Step
+from stepwell.runbook.program import CodeStep, Command, CommandStep, Problem, Step
 from stepwell.runbook.reader.code import consoles, fences, files
 from stepwell.runbook.reader.code.command_steps import CommandSteps
 from stepwell.runbook.reader.code.fences import Verdict
@@ -35,6 +35,8 @@ class CodeSteps:
         self._previous: CommandStep | None = None  # of the last block, if nothing but a lead has come since
         self._settings = NO_SETTINGS  # from a comment above the lead, which holds for its block too
         self._example_title = ""
+        self._last_command: Command | None = None  # of a block in this section
+        self._said_example = ""  # a sentence since then
         lower = text.lower()
         self._has_switches = ("switch" in lower or "(config" in lower) and bool(re.search(SWITCHES, lower))
         self._consoles = consoles.named_in(lower)
@@ -44,7 +46,7 @@ class CodeSteps:
     def enter_section(self, section: Section) -> None:
         self.forget_lead()
         self.commands.enter_section(section.title, section.level)
-        title = section.title
+        title, self._last_command = section.title, None
         self._example_title = title if re.match(r"(?i)\W*(?:an? |usage )?examples?\b", title) else ""
         if re.search(cues.NAMES_OUTPUT, title.lower()):
             self.lead = literal(title, section.line)
@@ -56,6 +58,8 @@ class CodeSteps:
     def hear(self, sentences: Sequence[Sentence], aside: bool, settings: Settings = NO_SETTINGS) -> None:
         for sentence in sentences:
             self.commands.values.hear(sentence.plain)
+            if self._last_command and self._last_command.slots and cues.GIVES_EXAMPLE.of(sentence):
+                self._said_example = sentence.text
         self.passage, self._heard = [*self.passage, *sentences][-MAX_PASSAGE:], sentences
         if not aside or not self.lead:
             self.lead, self._paragraph, self._settings = sentences[-1], sentences, settings
@@ -92,6 +96,8 @@ class CodeSteps:
             is_output = steps or fence.language in consoles.GENERAL_TAGS or cues.SUGGESTS_OUTPUT.of(self.lead)
             self.commands.values.see_output("\n".join(row for line, row in rows if line not in used and is_output))
         previous = next((step for step in steps[-1:] if isinstance(step, CommandStep)), None)
+        if previous:
+            self._last_command, self._said_example = previous.commands[-1], ""
         passage = [] if steps else self.passage
         self.forget_lead()
         self._previous, self.passage = previous, passage if fence.language in consoles.GENERAL_TAGS else []
@@ -117,7 +123,7 @@ class CodeSteps:
             verdict = part if isinstance(part, Verdict) else self._judge(part, fence)
             if verdict and not (example and self._only_illustrates(verdict)):
                 self.problems += [verdict.problem] if verdict.problem else []
-                made = self.commands.steps(verdict, example, hints)
+                made = self.commands.steps(verdict, example or self._fills_in(verdict, fence), hints)
                 for row, text, *_ in (*verdict.pieces, *(verdict.comments if len(made) == 1 else ())):
                     used.update(range(verdict.line + row, verdict.line + row + text.count("\n") + 1))
                 steps += made
@@ -134,6 +140,17 @@ class CodeSteps:
         verdict = fences.judge(code, fence, context)
         self.problems += [] if verdict else fences.unread(code, fence, context)
         return verdict
+
+    def _fills_in(self, verdict: Verdict, fence: Fence) -> str:
+        """The sentence that calls it an example, if it is the last command over again with its values filled in."""
+        last = self._last_command
+        if fence.annotated or not last or len(verdict.pieces) > 1:
+            return ""
+        slots, text = [each for each in last.slots if each.kind != "assignment"], verdict.pieces[0].text.strip()
+        if not slots or text == last.text or not slots[0].start:
+            return ""
+        is_like = text.startswith(last.text[: slots[0].start]) and text.endswith(last.text[slots[-1].end :])
+        return self._said_example if is_like else ""
 
     def _only_illustrates(self, verdict: Verdict) -> bool:
         """ "For example:" after a command with placeholders fills them in, and is not to be run as well."""

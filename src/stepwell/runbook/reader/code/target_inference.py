@@ -18,6 +18,7 @@ from stepwell.shellsyntax.tables.programs import CLIENTS, HOST_TOOLS
 
 NEUTRAL = frozenset({"echo", "printf", "export", "sleep", "read", "set", "unset", "true", "false", "[", "test", "jq"})
 _CLIENTS, _HOST_TOOLS = frozenset(CLIENTS.split()), frozenset(HOST_TOOLS.split())
+STARTS_COMMAND = r"(?m)(?:^[ \t]*+(?:\$ )?|`)(?:bundle exec )?([a-z-]++) [\w-]"
 
 
 class Where(NamedTuple):
@@ -42,6 +43,8 @@ class TargetTracker:
     def __init__(self, page: str = "") -> None:
         login = re.search(LOGS_IN, page) if "ssh " in page or "root@" in page else None
         self.login_line = page.count("\n", 0, login.end()) + 1 if login else 0  # the page's first
+        calls = (each for each in re.finditer(STARTS_COMMAND, page) if each[1] in _CLIENTS)
+        self.client_line = next((page.count("\n", 0, each.end()) + 1 for each in calls), 0)
         self.shells: list[Opened] = []
         self.left_open = False  # by an earlier section, so that whether to stay is a question at run time
         self.occupied: dict[str, int] = {}  # machines from which a shell was opened elsewhere, and at which line
@@ -135,8 +138,7 @@ class TargetTracker:
             on_the_way = at <= way_in and self.named is not None and self.named.how != "marked"
             named = "" if self.own or on_the_way else self._machine(analysed, is_client)
             where = self._where(named, is_client)
-            if where == Where() and not is_client and self._awaits_login(analysed):
-                reason = f"it acts on a server, and line {self.login_line} is on another machine"
+            if where == Where() and not is_client and (reason := self._needs_server(analysed)):
                 where = Where(True, "the page's server", reason=reason)
             found.append(where._replace(moved_on=True, reason=where.reason or moved_on) if moved_on else where)
             self.used_there |= {name for name in analysed.programs[:1] if named and "-" in name}
@@ -146,9 +148,14 @@ class TargetTracker:
         self.fresh = False
         return found
 
-    def _awaits_login(self, analysed: Analysed) -> bool:
+    def _needs_server(self, analysed: Analysed) -> str:
+        """A page that logs in or runs a client is followed from a workstation, where a server's commands are amiss."""
         command = analysed.command
-        return command.line < self.login_line and not self.named and bool(re.search(ACTS_ON_SERVER, command.text))
+        if self.named or not (self.login_line or self.client_line) or not re.search(ACTS_ON_SERVER, command.text):
+            return ""
+        if command.line < self.login_line:
+            return f"it acts on a server, and line {self.login_line} is on another machine"
+        return f"it acts on a server, and line {self.client_line} is for a workstation" if self.client_line else ""
 
     def _moves_on(self, analysed: Analysed, prompt: Prompt | None) -> str:
         """A cluster's client is seldom meant to run inside one of its pods."""

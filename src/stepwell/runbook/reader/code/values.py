@@ -10,7 +10,7 @@ from stepwell.runbook.program import Command, Slot
 from stepwell.runbook.reader.code import scripts
 from stepwell.runbook.reader.code.mentions import Mentions
 from stepwell.runbook.reader.cues import values as cues
-from stepwell.runbook.reader.cues.shapes import ANY_OPERAND, NAMED_BY_PROSE, NOUNS, SHAPES, SHOWN_ABOVE, Shape
+from stepwell.runbook.reader.cues.shapes import ANY_OPERAND, ECHO, NAMED_BY_PROSE, NOUNS, SHAPES, SHOWN_ABOVE, Shape
 from stepwell.runbook.reader.cues.weighing import ENOUGH, Cue, Evidence, compiled
 from stepwell.runbook.reader.markup.blocks import NO_SETTINGS, Settings
 from stepwell.runbook.variables import input_key
@@ -43,7 +43,7 @@ class ValueFinder:
         self._has_foo = bool(re.search(r"\b(?:foo|alice)\b", page))
         self._mentions = Mentions(page)
         self._functions = set(re.findall(r"\bdef (\w+)", page))
-        self._code_variables = set(re.findall(r"\b(\w+_id)(?: ?[=|]|, \w+ ?[=|]| in )", page) if "_id" in page else ())
+        self._code_variables = set(re.findall(r"\b(\w++)(?: ?[=|]|, \w+ ?[=|]|(?<=_id) in )", page))
         self._filled: set[tuple[str, ...]] = set()  # the positions in which commands above have had a value
         self._in_output: set[str] = set()
         self._in_commands: set[str] = set()
@@ -135,6 +135,8 @@ class ValueFinder:
         for shape in SHAPES:
             if compiled(shape.gate).search(text):
                 yield shape, [found.span() for found in compiled(shape.pattern).finditer(text)]
+        if is_shell and (" --" in text or "=" in text):
+            yield ECHO, [each.span(2) for each in compiled(cues.GIVEN).finditer(text) if _echoes(each[1], each[2])]
         for word in self._mentions.examples_in(text):
             yield NAMED_BY_PROSE, _occurrences(word, text, whole=word.isalpha())
         if self._in_output and "/" in text:
@@ -167,6 +169,8 @@ class ValueFinder:
             in_example=hints.is_example and not (word.isdigit() and len(word) < 5) and not (is_any and in_output),
             told_to_replace=hints.told_to_replace and not is_any,
             filled_above=before.count(" ") > 1 and _position(text, start) in self._filled,
+            in_company=shape.is_word and shape.weight == 2 and _has_company(shape, text, start),
+            is_assigned=quoted is None and shape.is_phrase and word.partition(".")[0] in self._code_variables,
             is_argument=bool(call and call[1] in self._functions),
             is_spoken_of=word in self._mentions.numbered
             and 0 < shape.weight < ENOUGH
@@ -207,6 +211,18 @@ class ValueFinder:
         return name
 
 
+def _echoes(label: str, value: str) -> bool:
+    """As in `--password pass` and `DEST_HOST=destination-host`: each of its words is the label's, or short for one."""
+    ours, theirs = (re.split("[-_]", each.lower()) for each in (value, label))
+    if not re.fullmatch(NOUNS, theirs[-1]) or (len(ours) == 1 and not theirs[-1].startswith(ours[0])):
+        return False
+    return all(any(a[:4] == b[:4] and (a.startswith(b) or b.startswith(a)) for b in theirs) for a in ours)
+
+
+def _has_company(shape: Shape, text: str, start: int) -> bool:
+    return len(compiled(shape.pattern).findall(text[max(0, start - 100) : start + 100])) > 1
+
+
 def _words(text: str) -> set[str]:
     return {*re.findall(WORD, text), *re.findall(r"(?<![\w.-])[\w.-]*\w", text)}
 
@@ -223,7 +239,7 @@ def _as_word(shape: Shape, before: str, word: str, is_quoted: bool, is_shell: bo
         "capitals_phrase": phrase if word.isalpha() and word.isupper() else "",
         "lower_before": before if is_light and not word.isupper() else "",
         "quoted_word": word if is_quoted else "",
-        "quoted_lower": is_quoted and is_guess and not (is_shell and word.isupper()),
+        "quoted_lower": is_quoted and is_guess and not (word.isupper() if is_shell else shape.is_phrase),
     }
 
 

@@ -127,10 +127,10 @@ SERVICE = (
 EVERYTHING = r"\b(?:all|these|following) (?:\w+ ){0,2}(?:commands|steps)|this (?:procedure|runbook|guide|page)"
 # Beside those in the table of programs, these act on the machine that runs them.
 ACTS_ON_HOST = r"localhost|127\.0\.0\.1|(?<![\w.])/(?:var|etc|opt|proc|sys)/|^(?:docker|podman|gitlab-)"
-# What is seldom meant for the reader's own machine, in a page that logs in to another further down.
+# What is seldom meant for the reader's own machine, in a page that also reaches out to others.
 ACTS_ON_SERVER = (
     r"(?m)(?<![\w.:])/(?:var/(?!folders|tmp)|opt/(?!homebrew)|srv/|usr/share/)"
-    r"|^(?:sudo )?(?:systemctl|service|journalctl|supervisorctl|reboot|shutdown)\b"
+    r"|^(?:sudo )?(?:systemctl|service|journalctl|supervisorctl|reboot|shutdown)\b|^sudo (?:-\w )?\w+-(?!get)\w+ "
 )
 LOGS_IN = r"(?m)^[ \t]*(?:(?:\$ )?ssh (?!-[TNLDV]|git@)[\w<$-]|(?:\(\w+\) ?)?root@[\w.-]+:)"
 

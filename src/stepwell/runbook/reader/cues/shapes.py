@@ -24,14 +24,15 @@ class Shape(NamedTuple):
     noun: str = ""  # also the value's name, where its text would make a poor one
     kind: Literal["placeholder", "example"] = "example"
     is_word: bool = False  # it could as well be a word that a program searches for or knows
+    is_phrase: bool = False  # no language or schema would have it for a name of its own
 
 
 def _stand_in(reason: str, gate: str, pattern: str, noun: str = "") -> Shape:
     return Shape(5, reason, gate, pattern, noun, "placeholder")
 
 
-def _word(weight: int, reason: str, gate: str, pattern: str) -> Shape:
-    return Shape(weight, reason, gate, BEGIN + pattern + END, is_word=True)
+def _word(weight: int, reason: str, gate: str, pattern: str, is_phrase: bool = False) -> Shape:
+    return Shape(weight, reason, gate, BEGIN + pattern + END, is_word=True, is_phrase=is_phrase)
 
 
 SHAPES = (
@@ -225,6 +226,7 @@ SHAPES = (
         "it describes a value",
         r"(?i)(?:file|name|cate|key)\.",
         r"(?i:file(?:name)?\d?|certificate|private_?key)\.[a-z]{2,4}",
+        is_phrase=True,
     ),
     # bar
     _word(2, "it is a made-up name", "bar|bob|test", r"(?:bar|bob|test[-_]?(?:user|\d+))"),
@@ -235,6 +237,7 @@ SHAPES = (
         "[-_](?:of|you|from|or)[-_]|the[-_]|Of[A-Z]",
         r"(?!(?:out|end)-of)(?:(?:[^\W_]+[-_]){1,4}(?:of|you)[-_]|the[-_]|[a-z]+Of(?=[A-Z])"
         rf"|\w*(?i:{NOUNS}|code)[-_](?:from|or)[-_]|\w+_or_(?=[A-Z])){TAIL}",
+        is_phrase=True,
     ),
     # NODE_ID
     _word(
@@ -261,9 +264,10 @@ SHAPES = (
     _word(
         2,
         "it describes a value",
-        "name|pass|user|Name|I[dD]|[_-](?:slug|token|ip|url|path|number)|server|host",
-        r"(?:[a-z]*name|(?:[a-z]+[_-]?)?passw(?:or)?d|[A-Za-z]+_(?:user|pass)|user(?=[@:])|(?<=user:)pass|[a-z]+(?:Name|Id|ID)"
-        r"|(?:[a-z]+[_-]){1,3}(?:slug|token|ip|url|path|number)|(?<=//)(?!local|api)[a-z]*(?:server|host))"
+        "name|pass|user|Name|I[dD]|[_-](?:slug|token|ip|url|path|number|email)|server|host",
+        r"(?:[A-Z]?[a-z]*name|(?:[a-z]+[_-]?)?passw(?:or)?d|[A-Za-z]+_(?:user|pass)|user(?=[@:])|(?<=user:)pass"
+        r"|[A-Z]?[a-z]+(?:Name|Id|ID)"
+        r"|(?:[a-z]+[_-]){1,3}(?:slug|token|ip|url|path|number|email)|(?<=//)(?!local|api)[a-z]*(?:server|host))"
         r"(?<!rename)(?<!\buname)(?<!dirname)(?<!basename)(?<!\bname)(?![.-]\w)(?!(?<!server)(?<!host)/\w)",
     ),
     # rake 'users:drop[jo,eu]'
@@ -310,12 +314,12 @@ SHAPES = (
         r"[a-z]-?\d",
         rf"{BEGIN}(?:[a-z]+-)*(?:{NOUNS}|worker|master|app|tenant|pool|disk|table)-?\d{{1,2}}(?:[.-]{TAIL})?{END}",
     ),
-    # mon-b, web-qzxv4
+    # mon-b, web-qzxv4, worker@2
     Shape(
         2,
         "it names one of several",
-        r"-(?:[a-e]|\w{5})\b",
-        rf"{BEGIN}[a-z][\w-]*-(?:[a-e]|(?!http){RANDOM}{{5}})(?![\w=.-])",
+        r"-(?:[a-e]|\w{5})\b|@\d",
+        rf"{BEGIN}[a-z][\w-]*(?:-[a-e]|-(?!http){RANDOM}{{5}}|@\d{{1,3}})(?![\w=.-])",
     ),
     # web-1
     Shape(
@@ -334,5 +338,6 @@ SHAPES = (
     ),
 )
 NAMED_BY_PROSE = Shape(3, "the text gives it as an example", "", "", is_word=True)
+ECHO = Shape(3, "it only repeats what it is given for", "", "")
 ANY_OPERAND = Shape(0, "it is an example further up", "", "", is_word=True)
 SHOWN_ABOVE = Shape(1, "the page's sample output shows it", "", "", is_word=True)

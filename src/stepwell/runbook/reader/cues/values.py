@@ -27,9 +27,11 @@ EXAMPLE = Table(
     Cue(2, "the page's sample output shows it", on="in_output"),
     Cue(2, "its sentence calls the command an example", on="in_example"),
     Cue(2, "a command above has a value in its place", on="filled_above"),
+    Cue(1, "", on="in_company"),
     Cue(3, "it is passed to a function that the page defines", on="is_argument"),
     # What an example ends with is most often the thing that it is an example of.
     Cue(1, "", r"^(?!helm repo|git clone)(?:\S+ +){2,}(?:\w+[./:@_-]\S+|[\"'][\w ]+)$", on="last_operand"),
+    Cue(1, "", r"(?<![\w-])(?:start|stop|restart|reload|reboot|remove|rm|disable|enable) $", on="before"),
     Cue(1, "", r"^(?:export )?\w+=[\"']?$|[?&]\w+=$", on="before"),
     Cue(1, "the text says to use your own values", on="told_to_replace"),
     Cue(
@@ -121,17 +123,21 @@ EXAMPLE = Table(
         on="before_variable",
     ),
     Cue(NEVER, "", on="is_program"),
+    Cue(NEVER, "", on="is_assigned"),
     Cue(NEVER, "", r"\bmktemp\b|\bsleep |\bchmod |\b(?:head|tail) -\w* ?$|<<-?['\"]?$|@sha256:$", on="before"),
     # A scratch folder's name is often generated, and is then the very one that is meant.
     Cue(NEVER, "", r"(?<![\w.])(?:/var)?/tmp/\S*$", on="before_folder"),
     Cue(-2, "", r"https?://(?:raw\.|gist\.)?github\S*$", on="before"),
 )
 
+# What an option or a variable is given.
+GIVEN = r"(?: --|^(?:export )?(?=\w+=))([A-Za-z][\w-]*+)(?:=| +)[\"']?([A-Za-z][\w-]*)(?=[\s\"']|$)"
+
 # In a console, the text or number by which one record is looked up.
 LOOKUP = (
     rf"(?i)(?:\b(?:find|get|where|lookup|exists|fetch)\w*(?:[?!]?\(|(?<=_by) )(?:[^()\n]{{0,200}}?(?::|=>|=) ?)?|"
     r"::\w+\.new\(|"
-    rf"(?<!\w)\w*(?:{NOUNS}) ?(?:=|:|i?like) ?|== ?)"
+    rf"(?<!\w)\w*(?:{NOUNS}) ?(?:=|:|i?like) ?\[?|== ?)"
     r"(?:([\"'])(?P<text>[^\"'?\n]{2,200})\1|(?P<number>\d+)\b)|\bENV\[[\"'](?P<key>\w+)"
     r"|\.find\((?P<unset>\w+_id)\)"
 )
