@@ -36,7 +36,7 @@ class CodeSteps:
         self._settings = NO_SETTINGS  # from a comment above the lead, which holds for its block too
         self._example_title = ""
         self._last_command: Command | None = None  # of a block in this section
-        self._said_example = ""  # a sentence since then
+        self._since_command: list[Sentence] = []
         lower = text.lower()
         self._has_switches = ("switch" in lower or "(config" in lower) and bool(re.search(SWITCHES, lower))
         self._consoles = consoles.named_in(lower)
@@ -58,8 +58,7 @@ class CodeSteps:
     def hear(self, sentences: Sequence[Sentence], aside: bool, settings: Settings = NO_SETTINGS) -> None:
         for sentence in sentences:
             self.commands.values.hear(sentence.plain)
-            if self._last_command and self._last_command.slots and cues.GIVES_EXAMPLE.of(sentence):
-                self._said_example = sentence.text
+        self._since_command = [*self._since_command, *sentences][-MAX_PASSAGE:]
         self.passage, self._heard = [*self.passage, *sentences][-MAX_PASSAGE:], sentences
         if not aside or not self.lead:
             self.lead, self._paragraph, self._settings = sentences[-1], sentences, settings
@@ -97,7 +96,7 @@ class CodeSteps:
             self.commands.values.see_output("\n".join(row for line, row in rows if line not in used and is_output))
         previous = next((step for step in steps[-1:] if isinstance(step, CommandStep)), None)
         if previous:
-            self._last_command, self._said_example = previous.commands[-1], ""
+            self._last_command, self._since_command = previous.commands[-1], []
         passage = [] if steps else self.passage
         self.forget_lead()
         self._previous, self.passage = previous, passage if fence.language in consoles.GENERAL_TAGS else []
@@ -150,7 +149,7 @@ class CodeSteps:
         if not slots or text == last.text or not slots[0].start:
             return ""
         is_like = text.startswith(last.text[: slots[0].start]) and text.endswith(last.text[slots[-1].end :])
-        return self._said_example if is_like else ""
+        return next((each.text for each in self._since_command if is_like and cues.GIVES_EXAMPLE.of(each)), "")
 
     def _only_illustrates(self, verdict: Verdict) -> bool:
         """ "For example:" after a command with placeholders fills them in, and is not to be run as well."""

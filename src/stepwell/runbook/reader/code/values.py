@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from stepwell.runbook import placeholders
@@ -43,13 +44,17 @@ class ValueFinder:
         self._has_foo = bool(re.search(r"\b(?:foo|alice)\b", page))
         self._mentions = Mentions(page)
         self._functions = set(re.findall(r"\bdef (\w+)", page))
-        self._code_variables = set(re.findall(r"\b(\w++)(?: ?[=|]|, \w+ ?[=|]|(?<=_id) in )", page))
+        self._page = page
         self._filled: set[tuple[str, ...]] = set()  # the positions in which commands above have had a value
         self._in_output: set[str] = set()
         self._in_commands: set[str] = set()
         self._known: dict[str, Slot] = {}  # by their text
         self._counts: dict[str, int] = {}
         self._assigned: dict[str, str] = {}  # by variable, the first command to set it
+
+    @cached_property
+    def _code_variables(self) -> set[str]:
+        return set(re.findall(r"\b(\w++)(?: ?[=|]|, \w+ ?[=|]|(?<=_id) in )", self._page))
 
     def enter_section(self) -> None:
         self._mentions.enter_section()
