@@ -195,3 +195,16 @@ def test_a_variable_that_is_lent_anew_is_reported_only_if_the_command_changes_it
     rig.run(":", {"v": "first"})
     result = rig.run(f'printf %s "$v"; {command}', {"v": "it's\n$(second)"})
     assert (rig.text, dict(result.changes.variables)) == ("it's\n$(second)", reported)
+
+
+def test_a_shell_starts_whichever_descriptors_are_free(tmp_path):
+    taken = [os.open(os.devnull, os.O_RDONLY)]
+    try:
+        while taken[-1] < 240:
+            taken.append(os.dup(taken[0]))
+            if taken[-1] > 215:
+                with Rig(tmp_path) as rig:
+                    assert rig.run("echo there", capture=True, timeout=10).output == "there\n"
+    finally:
+        for descriptor in taken:
+            os.close(descriptor)

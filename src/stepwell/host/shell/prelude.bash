@@ -6,7 +6,8 @@
 
 set +H +o history
 unset HISTFILE PROMPT_COMMAND TMOUT MAILCHECK IGNOREEOF
-eval "exec 231>&$__sw_reports $__sw_reports>&-"
+# A server has so many descriptors open that the one it gives us can be 231 itself.
+[[ $__sw_reports == 231 ]] || eval "exec 231>&$__sw_reports $__sw_reports>&-"
 # Between commands stderr leads nowhere, which hides prompts. A bare chroot has no /dev/null, but gives us 5.
 if [[ -c /dev/null ]]; then exec 235<>/dev/null; else exec 235<&5; fi
 exec 232>&1 233>&1 234<&0 2>&235 5<&-

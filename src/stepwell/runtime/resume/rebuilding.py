@@ -1,11 +1,13 @@
 """A stored run's machine, and what its driver knew, read back from the store."""
 
 from collections.abc import Awaitable, Callable
+from itertools import islice, takewhile
 from typing import Any, get_args
 
 from stepwell.engine import inputs
-from stepwell.engine.notices import Cancel, Notice, Request
+from stepwell.engine.notices import Cancel, Notice, Request, StepBegan
 from stepwell.engine.text import BadInput
+from stepwell.runtime.recent import MOMENTS
 from stepwell.runtime.resume.replay import Diverged, Replay
 from stepwell.runtime.state import RunState
 from stepwell.store import StoreError
@@ -19,7 +21,7 @@ RECENT_EVENTS = 600
 async def rebuild(run: RunState, end: int, read: Callable[[Request], Awaitable[Any]]) -> list[Any]:
     """Into a new `run`, up to this event. Returns what the machine has put out beyond it, for the journal."""
     store, info = run.store, run.info
-    for record in store.records(info, max(end - RECENT_EVENTS, 0), until=end):
+    for record in store.records(info, _recent_from(run, end), until=end):
         run.recent(record)
     for record in store.records(info, kinds=[SecretUsed], until=end):
         run.vault.secrets[record.event.label] = record.event
@@ -41,6 +43,13 @@ async def rebuild(run: RunState, end: int, read: Callable[[Request], Awaitable[A
             f"go on in a new run with 'stepwell run {advice}{info.file}'"
         ) from None
     return replay.finish()
+
+
+def _recent_from(run: RunState, end: int) -> int:
+    """The seq after which come the steps that a live run would still have in view."""
+    floor = max(end - RECENT_EVENTS, 0)
+    began = takewhile(lambda record: record.seq > floor, run.store.backwards(run.info, StepBegan, end + 1))
+    return next((record.seq - 1 for record in islice(began, MOMENTS, None)), floor)
 
 
 def _decoded(run: RunState, rows: list[str]) -> Decoder:
