@@ -21,6 +21,7 @@ def decisions(text):
         ("", "kubectl get pods", "run"),
         ("", "mytool sync --all", "ask"),
         ("console", "oc get pods", "run"),
+        ("", 'LANG=C TZ="Europe/Oslo" ls -l', "run"),
         ("python", "print(1)", "ask"),
         ("js", "console.log(1)", "ask"),
         ("sh", "echo 'never closed", "ask"),
@@ -93,6 +94,12 @@ def test_output_after_an_unprompted_command_is_left_out():
 
 def test_a_block_that_loses_a_line_between_commands_is_a_question():
     assert decisions(block("sh", "rm a\nTHEN\nrm -f b")) == [("ask", "rm a\nrm -f b")]
+
+
+@pytest.mark.parametrize("tag", ["", "text"])
+@pytest.mark.parametrize("line", ['level=fatal msg="no \\"db\\" host"', "ts=12 level=info", "reason='out of memory'"])
+def test_a_log_line_of_keys_and_values_never_runs_unasked(tag, line):
+    assert ("run", line) not in decisions("This may happen when running the setup:\n\n" + block(tag, line))
 
 
 def test_roots_prompt_is_a_question():

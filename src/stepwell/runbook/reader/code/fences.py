@@ -17,6 +17,8 @@ from stepwell.runbook.reader.markup.blocks import Code
 from stepwell.runbook.reader.markup.sentences import Sentence
 from stepwell.shellsyntax.words import UnterminatedHeredoc
 
+# Valid shell, but as likely a line of settings or of a log.
+KEY_VALUE_PAIRS = re.compile(r"""(?:[\w.]+=(?>"(?:[^"\\]|\\.)*"|'[^']*'|\S)*+\s*+)+""")
 SHELL_TAGS = frozenset({"sh", "bash", "shell", "zsh", "ksh", "dash", "shell-script", "shellscript", "azurecli"})
 SESSION_TAGS = frozenset(
     {
@@ -152,7 +154,7 @@ def _is_plain(transcript: Transcript, language: str, context: Context) -> str:
         order=lead is not None and is_imperative(lead.shape.lower()),
         tagged_as_session=language in SESSION_TAGS,
         tagged_as_text=language in PLAIN_TAGS - {""},
-        only_assigns=all(re.match(r"[\w.]+=\S*$", piece.text.strip()) for piece in pieces),
+        only_assigns=all(KEY_VALUE_PAIRS.fullmatch(piece.text.strip()) for piece in pieces),
         suggests_output=bool(cues.SUGGESTS_OUTPUT.of(lead)),
         other_programs=context.other_programs,
     )
