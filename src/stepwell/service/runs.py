@@ -25,13 +25,16 @@ from stepwell.runtime.launch.var_files import read_hosts, read_variables
 from stepwell.runtime.questions.prompt import Prompt
 from stepwell.runtime.run import Attendees, Run
 from stepwell.store import Store
-from stepwell.store.options import Options
+from stepwell.store.options import Confirm, Interrupted, OnError, Options
 from stepwell.store.usage import UsageTotals
 
 __all__ = [
     "WHOLE",
     "Attendees",
+    "Confirm",
+    "Interrupted",
     "Launch",
+    "OnError",
     "Options",
     "Part",
     "Run",

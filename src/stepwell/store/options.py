@@ -5,17 +5,21 @@ from typing import Literal, NamedTuple
 
 from stepwell.engine.effects.shell import NOTHING
 
+Confirm = Literal["change", "destroy", "never"]
+OnError = Literal["abort", "skip", "repair"]
+Interrupted = Literal["retry", "skip"]
+
 
 class Options(NamedTuple):
-    confirm: Literal["change", "destroy", "never"] = "change"
+    confirm: Confirm = "change"
     print_manual: bool = False
     read_only: bool = False
     assume_no: bool = False
     run_doubtful: bool = False
     answers: Mapping[str, bool] = NOTHING  # by address; a section's own question is at SECTION:start
     targets: Mapping[str, str] = NOTHING
-    on_error: Literal["abort", "skip", "repair"] | None = None  # None: ask, if there is anyone to ask
-    interrupted: Literal["retry", "skip"] | None = None
+    on_error: OnError | None = None  # None: ask, if there is anyone to ask
+    interrupted: Interrupted | None = None
     step_timeout: float | None = None
     model: str | None = None
     model_url: str | None = None

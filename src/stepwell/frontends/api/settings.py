@@ -4,15 +4,12 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TextIO, TypedDict, get_args
+from typing import Any, TextIO, TypedDict, get_args
 
 from stepwell.frontends.api.programs import Runnable, launch_of
 from stepwell.service.errors import BadInput
-from stepwell.service.runs import Launch, Options, Part, addressed, chosen, openers
+from stepwell.service.runs import Confirm, Interrupted, Launch, OnError, Options, Part, addressed, chosen, openers
 
-Confirm = Literal["change", "destroy", "never"]
-OnError = Literal["abort", "skip", "repair"]
-Interrupted = Literal["retry", "skip"]
 CHOICES = {"confirm": get_args(Confirm), "on_error": get_args(OnError), "interrupted": get_args(Interrupted)}
 NEW_RUNS_ONLY = ("only", "start", "on", "hosts", "parallel", "max_failures")
 

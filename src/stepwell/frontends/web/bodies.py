@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from stepwell.service.debugging import check_expression
+from stepwell.service.debugging import Motion, check_expression
+from stepwell.service.runs import Confirm
+from stepwell.service.server.driving import Grant
 
 DEEPEST_VALUE = 50
 
@@ -39,7 +41,6 @@ def _expression(text: str) -> str:
 Value = Annotated[Any, AfterValidator(_storable)]
 Text = Annotated[str, AfterValidator(_storable)]
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
-Motion = Literal["step_over", "step_into", "step_out", "continue"]
 Recovery = Literal["retry", "skip", "abort", "manual"]
 
 
@@ -56,7 +57,7 @@ class Start(Body):
     file: Name | None = Field(None, description="Relative to the served folder.")
     inputs: dict[Name, Value] = {}
     choose: list[Name] = Field([], description="The titles of the alternatives to take, as for `--choose`.")
-    confirm: Literal["change", "destroy", "never"] = Field("change", description="The least risk that needs consent.")
+    confirm: Confirm = Field("change", description="The least risk that needs consent.")
 
 
 class Addressed(Body):
@@ -138,7 +139,7 @@ class Pasted(Body):
 
 class RunShare(Body):
     user: Name
-    access: Literal["watch", "drive", "none"]
+    access: Grant
 
 
 class Share(RunShare, Addressed):

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
+from stepwell.service.debugging import Motion
 from stepwell.service.errors import Invalid
 from stepwell.service.runs import Options
 from stepwell.service.server import driving, reading
@@ -30,7 +31,7 @@ async def step(body: bodies.Step, caller: Authenticated) -> Response:
     """Move the run, stop it, or recover from a failure."""
     execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms)
     command: Any = body.command
-    if command in get_args(bodies.Motion):
+    if command in get_args(Motion):
         return reply(await execution.move(command, body.task, body.expect))
     if command in get_args(bodies.Recovery):
         return reply(await execution.answer(command, body.text, body.question, body.values, "command"))

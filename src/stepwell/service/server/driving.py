@@ -227,9 +227,7 @@ def share(caller: Caller, run_id: str, user: str, access: Grant) -> dict[str, An
     return {"shares": workspace.accounts.shares(info)}
 
 
-def share_execution(
-    caller: Caller, run_id: str, user: str, access: Literal["watch", "drive", "none"]
-) -> dict[str, Any]:
+def share_execution(caller: Caller, run_id: str, user: str, access: Grant) -> dict[str, Any]:
     """The same, of the latest run that came of this one."""
     if access == "none":
         share(caller, run_id, user, access)
