@@ -1,8 +1,11 @@
 import os
 import signal
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.postgres import Postgres
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
@@ -37,3 +40,23 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("STEPWELL_HOME", str(home / "stepwell"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     return home / "stepwell"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture
+def on_postgres(own_home, postgres, monkeypatch):
+    """Puts the store in a new database, and gives its URL."""
+    monkeypatch.setenv("STEPWELL_DATABASE_URL", url := postgres.new_database())
+    return url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(request):
+    if request.param == "postgres":
+        request.getfixturevalue("on_postgres")
+    return request.param

@@ -80,4 +80,6 @@ MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
         )""",
         "CREATE INDEX checkpoints_by_run ON checkpoints (run, seq)",
     ),
+    # From here on, each statement runs on PostgreSQL too.
+    (),
 )
