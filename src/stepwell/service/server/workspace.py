@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from stepwell.debugger import Debugger
 from stepwell.engine.text import visible
 from stepwell.runtime.secrets.vault import map_text
+from stepwell.service.config import Config
 from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
 from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.folder import Folder
@@ -26,7 +27,8 @@ NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would
 class Workspace:
     """A folder of runbooks, the store, the live runs and the users. Without a token, it makes one."""
 
-    def __init__(self, folder: Path, token: str, most_runs: int) -> None:
+    def __init__(self, folder: Path, token: str, most_runs: int, config: Config) -> None:
+        self.config = config
         self.store = Store()
         self.folder = Folder(folder)
         self.accounts = Accounts(self.store)

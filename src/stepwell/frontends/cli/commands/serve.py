@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from stepwell.frontends.cli.errors import plain_errors
+from stepwell.frontends.cli.options import config_option
 
 
 @click.command("serve")
@@ -14,7 +15,10 @@ from stepwell.frontends.cli.errors import plain_errors
 @click.option(
     "--max-runs", type=click.IntRange(min=1), default=250, metavar="N", help="Live runs per user. Default: 250."
 )
-def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max_runs: int) -> None:
+@config_option
+def command(
+    folder: Path, port: int, host: str, allow_host: tuple[str, ...], max_runs: int, config: Path | None
+) -> None:
     """Open the web debugger and the REST API on the runbooks in a folder.
 
     Whoever has a token can run any command as you. Yours is STEPWELL_TOKEN, or else a new one in the printed link.
@@ -24,6 +28,7 @@ def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max
     stepwell serve runbooks/ --port 9000
     """
     from stepwell.frontends.web import serving
+    from stepwell.service.config import load
     from stepwell.service.errors import BadInput
     from stepwell.service.server.workspace import Workspace
     from stepwell.service.text import visible
@@ -40,6 +45,6 @@ def command(folder: Path, port: int, host: str, allow_host: tuple[str, ...], max
         given = os.environ.pop("STEPWELL_TOKEN", "").strip()
         if not (given.isascii() and given.isprintable()):
             raise BadInput("STEPWELL_TOKEN travels in a header, so it may hold only printable ASCII")
-        workspace = Workspace(folder, given, max_runs)
+        workspace = Workspace(folder, given, max_runs, load(config))
         listener = serving.listen(host, port)
         serving.serve(workspace, listener, [host, *allow_host], announce)
