@@ -88,6 +88,19 @@ class Noted(NamedTuple):
     text: str
 
 
+class Alerted(NamedTuple):
+    """An alert fired, or was resolved. A run's first one started it, and later ones may come after it has closed."""
+
+    name: str
+    status: str  # firing or resolved
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+    starts: str = ""  # as the sender wrote it, which is in RFC 3339
+    ends: str = ""
+    url: str = ""  # of the rule that raised it
+    fingerprint: str = ""  # of its labels
+
+
 class Running(NamedTuple):
     """The session or process that does a task's work from now on."""
 

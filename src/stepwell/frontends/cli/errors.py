@@ -9,13 +9,16 @@ import click
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    from stepwell.service.errors import BadInput, Halt, StoreError
-    from stepwell.service.text import visible
-
     try:
         yield
-    except (BadInput, StoreError, Halt) as error:
-        click.echo(f"stepwell: {visible(str(error))}", err=True)
-        sys.exit(error.status if isinstance(error, Halt) else 2)
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        # Only now, since these take longer to load than `find` takes to answer.
+        from stepwell.service.errors import BadInput, Halt, StoreError
+        from stepwell.service.text import visible
+
+        if not isinstance(error, BadInput | StoreError | Halt):
+            raise
+        click.echo(f"stepwell: {visible(str(error))}", err=True)
+        sys.exit(error.status if isinstance(error, Halt) else 2)
