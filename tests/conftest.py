@@ -18,6 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="a skipped test fails: every program must be installed")
+    parser.addoption("--postgres", action="store_true", help="every test has its store in PostgreSQL")
     parser.addoption("--kills", type=int, default=12, help="how often test_kills.py kills a run in each language")
 
 
@@ -61,3 +62,9 @@ def either_store(request):
     if request.param == "postgres":
         request.getfixturevalue("on_postgres")
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def store_as_asked(request):
+    if request.config.getoption("--postgres"):
+        request.getfixturevalue("on_postgres")

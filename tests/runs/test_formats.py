@@ -13,7 +13,7 @@ import pytest
 from stepwell.debugger.inspection import Inspection
 from stepwell.store import Store
 from stepwell.store.migrations import MIGRATIONS
-from stepwell.store.ownership import Ownership
+from stepwell.store.sqlite.lock_files import LockFile
 from tests.runs.rig import give_moo_a_shell, rendered, timeline
 from tests.support import stepwell
 
@@ -119,7 +119,7 @@ def test_a_store_is_not_migrated_under_a_run_that_an_older_release_has_going(own
     install(1, own_home)
     with closing(sqlite3.connect(own_home / "stepwell.db")) as database:
         (run,) = database.execute("SELECT id FROM runs WHERE name = 'Crashed'").fetchone()
-        owner = Ownership(own_home / "locks" / run)
+        owner = LockFile(own_home / "locks" / run)
         assert owner.take()
         refused = stepwell("runs")
         assert (refused.returncode, f"an older stepwell is running {run}" in refused.stderr) == (2, True)

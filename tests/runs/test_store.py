@@ -1,4 +1,4 @@
-"""The store's faults, and many runs at once."""
+"""The faults of a SQLite store."""
 
 import asyncio
 import resource
@@ -10,10 +10,11 @@ import pytest
 
 from stepwell.runtime.launch import launching
 from stepwell.runtime.run import Attendees, Run
-from stepwell.store import Store, StoreError, database, migrations
+from stepwell.store import Store, migrations
 from stepwell.store.options import Options
+from stepwell.store.sqlite import database as sqlite
 from tests import support
-from tests.runs.rig import HELD, NEVER, book, latest, log, open_gate, run, timeline
+from tests.runs.rig import HELD, NEVER, book, latest, log, open_gate, run
 from tests.support import stepwell
 
 COUNTING = [f"echo {number} >>log" for number in range(40)]
@@ -66,18 +67,6 @@ def test_a_newer_store_is_refused_untouched(own_home):
     assert (files(own_home), log()) == (before, [])
 
 
-def test_migrations_apply_in_order_once_and_wholly_or_not_at_all(own_home, monkeypatch):
-    run("true")
-    later = (("CREATE TABLE notes (text)",), ("INSERT INTO notes SELECT name FROM runs",))
-    monkeypatch.setattr(database, "MIGRATIONS", (*migrations.MIGRATIONS, *later, ("no statement",)))
-    with pytest.raises(StoreError):
-        Store()
-    monkeypatch.setattr(database, "MIGRATIONS", (*migrations.MIGRATIONS, *later))
-    for _ in range(2):
-        with closing(Store()) as store:
-            assert store.database.rows("SELECT * FROM notes") == [("Book",)]
-
-
 def test_a_full_disk_stops_the_run_and_it_goes_on_once_there_is_room():
     run("echo earlier")
     earlier = latest().id
@@ -111,7 +100,7 @@ def test_sqlite_running_out_of_pages_is_called_a_full_disk():
 
 
 def test_a_locked_store_stops_the_run_before_the_next_command(own_home, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_PATIENCE", 0.05)
+    monkeypatch.setattr(sqlite, "LOCK_PATIENCE", 0.05)
     Store().close()
     with connect(own_home) as other:
         closed = execute(book(HELD, "echo next >>log"), lambda store: other.execute("BEGIN EXCLUSIVE"))
@@ -128,41 +117,3 @@ def test_a_corrupt_store_runs_nothing_and_is_left_as_it_is(damage, own_home):
     for refused in (run("echo ran >>log"), stepwell("runs")):
         assert (refused.returncode, "it is damaged" in refused.stderr, log()) == (2, True, [])
     assert (own_home / "stepwell.db").read_bytes() == broken
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "UPDATE events SET body = substr(body, 1, 9) WHERE run = 2 AND kind = 'Settled'",
-        "UPDATE events SET body = '[1]' WHERE run = 2 AND kind = 'Settled'",
-        "DELETE FROM events WHERE run = 2 AND kind = 'Notices' AND seq < 12",
-    ],
-    ids=["cut", "other", "missing"],
-)
-def test_one_damaged_run_leaves_the_others_readable(damage, own_home):
-    run("echo earlier")
-    earlier = latest().id
-    run("true", "echo ran >>log; false")
-    with connect(own_home) as connection:
-        connection.execute(damage)
-    for command in ("resume", "report", "replay"):
-        refused = stepwell(command)
-        assert (refused.returncode, "is damaged" in refused.stderr, log()) == (2, True, ["ran"]), refused.stderr
-    assert timeline(earlier)["run"]["status"] == "completed"
-
-
-def test_twenty_runs_at_once_on_a_new_store_all_finish_and_lose_no_memory(start):
-    steps = [
-        "Set **mine** to `int(n)`.",
-        "Remember **mine**.",
-        "echo $n >>log; until [ $(wc -l <log) = 20 -o -e gate ]; do sleep 0.3; done",
-    ]
-    steps += [f"If `mine == {n}`:\n\n- Set **slot{n}** to `mine`.\n- Remember **slot{n}**." for n in range(20)]
-    name = book(*steps, *["true"] * 5)
-    processes = [start("run", name, *NEVER, "--var", f"n={n}") for n in range(20)]
-    assert [process.wait() for process in processes] == [0] * 20
-    with closing(Store()) as store:
-        assert [run.status for run in store.runs(30)] == ["completed"] * 20
-        memory = store.recall(name)
-    assert memory.pop("mine") in range(20)
-    assert memory == {f"slot{n}": n for n in range(20)}

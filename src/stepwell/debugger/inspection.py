@@ -61,7 +61,7 @@ class Inspection(Debugger):
             run.closed = run.closed or (closed.event if closed else gone)
 
     def _blank(self, info: RunInfo) -> Run:
-        return Run(self._store, info, Ownership(self._store.home), self._launch, self._options, Attendees())
+        return Run(self._store, info, Ownership(info.id), self._launch, self._options, Attendees())
 
     def _find_stop(self) -> None:
         """Where taking the run up would leave it: before its next step, or at its open question."""

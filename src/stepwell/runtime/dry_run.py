@@ -32,7 +32,7 @@ from stepwell.runtime.questions.checking import checked, fields_of
 from stepwell.runtime.questions.prompt import Prompt
 from stepwell.runtime.run import Attendees, Run
 from stepwell.runtime.secrets.replies import mask_reply
-from stepwell.store import Store, default_home
+from stepwell.store import Store, store_exists
 from stepwell.store.options import Options
 
 BY = "--dry-run"
@@ -46,7 +46,7 @@ def dry_run(launch: Launch, options: Options, attendees: Attendees, show: Callab
         raise BadInput("--dry-run is for runbooks", launch.source.file)
     source = replace(launch.source, options={**launch.source.options, "dry_run": True})
     with TemporaryDirectory() as home, closing(Store(Path(home))) as store:
-        if (default_home() / "stepwell.db").exists():
+        if store_exists():
             with closing(Store(looking=True)) as real:
                 for name, value in real.recall(launch.path).items():
                     store.remember(launch.path, name, value)

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,14 +15,15 @@ from stepwell.engine.notices import Cancel, Notice, Request, StepBegan, StepEnde
 from stepwell.engine.stored import Unstorable
 from stepwell.runtime.driver import DriverListener
 from stepwell.runtime.intent_marks import IntentMarks
-from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, codec
+from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, StoreUnavailable, codec
 from stepwell.store.checkpoints import Catalog, Encoder
 from stepwell.store.events import Record, Running, Settled, Spilled, Withheld, Wrote
 from stepwell.store.ownership import Ownership
 
 BATCH_SECONDS = 0.1  # the longest that an event waits for a command's intent to carry it to disk
 CHECKPOINT_EVENTS = 128  # between two that are stored, however quick the steps; a step back reads as many
-INLINE_OUTPUT = 32 * 2**10  # of one command, in the database; the rest goes to a file
+INLINE_OUTPUT = 32 * 2**10  # of one command, in the journal; the rest is kept apart
+OUTPUT_PIECE = 2**20  # of that rest is written at once, unless a batch is due first
 STORED_OUTPUT = 128 * 2**20
 KEPT_ENDING = 32 * 2**10  # of output beyond that
 
@@ -49,6 +51,7 @@ class Journal(DriverListener):
         self.marks = IntentMarks(ownership, machine.tasks)
         self._store = store
         self._info = info
+        self._ownership = ownership
         self._machine = machine
         self._rows: list[Row] = []
         self._checkpoints: list[CheckpointRow] = []
@@ -63,6 +66,8 @@ class Journal(DriverListener):
         self._processes: dict[int, Any] = {}
         self._sizes: dict[int, int] = {}  # of each command's output so far
         self._endings: dict[int, str] = {}
+        self._spilled: Counter[int] = Counter()  # bytes of each command's output that are stored apart
+        self._unwritten: dict[int, bytearray] = {}  # and what follows those
 
     def record(self, event: Any, actor: str = "", at: float | None = None) -> None:
         self.seq += 1
@@ -76,8 +81,7 @@ class Journal(DriverListener):
             self._rows.append(
                 (self._info.number, *record[:3], _is_notable(event), codec.kind_of(type(event)), codec.dump(event))
             )
-        if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._secure_batch)
+        self._begin_batch()
         for listener in self.listeners:
             listener(record)
         while self._following:
@@ -154,9 +158,10 @@ class Journal(DriverListener):
         self._encode_checkpoint()
         intents, self._intents = self._intents, []
         try:
+            self._write_output()
             if self._rows or self._checkpoints:
                 rows = self._rows, self._checkpoints
-                self._store.append(self._info, *rows, self.status, self.step, durable or bool(intents))
+                self._store.append(self._info, self._ownership, *rows, self.status, self.step, durable or bool(intents))
                 self._rows, self._checkpoints, self.updated = [], [], time.time()
             with self._store.database.faults():
                 for seq, request in intents:
@@ -191,6 +196,10 @@ class Journal(DriverListener):
             news |= type(event) in (TaskBegan, TaskEnded)
         return news
 
+    def _begin_batch(self) -> None:
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._secure_batch)
+
     def _secure_batch(self) -> None:
         try:
             self.secure(durable=False)
@@ -205,11 +214,18 @@ class Journal(DriverListener):
             self._sizes.pop(request, None)
 
     def _spill(self, request: int, output: bytes) -> None:
-        path = self._store.output_file(self._info, request)
-        try:
-            with self._store.database.faults():
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with path.open("ab") as file:
-                    file.write(output)
-        except StoreError as error:
-            self.on_fault(error)
+        (unwritten := self._unwritten.setdefault(request, bytearray())).extend(output)
+        self._begin_batch()
+        if len(unwritten) >= OUTPUT_PIECE:
+            self._secure_batch()
+
+    def _write_output(self) -> None:
+        for request, output in list(self._unwritten.items()):
+            try:
+                self._store.database.write_output(self._ownership, request, self._spilled[request], bytes(output))
+                self._spilled[request] += len(output)
+            except StoreUnavailable:
+                raise  # and it is kept for the next try
+            except StoreError as error:  # with no room for this, there may yet be room for the command's outcome
+                self.on_fault(error)
+            del self._unwritten[request]

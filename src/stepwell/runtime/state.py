@@ -20,6 +20,8 @@ from stepwell.store.options import Options
 from stepwell.store.ownership import Ownership
 from stepwell.store.usage import UsageTotals
 
+OUR_SECRETS = ("STEPWELL_TOKEN", "STEPWELL_DATABASE_URL")
+
 
 class RunState:
     """A run's machine, journal, secrets and options. `Run` adds the parts that act on them."""
@@ -53,7 +55,7 @@ class RunState:
         )
         self.policy = Policy(options, launch.variables)
         # The server's own token would let any step's output drive the server.
-        self.environment = {name: value for name, value in os.environ.items() if name != "STEPWELL_TOKEN"}
+        self.environment = {name: value for name, value in os.environ.items() if name not in OUR_SECRETS}
         limits = options.step_timeout, options.model, options.model_url
         self.settings = HostSettings(launch.directory, self.environment, terminal, *limits, warn=self.warn)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stepwell.engine.text import BadInput
-from stepwell.store import RunInfo, Store
+from stepwell.store import RunInfo, Store, database_url, default_home, needing_psycopg
 
-__all__ = ["Pruned", "RunInfo", "latest", "prune", "report_text", "save_report"]
+__all__ = ["Pruned", "RunInfo", "copy_store", "latest", "prune", "report_text", "save_report"]
 
 
 SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".xml": "junit"}
@@ -52,3 +52,12 @@ def prune(run_ids: Sequence[str], age: float, unfinished: bool, dry_run: bool) -
         raise BadInput(f"run {live.id} is still running; nothing was removed")
     chosen = [run for run in found if run_ids or unfinished or not run.resumable]
     return Pruned(chosen, len(chosen) if dry_run else pruning.prune(store, chosen), len(found) - len(chosen))
+
+
+def copy_store(home: Path | None) -> dict[str, int]:
+    """From SQLite into the PostgreSQL database that the environment names. Gives the number of rows in each table."""
+    if not (url := database_url()):
+        raise BadInput("set STEPWELL_DATABASE_URL to the empty PostgreSQL database to copy into")
+    with needing_psycopg():
+        from stepwell.store.postgres import copying
+    return copying.copy(home or default_home(), url)

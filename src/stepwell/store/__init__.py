@@ -1,27 +1,25 @@
-"""Where runs and memory are kept. Nothing outside this package knows that it is SQLite."""
+"""Where runs and memory are kept. Nothing outside this package knows whether that is SQLite or PostgreSQL."""
 
 import json
 import os
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stepwell.engine.text import BadInput
 from stepwell.store import codec
-from stepwell.store.database import Database, StoreError
+from stepwell.store.database import Batch, CheckpointRow, Database, LeaseLost, Row, StoreError, StoreUnavailable
 from stepwell.store.events import Record, timestamp
 from stepwell.store.ownership import Ownership
+from stepwell.store.sqlite.database import FILE, SqliteDatabase
 
-__all__ = ["CheckpointRow", "Row", "RunInfo", "Store", "StoreError"]
+__all__ = ["CheckpointRow", "LeaseLost", "Row", "RunInfo", "Store", "StoreError", "StoreUnavailable"]
 
 PAGE = 2000  # rows
-PAGE_TEXT = 2**20
 NO_END = 2**62
 COLUMNS = "seq, at, actor, kind, body"
-
-Row = tuple[int, int, float, str, bool, str, str]  # run, seq, at, actor, whether it is notable, kind, body
-CheckpointRow = tuple[int, int, bool, str]  # run, the seq that it follows, whether it is whole, body
 
 
 class RunInfo(NamedTuple):
@@ -55,11 +53,44 @@ def default_home() -> Path:
     return user_data_path("stepwell")
 
 
+def database_url() -> str:
+    return os.environ.get("STEPWELL_DATABASE_URL", "").strip()
+
+
+def store_exists() -> bool:
+    """Whether there is a default store to look at, so that looking would make none."""
+    return bool(database_url()) or (default_home() / FILE).exists()
+
+
+@contextmanager
+def needing_psycopg() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise StoreError(f"STEPWELL_DATABASE_URL needs stepwell's extra 'team' to be installed: {error}") from error
+
+
 class Store:
-    def __init__(self, home: Path | None = None, *, looking: bool = False) -> None:
-        """A caller that is only `looking` is let in even on a full disk, though it then keeps all others out."""
-        self.home = home or default_home()
-        self.database = Database(self.home / "stepwell.db", looking)
+    def __init__(self, home: Path | None = None, *, looking: bool = False, url: str = "") -> None:
+        """With no `home` or `url`, the one that the environment names. It serves one thread.
+
+        A caller that is only `looking` is let in even on a full disk, though it then keeps all others out.
+        """
+        self.home = home or default_home()  # with PostgreSQL, it holds only this machine's own files
+        self.url = url if home or url else database_url()
+        self.database: Database
+        if not self.url:
+            self.database = SqliteDatabase(self.home, looking)
+            return
+        with needing_psycopg():
+            from stepwell.store.postgres.database import PostgresDatabase
+        self.database = PostgresDatabase(self.url)
+        with self.database.faults():
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def reopened(self) -> "Store":
+        """The same store, for another thread."""
+        return Store(self.home, url=self.url)
 
     def close(self) -> None:
         self.database.close()
@@ -68,16 +99,19 @@ class Store:
         """A new run, owned before anyone can see it."""
         run_id, now = os.urandom(5).hex(), time.time()
         ownership = self.own(run_id)
-        values = (run_id, *map(_storable, (name, file)), language, _storable(directory), owner, now, now, "running", "")
-        with self.database.writing() as connection:
-            number = connection.execute("INSERT INTO runs VALUES (NULL,?,?,?,?,?,?,?,?,?,?)", values).lastrowid
+        values = (run_id, *map(storable, (name, file)), language, storable(directory), owner, now, now, "running", "")
+        query = f"INSERT INTO runs ({', '.join(RunInfo._fields[1:])}) VALUES (?,?,?,?,?,?,?,?,?,?) RETURNING number"
+        try:
+            with self.database.writing() as connection:
+                [(number,)] = connection.execute(query, values).fetchall()
+        except StoreError:
+            ownership.release()
+            raise
         return RunInfo._make((number, *values)), ownership
 
     def own(self, run_id: str) -> Ownership:
-        ownership = self._ownership(run_id)
-        with self.database.faults():
-            if not ownership.take():
-                raise BadInput(f"run {run_id} is still running in another process")
+        if (ownership := self.database.own(run_id)) is None:
+            raise BadInput(f"run {run_id} is still running in another process")
         return ownership
 
     def find(self, run_id: str | None = None) -> RunInfo:
@@ -86,7 +120,7 @@ class Store:
             found = self.runs(1)
         else:
             query = "SELECT * FROM runs WHERE id >= ? AND id < ? LIMIT 2"
-            prefix = _storable(run_id) or " "
+            prefix = storable(run_id) or " "
             found = [self._info(row) for row in self.database.rows(query, (prefix, f"{prefix}~"))]
         if len(found) > 1:
             raise BadInput(f"more than one run starts with {run_id}; 'stepwell runs' lists them")
@@ -101,26 +135,23 @@ class Store:
 
     def move(self, run: RunInfo, directory: str) -> None:
         with self.database.writing() as connection:
-            connection.execute("UPDATE runs SET directory = ? WHERE number = ?", (_storable(directory), run.number))
+            connection.execute("UPDATE runs SET directory = ? WHERE number = ?", (storable(directory), run.number))
 
     def delete(self, run: RunInfo) -> None:
         """Refuses a live run."""
-        import shutil
-
         ownership = self.own(run.id)
         try:
-            # Files first: on a full disk, the database needs that room to delete anything.
-            shutil.rmtree(self.home / "output" / run.id, ignore_errors=True)
+            self.database.delete_output(run.id)  # first: on a full disk, SQLite needs that room to delete anything
             with self.database.writing() as connection:
                 for table, column in (("runs", "number"), ("shares", "run"), ("debugging", "run")):
                     connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
             for table in ("events", "checkpoints"):
-                query = f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE run = ? LIMIT ?)"
+                query = f"DELETE FROM {table} WHERE run = ? AND seq IN (SELECT seq FROM {table} WHERE run = ? LIMIT ?)"
                 deleted = PAGE
-                while deleted == PAGE:  # in short transactions, which keep no live run waiting
+                while deleted >= PAGE:  # in short transactions, which keep no live run waiting
                     with self.database.writing() as connection:
-                        deleted = connection.execute(query, (run.number, PAGE)).rowcount
-            (self.home / "locks" / run.id).unlink(missing_ok=True)
+                        deleted = connection.execute(query, (run.number, run.number, PAGE)).rowcount
+            ownership.discard()
         finally:
             ownership.release()
 
@@ -131,27 +162,25 @@ class Store:
     def append(
         self,
         run: RunInfo,
+        ownership: Ownership,
         rows: Sequence[Row],
         checkpoints: Sequence[CheckpointRow],
         status: str,
         step: str,
         durable: bool,
     ) -> None:
-        with self.database.writing(durable) as connection:
-            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", rows)
-            connection.executemany("INSERT INTO checkpoints VALUES (?,?,?,?)", checkpoints)
-            update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
-            connection.execute(update, (time.time(), status, _storable(step), run.number))
+        """After StoreUnavailable, give the same rows again, with any that have come since."""
+        self.database.append(
+            ownership, Batch(run.number, rows, checkpoints, time.time(), status, storable(step)), durable
+        )
 
     def records(
         self, run: RunInfo, after: int = 0, kinds: Collection[type] = (), page: int = PAGE, until: int = NO_END
     ) -> Iterator[Record]:
         """In order, a page at a time, so that a long run is never in memory whole."""
-        names, source = _kinds(kinds)
-        query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq > ? AND seq < ? ORDER BY seq LIMIT {page}"
-        while after < until and (
-            rows := self.database.rows_until(query, (run.number, after, until + codec.PACK_SIZE), _filling(PAGE_TEXT))
-        ):
+        names, source = self._kinds(kinds)
+        query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq > ? AND seq < ? ORDER BY seq"
+        while after < until and (rows := self.database.page(query, (run.number, after, until + codec.PACK_SIZE), page)):
             for row in rows:
                 for record in _records(run, row, names, range(after + 1, NO_END)):
                     if record.seq > until:
@@ -164,21 +193,21 @@ class Store:
 
     def notable(self, run: RunInfo, kinds: Collection[type]) -> Iterator[Record]:
         """Those of these kinds that the journal took for notable, and perhaps some beside them."""
-        names, source = _kinds(kinds, notable=True)
+        names, source = self._kinds(kinds, notable=True)
         for row in self.database.rows(f"SELECT {COLUMNS} FROM {source} run = ? ORDER BY seq", (run.number,)):
             yield from _records(run, row, names)
 
     def about(self, run: RunInfo, request: int, kinds: Collection[Any]) -> list[Record]:
         """The events of these kinds that name this request."""
-        names, source = _kinds(kinds)
-        paths = " ".join(f"WHEN '{codec.kind_of(kind)}' THEN '$[{kind._fields.index('request')}]'" for kind in kinds)
-        query = f"SELECT {COLUMNS} FROM {source} run = ? AND json_extract(body, CASE kind {paths} ELSE '$' END) = ?"
-        rows = self.database.rows(f"{query} ORDER BY seq", (run.number, request))
-        return [record for row in rows for record in _records(run, row, names)]
+        names, source = self._kinds(kinds)
+        # It is among the first numbers of the body. Neither database's JSON functions read all that a body may hold.
+        query = f"SELECT {COLUMNS} FROM {source} run = ? AND replace(substr(body, 1, 64), ']', ',') LIKE ? ORDER BY seq"
+        rows = self.database.rows(query, (run.number, f"%,{request},%"))
+        return [record for row in rows for record in _records(run, row, names) if record.event.request == request]
 
     def backwards(self, run: RunInfo, kind: type, before: int = NO_END) -> Iterator[Record]:
         """The events of one kind, latest first."""
-        names, source = _kinds([kind])
+        names, source = self._kinds([kind])
         query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
         below = before + codec.PACK_SIZE  # a pack goes by the seq of its last event
         while rows := self.database.rows(query, (run.number, below)):
@@ -194,37 +223,43 @@ class Store:
 
     def checkpoint(self, run: RunInfo, until: int = NO_END) -> tuple[int, list[str]]:
         """The latest up to this event: the seq that it follows, and its rows. With none, that is 0 and no rows."""
-        query = "SELECT seq, whole, body FROM checkpoints WHERE run = ? AND seq <= ? ORDER BY seq DESC, rowid DESC"
-        rows = self.database.rows_until(query, (run.number, until), lambda row: row[1])
-        return rows[0][0] if rows else 0, [body for _, _, body in reversed(rows)]
-
-    def output_file(self, run: RunInfo, request: int) -> Path:
-        return self.home / "output" / run.id / f"{request}.log"
+        last_whole = "SELECT seq FROM checkpoints WHERE run = ? AND seq <= ? AND whole ORDER BY seq DESC LIMIT 1"
+        query = f"SELECT seq, whole, body FROM checkpoints WHERE run = ? AND seq <= ? AND seq >= ({last_whole})"
+        rows = self.database.rows(f"{query} ORDER BY seq, rowid", (run.number, until) * 2)
+        first = max((index for index, (_, whole, _) in enumerate(rows) if whole), default=0)
+        return rows[-1][0] if rows else 0, [body for _, _, body in rows[first:]]
 
     def recall(self, runbook: str) -> dict[str, Any]:
         query = "SELECT name, value FROM memory WHERE runbook = ? ORDER BY name"
         return {name: json.loads(value) for name, value in self.database.rows(query, (memory_key(runbook),))}
 
     def remember(self, runbook: str, name: str, value: Any) -> None:
-        values = (memory_key(runbook), _storable(name), json.dumps(value))
+        values = (memory_key(runbook), storable(name), json.dumps(value))
+        query = "INSERT INTO memory VALUES (?,?,?) ON CONFLICT (runbook, name) DO UPDATE SET value = excluded.value"
         with self.database.writing() as connection:
-            connection.execute("INSERT OR REPLACE INTO memory VALUES (?,?,?)", values)
+            connection.execute(query, values)
 
     def forget(self, runbook: str, name: str | None = None) -> int:
-        query = "DELETE FROM memory WHERE runbook = ?1 AND (?2 IS NULL OR name = ?2)"
+        query = "DELETE FROM memory WHERE runbook = ? AND name = coalesce(?, name)"
         with self.database.writing() as connection:
-            return connection.execute(query, (memory_key(runbook), name and _storable(name))).rowcount
+            return connection.execute(query, (memory_key(runbook), name and storable(name))).rowcount
 
     def remembering(self) -> list[str]:
         """The runbooks that have memory."""
         return [runbook for (runbook,) in self.database.rows("SELECT DISTINCT runbook FROM memory ORDER BY runbook")]
 
-    def _ownership(self, run_id: str) -> Ownership:
-        return Ownership(self.home / "locks" / run_id)
+    def _kinds(self, kinds: Collection[type], notable: bool = False) -> tuple[set[str], str]:
+        """Their names, and a query's text from the table to the start of its own conditions."""
+        if not kinds:
+            return set(), "events WHERE"
+        rows = ",".join(sorted({f"'{codec.PACK if kind in codec.PACKED else codec.kind_of(kind)}'" for kind in kinds}))
+        notable |= codec.BULK.isdisjoint(kinds)
+        table = f"{self.database.notable_events} WHERE notable AND" if notable else "events WHERE"
+        return set(map(codec.kind_of, kinds)), f"{table} kind IN ({rows}) AND"
 
     def _info(self, row: Sequence[Any]) -> RunInfo:
         run = RunInfo._make(row)
-        if run.status != "running" or self._ownership(run.id).held:
+        if run.status != "running" or self.database.is_owned(run.id):
             return run
         # It may have ended well since the row was read.
         rows = self.database.rows("SELECT * FROM runs WHERE number = ? AND status != 'running'", (run.number,))
@@ -233,28 +268,7 @@ class Store:
 
 def memory_key(runbook: str) -> str:
     """A runbook has one memory, by whatever link or relative path it is reached."""
-    return _storable(os.path.realpath(runbook))
-
-
-def _kinds(kinds: Collection[type], notable: bool = False) -> tuple[set[str], str]:
-    """Their names, and a query's text from the table to the start of its own conditions."""
-    if not kinds:
-        return set(), "events WHERE"
-    rows = ",".join(sorted({f"'{codec.PACK if kind in codec.PACKED else codec.kind_of(kind)}'" for kind in kinds}))
-    notable |= codec.BULK.isdisjoint(kinds)
-    table = "events INDEXED BY notable_events WHERE notable AND" if notable else "events WHERE"
-    return set(map(codec.kind_of, kinds)), f"{table} kind IN ({rows}) AND"
-
-
-def _filling(size: int) -> Callable[[Any], bool]:
-    """Is true of the row whose body brings their text to this size."""
-
-    def is_full(row: Any) -> bool:
-        nonlocal size
-        size -= len(row[-1])
-        return size <= 0
-
-    return is_full
+    return storable(os.path.realpath(runbook))
 
 
 def _records(
@@ -270,6 +284,6 @@ def _records(
         raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
 
 
-def _storable(text: str) -> str:
-    """A path need not be valid UTF-8, and SQLite's text must be."""
-    return text.encode(errors="backslashreplace").decode()
+def storable(text: str) -> str:
+    """A path need not be valid UTF-8, and a database's text must be. PostgreSQL's holds no NUL either."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")

@@ -34,7 +34,7 @@ class Accounts:
         token = new_token()
         with self._database.writing() as connection:
             row = (name, _hashed(token), time.time())
-            if not connection.execute("INSERT OR IGNORE INTO users VALUES (?,?,?)", row).rowcount:
+            if not connection.execute("INSERT INTO users VALUES (?,?,?) ON CONFLICT DO NOTHING", row).rowcount:
                 raise BadInput(f"there already is a user {name}; for a new token, remove them and add them again")
         return token
 
@@ -43,7 +43,7 @@ class Accounts:
             raise BadInput(f"there is no user {name}; 'stepwell user list' lists them")
         with self._database.writing() as connection:
             connection.execute("DELETE FROM users WHERE name = ?", (name,))
-            connection.execute("DELETE FROM shares WHERE user = ?", (name,))
+            connection.execute('DELETE FROM shares WHERE "user" = ?', (name,))
 
     def users(self) -> list[User]:
         return [User(*row) for row in self._database.rows("SELECT name, added FROM users ORDER BY name")]
@@ -56,21 +56,22 @@ class Accounts:
         return "own" if run.owner == user else self.shares(run).get(user)
 
     def shares(self, run: RunInfo) -> dict[str, Access]:
-        return dict(self._database.rows("SELECT user, access FROM shares WHERE run = ?", (run.number,)))
+        return dict(self._database.rows('SELECT "user", access FROM shares WHERE run = ?', (run.number,)))
 
     def share(self, run: RunInfo, user: str, access: Access | None) -> None:
         with self._database.writing() as connection:
-            if access is None:
-                connection.execute("DELETE FROM shares WHERE run = ? AND user = ?", (run.number, user))
-            else:
-                connection.execute("INSERT OR REPLACE INTO shares VALUES (?,?,?)", (run.number, user, access))
+            connection.execute('DELETE FROM shares WHERE run = ? AND "user" = ?', (run.number, user))
+            if access is not None:
+                connection.execute(
+                    "INSERT INTO shares VALUES (?,?,?) ON CONFLICT DO NOTHING", (run.number, user, access)
+                )
 
     def runs(self, user: str, limit: int, before: int) -> list[RunInfo]:
         """Their own and those shared with them, newest first, below a run's `number`."""
-        query = """SELECT id FROM runs WHERE number < ?1
-            AND (owner = ?2 OR EXISTS (SELECT 1 FROM shares WHERE run = number AND user = ?2))
-            ORDER BY number DESC LIMIT ?3"""
-        return [self._store.find(run_id) for (run_id,) in self._database.rows(query, (before, user, limit))]
+        query = """SELECT id FROM runs WHERE number < ?
+            AND (owner = ? OR EXISTS (SELECT 1 FROM shares WHERE run = number AND "user" = ?))
+            ORDER BY number DESC LIMIT ?"""
+        return [self._store.find(run_id) for (run_id,) in self._database.rows(query, (before, user, user, limit))]
 
     def breakpoints(self, run: RunInfo) -> list[tuple[str, str]]:
         """Each one's place and condition."""
@@ -78,9 +79,8 @@ class Accounts:
         return [(place, condition) for (kept,) in rows for place, condition in json.loads(kept)]
 
     def keep_breakpoints(self, run: RunInfo, breakpoints: Sequence[tuple[str, str]]) -> None:
-        query = "INSERT INTO debugging (run, breakpoints) VALUES (?1,?2) ON CONFLICT DO UPDATE SET breakpoints = ?2"
         with self._database.writing() as connection:
-            connection.execute(query, (run.number, json.dumps(breakpoints)))
+            connection.execute(_setting("breakpoints"), (run.number, json.dumps(breakpoints)))
 
     def successor(self, run: RunInfo) -> str:
         """The id of the run that a reset put in this one's place, if any."""
@@ -89,15 +89,19 @@ class Accounts:
 
     def hand_down(self, old: RunInfo, new: RunInfo) -> None:
         """Whoever reset a run, the new one has the old one's owner, shares and breakpoints."""
-        values = {"old": old.number, "new": new.number, "id": new.id, "owner": old.owner}
         with self._database.writing() as connection:
+            connection.execute("UPDATE runs SET owner = ? WHERE number = ?", (old.owner, new.number))
             for statement in (
-                "UPDATE runs SET owner = :owner WHERE number = :new",
-                "INSERT INTO shares SELECT :new, user, access FROM shares WHERE run = :old",
-                "INSERT INTO debugging (run, breakpoints) SELECT :new, breakpoints FROM debugging WHERE run = :old",
-                "INSERT INTO debugging (run, successor) VALUES (:old, :id) ON CONFLICT DO UPDATE SET successor = :id",
+                'INSERT INTO shares SELECT ?, "user", access FROM shares WHERE run = ?',
+                "INSERT INTO debugging (run, breakpoints) SELECT ?, breakpoints FROM debugging WHERE run = ?",
             ):
-                connection.execute(statement, values)
+                connection.execute(statement, (new.number, old.number))
+            connection.execute(_setting("successor"), (old.number, new.id))
+
+
+def _setting(column: str) -> str:
+    update = f"{column} = excluded.{column}"
+    return f"INSERT INTO debugging (run, {column}) VALUES (?,?) ON CONFLICT (run) DO UPDATE SET {update}"
 
 
 def new_token() -> str:

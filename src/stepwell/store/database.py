@@ -1,141 +1,118 @@
-"""The SQLite file: opening it, migrating it, and turning its faults into plain words."""
+"""What the store needs of a database. Queries are written once, with `?` for each value, in the SQL that both speak."""
 
-import os
-import sqlite3
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
-from stepwell.store.migrations import MIGRATIONS
+from stepwell.store import migrations
 from stepwell.store.ownership import Ownership
 
-LOCK_PATIENCE = 10.0  # seconds
-PAGES_AT_ONCE = 2000
-LOG_PAGES = 200  # then the log is reused, and a file that does not grow is quicker to sync
-
-ADVICE = {
-    "SQLITE_FULL": "the disk is full; free some space",
-    "SQLITE_BUSY": "another program holds it locked",
-    "SQLITE_CORRUPT": "it is damaged; move it aside, or set STEPWELL_HOME to another folder",
-    "SQLITE_NOTADB": "it is damaged, or not a database; move it aside, or set STEPWELL_HOME to another folder",
-    "SQLITE_READONLY": "it may not be written by this user",
-    "SQLITE_CANTOPEN": "it cannot be opened; check who owns it, and that the disk is not full",
-    "SQLITE_IOERR": "it cannot be written; the disk may be full",
-}
+Row = tuple[int, int, float, str, bool, str, str]  # run, seq, at, actor, whether it is notable, kind, body
+CheckpointRow = tuple[int, int, bool, str]  # run, the seq that it follows, whether it is whole, body
 
 
 class StoreError(Exception):
     pass
 
 
-class Database:
-    def __init__(self, path: Path, looking: bool = False) -> None:
-        self.path = path
-        self._durable = True
-        with self.faults():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():  # closing a descriptor would drop the locks of this process's other connections
-                os.close(os.open(path, os.O_CREAT, 0o600))
-                path.parent.chmod(0o700)
-            try:
-                self._open("NORMAL")
-            except sqlite3.OperationalError as error:
-                if not (looking and error.sqlite_errorname.startswith("SQLITE_IOERR_SHM")):
-                    raise
-                self._open("EXCLUSIVE")  # needs no index file beside the database, for which there is no room
+class StoreUnavailable(StoreError):
+    """The database cannot be reached. The same call may be made again, even if it turns out to have been committed."""
 
-    def close(self) -> None:
-        self._connection.close()
 
+class LeaseLost(StoreError):
+    """Another process has taken the run, and this one may do no more for it."""
+
+
+class Batch(NamedTuple):
+    """What a run adds to its journal in one transaction, and how it then stands."""
+
+    number: int
+    events: Sequence[Row]
+    checkpoints: Sequence[CheckpointRow]
+    updated: float
+    status: str
+    step: str
+
+
+class Cursor(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+
+    def fetchall(self) -> list[Any]: ...
+
+
+class Transaction(Protocol):
+    def execute(self, query: str, values: Sequence[Any] = ..., /) -> Cursor: ...
+
+    def executemany(self, query: str, values: Iterable[Sequence[Any]], /) -> object: ...
+
+
+class Database(ABC):
+    #: The table of events, for a query whose first condition is `notable`.
+    notable_events = "events"
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
     def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        with self.faults():
-            return self._connection.execute(query, values).fetchall()
+        """For reading: it may be tried twice."""
 
-    def rows_until(self, query: str, values: Sequence[Any], is_last: Callable[[Any], bool]) -> list[Any]:
-        rows = []
-        with self.faults(), closing(self._connection.execute(query, values)) as cursor:
-            for row in cursor:
-                rows.append(row)
-                if is_last(row):
-                    break
-        return rows
+    @abstractmethod
+    def page(self, query: str, values: Sequence[Any], most: int) -> list[Any]:
+        """The first rows: no more than `most`, and fewer where their last column would fill much memory."""
 
+    @abstractmethod
+    def writing(self, durable: bool = True) -> AbstractContextManager[Transaction]:
+        """One transaction. Unless it is durable, a power cut may undo it until a later one is."""
+
+    @abstractmethod
+    def faults(self) -> AbstractContextManager[None]:
+        """Turns the database's errors, and those of files, into a StoreError."""
+
+    @abstractmethod
+    def own(self, run_id: str) -> Ownership | None:
+        """None if a process owns it already."""
+
+    @abstractmethod
+    def is_owned(self, run_id: str) -> bool: ...
+
+    @abstractmethod
+    def append(self, ownership: Ownership, batch: Batch, durable: bool) -> None: ...
+
+    @abstractmethod
+    def write_output(self, ownership: Ownership, request: int, offset: int, data: bytes) -> None:
+        """A piece of the output that is too long for the journal."""
+
+    @abstractmethod
+    def read_output(self, run_id: str, request: int, offset: int, limit: int) -> tuple[bytes, int]:
+        """Up to `limit` bytes of it, and the size of the whole."""
+
+    @abstractmethod
+    def delete_output(self, run_id: str) -> None: ...
+
+    @abstractmethod
     def shrink(self) -> None:
-        free = self.rows("PRAGMA freelist_count")[0][0]
-        with self.faults():
-            for _ in range(0, free, PAGES_AT_ONCE):
-                self._connection.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_ONCE})")
-        self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+        """Gives the room of deleted rows back."""
 
-    @contextmanager
-    def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        """One transaction. Unless it is durable, it outlives this process, and a power cut only once a later one is."""
-        with self.faults(), self._connection as connection:
-            if durable != self._durable:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                self._durable = durable
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
 
-    @contextmanager
-    def faults(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            raise StoreError(f"cannot use the store {self.path}: {ADVICE.get(code, error)}") from error
-        except OSError as error:
-            raise StoreError(f"cannot use the store {self.path}: {error.strerror}") from error
+def require_readable(version: int, name: object, setting: str) -> None:
+    if version > migrations.latest():
+        raise StoreError(
+            f"the store {name} was written by a newer stepwell (format {version}; this one reads up to "
+            f"{migrations.latest()}) and was left untouched. Upgrade stepwell, or set {setting}"
+        )
 
-    def _open(self, locking: str) -> None:
-        self._connection = sqlite3.connect(self.path, LOCK_PATIENCE, isolation_level=None)
-        try:
-            self._connection.execute(f"PRAGMA locking_mode = {locking}")
-            self._connection.execute("PRAGMA synchronous = FULL")
-            self._connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync leaves it in the drive's cache
-            self._connection.execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
-            if self._version() < len(MIGRATIONS):
-                self._migrate()
-        except BaseException:
-            self._connection.close()
-            raise
 
-    def _version(self) -> int:
-        version: int = self._connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(MIGRATIONS):
+def migrate(database: Database, transaction: Transaction, version: int, name: object) -> None:
+    """Refuses under a live run, whose older stepwell could no longer record what its command did."""
+    for (run,) in database.rows("SELECT id FROM runs WHERE status = 'running'") if version else ():
+        if database.is_owned(run):
             raise StoreError(
-                f"the store {self.path} was written by a newer stepwell (format {version}; this one reads up to "
-                f"{len(MIGRATIONS)}) and was left untouched. Upgrade stepwell, or set STEPWELL_HOME to another folder"
+                f"the store {name} must be upgraded, and an older stepwell is running {run} in it. Let that run end, "
+                "or stop it"
             )
-        return version
-
-    def _migrate(self) -> None:
-        deadline = time.monotonic() + LOCK_PATIENCE
-        while True:
-            try:
-                self._connection.execute("PRAGMA auto_vacuum = INCREMENTAL")  # holds only if it is set first
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:  # a change of mode does not wait for a lock by itself
-                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-        with self.writing() as connection:
-            version = self._version()  # another process may have been quicker
-            if 0 < version < len(MIGRATIONS):
-                self._refuse_live_runs()
-            for migration in MIGRATIONS[version:]:
-                for step in migration:
-                    connection.execute(step) if isinstance(step, str) else step(connection)
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-
-    def _refuse_live_runs(self) -> None:
-        """The older stepwell that runs one could no longer record what its command did."""
-        for (run,) in self.rows("SELECT id FROM runs WHERE status = 'running'"):
-            if Ownership(self.path.parent / "locks" / run).held:
-                raise StoreError(
-                    f"the store {self.path} must be upgraded, and an older stepwell is running {run} in it. Let that "
-                    "run end or stop it, or set STEPWELL_HOME to another folder"
-                )
+    for migration in migrations.MIGRATIONS[version:]:
+        for step in migration:
+            transaction.execute(step) if isinstance(step, str) else step(transaction)

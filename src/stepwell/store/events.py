@@ -118,7 +118,7 @@ class Wrote(NamedTuple):
 
 
 class Spilled(NamedTuple):
-    """The rest of this command's output is in a file of the store."""
+    """The rest of this command's output is kept apart from the journal."""
 
     task: int
     request: int

@@ -1,16 +1,16 @@
 """The store's format. Its version is the number of migrations applied. Append to this list, and never edit it."""
 
 from collections.abc import Callable
-from sqlite3 import Connection
+from typing import Any
 
 
-def _rewrite_events(connection: Connection) -> None:
+def _rewrite_events(connection: Any) -> None:
     from stepwell.store.format_1 import rewrite_events
 
     rewrite_events(connection)
 
 
-MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
+MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
     (
         """CREATE TABLE runs (
             number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -83,3 +83,7 @@ MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
     # From here on, each statement runs on PostgreSQL too.
     (),
 )
+
+
+def latest() -> int:
+    return len(MIGRATIONS)

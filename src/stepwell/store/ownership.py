@@ -1,71 +1,34 @@
-"""One process owns a run at a time. The kernel drops the lock when that process dies, however it dies.
+"""One process owns a run at a time."""
 
-The locked file also lists the run's intents. SQLite drops a damaged end of its log in silence, and only a mark outside
-that log can tell a resume that commands ran after the last event that it sees.
-"""
-
-import fcntl
-import json
 import os
 import pwd
-import time
-from collections import Counter
-from contextlib import suppress
-from pathlib import Path
-
-MOST_LOST = 2**18  # bytes of marks; SQLite's log holds the commits of a tenth as many at most
 
 
 class Ownership:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._descriptor: int | None = None
+    """The right to write a run's journal and start its commands. This base holds nothing, as for one who only looks."""
 
-    def take(self) -> bool:
-        self._path.parent.mkdir(mode=0o700, exist_ok=True)
-        descriptor = os.open(self._path, os.O_CREAT | os.O_RDWR | os.O_APPEND, 0o600)
-        for _ in range(10):  # someone who only looks holds it for an instant
-            if _lock(descriptor, fcntl.LOCK_EX):
-                self._descriptor = descriptor
-                return True
-            time.sleep(0.01)
-        os.close(descriptor)
-        return False
+    def __init__(self, run_id: str) -> None:
+        self.run_id = run_id
 
     def release(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
+        pass
+
+    def discard(self) -> None:
+        """The run is deleted, and what stood for its ownership can go too."""
+
+    def require(self) -> None:
+        """Raises StoreError unless the run is surely still ours. It does no I/O."""
 
     def mark(self, seq: int, step: int, location: str) -> None:
-        """An intent is on disk. `step` is the seq at which its step began."""
-        if self._descriptor is not None:
-            os.write(self._descriptor, f"{json.dumps([seq, step, location])}\n".encode())
+        """An intent is stored, and is about to be performed. `step` is the seq at which its step began."""
+        self.require()
 
     def marked_after(self, seq: int) -> dict[str, int]:
         """For each location, how many visits to it had an intent after this event."""
-        visits = {}
-        with self._path.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - MOST_LOST, 0))
-            for line in reversed(file.readlines()):
-                with suppress(ValueError, TypeError):  # a line that the crash or the seek cut short
-                    intent, step, location = json.loads(line)
-                    if intent <= seq:
-                        break
-                    visits[step] = location
-        return Counter(visits.values())
+        return {}
 
     def clear_marks(self) -> None:
-        if self._descriptor is not None:
-            os.ftruncate(self._descriptor, 0)
-
-    @property
-    def held(self) -> bool:
-        try:
-            with self._path.open() as file:
-                return not _lock(file.fileno(), fcntl.LOCK_SH)
-        except FileNotFoundError:
-            return False
+        pass
 
 
 def account() -> str:
@@ -74,11 +37,3 @@ def account() -> str:
         return pwd.getpwuid(os.geteuid()).pw_name
     except KeyError:
         return str(os.geteuid())
-
-
-def _lock(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -135,7 +135,7 @@ class Registry:
         """What reads a run from its start has a thread, and for that a connection of its own."""
 
         def in_thread() -> T:
-            with closing(Store(self._store.home)) as store:
+            with closing(self._store.reopened()) as store:
                 return read(store)
 
         return await asyncio.to_thread(in_thread)

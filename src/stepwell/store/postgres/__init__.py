@@ -1,0 +1,1 @@
+"""A team's store, which many processes on many machines share."""

@@ -1,0 +1,96 @@
+"""One connection to PostgreSQL, made when it is needed and again after it breaks."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from stepwell.store.database import StoreError, StoreUnavailable
+
+# Callers wait on an event loop, so a network that has gone silent must be given up soon. The URL may say otherwise.
+DEFAULTS = {"application_name": "stepwell", "connect_timeout": "3", "tcp_user_timeout": "5000", "keepalives_idle": "2"}
+# A process that is frozen within a transaction must not keep its locks from the one that takes over.
+SESSION = "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '10s'"
+RETRY_SECONDS = 0.5  # between attempts to connect
+
+
+class Connection:
+    def __init__(self, url: str) -> None:
+        try:
+            self._settings: dict[str, Any] = DEFAULTS | conninfo_to_dict(url)
+        except psycopg.Error:  # whose message may quote the password
+            raise StoreError("STEPWELL_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE") from None
+        #: For messages, and so without the password.
+        self.name = f"postgresql://{self._settings.get('host', '')}/{self._settings.get('dbname', '')}"
+        self._open: psycopg.Connection[Any] | None = None
+        self._in_transaction = False
+        self._refusal: tuple[float, psycopg.Error] | None = None
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open.close()
+
+    def execute(self, query: str, values: Sequence[Any] = ()) -> psycopg.Cursor[Any]:
+        return self._connected().execute(_for_psycopg(query), values)
+
+    def executemany(self, query: str, values: Iterable[Sequence[Any]]) -> None:
+        self._connected().cursor().executemany(_for_psycopg(query), values)
+
+    def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        """For a statement that does no harm twice: only by trying do we learn of a connection that broke while idle."""
+        with self.faults():
+            connection = self._connected()
+            try:
+                cursor = self.execute(query, values)
+            except psycopg.Error:
+                if self._in_transaction or not connection.broken:
+                    raise
+                cursor = self.execute(query, values)
+            return cursor.fetchall() if cursor.description else []
+
+    @contextmanager
+    def transaction(self) -> Iterator["Connection"]:
+        self.rows("")  # mends a connection that broke while idle
+        with self.faults(), self._connected().transaction():
+            self._in_transaction = True
+            try:
+                yield self
+            finally:
+                self._in_transaction = False
+
+    def copy(self, table: str, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+        names = ", ".join(f'"{column}"' for column in columns)
+        with self._connected().cursor().copy(f'COPY "{table}" ({names}) FROM STDIN') as copying:
+            for row in rows:
+                copying.write_row(row)
+
+    @contextmanager
+    def faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (psycopg.Error, OSError, UnicodeEncodeError) as error:
+            passes = isinstance(error, psycopg.OperationalError) or (self._open is not None and self._open.broken)
+            cause = str(error).partition("\n")[0]
+            raise (StoreUnavailable if passes else StoreError)(f"cannot use the store {self.name}: {cause}") from error
+
+    def _connected(self) -> psycopg.Connection[Any]:
+        if self._open is not None and (self._in_transaction or not self._open.closed):
+            return self._open
+        if self._refusal and time.monotonic() < self._refusal[0]:
+            raise self._refusal[1].with_traceback(None)
+        try:
+            self._open = psycopg.connect(autocommit=True, client_encoding="utf8", **self._settings)
+        except psycopg.Error as error:
+            self._refusal = time.monotonic() + RETRY_SECONDS, error
+            raise
+        self._open.execute(SESSION)
+        return self._open
+
+
+@lru_cache(maxsize=512)
+def _for_psycopg(query: str) -> str:
+    return query.replace("%", "%%").replace("?", "%s")

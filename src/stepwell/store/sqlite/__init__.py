@@ -1,0 +1,1 @@
+"""The default store: one SQLite file, with files beside it for locks and long output."""
