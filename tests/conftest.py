@@ -12,8 +12,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A background job starts with SIGINT ignored, and would hand that on to the commands that the tests interrupt.
+# A background job starts with SIGINT ignored, and nohup with SIGHUP. The commands that tests signal would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):
