@@ -120,8 +120,9 @@ def test_a_live_run_is_neither_resumed_nor_pruned(start):
 
 
 def test_a_dry_run_reads_memory_and_stores_nothing(store):
-    store.remember(book("echo $colour"), "colour", "green")
-    assert ("green" in stepwell("run", "book.md", "--dry-run").stderr, store.runs(1)) == (True, [])
+    assert "Would ask" in stepwell("run", book("echo $COLOUR"), "--dry-run").stderr
+    store.remember("book.md", "COLOUR", "green")
+    assert ("Would ask" in stepwell("run", "book.md", "--dry-run").stderr, store.runs(1)) == (False, [])
 
 
 def test_migrations_apply_in_order_once_and_wholly_or_not_at_all(store, monkeypatch):
