@@ -6,7 +6,7 @@ from typing import Any
 
 from stepwell.debugger import breakpoints, evaluating, reloading
 from stepwell.debugger.breakpoints import Breakpoint
-from stepwell.debugger.questions import Asking
+from stepwell.debugger.questions import Asking, question_id
 from stepwell.debugger.stepping import Motion, Stepper
 from stepwell.debugger.stopped import Refused, StoppedRun
 from stepwell.engine import inputs
@@ -24,8 +24,10 @@ from stepwell.runtime.questions.routing import Prompt
 from stepwell.runtime.resume import resuming, steering
 from stepwell.runtime.run import Attendees, Run
 from stepwell.store import RunInfo, Store
-from stepwell.store.events import Paused, Record
+from stepwell.store.events import Driven, Parked, Paused, Record
 from stepwell.store.options import Options
+
+PARKED_FIELDS = ("status", "reason", "ended", "question", "error_state", "passed_prose")
 
 
 class Debugger(StoppedRun):
@@ -43,7 +45,7 @@ class Debugger(StoppedRun):
         self.on_stop: list[Callable[[], None]] = []
         self._store = store
         self._attendance = attendees._replace(person=self)
-        self._questions = 0
+        self._driven: Driven | None = None  # as the journal has it
         self._arrival: asyncio.Handle | None = None  # a stop that waits for its slice's notices to go out
         self._jump_ahead: tuple[str, str] | None = None  # a place, and who asked
 
@@ -61,9 +63,14 @@ class Debugger(StoppedRun):
         attendees: Attendees,
         variables: Mapping[str, Any] | None = None,
         options: Options | None = None,
+        driven: Driven | None = None,
     ) -> "Debugger":
-        """Take up a stored run. Raises Halt if it needs secrets, and has nobody to ask for those that are not given."""
+        """Take up a stored run. Raises Halt if it needs secrets, and has nobody to ask for those that are not given.
+
+        `driven` is how it was last moved, if `carry_on` is to follow.
+        """
         debugger = cls(store, attendees)
+        debugger.fills_forms = driven is not None and driven.forms
         launch = resuming.stored_launch(store, info)._replace(variables=variables or {})
         options = options or resuming.stored_options(store, info)._replace(on_error=None)
         debugger._adopt(await resuming.resume(store, info, launch, options, attendees, successor=debugger))
@@ -93,6 +100,15 @@ class Debugger(StoppedRun):
         self._task, self._actor = chosen, actor or self.run.actor
         self._stepper.set_out(motion, chosen)
         self._let_go()
+
+    def carry_on(self, driven: Driven) -> None:
+        """Go on as another process would have. At a question, that is once it is answered."""
+        self.run.policy.options, self._actor = self.run.policy.options._replace(confirm=driven.confirm), driven.actor
+        if driven.continuing:
+            self._stepper.carry_on(self.task)
+            if self.asking is None and self.run.closed is None:
+                self._let_go()
+        self._record_driving()
 
     def pause(self) -> None:
         """No task takes another turn. A command that is under way goes on; `interrupt` stops it."""
@@ -210,6 +226,19 @@ class Debugger(StoppedRun):
         self.run.leave("the debugger was closed")
         await asyncio.shield(self._execution)
 
+    async def park(self) -> None:
+        """Close a run that only waits for a person, with what it takes to show it as it is now."""
+        state = self.state()
+        self.run.journal.record(Parked(self._changed, {name: state[name] for name in PARKED_FIELDS}))
+        self.run.driver.stop(Halt("it waits for a person"))
+        await asyncio.shield(self._execution)
+
+    def unpark(self, parked: Parked) -> None:
+        """The run has just been taken up. Unless it now asks something else, it has not moved for those who saw it."""
+        asked = parked.view["question"] or parked.view["error_state"]
+        if (asked and asked["id"]) == (self.asking and self.asking.id):
+            self._changed, self.reason = parked.since, parked.view["reason"]
+
     def set_breakpoint(self, spec: str, condition: str = "") -> Breakpoint:
         made = breakpoints.parse(self.run.launch, spec, condition)
         self.breakpoints[made.id] = made
@@ -230,9 +259,9 @@ class Debugger(StoppedRun):
 
     async def ask(self, prompt: Prompt) -> Reply:
         """The run's side of `answer`."""
-        self._questions += 1
         outer, reason = self.asking, self.reason  # code that is typed at a question may have one of its own
-        asking = self.asking = Asking(self._questions, prompt, asyncio.get_running_loop().create_future())
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        asking = self.asking = Asking(question_id(self.run, prompt.task), prompt, reply)
         if (task := self.run.machine.tasks[prompt.task]) is not self.run.machine.scheduler.aside:
             self._task = task
         self._stop("error" if isinstance(prompt.question, Recover) else "question")
@@ -249,6 +278,7 @@ class Debugger(StoppedRun):
         self.run, self._task, self._options = run, run.machine.main, run.policy.options
         self._stepper, self._actor = Stepper(run.machine, self._holds), run.actor
         self.asking = self._viewing = self._jump_ahead = None
+        self._driven = Driven(False, False, self._options.confirm, run.actor)
         run.driver.watch = self._watch
         run.journal.listeners.append(self._note_prose)
         self._passed_prose.clear()
@@ -296,6 +326,7 @@ class Debugger(StoppedRun):
         self.reason, self.run.driver.paused = reason, True
         if reason in ("step", "breakpoint") and self.run.closed is None:
             self.run.journal.record(Paused())
+        self._record_driving()
         self._changed = self.run.journal.seq
         self._still.set()
         if self._jumps_ahead():
@@ -312,7 +343,14 @@ class Debugger(StoppedRun):
             self.run.warn(str(refusal))
         return not self._still.is_set()
 
+    def _record_driving(self) -> None:
+        now = Driven(self._stepper.continuing, self.fills_forms, self.run.policy.options.confirm, self._actor)
+        if now != self._driven and self.run.closed is None:
+            self._driven = now
+            self.run.journal.record(now)
+
     def _let_go(self) -> None:
+        self._record_driving()
         self._pass_consent()
         self._passed_prose.clear()
         self._still.clear()

@@ -1,10 +1,11 @@
 """A debugger on a run that this process does not own. It performs nothing, writes nothing and takes no lock."""
 
 import asyncio
+from copy import deepcopy
 from typing import Any
 
 from stepwell.debugger.debugger import Debugger
-from stepwell.debugger.questions import Asking
+from stepwell.debugger.questions import Asking, question_id
 from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.programs import Compute
 from stepwell.engine.effects.system import ReadEnvironment
@@ -17,7 +18,7 @@ from stepwell.runtime.resume.rebuilding import rebuild
 from stepwell.runtime.resume.replay import SLICE
 from stepwell.runtime.run import INTERRUPTED, Attendees, Run
 from stepwell.store import RunInfo, Store
-from stepwell.store.events import Closed
+from stepwell.store.events import Closed, Parked
 from stepwell.store.ownership import Ownership
 
 
@@ -30,6 +31,7 @@ class Inspection(Debugger):
         self._options = resuming.stored_options(store, info)._replace(on_error=None)
         self._inspected = self.run = self._blank(info)
         self._execution = asyncio.create_task(asyncio.sleep(0, Closed("interrupted", INTERRUPTED)))
+        self._parked: Parked | None = None
         self._still.set()
 
     @property
@@ -37,6 +39,10 @@ class Inspection(Debugger):
         if self.run is self._inspected and self.run.closed is None:
             return "running"
         return "error" if self.asking is not None and self.reason == "error" else super().status
+
+    def state(self) -> dict[str, Any]:
+        parked = self._parked if self.run is self._inspected else None
+        return super().state() | deepcopy(dict(parked.view)) if parked else super().state()
 
     async def catch_up(self, info: RunInfo) -> None:
         """With the journal. It may be called again for as long as another process has the run going."""
@@ -58,6 +64,7 @@ class Inspection(Debugger):
                 self._find_stop()
             gone = Closed(info.status, INTERRUPTED, "the process that ran it is gone")
             closed = None if info.status == "crashed" else self._store.latest(info, Closed)
+            self._parked = None if run.closed else resuming.since_opened(self._store, info, Parked)
             run.closed = run.closed or (closed.event if closed else gone)
 
     def _blank(self, info: RunInfo) -> Run:
@@ -71,7 +78,7 @@ class Inspection(Debugger):
         for task, _, question in machine.requests.values():
             if isinstance(question, Question) and not getattr(question, "screening", False):
                 prompt = Prompt(question, task, question.actions, self.run.recent.last_output(task))
-                self.asking = Asking(1, prompt, asyncio.get_running_loop().create_future())
+                self.asking = Asking(question_id(self.run, task), prompt, asyncio.get_running_loop().create_future())
                 self._task, self.reason = machine.tasks[task], "error" if "retry" in prompt.actions else "question"
                 return
 

@@ -1,12 +1,14 @@
 """An open question or failure, as the state view shows it."""
 
 import asyncio
+import zlib
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import AskText, AskWhere, Choose, Consent, Recover, Reply
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.runtime.questions.prompt import Item, Prompt
+from stepwell.runtime.run import Run
 
 RECOVERIES = {
     "retry": "Run it again",
@@ -27,6 +29,11 @@ class Asking(NamedTuple):
     id: int
     prompt: Prompt
     reply: "asyncio.Future[Reply]"
+
+
+def question_id(run: Run, task: int) -> int:
+    """Of the question that the task waits on. It is the same in whichever process takes the run up."""
+    return zlib.crc32(f"{run.info.id} {run.machine.tasks[task].request}".encode()) or 1
 
 
 def menu(prompt: Prompt, detour: str) -> tuple[Item, ...]:

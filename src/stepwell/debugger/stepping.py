@@ -39,6 +39,14 @@ class Stepper:
         self._leaving = {each for each in (task, self._machine.scheduler.peek()) if each and each.upcoming}
         self.by_hand = None if motion == "continue" else task.upcoming or self.by_hand
 
+    @property
+    def continuing(self) -> bool:
+        return self._motion == "continue"
+
+    def carry_on(self, task: Task) -> None:
+        """Unlike setting out, this still stops at a breakpoint on the step that the task stands before."""
+        self._aim("continue", task)
+
     def stop_at_next(self, task: Task) -> None:
         self._aim("step_into", task)
         self._leaving, self._returning = set(), None

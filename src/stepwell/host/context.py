@@ -51,6 +51,10 @@ class Performer:
         """Returns the result or raises Failure. When cancelled, it stops what it started before it lets go."""
         raise NotImplementedError
 
+    async def holds_something(self) -> bool:
+        """Whether `close` would end what a resume cannot bring back, such as a connection or a job."""
+        return False
+
     async def release(self, task: int) -> None:
         """The task has ended."""
 

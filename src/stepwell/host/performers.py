@@ -31,6 +31,9 @@ class Host(Performer):
             self._performers[family] = getattr(import_module(module), name)(self.settings)
         return await self._performers[family].perform(effect, context)
 
+    async def holds_something(self) -> bool:
+        return any([await performer.holds_something() for performer in list(self._performers.values())])
+
     async def release(self, task: int) -> None:
         for performer in list(self._performers.values()):
             await performer.release(task)

@@ -325,6 +325,7 @@ class Program(NamedTuple):
     cwd: str = ""  # relative to the file
     problems: tuple[Problem, ...] = ()  # found while reading, such as a sentence that nearly matches
     links: tuple[Link, ...] = ()
+    worker: str = ""  # the label of the workers that a server gives its runs to
 
 
 def walk(steps: tuple[Step, ...]) -> Iterator[Step]:

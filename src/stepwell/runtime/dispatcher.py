@@ -62,6 +62,9 @@ class EffectDispatcher(Performer):
             await self._host.release(effect.shell.task)
         return result
 
+    async def holds_something(self) -> bool:
+        return await self._host.holds_something()
+
     async def release(self, task: int) -> None:
         await self._host.release(task)
 

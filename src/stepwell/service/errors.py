@@ -17,6 +17,7 @@ __all__ = [
     "Halt",
     "Invalid",
     "NeedsSecrets",
+    "NoWorker",
     "NotFound",
     "RequestError",
     "StoreError",
@@ -66,6 +67,10 @@ class NeedsSecrets(Conflict):
 
 class TooManyRuns(RequestError):
     pass
+
+
+class NoWorker(RequestError):
+    """No process that could own the run is there, or has room, or answers."""
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.inputs import Aside, Edit, Interrupt, Kill, Redirect, Start
 from stepwell.engine.notices import StepEnded
 from stepwell.engine.signals import Failure
+from stepwell.store.options import Confirm
 
 
 class Record(NamedTuple):
@@ -68,6 +69,22 @@ class Closed(NamedTuple):
 
 class Paused(NamedTuple):
     """A debugger stopped before a step, which is where a run that then crashes is taken up."""
+
+
+class Driven(NamedTuple):
+    """How a debugger moves the run from now on, so that a worker that takes it over can do the same."""
+
+    continuing: bool  # and not stepping
+    forms: bool
+    confirm: Confirm  # which the answer "all" lowers
+    actor: str
+
+
+class Parked(NamedTuple):
+    """A server is about to close the run, which only waits for a person."""
+
+    since: int  # the seq at its latest stop or edit
+    view: Mapping[str, Any]  # the fields of the state view that a closed run would lack
 
 
 class Viewed(NamedTuple):

@@ -27,3 +27,4 @@ class Options(NamedTuple):
     max_tokens: int | None = None
     max_cost: float | None = None
     choices: Sequence[str] = ()  # the titles of the alternatives to take
+    worker: str = ""  # on a server, the label of the workers that may own it

@@ -58,6 +58,7 @@ class Start(Body):
     inputs: dict[Name, Value] = {}
     choose: list[Name] = Field([], description="The titles of the alternatives to take, as for `--choose`.")
     confirm: Confirm = Field("change", description="The least risk that needs consent.")
+    worker: str = Field("", description="The label of the workers to run it on. Default: the runbook's.")
 
 
 class Addressed(Body):

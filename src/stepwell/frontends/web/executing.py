@@ -22,7 +22,7 @@ async def start(body: bodies.Start, caller: Authenticated) -> Response:
     given = [field for field in ("program", "markdown", "file") if getattr(body, field) is not None]
     if len(given) != 1:
         raise Invalid("give exactly one of program, markdown and file", given[-1] if given else "program")
-    options = Options(confirm=body.confirm, choices=body.choose)
+    options = Options(confirm=body.confirm, choices=body.choose, worker=body.worker)
     return reply(await driving.start(caller, given[0], getattr(body, given[0]), body.inputs, options))
 
 

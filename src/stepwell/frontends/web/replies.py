@@ -30,7 +30,7 @@ STATUSES: dict[type[Exception], int] = {
     TooLarge: 413,
     **dict.fromkeys((Invalid, errors.BadInput), 422),
     errors.TooManyRuns: 429,
-    errors.StoreError: 503,
+    **dict.fromkeys((errors.StoreError, errors.NoWorker), 503),
 }
 EXPECTED: tuple[type[Exception], ...] = (*STATUSES, RequestValidationError, HTTPException)
 WORDINGS = {

@@ -20,6 +20,11 @@ from stepwell.host.shell.session import Session
 from stepwell.host.shell.terminal import Keyboard, Pty
 
 ABSOLUTE_CD = re.compile(r"""\s*(mkdir [^;&|]*&&\s*)?cd\s+["']?[/~$]|\s*cd\s*$""")
+# Prints what a fresh shell would lack: a clean-up that closing would run, or a file that a step opened, as for a lock.
+UNRESTORED = (
+    "builtin trap -p EXIT; (cd /proc/$$/fd && for n in [3-9] [1-9][0-9]; do "
+    '[[ ! -f $n && ! -S $n && ! -d $n ]] || echo "$n"; done)'
+)
 
 
 class Shells(Performer):
@@ -132,6 +137,16 @@ class Shells(Performer):
                 raise session.refusal(f"no shell answered within {seconds:g} s") from None
             raise
         return session
+
+    async def holds_something(self) -> bool:
+        for task, links in list(self._links.items()):
+            async with self._sole_use(task):
+                if any(each.pid != link.child.pid for link in links for each in link.child.processes()):
+                    return True
+                sessions = [session for session in self._sessions[task].values() if session.alive]
+                if any([not session.here or await session.output_of(UNRESTORED) for session in sessions]):
+                    return True
+        return False
 
     async def release(self, task: int) -> None:
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from stepwell.engine import inputs
 from stepwell.engine.boundaries import Finally
@@ -28,6 +28,8 @@ from stepwell.store import RunInfo, Store
 from stepwell.store.events import Context, Lost, Opened, Running, VariablesProvided, Withheld
 from stepwell.store.options import Options
 
+T = TypeVar("T")
+
 
 def stored_launch(store: Store, info: RunInfo) -> Launch:
     """What the run was started with, less its variables, and with its program as it was last taken up."""
@@ -41,6 +43,15 @@ def stored_options(store: Store, info: RunInfo) -> Options:
     """Those that it last ran with. What to do about an interrupted command is never decided for good."""
     opened = store.latest(info, Opened)
     return Options(**opened.event.options if opened else {})._replace(interrupted=None)
+
+
+def since_opened(store: Store, info: RunInfo, kind: type[T]) -> T | None:
+    """The latest event of this kind, if it came after the run was last taken up."""
+    if (record := store.latest(info, kind)) is None:
+        return None
+    opened = store.latest(info, Opened)
+    event: T = record.event
+    return event if opened is None or opened.seq < record.seq else None
 
 
 def options_outside_debugger(store: Store, info: RunInfo) -> Options:

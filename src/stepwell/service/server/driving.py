@@ -29,7 +29,10 @@ async def start(caller: Caller, kind: str, given: Any, inputs: Mapping[str, Any]
         check_values(launch.program, inputs)
     with blaming("choose"):
         options = options._replace(choices=chosen(launch.program, options.choices))
-    return caller.snapshot(caller.workspace.registry.start(launch._replace(variables=inputs), options, caller.user))
+    registry = caller.workspace.registry
+    debugger = registry.start(launch._replace(variables=inputs), options, caller.user)
+    registry.parking.touch(debugger.run.info.id, by_person=True)
+    return caller.snapshot(debugger)
 
 
 class Execution:
@@ -51,6 +54,7 @@ class Execution:
             raise Conflict("the run has been reset since you last saw it", "seq")
 
     async def move(self, motion: Motion, task: int | None = None, expect: str | None = None) -> Snapshot:
+        await self._wake()
         debugger = before = self._registry.at_hand(self._info)
         if debugger is None or debugger.viewing is None or self._info.status not in ENDED:
             debugger = await self._driven()
@@ -167,19 +171,28 @@ class Execution:
         return self._reply(debugger)
 
     async def resume(self, inputs: Mapping[str, Any]) -> Snapshot:
-        return self._reply(await self._take_up(inputs))
+        await self._registry.is_parked(self._info)
+        return self._reply(await self._take_up(inputs, first=False))
+
+    async def _wake(self) -> None:
+        """A parked run is to behave as if it had stayed live."""
+        if await self._registry.is_parked(self._info):
+            await self._take_up({}, first=False)
 
     async def _inspected(self) -> Debugger:
+        await self._wake()
         self._registry.require_ours(self._info)
         return await self._registry.look(self._info)
 
     async def _viewed(self) -> Debugger:
         """Only a live run keeps its view. If one that can go on lost it, the next step would be a real one."""
+        await self._wake()
         self._registry.require_ours(self._info)
         return await (self._inspected() if self._info.status in ENDED else self._driven())
 
     async def _driven(self) -> Debugger:
         """An aborted run comes back only through `resume`, so that a late request cannot undo the abort."""
+        await self._wake()
         info, seen = self._info, self._seen
         if (debugger := self._registry.live.get(info.id)) is not None:
             self._require(seen is None or debugger.unchanged_since(seen))
@@ -187,7 +200,7 @@ class Execution:
             raise Refused(f"the run has {info.status}; {'resume or ' * (info.status == 'failed')}reset it")
         else:
             self._require(seen is None or seen == (await self._registry.look(info)).run.journal.seq)
-            debugger = await self._take_up({})
+            debugger = await self._take_up({}, first=seen is not None)
         if self._forms is not None:
             debugger.fills_forms = self._forms
         return debugger
@@ -196,13 +209,14 @@ class Execution:
         if not unchanged:
             raise Conflict("the run has moved since you last saw it, so nothing was done", "seq")
 
-    async def _take_up(self, inputs: Mapping[str, Any]) -> Debugger:
+    async def _take_up(self, inputs: Mapping[str, Any], first: bool) -> Debugger:
         try:
-            return await self._registry.take_up(self._info, self._user, inputs, first=self._seen is not None)
+            return await self._registry.take_up(self._info, self._user, inputs, first)
         except SecretsNeeded as needed:  # its own message has advice for the command line
             raise NeedsSecrets(list(needed.names)) from None
 
     def _reply(self, debugger: Debugger) -> Snapshot:
+        self._registry.parking.touch(debugger.run.info.id, by_person=True)
         self._registry.announce(self._info.id)
         return self._caller.snapshot(debugger)
 

@@ -7,18 +7,22 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch.launching import Launch
+from stepwell.runtime.resume import resuming
 from stepwell.runtime.run import Attendees
 from stepwell.service.errors import TooManyRuns
 from stepwell.service.server.pacing import Pacer
+from stepwell.service.server.parking import Parking
+from stepwell.service.server.placement import Elsewhere, Placement, label_of
 from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Accounts
+from stepwell.store.events import Driven, Parked
 from stepwell.store.options import Options
 
 T = TypeVar("T")
@@ -28,14 +32,22 @@ MOST_KEPT = 8
 KEPT_SECONDS = 30.0
 
 
+class Limits(NamedTuple):
+    runs_per_user: int  # that are live in this process
+    park_seconds: float
+
+
 class Registry:
-    def __init__(self, store: Store, most_per_user: int) -> None:
+    def __init__(self, store: Store, limits: Limits) -> None:
         self.live: dict[str, Debugger] = {}
         self.closing = False
+        self.on_admit: list[Callable[[Debugger], None]] = []  # told of each run that becomes live
         self.pacer = Pacer()
+        self.parking = Parking(limits.park_seconds, self._turn)
+        self.placement = Placement()
         self._store = store
         self._accounts = Accounts(store)
-        self._most_per_user = most_per_user
+        self._most_per_user = limits.runs_per_user
         self._kept: dict[str, tuple[Debugger, asyncio.TimerHandle]] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._news: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
@@ -45,11 +57,17 @@ class Registry:
         return self._news.setdefault(run_id, asyncio.Event())
 
     def announce(self, run_id: str) -> None:
+        self.parking.touch(run_id)
         if (news := self._news.pop(run_id, None)) is not None:
             news.set()
 
+    def require_here(self, launch: Launch, options: Options) -> None:
+        """Raises unless such a run could start in this process."""
+        self.placement.require_room(label_of(launch, options))
+
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
-        self._require_room(user)
+        options = options._replace(worker=label_of(launch, options))
+        self._require_room(user, options.worker)
         debugger = Debugger.start(self._store, launch, options, Attendees(actor=user))
         self._admit(debugger)
         return debugger
@@ -85,36 +103,49 @@ class Registry:
         """For its state, its past and its breakpoints."""
         if info.id in self.live:
             return self.live[info.id]
-        async with self._turn(info):
+        async with self._turn(info.id):
             return await self._read(info)
 
     async def take_up(self, info: RunInfo, actor: str, variables: Mapping[str, Any], first: bool = False) -> Debugger:
         """Make the run live. This performs nothing. With `first`, it refuses if another request has just done so."""
-        async with self._turn(info):
+        async with self._turn(info.id):
             if info.id not in self.live:
                 self.require_ours(info)
-                self._require_room(info.owner)
-                try:
-                    debugger = await Debugger.resume(self._store, info, Attendees(actor=actor), variables)
-                except BadInput as error:
-                    raise Refused(str(error)) from None
-                self._restore_breakpoints(debugger)
-                self._admit(debugger)
-                return debugger
+                parked = resuming.since_opened(self._store, info, Parked)
+                driven = resuming.since_opened(self._store, info, Driven) if parked else None
+                return await self._resume(info, actor, variables, driven, parked)
             if first:
                 raise Refused("the run has moved meanwhile")
             return self.live[info.id]
 
+    async def take_over(self, info: RunInfo, may_go_on: bool) -> None:
+        """Make live a run whose worker is gone. If it was going on by itself it does so here, if it still may."""
+        async with self._turn(info.id):
+            self.require_ours(info)
+            if info.id not in self.live:
+                driven = resuming.since_opened(self._store, info, Driven)
+                driven = driven and driven._replace(continuing=driven.continuing and may_go_on)
+                await self._resume(info, driven.actor if driven else info.owner, {}, driven, None)
+
+    async def is_parked(self, info: RunInfo) -> bool:
+        """For one who is about to drive the run. If it is live after this, it is not being parked."""
+        async with self._turn(info.id):
+            self.parking.touch(info.id, by_person=True)
+            return info.id not in self.live and resuming.since_opened(self._store, info, Parked) is not None
+
     async def reset(self, info: RunInfo, actor: str, reloaded: Launch | None = None) -> Debugger:
-        async with self._turn(info):
+        async with self._turn(info.id):
             self.require_ours(info)
             debugger = await self._read(info)
+            old = debugger.run
             if info.id not in self.live:
-                self._require_room(info.owner)
+                self._require_room(info.owner, label_of(old.launch, old.policy.options))
             debugger.on_stop.clear()
             self.live.pop(info.id, None)
+            self.parking.forget(info.id)
             self._forget(info.id)
             await debugger.reset(actor, reloaded or False)
+            self.placement.released(old)
             self._admit(debugger, info.owner)
             self._accounts.hand_down(info, debugger.run.info)
             self.keep_breakpoints(debugger)
@@ -149,6 +180,8 @@ class Registry:
         if successor := self._accounts.successor(info):
             raise Refused(f"run {info.id} was reset, and goes on as {successor}")
         if info.id not in self.live and self._store.find(info.id).status == "running":
+            if self.placement.status(info) is not None:
+                raise Elsewhere(run_id=info.id)
             raise Refused(f"run {info.id} is running in another process, so it can only be watched")
 
     async def close(self) -> None:
@@ -156,14 +189,35 @@ class Registry:
         self.closing = True
         await asyncio.gather(*(debugger.close() for debugger in self.live.values()))
 
-    def _turn(self, info: RunInfo) -> asyncio.Lock:
-        return self._turns.setdefault(info.id, asyncio.Lock())
+    def _turn(self, run_id: str) -> asyncio.Lock:
+        return self._turns.setdefault(run_id, asyncio.Lock())
 
-    def _require_room(self, user: str) -> None:
+    def _require_room(self, user: str, label: str) -> None:
+        self.placement.require_room(label)
         if self.closing:
             raise Refused("the server is stopping")
         if sum(each.run.info.owner == user for each in self.live.values()) >= self._most_per_user:
             raise TooManyRuns(f"{user} has {self._most_per_user} live runs, which is the limit; finish or close one")
+
+    async def _resume(
+        self, info: RunInfo, actor: str, variables: Mapping[str, Any], driven: Driven | None, parked: Parked | None
+    ) -> Debugger:
+        try:
+            options = resuming.stored_options(self._store, info)
+            self._require_room(
+                info.owner, options.worker or label_of(resuming.stored_launch(self._store, info), options)
+            )
+            attendees = Attendees(actor=actor)
+            debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
+        except BadInput as error:
+            raise Refused(str(error)) from None
+        self._restore_breakpoints(debugger)
+        self._admit(debugger)
+        if driven is not None:
+            debugger.carry_on(driven)
+        if parked is not None:
+            debugger.unpark(parked)
+        return debugger
 
     def _admit(self, debugger: Debugger, owner: str | None = None) -> None:
         run = debugger.run
@@ -172,14 +226,22 @@ class Registry:
         def release() -> None:
             if run.closed is not None and self.live.get(run.info.id) is debugger:
                 debugger.viewing = None
-                self._keep(self.live.pop(run.info.id))
+                del self.live[run.info.id]
+                self.parking.forget(run.info.id)
+                self.placement.released(run)
+                if run.closed.status != "waiting":  # its question is gone from this debugger, and not from the store
+                    self._keep(debugger)
 
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
-        release()  # taking it up may have been all that it needed to end
+        self.parking.watch(debugger)
         run.journal.secure()
+        self.placement.admitted(run)
+        for listener in self.on_admit:
+            listener(debugger)
+        release()  # taking it up may have been all that it needed to end
 
     async def _read(self, info: RunInfo) -> Debugger:
         info = self._store.find(info.id)  # it may have changed while this waited for its turn

@@ -12,7 +12,7 @@ from stepwell.service.config import Config
 from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
 from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.folder import Folder
-from stepwell.service.server.registry import Registry
+from stepwell.service.server.registry import Limits, Registry
 from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Access, Accounts, new_token
 from stepwell.store.events import Steered, timestamp
@@ -27,12 +27,12 @@ NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would
 class Workspace:
     """A folder of runbooks, the store, the live runs and the users. Without a token, it makes one."""
 
-    def __init__(self, folder: Path, token: str, most_runs: int, config: Config) -> None:
+    def __init__(self, folder: Path, token: str, limits: Limits, config: Config) -> None:
         self.config = config
         self.store = Store()
         self.folder = Folder(folder)
         self.accounts = Accounts(self.store)
-        self.registry = Registry(self.store, most_runs)
+        self.registry = Registry(self.store, limits)
         self.account = account()
         self.token = token or new_token()
         for module in NEEDED_BY_STEPS:

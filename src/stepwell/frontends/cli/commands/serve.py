@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from stepwell.frontends.cli.errors import plain_errors
-from stepwell.frontends.cli.options import config_option
+from stepwell.frontends.cli.options import config_option, owner_options
 
 
 @click.command("serve")
@@ -12,12 +12,17 @@ from stepwell.frontends.cli.options import config_option
 @click.option("--port", type=click.IntRange(0, 65535), default=8400, metavar="N", help="Default: 8400. 0: a free one.")
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Listen here, and not on loopback alone.")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="A further name that the server goes by.")
-@click.option(
-    "--max-runs", type=click.IntRange(min=1), default=250, metavar="N", help="Live runs per user. Default: 250."
-)
+@owner_options
 @config_option
 def command(
-    folder: Path, port: int, host: str, allow_host: tuple[str, ...], max_runs: int, config: Path | None
+    folder: Path,
+    port: int,
+    host: str,
+    allow_host: tuple[str, ...],
+    label: tuple[str, ...],
+    max_runs: int,
+    park_after: float,
+    config: Path | None,
 ) -> None:
     """Open the web debugger and the REST API on the runbooks in a folder.
 
@@ -30,6 +35,8 @@ def command(
     from stepwell.frontends.web import serving
     from stepwell.service.config import load
     from stepwell.service.errors import BadInput
+    from stepwell.service.server.placement import Placement
+    from stepwell.service.server.registry import Limits
     from stepwell.service.server.workspace import Workspace
     from stepwell.service.text import visible
 
@@ -45,6 +52,7 @@ def command(
         given = os.environ.pop("STEPWELL_TOKEN", "").strip()
         if not (given.isascii() and given.isprintable()):
             raise BadInput("STEPWELL_TOKEN travels in a header, so it may hold only printable ASCII")
-        workspace = Workspace(folder, given, max_runs, load(config))
+        workspace = Workspace(folder, given, Limits(max_runs, park_after), load(config))
+        workspace.registry.placement = Placement(label)
         listener = serving.listen(host, port)
         serving.serve(workspace, listener, [host, *allow_host], announce)

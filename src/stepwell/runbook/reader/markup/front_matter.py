@@ -1,4 +1,4 @@
-"""The YAML or TOML at the top of a file: a title, a directory and declared inputs. Other keys belong to other tools."""
+"""The YAML or TOML at the top of a file: a title, a directory, inputs and a worker. Other keys are other tools'."""
 
 import re
 from functools import cache
@@ -16,6 +16,7 @@ class FrontMatter(NamedTuple):
     title: str = ""
     cwd: str = ""
     inputs: tuple[Input, ...] = ()
+    worker: str = ""
 
 
 class Node(NamedTuple):
@@ -95,7 +96,8 @@ class _Keys:
         title = keys["title"].value if "title" in keys else ""
         cwd = self._text(keys["cwd"], "cwd") if "cwd" in keys else ""
         inputs = self._inputs(keys["inputs"]) if "inputs" in keys else ()
-        return FrontMatter(title if isinstance(title, str) else "", cwd, inputs)
+        worker = self._text(keys["worker"], "worker") if "worker" in keys else ""
+        return FrontMatter(title if isinstance(title, str) else "", cwd, inputs, worker)
 
     def _fault(self, node: Node, message: str) -> BadInput:
         return BadInput(f"bad front matter: {message}", self.file, node.line)
