@@ -25,6 +25,7 @@ class Person:
         self.keys, self.descriptor = os.openpty()
         self.resize(24, 80)
         self.lent = self.recalled = False
+        self.attended = True
 
     def __enter__(self):
         return self

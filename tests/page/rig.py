@@ -73,6 +73,7 @@ class Tab:
         page.on("dialog", lambda dialog: dialog.accept())
         self.prompt, self.status = page.locator(".prompt"), page.get_by_role("status")
         self.outputs, self.banner = page.locator(".heap-view"), page.locator(".banner")
+        self.terminal = page.locator(".xterm-screen")
 
     def home(self):
         self.page.goto(f"{self.server.address}#token={self.token}")
@@ -138,6 +139,11 @@ class Tab:
     def stands_at(self, address):
         expect(self.page.locator(".position code")).to_have_text(address)
         expect(self.button("Continue (F5)")).to_be_enabled()
+
+    def type_at(self, prompt, keys):
+        """In the terminal, which must have taken the focus by itself."""
+        expect(self.terminal).to_contain_text(prompt)
+        self.page.keyboard.type(keys)
 
     def type_in_console(self, text):
         console = self.page.get_by_label("Console")

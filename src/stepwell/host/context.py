@@ -13,6 +13,8 @@ class Terminal(Protocol):
 
     #: The front end wants it back, as a debugger does in a pause. The command goes on without it meanwhile.
     recalled: bool
+    #: Somebody can use it. While nobody can, as when a program drives a server's run, commands start without it.
+    attended: bool
 
     def lend(self) -> AbstractContextManager[int]:
         """Gives its descriptor. Meanwhile the front end neither reads keys nor changes the terminal's modes."""
@@ -29,6 +31,11 @@ class HostSettings(NamedTuple):
     model_url: str | None = None
     #: Tells the person of something that is no effect's result, such as a process that outlives its shell.
     warn: Callable[[str], None] = lambda text: None
+
+    @property
+    def attended(self) -> bool:
+        """Whether a command that starts now can have the terminal."""
+        return self.terminal is not None and self.terminal.attended
 
 
 class EffectContext(NamedTuple):

@@ -23,7 +23,7 @@ USUAL_EDITORS = ("editor", "nano", "vim", "vi")
 class Editor(Performer):
     async def perform(self, effect: Effect[Any], context: EffectContext) -> str:
         assert isinstance(effect, EditText)
-        if (terminal := self.settings.terminal) is None or terminal.recalled:
+        if (terminal := self.settings.terminal) is None or terminal.recalled or not terminal.attended:
             raise Failure("the editor needs a terminal, and this run has none", "system")
         command = _command(effect.editor, self.settings.environment)
         original = effect.text.encode(errors="replace")

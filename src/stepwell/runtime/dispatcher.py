@@ -102,7 +102,7 @@ class EffectDispatcher(Performer):
                 found = await self._host.perform(effect, context)
                 return {name: vault.consider(name, value, "environment") for name, value in found.items()}
         task = self._run.machine.tasks.get(context.task)
-        output = EffectOutput(vault, effect, task, context.write, attended=self.settings.terminal is not None)
+        output = EffectOutput(vault, effect, task, context.write, attended=self.settings.attended)
         try:
             result = await self._outside(effect, context._replace(write=output.write))
             output.learn(result)

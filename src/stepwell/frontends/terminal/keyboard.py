@@ -28,6 +28,8 @@ def present() -> bool:
 
 
 class Keyboard:
+    attended = True
+
     def __init__(self, screen: Screen) -> None:
         self.recalled = False
         self._screen = screen

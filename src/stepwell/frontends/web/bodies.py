@@ -65,7 +65,11 @@ class Addressed(Body):
     execution_id: Name
 
 
-class Guarded(Addressed):
+class Running(Addressed):
+    terminal: bool = Field(False, description="The commands that this starts get a terminal, which you will show.")
+
+
+class Guarded(Running):
     seq: int | None = Field(None, description="The `seq` of the state that you saw. Refuse if the run has moved since.")
     forms: bool | None = Field(None, description="From now on, ask for a step's values and its consent at once.")
 
@@ -109,7 +113,7 @@ class Variable(Addressed):
     frame: int | None = Field(None, description="A frame's `id`. Default: the one that has the name, else the top.")
 
 
-class Evaluate(Addressed):
+class Evaluate(Running):
     expression: Text = Field(
         min_length=1, description="Or `!` and a shell command, a .neuro command, `;` and MOO code."
     )

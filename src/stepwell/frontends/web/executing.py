@@ -29,7 +29,7 @@ async def start(body: bodies.Start, caller: Authenticated) -> Response:
 @router.post("/step", response_model=shapes.Snapshot)
 async def step(body: bodies.Step, caller: Authenticated) -> Response:
     """Move the run, stop it, or recover from a failure."""
-    execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms)
+    execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms, body.terminal)
     command: Any = body.command
     if command in get_args(Motion):
         return reply(await execution.move(command, body.task, body.expect))
@@ -43,7 +43,7 @@ async def step(body: bodies.Step, caller: Authenticated) -> Response:
 @router.post("/answer", response_model=shapes.Snapshot)
 async def answer(body: bodies.Answer, caller: Authenticated) -> Response:
     """Answer the open `question`, or choose one of the options of `error_state`."""
-    execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms)
+    execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms, body.terminal)
     return reply(await execution.answer(body.action, body.text, body.question, body.values))
 
 
@@ -76,7 +76,8 @@ async def state(execution_id: str, caller: Authenticated) -> Response:
 @router.post("/jump", response_model=shapes.Snapshot)
 async def jump(body: bodies.Jump, caller: Authenticated) -> Response:
     """Stop before another step, without running those in between."""
-    return reply(await Execution(caller, body.execution_id, True, body.seq, body.forms).jump(body.step_id))
+    execution = Execution(caller, body.execution_id, True, body.seq, body.forms, body.terminal)
+    return reply(await execution.jump(body.step_id))
 
 
 @router.post("/variable", response_model=shapes.Snapshot)
@@ -88,7 +89,8 @@ async def variable(body: bodies.Variable, caller: Authenticated) -> Response:
 @router.post("/evaluate", response_model=shapes.Evaluated)
 async def evaluate(body: bodies.Evaluate, caller: Authenticated) -> Response:
     """Evaluate an expression, or run a command, in the paused run. One that has ended takes only expressions."""
-    return reply(await Execution(caller, body.execution_id).evaluate(body.expression, body.frame, body.at))
+    execution = Execution(caller, body.execution_id, terminal=body.terminal)
+    return reply(await execution.evaluate(body.expression, body.frame, body.at))
 
 
 @router.post("/kill", response_model=shapes.Snapshot)

@@ -1,6 +1,8 @@
 """What every request must pass before a route sees it. The server runs shell commands, so the default is no."""
 
+from base64 import urlsafe_b64decode
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -11,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepwell.frontends.web.replies import TooLarge, refusal
-from stepwell.service.errors import Forbidden, RequestError, StoreError
+from stepwell.service.errors import Forbidden, NotFound, RequestError, StoreError
 from stepwell.service.server.workspace import Caller, Workspace
 
 LARGEST_BODY = 4 * 2**20
@@ -54,11 +56,11 @@ class Guard:
         headers = Headers(scope=scope)
         self._check_addresses(headers, scope["server"][0])
         if not scope["path"].startswith("/api/"):
+            if scope["type"] == "websocket":
+                raise NotFound("there is no WebSocket here")
             return receive
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        token = token.strip() if scheme.lower() == "bearer" else ""
-        scope["user"] = Caller.holding(self._workspace, token)
-        if scope["method"] != "POST":
+        scope["user"] = Caller.holding(self._workspace, _token(scope, headers))
+        if scope.get("method") != "POST":
             return receive
         # No form can carry the token, so the body's declared type guards nothing, and `curl -d` declares it wrongly.
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
@@ -92,6 +94,16 @@ class _Admitted(HTTPBearer):
 
 
 Authenticated = Annotated[Caller, Security(_Admitted(scheme_name="token"))]
+
+
+def _token(scope: Scope, headers: Headers) -> str:
+    """A browser's WebSocket can set no header but its subprotocols, and a URL ends up in logs."""
+    for offer in scope.get("subprotocols", ()):
+        if offer.startswith("bearer."):
+            with suppress(ValueError):
+                return urlsafe_b64decode(offer.removeprefix("bearer.") + "==").decode()
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 async def _body(request: Request) -> bytes:

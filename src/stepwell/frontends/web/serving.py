@@ -17,6 +17,7 @@ from stepwell.service.errors import BadInput
 from stepwell.service.server.workspace import Workspace
 
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
+LONGEST_MESSAGE = 2**20  # on a WebSocket
 LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
 TURN = 0.0002  # seconds for which a thread that reads a long file may keep the loop waiting, at each system call
 
@@ -48,7 +49,15 @@ def serve(workspace: Workspace, listener: socket.socket, hosts: Collection[str],
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
     app = create_app(workspace, hosts if is_private(listener) else [*hosts, socket.gethostname()])
     config = uvicorn.Config(
-        app, http=Connection, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
+        app,
+        http=Connection,
+        ws="websockets-sansio",
+        ws_max_size=LONGEST_MESSAGE,
+        ws_per_message_deflate=False,
+        log_level="error",
+        lifespan="off",
+        proxy_headers=False,
+        server_header=False,
     )
     sys.setswitchinterval(TURN)
     gc.freeze()  # or every full collection would go through all that was imported, with requests waiting

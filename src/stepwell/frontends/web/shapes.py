@@ -146,6 +146,7 @@ class RunSummary(Shares):
     access: Access
     owned: bool
     successor: str | None = Field(description="The run that a reset put in its place.")
+    terminal: dict[str, Any] | None = Field(description="A command has one: its `id`, and whether it is `wanted`.")
 
 
 class Snapshot(Shape):

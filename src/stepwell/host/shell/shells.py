@@ -34,11 +34,15 @@ class Shells(Performer):
         super().__init__(settings)
         self._endless_seconds = endless_seconds
         self._opening_seconds = opening_seconds
-        self._keyboard = Keyboard(settings.terminal) if settings.terminal else None
+        self._any_keyboard = Keyboard(settings.terminal) if settings.terminal else None
         self._sessions: dict[int, dict[tuple[ShellText, ...], Session]] = defaultdict(dict)
         # A link outlives a shell that died, for the sake of the jobs that it left.
         self._links: dict[int, list[Link]] = defaultdict(list)
         self._locks = WeakValueDictionary[int, asyncio.Lock]()
+
+    @property
+    def _keyboard(self) -> Keyboard | None:
+        return self._any_keyboard if self.settings.attended else None
 
     async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         assert isinstance(effect, RunShell | CloseShell)
@@ -91,6 +95,8 @@ class Shells(Performer):
         if session := sessions.get(shell.route):
             await session.reclaim()
             session.link.notice_death()
+            if self._has_changed_hands(session) and not effect.background:
+                session.abandon()
             if session.alive:
                 return session
             del sessions[shell.route]
@@ -102,6 +108,10 @@ class Shells(Performer):
             session = await self._start(shell, with_pty=not effect.background, is_carrier=False)
         sessions[shell.route] = session
         return session
+
+    def _has_changed_hands(self, session: Session) -> bool:
+        """A person has taken the run over from a program, or handed it back. A login that will do is kept."""
+        return session.link.pty is None if self._keyboard else session.here and session.link.pty is not None
 
     async def _start(self, shell: Shell, with_pty: bool, is_carrier: bool) -> Session:
         link = Link(Pty(self._keyboard.size) if self._keyboard and with_pty else None, is_carrier)

@@ -11,6 +11,7 @@ from stepwell.history import past
 from stepwell.runtime.launch.launching import check_values, chosen
 from stepwell.runtime.secrets.needs import SecretsNeeded
 from stepwell.service.errors import Conflict, Invalid, NeedsSecrets, NotFound, blaming
+from stepwell.service.server.terminal import terminal_of
 from stepwell.service.server.workspace import ENDED, Caller
 from stepwell.store import RunInfo
 from stepwell.store.options import Options
@@ -39,17 +40,24 @@ class Execution:
     """One run, in the hands of a user who may drive it.
 
     With `wait`, a move returns when the run next stops. With `seen`, the `seq` of the state that the user was looking
-    at, nothing is done if the run has moved since. With `forms`, they say whether they can fill in a form.
+    at, nothing is done if the run has moved since. With `forms`, they say whether they can fill in a form, and
+    with `terminal` whether they can show one.
     """
 
     def __init__(
-        self, caller: Caller, execution_id: str, wait: bool = True, seen: int | None = None, forms: bool | None = None
+        self,
+        caller: Caller,
+        execution_id: str,
+        wait: bool = True,
+        seen: int | None = None,
+        forms: bool | None = None,
+        terminal: bool | None = None,
     ) -> None:
         self._caller = caller
         self._user = caller.user
         self._registry = caller.workspace.registry
         self._info = caller.execution(execution_id, "drive")
-        self._wait, self._seen, self._forms = wait, seen, forms
+        self._wait, self._seen, self._forms, self._terminal = wait, seen, forms, terminal
         if seen is not None and self._info.id != execution_id:
             raise Conflict("the run has been reset since you last saw it", "seq")
 
@@ -203,6 +211,8 @@ class Execution:
             debugger = await self._take_up({}, first=seen is not None)
         if self._forms is not None:
             debugger.fills_forms = self._forms
+        if self._terminal is not None:
+            terminal_of(debugger).attend(debugger.run, self._terminal)
         return debugger
 
     def _require(self, unchanged: bool) -> None:

@@ -15,11 +15,11 @@ from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.resume import resuming
-from stepwell.runtime.run import Attendees
 from stepwell.service.errors import TooManyRuns
 from stepwell.service.server.pacing import Pacer
 from stepwell.service.server.parking import Parking
 from stepwell.service.server.placement import Elsewhere, Placement, label_of
+from stepwell.service.server.terminal import SharedTerminal
 from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Accounts
 from stepwell.store.events import Driven, Parked
@@ -68,7 +68,7 @@ class Registry:
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
         options = options._replace(worker=label_of(launch, options))
         self._require_room(user, options.worker)
-        debugger = Debugger.start(self._store, launch, options, Attendees(actor=user))
+        debugger = Debugger.start(self._store, launch, options, SharedTerminal().attendees(user))
         self._admit(debugger)
         return debugger
 
@@ -207,7 +207,7 @@ class Registry:
             self._require_room(
                 info.owner, options.worker or label_of(resuming.stored_launch(self._store, info), options)
             )
-            attendees = Attendees(actor=actor)
+            attendees = SharedTerminal().attendees(actor)
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
             raise Refused(str(error)) from None

@@ -13,6 +13,7 @@ from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
 from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.folder import Folder
 from stepwell.service.server.registry import Limits, Registry
+from stepwell.service.server.terminal import terminal_of
 from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Access, Accounts, new_token
 from stepwell.store.events import Steered, timestamp
@@ -87,6 +88,7 @@ class Caller(NamedTuple):
             "updated": timestamp(info.updated),
             "status": debugger.status if debugger else info.status,
             "live": debugger is not None,
+            "terminal": terminal_of(debugger).view() if debugger else None,
             "access": "watch" if debugger is None and info.status == "running" else access,
             "owned": access == "own",
             "shares": accounts.shares(info) if access == "own" else {},

@@ -67,11 +67,11 @@ export class Session {
   async advance(route, shown, body) {
     if (this.busy) return null;
     const moved = ({ seq, status }) => seq > shown.seq || status === "running";
-    return this.send(route, { ...body, seq: shown.seq, forms: true }, moved);
+    return this.send(route, { ...body, seq: shown.seq, forms: true, terminal: true }, moved);
   }
 
   order(command, more) {
-    return this.send("step", { command, wait: false, ...more });
+    return this.send("step", { command, wait: false, terminal: true, ...more });
   }
 
   async evaluate(expression, frame, at) {
@@ -79,7 +79,7 @@ export class Session {
     const before = this.state.heap.tool_outputs;
     this.#set({ evaluating: true });
     // It may ask something, and must not keep the answer from being given.
-    const reply = await this.#post("evaluate", { expression, frame, at });
+    const reply = await this.#post("evaluate", { expression, frame, at, terminal: true });
     // The stream tells of a shell command, if it got as far as running.
     const ran = reply && Object.keys(reply.state.heap.tool_outputs).some((id) => !(id in before));
     if (reply && !(ran && expression.startsWith("!"))) {

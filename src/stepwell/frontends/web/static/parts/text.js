@@ -9,7 +9,6 @@ const BLANK = String.raw`(?! )[\p{Zs}\p{Default_Ignorable_Code_Point}\u2800]`;
 const PADDING = String.raw`\n(?:[ \t]*\n){3,}|[ \t]{60,}`;
 const IN_TEXT = new RegExp(`(${HIDDEN})`, "u");
 const IN_COMMAND = new RegExp(`(${PADDING}|${HIDDEN}|${BLANK})`, "u");
-const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)/g;
 
 function spelled(found) {
   if (found.length > 2 && found[0] === "\n") return `${count(found.split("\n").length - 2, "blank line")}`;
@@ -33,9 +32,5 @@ export const exact = (command) => marked(command, IN_COMMAND);
 
 export const disguised = (command) => IN_COMMAND.test(command);
 
-/** As a terminal would leave it: without colour codes, and with the last of a progress bar. */
-export function printed(output) {
-  const lines = output.replace(TERMINAL_CODES, "").replace(/\n$/, "").split("\n");
-  const text = lines.map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n");
-  return text.replace(new RegExp(HIDDEN, "gu"), spelled); // binary output has too many for an element each
-}
+/** As a string: binary output has too many such characters for an element each. */
+export const legible = (output) => output.replace(new RegExp(HIDDEN, "gu"), spelled);

@@ -5,18 +5,22 @@ import { duration, size } from "../model/wording.js";
 import { Complaint, Dialog } from "../parts/frame.js";
 import { submitting, useLoaded, useTail } from "../parts/hooks.js";
 import { Prose, Where } from "../parts/listing.js";
-import { exact, plain, printed } from "../parts/text.js";
+import { printed } from "../parts/printed.js";
+import { exact, plain } from "../parts/text.js";
 import { classes, html, memo, useMemo, useRef, useState } from "../view.js";
 
 const PAGE = 256 * 1024;
 const ENDING = 4000;
 
-export function Outputs({ session, view, open }) {
+export function Outputs({ session, view, open, terminal }) {
   const { transcript, state } = session;
   const items = transcript.all();
   const showAll = useMemo(() => (item) => open(WholeOutput, { item }), []);
   return html`<section class="heap-view">
-    <h3>Tool Outputs</h3>
+    <h3>
+      Tool Outputs
+      ${terminal.id && !terminal.shown && html`<button class="quiet" onClick=${terminal.toggle}>Show terminal</button>`}
+    </h3>
     <div class="scroller" tabindex="0" ...${useTail(view.past)}>
       ${!transcript.whole && html`<p class="empty">The report has the earlier output.</p>`}
       ${transcript.whole && !items.length && html`<p class="empty">What the steps print appears here.</p>`}

@@ -18,6 +18,7 @@ import { Outputs } from "./outputs.js";
 import { Report, Share } from "./sharing.js";
 import { Splitter } from "./splitter.js";
 import { Stack } from "./stack.js";
+import { TerminalPanel, useTerminal } from "./terminal.js";
 import { TimelineView } from "./timeline.js";
 
 const TABS = { code: "Program", facts: "State", outputs: "Output", timeline: "Timeline" };
@@ -85,7 +86,7 @@ function Debugger({ server, session, main, at }) {
   const [tab, setTab] = useStored("tab", "code");
   const [dialog, setDialog] = useState(null);
   const open = (Kind, props) => setDialog({ Kind, props });
-  const shared = { session, view, main, open };
+  const shared = { session, view, main, open, terminal: useTerminal(session) };
   const [word, tone] = statusOf(session.state);
   const { run, lacking } = session;
   useEffect(() => void (lacking.length && open(Resume)), [lacking]);
@@ -106,7 +107,9 @@ function Debugger({ server, session, main, at }) {
         )}
       </nav>
       <div class="panels">
-        <div class="program"><${CodePanel} ...${shared} /><${Prompt} ...${shared} /></div>
+        <div class="program">
+          <${CodePanel} ...${shared} /><${TerminalPanel} ...${shared} /><${Prompt} ...${shared} />
+        </div>
         <${Splitter} name="columns" label="Width of the program" initial=${50} />
         <div class="state-panel">
           <h2 class="unseen">State</h2>
