@@ -1,5 +1,7 @@
 """What outlives a shell: what a terminal would keep."""
 
+import subprocess
+
 import pytest
 
 from stepwell.engine.signals import Failure
@@ -17,6 +19,10 @@ def service(tmp_path):
     (tmp_path / "go").touch()
 
 
+def program_of(pid):
+    return subprocess.run(["ps", "-ocomm=", "-p", pid], capture_output=True, text=True).stdout.strip()
+
+
 def serves(rig, folder):
     (folder / "go").touch()
     rig.until((folder / "served").exists)
@@ -28,12 +34,13 @@ def test_a_service_outlives_the_shell_and_a_job_does_not(bash, tmp_path, service
     job = bash.say("sleep 1000 & echo $!").strip()
     bash.say(start)
     bash.until((tmp_path / "up").exists)
+    bash.until(lambda: program_of(job) == "sleep")  # until it has been given its turn, it is a copy of the shell
     bash.restart()
     assert not is_alive(job)
     assert serves(bash, tmp_path)
     kinds = sorted(warning.split()[0] for warning in bash.warnings)
     assert kinds == (["Ended"] if "setsid" in start else ["Ended", "Still"])
-    assert any(f"sleep (pid {job})" in warning for warning in bash.warnings)
+    assert any(f"sleep (pid {job})" in warning for warning in bash.warnings), bash.warnings
 
 
 @pytest.mark.parametrize("start", STARTS[:3])
