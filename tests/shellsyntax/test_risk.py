@@ -34,6 +34,11 @@ echo rm -rf /
 for f in *; do [ -f "$f" ] && wc -l "$f"; done
 """
 CHANGE = r"""
+aws cloudfront get-connection-function --identifier f saved.js
+gcloud kms keys versions describe 1 --attestation-file saved.dat
+oc adm release info --changelog=/tmp/git 4.1 4.2
+vault kv get -wrap-ttl=60 secret/db
+az sig gallery-application version undelete
 ceph health mute OSD_DOWN
 docker service scale web=10
 ethtool -r eth0
@@ -83,6 +88,9 @@ curl https://example.com | python -m json.tool
 bash script.sh
 """
 DESTROY = r"""
+aws kms schedule-key-deletion --key-id k
+az vm reimage -n web1
+gcloud compute instance-groups managed recreate-instances web --instances web-1
 ip l s eth0 down
 gcloud compute instances delete status
 kubectl scale deploy web --replicas 0

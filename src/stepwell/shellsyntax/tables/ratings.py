@@ -163,7 +163,8 @@ virsh pool-list|pool-info|vol-list|vol-info|net-list|net-info|net-dumpxml|snapsh
 terraform show|output|validate|version|graph
 terraform providers $
 terraform state|workspace list|show
-az ... list|show|list-*|show-*|get-access-token|get-versions|get-upgrades|get-instance-view|exists|version
+az ... list|show|list-*|show-*|get-access-token|get-versions|get-upgrades|get-instance-view|exists
+az version
 gcloud ... list|describe|list-*|get-iam-policy|get-health|get-serial-port-output|get-server-config|version|info
 gcloud run ... list|describe
 gcloud config get|get-value
@@ -289,7 +290,11 @@ apt -o|--option|-c|--config-file
 apt-cache gencaches
 nft ... *;*
 ovs-vsctl|ovn-nbctl|ovn-sbctl --
-aws cloudfront get-function
+aws cloudfront get-function|get-connection-function
+aws medialive describe-input-device-thumbnail
+gcloud ... describe --attestation-file
+kubectl adm release info --changelog|--bugs|--rpmdb-cache
+vault ... -wrap-ttl
 sar|less -o|--output|--log-file|-O
 less +*!*
 rg --pre|--hostname-bin
@@ -367,10 +372,13 @@ ceph osd out|down|lost
 ceph mgr|mds fail
 consul leave|force-leave
 aws s3 rb
+aws ec2|kms release-address|schedule-key-deletion
+az ... redeploy
+gcloud ... recreate-instances
 ipmitool ... power off|cycle|soft|reset
 cray ... delete|deleteall
 cray power transition *off|*restart|init
-{CLOUDS} ... delete|remove|stop|reset|restart|reboot|deallocate|uninstall|purge|failover|rebuild
+{CLOUDS} ... delete|remove|stop|reset|restart|reboot|deallocate|uninstall|purge|failover|rebuild|reimage|terminate
 """
 
 # In the name or subcommands of a program that is not in the table, one of these means that it destroys.
