@@ -10,6 +10,15 @@ from stepwell.frontends.cli import commands
 # At the usual 700, imports and a server's requests live long enough to bring on full collections, which find nothing.
 YOUNG_OBJECTS = 20_000
 
+GROUPS = {
+    "Follow a runbook": "run resume debug find plan",
+    "Afterwards": "report note suggest export import runs replay memory",
+    "Keep runbooks true": "check",
+    "With a team": "serve worker schedule user store",
+    "Editors and assistants": "dap mcp completion",
+    "Scripts, MOO and repair": "shell batch moo boil",
+}
+
 
 class Subcommands(click.Group):
     """Loads a subcommand only when it is named, since start-up time is paid at every run."""
@@ -30,6 +39,13 @@ class Subcommands(click.Group):
                 raise
             return None
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        widest = max(map(len, self.list_commands(ctx)))
+        for title, names in GROUPS.items():
+            found = [(name, command) for name in names.split() if (command := self.get_command(ctx, name))]
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(widest), each.get_short_help_str(200)) for name, each in found])
 
 
 @click.group(cls=Subcommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
