@@ -6,10 +6,10 @@ each start of the command line comes through here.
 
 TYPE_CHECKING = False  # type checkers take it for typing's, which is slow to import
 
-__all__ = ["Debugger", "Error", "Program", "Result", "Settings", "load", "report", "resume", "run"]
+__all__ = ["Debugger", "Error", "Program", "Result", "Settings", "load", "note", "report", "resume", "run"]
 
 if TYPE_CHECKING:
-    from stepwell.frontends.api import Debugger, Error, Program, Result, Settings, load, report, resume, run
+    from stepwell.frontends.api import Debugger, Error, Program, Result, Settings, load, note, report, resume, run
 else:
 
     def __getattr__(name):

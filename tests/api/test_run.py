@@ -19,7 +19,7 @@ RISKY = "## A\n\n1. Run `echo looked`.\n2. Run `touch made kept`.\n3. Run `rm ma
 def test_importing_loads_nothing_else():
     code = "import sys; known = {*sys.modules}; import stepwell; print(*{*sys.modules} - known, *stepwell.__all__)"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed == "stepwell Debugger Error Program Result Settings load report resume run\n"
+    assert printed == "stepwell Debugger Error Program Result Settings load note report resume run\n"
     assert all(getattr(stepwell, name) and name in dir(stepwell) for name in stepwell.__all__)
 
 

@@ -245,7 +245,8 @@ class Editor:
         self.ask("setVariable", variablesReference=scope["variablesReference"], name=name, value=json.dumps(value))
 
     def answer(self, action, text=""):
-        self.go("evaluate", expression=f"{TYPED.get(action, action)} {text}")
+        typed = f"{TYPED.get(action, action)} {text}"
+        self.execute(typed) if action == "note" else self.go("evaluate", expression=typed)
 
     def pick(self, row):
         self.answer("pick", row)

@@ -148,11 +148,16 @@ def test_a_run_of_the_command_line_can_be_shared_and_its_report_saved(tab, serve
             expect(tab.banner).to_contain_text("Another process")
             expect(tab.button("Share")).to_be_visible()
             expect(tab.page.locator(".output pre")).to_have_text("began")
+            tab.button("Notes").click()
+            tab.page.get_by_label("Note", exact=True).fill("It <b>hangs</b>")
+            tab.page.keyboard.press("Enter")
+            expect(tab.page.locator("dialog")).to_contain_text("It <b>hangs</b>")
+            tab.page.keyboard.press("Escape")
             tab.button("Report").click()
             with tab.page.expect_download() as saving:
                 tab.button("Markdown").click()
             assert re.fullmatch(r"stepwell-\w+\.md", saving.value.suggested_filename)
-            assert "echo began" in saving.value.path().read_text()
+            assert all(part in saving.value.path().read_text() for part in ("echo began", "noted: It"))
         finally:
             process.terminate()
 

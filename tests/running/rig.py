@@ -119,7 +119,7 @@ class Visitor:
 
     def report(self, form="md"):
         store = self.run.store
-        return "".join(report.render(store, store.find(self.run.info.id), form))
+        return "".join(report.render(store, store.find(self.run.info.id), form, full=True))
 
     @property
     def not_done(self):

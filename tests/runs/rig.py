@@ -70,9 +70,9 @@ def latest():
         return store.find()
 
 
-def rendered(form, run_id=None):
+def rendered(form, run_id=None, full=True):
     with closing(Store()) as store:
-        return "".join(report.render(store, store.find(run_id), form))
+        return "".join(report.render(store, store.find(run_id), form, full))
 
 
 def timeline(run_id=None):

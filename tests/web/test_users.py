@@ -79,7 +79,7 @@ def test_the_journal_says_who_acted(server, ann, bob, tmp_path):
         *[("ann", "program_start"), ("ann", "steered"), ("bob", "steered"), ("bob", "variable_set")],
         *[("ann", "evaluated"), ("ann", "steered"), ("bob", "answered")],
     ]
-    assert "bob chose step over" in server.command("report", run.id).stdout
+    assert "bob chose step over" in server.command("report", run.id, "--full").stdout
     guest.step("close")
     assert guest.step("continue")["status"] == "completed"
 

@@ -210,7 +210,7 @@ def _tool_output(output: ToolOutput) -> dict[str, Any]:
 def _error_state(run: Run, asking: Asking | None) -> dict[str, Any] | None:
     if asking is not None and isinstance(question := asking.prompt.question, Recover):
         return recovery_view(asking, question)
-    if run.closed is not None and isinstance(ending := run.machine.ending, Abort):
+    if run.closed is not None and isinstance(ending := run.machine.ending, Abort) and not ending.requested:
         failed = run.machine.main.failed_state if run.machine.main else None
         return failure_view(ending.failure, failed.place if failed else None) | {"options": []}
     return None

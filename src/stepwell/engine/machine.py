@@ -312,7 +312,7 @@ class Machine:
             self.ending = signal
         for task in [task for task in self.tasks.values() if task.daemon or self.ending is not None]:
             if isinstance(signal, Abort):
-                stopped = f"{task.name} was stopped when the run failed"
+                stopped = f"{task.name} was stopped when the run {'was quit' if signal.requested else 'failed'}"
                 task.failed_state = task.failed_state or failed_state(
                     task, task.entry and cut_off(task.entry, stopped, task)
                 )

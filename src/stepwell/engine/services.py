@@ -221,11 +221,11 @@ class Services:
 def verdict(signal: Signal | None) -> tuple[str, str]:
     """The result and the error of a step or task that this signal ended."""
     match signal:
+        case Killed() | Abort(requested=True):
+            return "killed", ""
         case Failure(message=message) | Abort(failure=Failure(message=message)):
             return "failed", message
         case Skip() | Jump():
             return "skipped", ""
-        case Killed():
-            return "killed", ""
         case _:
             return "success", ""

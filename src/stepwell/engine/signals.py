@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-FailureKind = Literal["tool", "variable", "logic", "system"]
+FailureKind = Literal["tool", "variable", "logic", "system", "quit"]
 
 INTERNAL = "internal error"
 
@@ -46,6 +46,15 @@ class Abort(Signal):
     """A failure that was not recovered from. It ends the task, and only clean-ups run."""
 
     failure: Failure
+
+    @classmethod
+    def on_request(cls) -> "Abort":
+        """A person chose to quit. Nothing went wrong, but the task unwinds and is resumed like one that failed."""
+        return cls(Failure("stopped at your request", "quit"))
+
+    @property
+    def requested(self) -> bool:
+        return self.failure.kind == "quit"
 
 
 @dataclass(eq=False)

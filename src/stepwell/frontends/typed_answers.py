@@ -13,7 +13,6 @@ DETOURS = {
     ":back": ("back", "", "Come back from it now"),
     ":repeat": ("repeat", "[STEP]", "Run an earlier step again"),
     ":change": ("change", "[NAME [= VALUE]]", "Change an earlier value, target or answer"),
-    ":note": ("note", "TEXT", "Add a note to the report"),
 }
 
 

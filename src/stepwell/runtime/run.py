@@ -19,9 +19,10 @@ from stepwell.runtime.journal import Listener
 from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.questions.routing import Person
+from stepwell.runtime.secrets.replies import mask_typed
 from stepwell.runtime.state import RunState
-from stepwell.store import RunInfo, Store, StoreError
-from stepwell.store.events import Closed, Opened, Record, SecretRevealed, Settled
+from stepwell.store import RunInfo, Store, StoreError, annotations
+from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Settled
 from stepwell.store.options import Options
 from stepwell.store.ownership import Ownership, account
 
@@ -104,6 +105,16 @@ class Run(RunState):
         self.journal.secure()
         return value
 
+    def note(self, text: str, actor: str = "") -> None:
+        """A person's note for whoever reads the report. Raises BadInput if it is empty or too long."""
+        self.vault.learn_assignments(text)
+        noted = Noted.checked(mask_typed(self.vault, "", text) if self.closed is None else self.vault.hide(text))
+        if self.closed is not None:  # the journal is no longer ours to write
+            annotations.add(self.store, self.info, noted, actor or self.actor)
+            return
+        self.journal.record(noted, actor or self.actor)
+        self.journal.secure()
+
     async def execute(self) -> Closed:
         """Until the run ends or must wait. Then it is let go, and another process may resume it."""
         closed = Closed("interrupted", INTERRUPTED)
@@ -155,6 +166,8 @@ class Run(RunState):
 
     def _ending(self) -> Closed:
         match self.machine.ending:
+            case Abort(requested=True):
+                return Closed("stopped", 1)
             case Abort(failure):
                 where = (
                     self.machine.main.failed_state.place

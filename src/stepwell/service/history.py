@@ -25,21 +25,23 @@ def latest(limit: int) -> list[RunInfo]:
     return Store(looking=True).runs(limit)
 
 
-def save_report(run_id: str | None, form: str | None, path: Path | None, store: Store | None = None) -> None:
+def save_report(
+    run_id: str | None, form: str | None, path: Path | None, store: Store | None = None, full: bool = False
+) -> None:
     """To a file, or else to stdout. By default, in the format that the file's name says, or else in Markdown."""
     from stepwell.history import report
 
     store = store or Store(looking=True)
-    report.save(store, store.find(run_id), form or SUFFIXES.get(path.suffix.lower() if path else "", "md"), path)
+    report.save(store, store.find(run_id), form or SUFFIXES.get(path.suffix.lower() if path else "", "md"), path, full)
 
 
-def report_text(run_id: str | None, form: str) -> str:
+def report_text(run_id: str | None, form: str, full: bool = False) -> str:
     from stepwell.history import report
 
     if form not in report.WRITERS:
         raise BadInput(f"the format must be one of {', '.join(report.WRITERS)}")
     with closing(Store(looking=True)) as store:
-        return "".join(report.render(store, store.find(run_id), form))
+        return "".join(report.render(store, store.find(run_id), form, full))
 
 
 def prune(run_ids: Sequence[str], age: float, unfinished: bool, dry_run: bool) -> Pruned:

@@ -32,12 +32,12 @@ class RunInfo(NamedTuple):
     owner: str
     started: float
     updated: float
-    status: str  # running, completed, failed, waiting, interrupted or crashed
+    status: str  # running, completed, failed, stopped, waiting, interrupted, crashed or handed_over
     step: str  # the address of the last one begun, or of the one that failed
 
     @property
     def resumable(self) -> bool:
-        return self.status not in ("running", "completed")
+        return self.status not in ("running", "completed", "handed_over")
 
     def view(self) -> dict[str, Any]:
         """As JSON shows it."""
@@ -143,7 +143,12 @@ class Store:
         try:
             self.database.delete_output(run.id)  # first: on a full disk, SQLite needs that room to delete anything
             with self.database.writing() as connection:
-                for table, column in (("runs", "number"), ("shares", "run"), ("debugging", "run")):
+                for table, column in (
+                    ("runs", "number"),
+                    ("shares", "run"),
+                    ("debugging", "run"),
+                    ("annotations", "run"),
+                ):
                     connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
             for table in ("events", "checkpoints"):
                 query = f"DELETE FROM {table} WHERE run = ? AND seq IN (SELECT seq FROM {table} WHERE run = ? LIMIT ?)"

@@ -10,7 +10,10 @@ from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.inputs import Aside, Edit, Interrupt, Kill, Redirect, Start
 from stepwell.engine.notices import StepEnded
 from stepwell.engine.signals import Failure
+from stepwell.engine.text import BadInput
 from stepwell.store.options import Confirm
+
+LONGEST_NOTE = 10_000
 
 
 class Record(NamedTuple):
@@ -62,7 +65,7 @@ class VariablesProvided(NamedTuple):
 class Closed(NamedTuple):
     """The process let the run go."""
 
-    status: str  # completed, failed, waiting or interrupted
+    status: str  # completed, failed, stopped, waiting or interrupted
     exit_status: int
     message: str = ""
 
@@ -103,6 +106,14 @@ class Noted(NamedTuple):
     """A person's note for whoever reads the report."""
 
     text: str
+
+    @classmethod
+    def checked(cls, text: str) -> "Noted":
+        if not text.strip():
+            raise BadInput("the note is empty")
+        if len(text) > LONGEST_NOTE:
+            raise BadInput(f"a note may have at most {LONGEST_NOTE:,} characters")
+        return cls(text.strip())
 
 
 class Alerted(NamedTuple):

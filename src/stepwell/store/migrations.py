@@ -81,7 +81,17 @@ MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
         "CREATE INDEX checkpoints_by_run ON checkpoints (run, seq)",
     ),
     # From here on, each statement runs on PostgreSQL too.
-    (),
+    (
+        """CREATE TABLE annotations (
+            run BIGINT NOT NULL,
+            seq BIGINT NOT NULL,
+            at DOUBLE PRECISION NOT NULL,
+            actor TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            body TEXT NOT NULL
+        )""",
+        "CREATE INDEX annotations_by_run ON annotations (run)",
+    ),
 )
 
 

@@ -115,6 +115,10 @@ class Debugger:
         """The value of `[secret:NAME]`. The run's history says that it was asked for."""
         return self._worker.call(lambda: self._debugger.reveal(secret))
 
+    def note(self, text: str) -> None:
+        """Add a note to the report."""
+        self._worker.call(lambda: self._debugger.run.note(text))
+
     def jump(self, place: str | int) -> None:
         """Stop before that step, without running those in between."""
         self._go(lambda: self._debugger.jump(str(place)))

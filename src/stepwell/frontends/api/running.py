@@ -12,14 +12,14 @@ from stepwell.frontends.api.output import Output
 from stepwell.frontends.api.programs import Runnable
 from stepwell.frontends.api.settings import Settings, prepare, prepare_again
 from stepwell.frontends.api.worker import Worker
-from stepwell.service import history, progress, runs
+from stepwell.service import history, notes, progress, runs
 from stepwell.service.runs import Attendees, Run, Store, StoredRun
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
     id: str  # for `stepwell resume` and `stepwell report`
-    status: str  # completed, failed, waiting or interrupted
+    status: str  # completed, failed, stopped, waiting or interrupted
     exit_status: int
     message: str  # why it did not complete
     output: str = field(repr=False)
@@ -61,10 +61,18 @@ def resume(run_id: str | None = None, *, reload: bool = False, **settings: Unpac
     return _execute(take_up, settings.get("echo"))
 
 
-def report(run_id: str | None = None, format: Literal["md", "html", "json", "junit"] = "md") -> str:
-    """A run's timeline, as `stepwell report` writes it."""
+def report(
+    run_id: str | None = None, format: Literal["md", "html", "json", "junit"] = "md", *, full: bool = False
+) -> str:
+    """What `stepwell report` writes. In Markdown that is a summary, unless it is `full`."""
     with public_errors():
-        return history.report_text(run_id, format)
+        return history.report_text(run_id, format, full)
+
+
+def note(text: str, run_id: str | None = None) -> None:
+    """Add a note to the report of a run, live or over. By default that is the latest."""
+    with public_errors():
+        notes.add_to(run_id, text)
 
 
 def _execute(begin: Callable[[Store, Attendees], Awaitable[Run]], echo: TextIO | None) -> Result:

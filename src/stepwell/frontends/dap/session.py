@@ -118,6 +118,9 @@ class Session:
             return self._went_on()
         if word == ":reveal":  # in the reply alone, and not among the output
             return {**NO_RESULT, "result": self._console.style(self.debugger.reveal(rest))}
+        if word == ":note":
+            self.debugger.run.note(rest)
+            return NO_RESULT
         if word == ":report" and rest.strip():
             debugging.save_report(self.debugger, file := self._sources.folder / Path(rest.strip()).expanduser())
             return {**NO_RESULT, "result": f"Saved {file}."}

@@ -189,7 +189,7 @@ class Display:
             self._say(event.task, style(f"✗ {event.place.location}: {event.error}", fg="red"))
             self.last_words = f"{event.place.location}: {event.error}"
         elif event.result != "success":
-            self._say(event.task, style(f"- {event.result}", fg="yellow"))
+            self._say(event.task, style("- stopped" if event.result == "killed" else f"- {event.result}", fg="yellow"))
         elif self._ticks and (
             event.place.kind == "expect"
             or (event.place.kind in ("command", "file") and (self.screen.live or seconds >= 1))

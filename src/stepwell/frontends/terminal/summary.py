@@ -49,4 +49,4 @@ def summarize(
     if closed.status != "completed" and (runbook or closed.status != "failed"):
         screen.say(screen.style(f"To go on: stepwell {resume} {run_id}", bold=True))
     elif runbook:
-        screen.say(screen.style(f"The timeline: stepwell report {run_id}", dim=True))
+        screen.say(screen.style(f"For the ticket: stepwell report {run_id}", dim=True))

@@ -142,6 +142,10 @@ class Pasted(Body):
     markdown: Text
 
 
+class Note(Body):
+    text: Text
+
+
 class RunShare(Body):
     user: Name
     access: Grant

@@ -10,7 +10,7 @@ from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
 from stepwell.frontends.web.stream import stream
-from stepwell.service.server import driving, feed, reading
+from stepwell.service.server import driving, feed, notes, reading
 
 router = APIRouter(prefix="/api", tags=["Reading"])
 
@@ -108,11 +108,24 @@ async def run_report(
     run_id: str,
     caller: Authenticated,
     form: Annotated[Literal["md", "html", "json", "junit"], Query(alias="format")] = "md",
+    full: Annotated[bool, Query(description="In Markdown, the whole timeline in place of the summary.")] = False,
 ) -> Response:
     """What `stepwell report` writes, as a file to save."""
-    (suffix, media_type), content = REPORTS[form], await reading.report(caller, run_id, form)
+    (suffix, media_type), content = REPORTS[form], await reading.report(caller, run_id, form, full)
     headers = {"Content-Disposition": f'attachment; filename="stepwell-{run_id}.{suffix}"'}
     return _Report(content, media_type=media_type, headers=headers)
+
+
+@router.get("/runs/{run_id}/notes", response_model=shapes.Notes)
+async def run_notes(run_id: str, caller: Authenticated) -> Response:
+    """Oldest first."""
+    return reply(notes.listed(caller, run_id))
+
+
+@router.post("/runs/{run_id}/notes", response_model=shapes.Notes)
+async def add_note(run_id: str, body: bodies.Note, caller: Authenticated) -> Response:
+    """Add a note to the report, whether the run is live here, live elsewhere or over. The run does not move."""
+    return reply(notes.add(caller, run_id, body.text))
 
 
 @router.post("/runs/{run_id}/share", response_model=shapes.Shares)

@@ -141,7 +141,7 @@ class RunSummary(Shares):
     owner: str
     started: str
     updated: str
-    status: Literal[Status, "failed", "waiting", "interrupted", "crashed"]
+    status: Literal[Status, "failed", "stopped", "waiting", "interrupted", "crashed", "handed_over"]
     live: bool = Field(description="Whether this server holds it. If so, `status` is that of its state.")
     access: Access
     owned: bool
@@ -197,6 +197,16 @@ class Runs(Shape):
 class History(Shape):
     history: list[Moment]
     next: int | None
+
+
+class Note(Shape):
+    timestamp: str
+    actor: str
+    text: str
+
+
+class Notes(Shape):
+    notes: list[Note]
 
 
 class NotDone(Shape):

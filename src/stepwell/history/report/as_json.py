@@ -22,6 +22,8 @@ def render(report: Report) -> Iterator[str]:
         "seconds": round(report.seconds, 3),
         "exit_status": closed and closed.exit_status,
         "message": closed.message if closed else "",
+        "origin": report.origin,
+        "alert": report.alerts.view(),
         "people": list(report.people),
         "contexts": [context._asdict() for context in report.contexts],
     }
@@ -50,11 +52,10 @@ def _items(report: Report, entries: Iterator[Entry], gap: str = "") -> Iterator[
 def _facts(entry: Entry) -> dict[str, Any]:
     if isinstance(entry, Output):
         return {}
-    unsaid = ("seq", "place", "parts", "over", "output")
+    unsaid = ("seq", "place", "parts", "over", "output", "internal")
     facts = {field.name: getattr(entry, field.name) for field in fields(entry) if field.name not in unsaid}
     facts["at"] = timestamp(entry.at)
-    if facts.get("seconds") is not None:
-        facts["seconds"] = round(facts["seconds"], 3)
+    facts |= {name: round(facts[name], 3) for name in ("seconds", "waited") if facts.get(name) is not None}
     if isinstance(facts.get("usage"), Usage):
         facts["usage"] = facts["usage"]._asdict()
     if isinstance(entry, Step):

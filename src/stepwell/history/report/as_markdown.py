@@ -1,20 +1,18 @@
-"""The report as Markdown. Outside text is fenced or escaped, so that none of it becomes markup."""
+"""The whole timeline as Markdown."""
 
-import re
 from collections.abc import Iterator
 
 from stepwell.engine.frames import as_text
 from stepwell.engine.text import visible
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Choice, Entry, Event, Note, Output, Step
+from stepwell.history.report.markdown import escaped, fenced
 from stepwell.history.report.timeline import Report
-
-MARKUP = re.compile(r"[\\`*\[\]<>&|~$#!]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def render(report: Report) -> Iterator[str]:
-    yield f"# {_text(report.info.name)}\n\n"
-    yield from (f"- **{name}:** {_text(fact)}\n" for name, fact in report.overview().items())
+    yield f"# {escaped(report.info.name)}\n\n"
+    yield from (f"- **{name}:** {escaped(fact)}\n" for name, fact in report.overview().items())
     yield "\n## Timeline\n\nTimes are in UTC.\n\n"
     today = wording.day(report.info.started)
     for entry in report.entries():
@@ -23,7 +21,7 @@ def render(report: Report) -> Iterator[str]:
         yield from (f"{block}\n\n" for block in _blocks(report, entry) if block)
     if variables := report.variables:
         lines = (f"{name} = {wording.brief(as_text(value))}" for name, value in variables.items())
-        yield "## Variables at the end\n\n" + _fenced(visible("\n".join(lines))) + "\n"
+        yield "## Variables at the end\n\n" + fenced(visible("\n".join(lines))) + "\n"
 
 
 def _blocks(report: Report, entry: Entry) -> Iterator[str]:
@@ -32,35 +30,25 @@ def _blocks(report: Report, entry: Entry) -> Iterator[str]:
             yield from _step(report, entry)
         case Action():
             lead = {"model": "The model was asked:", "advice": "A model advised:"}.get(entry.kind, "")
-            yield from (lead, _fenced(visible(entry.text), "sh" if entry.kind == "command" else "text"))
-            yield _fenced(wording.plain(report.excerpt(entry.output) if entry.output else entry.reply))
-            yield f"{wording.clock(entry.at)} · {_text(' · '.join(wording.action_facts(entry)))}"
+            yield from (lead, fenced(visible(entry.text), "sh" if entry.kind == "command" else "text"))
+            yield fenced(wording.plain(report.excerpt(entry.output) if entry.output else entry.reply))
+            yield f"{wording.clock(entry.at)} · {escaped(' · '.join(wording.action_facts(entry)))}"
         case Choice():
-            yield f"> {wording.clock(entry.at)} · {_text(entry.question)} **{_text(wording.chosen(entry))}**"
-            yield _fenced(visible(entry.text))
+            yield f"> {wording.clock(entry.at)} · {escaped(entry.question)} **{escaped(wording.chosen(entry))}**"
+            yield fenced(visible(entry.text))
         case Note():
-            yield f"> {entry.level.capitalize()}: {_text(entry.text)}"
+            yield f"> {entry.level.capitalize()}: {escaped(entry.text)}"
         case Event():
-            yield f"**{wording.clock(entry.at)} · {_text(f'{entry.by} {entry.text}'.strip())}**"
+            yield f"**{wording.clock(entry.at)} · {escaped(f'{entry.by} {entry.text}'.strip())}**"
         case Output():
-            yield _fenced(wording.plain(report.excerpt(entry)))
+            yield fenced(wording.plain(report.excerpt(entry)))
 
 
 def _step(report: Report, step: Step) -> Iterator[str]:
-    heading = f"{wording.clock(step.at)} · {_text(wording.title(step))}: {wording.result(step.result)}"
+    heading = f"{wording.clock(step.at)} · {escaped(wording.title(step))}: {wording.result(step.result)}"
     yield f"{'#' * min(3 + step.depth, 6)} {heading}"
-    yield f"*{facts}*" if (facts := _text(" · ".join(wording.step_facts(step)))) else ""
-    yield _fenced(visible(wording.source(step)))
+    yield f"*{facts}*" if (facts := escaped(" · ".join(wording.step_facts(step)))) else ""
+    yield fenced(visible(wording.source(step)))
     for part in step.parts:
         yield from _blocks(report, part)
-    yield step.error and f"**Error:** {_text(step.error)}"
-
-
-def _text(text: str) -> str:
-    """For the middle of a line."""
-    return MARKUP.sub(r"\\\g<0>", " ".join(visible(text).split()))
-
-
-def _fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}" if text else ""
+    yield step.error and f"**Error:** {escaped(step.error)}"

@@ -34,6 +34,8 @@ class Action:
     output: Output | None = None
     reply: str = ""  # a model's, unless that was streamed as output
     by_hand: bool = False  # a person's own command, which says nothing of how the step went
+    approval: str = ""  # in words: who asked, and the second person who agreed
+    internal: bool = False  # stepwell's own, which changes nothing: it opens a shell, or reads a file
 
 
 @dataclass
@@ -44,6 +46,9 @@ class Choice:
     text: str = ""
     by: str = ""  # a person or a flag; empty for what an unattended run does by itself
     reason: str = ""
+    kind: str = ""  # of the question: consent, failure, choice, value or where
+    command: str = ""  # that it was about, as the page has it
+    values: dict[str, str] = field(default_factory=dict)  # given for inputs, or the titles of the options picked
 
 
 @dataclass
@@ -61,6 +66,7 @@ class Event:
     action: str
     text: str
     by: str = ""
+    command: str = ""  # a person's own
 
 
 Part = Action | Choice | Note | Output
@@ -74,7 +80,10 @@ class Step:
     task: str  # empty for the main one
     depth: int
     result: str = "unfinished"  # or success, failed, skipped, killed, reloaded, put back
-    seconds: float | None = None
+    seconds: float | None = None  # less `waited`
+    waited: float = 0.0  # seconds: for an answer, or in a pause
+    risk: str = ""  # as the run rated it, if it needed consent or could have
+    typed: bool = False  # by a person, into a console or a file that stepwell does not see
     error: str = ""
     parts: list[Part] = field(default_factory=list)
     encloses: bool = False  # other steps

@@ -2,16 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from heapq import merge
+from operator import attrgetter
 from typing import Any
 
+from stepwell.engine.inputs import Start
 from stepwell.engine.notices import Printed
 from stepwell.history.omissions import Omissions
 from stepwell.history.report import wording
+from stepwell.history.report.alerts import Alerts
 from stepwell.history.report.entries import Action, Entry, Output, Step
 from stepwell.history.report.timeline_builder import TimelineBuilder
 from stepwell.history.report.variables import TaskVariables
-from stepwell.store import RunInfo, Store
-from stepwell.store.events import Closed, Context, Opened, Record, Settled, Spilled, Wrote
+from stepwell.store import RunInfo, Store, annotations
+from stepwell.store.events import (
+    Alerted,
+    Closed,
+    Context,
+    Noted,
+    Opened,
+    Record,
+    Settled,
+    Spilled,
+    VariablesProvided,
+    Wrote,
+)
 from stepwell.store.outputs import collected, spilled_text
 from stepwell.store.usage import UsageTotals
 
@@ -26,10 +41,14 @@ class Report:
         self.usage = UsageTotals()
         self.people: dict[str, None] = {}  # in order of appearance
         self.contexts: dict[Context, None] = {}
+        self.given: dict[str, Any] = {}  # at the start, or to a resume
+        self.alerts = Alerts()
+        self.origin = info.file  # or the URL of a page that was fetched
         self.closed: Closed | None = None
         self.ended = info.started
         self._store = store
         self._end = store.end(info)  # a live run goes on meanwhile
+        self._annotations = annotations.of(store, info)
         self._variables = TaskVariables()
         self._lengthy: dict[int, Entry] = {}  # by position
         self._omissions = Omissions()
@@ -49,8 +68,10 @@ class Report:
         places = (f"{user}@{host}" + f" (kube context {kube})" * bool(kube) for host, user, kube in self.contexts)
         facts = {
             "Run": info.id,
-            "Status": info.status + (f": {self.closed.message}" if self.closed and self.closed.message else ""),
-            "File": info.file,
+            "Status": wording.result(info.status)
+            + (f": {self.closed.message}" if self.closed and self.closed.message else ""),
+            "Alert": self.alerts.described(info.started),
+            "File": self.origin,
             "Started": wording.clock(info.started, "%Y-%m-%d %H:%M:%S UTC"),
             "Duration": wording.took(self.seconds),
             "People": ", ".join(self.people),
@@ -93,7 +114,8 @@ class Report:
         return f"{head}\n[{gap}]\n{tail}"
 
     def _records(self) -> Iterator[Record]:
-        return self._store.records(self.info, until=self._end)
+        journal = self._store.records(self.info, until=self._end)
+        return merge(journal, self._annotations, key=attrgetter("seq")) if self._annotations else journal
 
     def _survey(self) -> None:
         """An entry that outlasts the window is kept from this reading, so that the next need not wait for it."""
@@ -113,10 +135,16 @@ class Report:
         self.usage(record)
         self._variables(record)
         self._omissions(record)
-        self.ended, event = record.at, record.event
+        if isinstance(event := record.event, Alerted):
+            self.alerts.add(record.at, event)
+        elif not isinstance(event, Noted):  # which may be written days later
+            self.ended = record.at
         if wording.is_person(record.actor):
             self.people[record.actor] = None
-        if isinstance(event, Context):
+        if isinstance(event, Start | VariablesProvided):
+            self.given |= event.variables
+            self.origin = event.source.options.get("origin", self.origin) if isinstance(event, Start) else self.origin
+        elif isinstance(event, Context):
             self.contexts[event] = None
         elif isinstance(event, Opened | Closed):
             self.closed = event if isinstance(event, Closed) else None

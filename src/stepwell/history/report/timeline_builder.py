@@ -4,8 +4,10 @@ from collections import defaultdict, deque
 
 from stepwell.engine import inputs, notices
 from stepwell.engine.effects.descriptions import describe_effect
+from stepwell.engine.effects.editor import EditText
 from stepwell.engine.effects.models import CallModel, ModelReply
-from stepwell.engine.effects.people import Question, Recover
+from stepwell.engine.effects.people import AskText, AskWhere, Choose, Consent, Question, Recover, Reply
+from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.places import Place
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Choice, Entry, Note, Output, Part, Step
@@ -14,6 +16,7 @@ from stepwell.store.events import Record
 from stepwell.store.outputs import collected
 
 MAIN = 1
+QUESTIONS = {Consent: "consent", Recover: "failure", Choose: "choice", AskText: "value", AskWhere: "where"}
 MOVES = (notices.StepBegan, notices.StepEnded, notices.Printed, notices.Request, events.Settled, inputs.Redirect)
 
 
@@ -23,6 +26,7 @@ class TimelineBuilder:
     def __init__(self) -> None:
         self.entries: deque[Entry] = deque()
         self._host = ""
+        self._parked = False  # a server has let the run go while it waits
         self._names: dict[int, str] = {}
         self._open: dict[int, list[Step]] = defaultdict(list)  # by task, outermost first
         self._failed_in: dict[int, list[Step]] = {}  # the steps that an aborted task is back in, if it is revived
@@ -31,11 +35,14 @@ class TimelineBuilder:
         self._by_hand: set[int] = set()  # tasks whose next command is a person's own
         self._actions: dict[int, Action] = {}  # by request
         self._questions: dict[int, tuple[float, notices.Request]] = {}
+        self._idle_since: dict[int, float] = {}  # by task: it waits for a person, or may be paused
+        self._busy: set[int] = set()  # tasks with a request under way, which a pause does not stop
 
     def __call__(self, record: Record) -> None:
         event = record.event
         if isinstance(event, MOVES) and event.task in self._stranded and not _is_cut_off(event):
             self._take_up(record, event.task)
+        self._count_waiting(record)
         match event:
             case notices.StepBegan() if not event.place.inner:
                 self._begin(record, event.task, event.place)
@@ -68,6 +75,21 @@ class TimelineBuilder:
         for task in list(self._open):
             self._close(task, 0)
 
+    def _count_waiting(self, record: Record) -> None:
+        """A task does no work from a question, a pause or the end of a step's command until it next moves."""
+        event = record.event
+        if isinstance(event, events.Paused):
+            self._idle_since = dict.fromkeys(self._open.keys() - self._busy, record.at) | self._idle_since
+        elif isinstance(event, MOVES):
+            if (since := self._idle_since.pop(event.task, None)) is not None:
+                for step in self._open.get(event.task, ()):
+                    step.waited += record.at - max(since, step.at)
+            self._busy.discard(event.task)
+            if isinstance(event, notices.Request) and not isinstance(event.effect, Question):
+                self._busy.add(event.task)
+            elif isinstance(event, notices.Request) or isinstance(getattr(event, "value", None), ShellResult | Reply):
+                self._idle_since[event.task] = record.at
+
     def _leave_questions(self) -> None:
         for at, request in self._questions.values():
             if request.task not in self._stranded:
@@ -83,7 +105,9 @@ class TimelineBuilder:
     def _take_up(self, record: Record, task: int) -> None:
         for step in self._stranded.pop(task):
             step.continued = True
-            self._begin(record, task, step.place)
+            if not (isinstance(record.event, notices.StepBegan) and record.event.place == step.place):  # as after quit
+                self._begin(record, task, step.place)
+                self._open[task][-1].risk, self._open[task][-1].typed = step.risk, step.typed
 
     def _from_outside(self, record: Record) -> None:
         match event := record.event:
@@ -93,7 +117,13 @@ class TimelineBuilder:
                     action.result, action.seconds = "stopped", record.at - action.at
             case events.Withheld() if event.request in self._actions:
                 self._actions[event.request].result = "not run" if event.still else "unfinished"
+            case events.Parked():
+                self._parked = True
+            case events.Closed() | events.Opened(debugged=True) if self._parked:  # nobody left, and nobody came back
+                self._parked = isinstance(event, events.Closed)
+                return
             case events.Opened(resumed=True):
+                self._parked = False
                 self._strand()
             case events.Context():
                 self._host = event.host
@@ -133,7 +163,7 @@ class TimelineBuilder:
         steps = self._open[event.task]
         step = next((step for step in reversed(steps) if step.place == event.place), None)
         if step is not None:
-            step.result, step.error, step.seconds = event.result, event.error, record.at - step.at
+            step.result, step.error, step.seconds = event.result, event.error, record.at - step.at - step.waited
             if event.result == "skipped" and (failed := _last_failure(step)) is not None:
                 step.result, step.error = "failed", f"{failed.note or failed.result}; the run went on without it"
             self._close(event.task, step.depth)
@@ -162,12 +192,15 @@ class TimelineBuilder:
         task, effect = request.task, request.effect
         if isinstance(effect, Question):
             self._questions[request.id] = record.at, request
+            if isinstance(effect, Consent) and (steps := self._open.get(task)) and steps[-1].place == effect.place:
+                steps[-1].risk, steps[-1].typed = effect.risk, any(doubt.kind == "console" for doubt in effect.doubts)
         elif effect.touches_world:
             action = Action(record.at, "command", describe_effect(effect), getattr(effect, "where", "") or self._host)
             if isinstance(effect, CallModel):
                 action = Action(record.at, "model", effect.turns[-1].content if effect.turns else "", "")
             action.task = "" if self._open.get(task) else self._names.get(task, "")
-            action.by_hand = task in self._by_hand
+            action.by_hand = task in self._by_hand or self._names.get(task) == "aside"
+            action.internal = getattr(effect, "quiet", False) or isinstance(effect, EditText)
             self._by_hand.discard(task)
             self._actions[request.id] = action
             self._add(task, action)
@@ -192,14 +225,22 @@ class TimelineBuilder:
     def _answered(self, record: Record, event: events.Settled, question: object) -> None:
         reply, recovering = event.value, isinstance(question, Recover)
         if reply is not None and (reply.by or recovering):  # else no consent was needed
-            asked, text = wording.question(question), reply.text
-            if getattr(question, "fields", ()):
-                text = "\n".join(
-                    filter(None, [text, *(f"{name} = {each}" for name, each in (reply.values or {}).items())])
-                )
-            self._add(event.task, Choice(record.at, asked, reply.action, text, reply.by, reply.reason))
-        if recovering and reply is not None and reply.action == "abort":
+            self._add(event.task, _choice(record.at, question, reply))
+        if reply is not None and reply.action in ("abort", "quit"):
             self._failed_in[event.task] = list(self._open.get(event.task, ()))
+
+
+def _choice(at: float, question: object, reply: Reply) -> Choice:
+    choice = Choice(at, wording.question(question), reply.action, reply.text, reply.by, reply.reason)
+    choice.kind, choice.command = QUESTIONS.get(type(question), ""), getattr(question, "editable", None) or ""
+    choice.values = reply.values or {}
+    if getattr(question, "fields", ()):
+        choice.text = "\n".join(
+            filter(None, [reply.text, *(f"{name} = {each}" for name, each in choice.values.items())])
+        )
+    elif isinstance(question, AskText | AskWhere) and question.name and reply.action == "answer":
+        choice.values = {question.name: reply.text}
+    return choice
 
 
 def _is_cut_off(event: object) -> bool:

@@ -14,11 +14,11 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import visible
 from stepwell.history.moments import detour, duration
 from stepwell.history.report.entries import Action, Choice, Event, Step
-from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Steered
+from stepwell.store.events import Alerted, Closed, Noted, Opened, Record, SecretRevealed, Steered
 from stepwell.store.options import Options
 from stepwell.store.usage import UsageTotals
 
-RESULTS = {"success": "done", "killed": "stopped"}
+RESULTS = {"success": "done", "killed": "stopped", "handed_over": "handed over"}
 FLAGS = {
     "print_manual": "--yes",
     "assume_no": "--assume no",
@@ -48,6 +48,11 @@ def clock(at: float, form: str = "%H:%M:%S") -> str:
 
 def day(at: float) -> str:
     return clock(at, "%Y-%m-%d")
+
+
+def moment(at: float, started: float) -> str:
+    """With its day, unless that is the one on which the run started."""
+    return clock(at) if day(at) == day(started) else f"{day(at)} {clock(at)}"
 
 
 def took(seconds: float | None) -> str:
@@ -115,11 +120,24 @@ def event(record: Record) -> Event | None:
             action, text = "steered", f"chose {command.replace('_', ' ')}"
         case SecretRevealed(label):
             action, text = "revealed", f"revealed the secret {label}"
+        case Alerted(name, status, labels):
+            pairs = ", ".join(f"{key}={value}" for key, value in labels.items())
+            return Event(record.at, "alerted", brief(f"The alert {name} is {status}: {pairs}"))
         case Closed(status, exit_status, message):
             action, text = status, f"{status.capitalize()}, exit status {exit_status}" + f": {message}" * bool(message)
         case _:
             return None
-    return Event(record.at, action, text, record.actor)
+    return Event(record.at, action, text, record.actor, own_command(record.event))
+
+
+def own_command(event: object) -> str:
+    """The code that a person ran with this event, if any. An expression is none."""
+    match event:
+        case inputs.Aside(source=source) if source.language != "prompt" or source.options.get("shell"):
+            return source.text
+        case inputs.Redirect(source=source) if source.options.get("detour") == "shell":
+            return str(source.options["text"])
+    return ""
 
 
 def advice(reply: ModelReply) -> str:
@@ -142,7 +160,12 @@ def title(step: Step) -> str:
 
 def step_facts(step: Step) -> list[str]:
     facts = [step.place.location if step.place.total else "", step.task and f"task {step.task}"]
-    facts += [took(step.seconds), spent(step.usage), "continued below" * step.continued]
+    facts += [
+        took(step.seconds),
+        f"waited {took(step.waited)}" * (step.waited >= 1),
+        spent(step.usage),
+        "continued below" * step.continued,
+    ]
     return list(filter(None, facts))
 
 

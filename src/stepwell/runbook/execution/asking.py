@@ -1,12 +1,12 @@
 """Reading the replies to a runbook's questions."""
 
 from stepwell.engine.effects.people import Reply
-from stepwell.engine.signals import Abort, Failure, Skip
+from stepwell.engine.signals import Abort, Skip
 
 
 def agreed(reply: Reply) -> bool:
     if reply.action == "quit":
-        raise Abort(Failure("stopped at your request"))
+        raise Abort.on_request()
     return reply.action != "skip"
 
 

@@ -128,9 +128,7 @@ class Questions:
         run, actor = self._run, reply.by or self._run.actor
         run.vault.learn_assignments(reply.text)
         if reply.action == "note":
-            if not reply.text.strip():
-                raise BadInput("the note is empty")
-            run.journal.record(Noted(mask_typed(run.vault, "", reply.text.strip())), actor)
+            run.journal.record(Noted.checked(mask_typed(run.vault, "", reply.text)), actor)
             run.journal.secure()
             return
         source = detours.source_for(run, prompt, reply)  # it checks a new value, which must not be masked yet

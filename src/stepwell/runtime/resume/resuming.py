@@ -151,7 +151,7 @@ class _Resumption:
 
         if machine.finished and isinstance(machine.ending, Abort):
             if machine.main is not None and any(isinstance(entry, Finally) for entry in pending(machine.main)):
-                run.warn("Its Always steps ran when it failed. What they undid stays undone, and they will run again.")
+                run.warn("Its Always steps ran when it ended. What they undid stays undone, and they will run again.")
             run.driver.submit(inputs.Revive(), run.actor)
         same_host = self._context.host == run.context.host
         going_on = PendingEffects(run, self._withheld, same_host).settle(reload)

@@ -97,13 +97,13 @@ async def omissions(caller: Caller, run_id: str) -> dict[str, Any]:
     return {"not_done": await caller.workspace.registry.read_apart(lambda store: not_done(store, info))}
 
 
-async def report(caller: Caller, run_id: str, form: str) -> Iterator[bytes]:
+async def report(caller: Caller, run_id: str, form: str, full: bool) -> Iterator[bytes]:
     """In UTF-8. It is written out first, so that a slow reader holds no connection to the store."""
     info = _secured(caller, run_id)
 
     def write(store: Store) -> IO[bytes]:
         file = tempfile.TemporaryFile(dir=store.home)  # noqa: SIM115 - `read` closes it
-        file.writelines(piece.encode() for piece in render(store, store.find(info.id), form))
+        file.writelines(piece.encode() for piece in render(store, store.find(info.id), form, full))
         file.seek(0)
         return file
 

@@ -19,7 +19,7 @@ from stepwell.store.accounts import Access, Accounts, new_token
 from stepwell.store.events import Steered, timestamp
 from stepwell.store.ownership import account
 
-ENDED = ("completed", "failed")
+ENDED = ("completed", "failed", "stopped", "handed_over")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
 AS_THEY_ARE = ("editable", "suggestion", "default", "output", "prose", "fields", "picks", "detours")
 NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from stepwell.engine.boundaries import Boundary
 from stepwell.engine.entries import Entry, Work
 from stepwell.engine.services import Services
-from stepwell.engine.signals import Failure
+from stepwell.engine.signals import Abort, Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.traps import Suspend
 from stepwell.runbook.execution.control.flow import StopsHere
@@ -31,7 +31,8 @@ class Fleet(Entry):
         waiting = tuple(own.pop(WAITING, unfinished))
         taken = [task for host, task in tasks.items() if host not in waiting]
         busy, failed = sum(not task.done for task in taken), sum(task.signal is not None for task in taken)
-        starting = waiting[: self.parallel - busy] if failed < self.max_failures else ()
+        quits = sum(isinstance(task.signal, Abort) and task.signal.requested for task in taken)
+        starting = waiting[: self.parallel - busy] if failed < self.max_failures and not quits else ()
         if starting or busy:
             for host in starting:
                 self._start(services, tasks, host)
@@ -39,6 +40,8 @@ class Fleet(Entry):
                 yield Suspend()
             own[WAITING] = waiting[len(starting) :]
             services.stack.push(self)
+        elif quits and quits == failed:
+            raise Abort.on_request()
         elif failed:
             unstarted = f", and {len(waiting)} were not started" if waiting else ""
             raise Failure(f"{failed} of {len(self.runs)} hosts failed{unstarted}", "tool")

@@ -47,7 +47,7 @@ export class Session {
   }
 
   get over() {
-    return ["completed", "failed"].includes(this.state.ended?.status);
+    return ["completed", "failed", "stopped"].includes(this.state.ended?.status);
   }
 
   /** Whether variables can be set, commands typed and jumps made. */

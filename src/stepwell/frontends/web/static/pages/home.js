@@ -12,7 +12,12 @@ import { html, useEffect, useState } from "../view.js";
 const MOST_FILES = 200;
 const RUNS_AT_ONCE = 50;
 const REFRESH_MS = 3000;
-const STATUSES = { error: ["step failed", "failed"], interrupted: ["stopped", "interrupted"] };
+const STATUSES = {
+  error: ["step failed", "failed"],
+  interrupted: ["stopped", "interrupted"],
+  stopped: ["stopped", "interrupted"],
+  handed_over: ["handed over", "interrupted"],
+};
 
 export const Home = ({ server }) =>
   html`<${Header} server=${server}><span class="crumb">${plain(server.folder)}</span><//>

@@ -27,9 +27,10 @@ export function Banner({ session, view, open }) {
   }
   if (!state.ended) return null;
   const cause = state.ended.message || state.error_state?.message;
-  const words = `The run ${session.over ? "was aborted" : "is stopped"}${cause ? `: ${cause}` : "."}`;
+  const aborted = state.ended.status === "failed";
+  const words = `The run ${aborted ? "was aborted" : "is stopped"}${cause ? `: ${cause}` : "."}`;
   const resume = html`<button onClick=${() => open(Resume)}>Resume…</button>`;
-  return banner(session.over ? "failed" : "", plain(words), resume);
+  return banner(aborted ? "failed" : "", plain(words), resume);
 }
 
 const banner = (tone, words, buttons) => html`<div class="banner ${tone}"><p>${words}</p>${buttons}</div>`;

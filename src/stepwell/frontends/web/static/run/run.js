@@ -15,6 +15,7 @@ import { Controls } from "./controls.js";
 import { Keys, Resume } from "./dialogs.js";
 import { Breakpoints, Memory, Secrets, Tasks, Tokens } from "./facts.js";
 import { Outputs } from "./outputs.js";
+import { Notes } from "./notes.js";
 import { Report, Share } from "./sharing.js";
 import { Splitter } from "./splitter.js";
 import { Stack } from "./stack.js";
@@ -95,6 +96,7 @@ function Debugger({ server, session, main, at }) {
       <span role="status"><${Status} tone=${tone}>${word}<//></span>
       <span class="spring" />
       ${run.owned && html`<button class="quiet share" onClick=${() => open(Share)}>Share</button>`}
+      <button class="quiet share" onClick=${() => open(Notes)}>Notes</button>
       <button class="quiet share" onClick=${() => open(Report)}>Report</button>
       <${IconButton} name="keys" label="Keys" onClick=${() => open(Keys)} />
     <//>

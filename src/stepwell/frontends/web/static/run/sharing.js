@@ -6,7 +6,13 @@ import { useLoaded } from "../parts/hooks.js";
 import { exact, plain } from "../parts/text.js";
 import { html, useEffect, useState } from "../view.js";
 
-const FORMATS = { md: "Markdown", html: "HTML", json: "JSON", junit: "JUnit" };
+const REPORTS = {
+  Summary: { format: "md" },
+  Markdown: { format: "md", full: true },
+  HTML: { format: "html" },
+  JSON: { format: "json" },
+  JUnit: { format: "junit" },
+};
 
 export function Share({ session, onClose }) {
   const { value: server, error } = useLoaded(() => api.get("server"), []);
@@ -30,12 +36,12 @@ export function Share({ session, onClose }) {
 }
 
 export function Report({ session, onClose }) {
-  const save = (format) => session.attempt(() => api.download(`runs/${session.id}/report`, { format }).then(onClose));
+  const save = (query) => session.attempt(() => api.download(`runs/${session.id}/report`, query).then(onClose));
   return html`<${Dialog} title="Save the report" onClose=${onClose}>
-    <p>The timeline so far, with each command, its output and who decided what. It holds no secrets.</p>
+    <p>The summary is for a ticket. The others have the whole timeline, with all output. None holds a secret.</p>
     <${Complaint} text=${session.complaint} />
     <div class="line">
-      ${Object.entries(FORMATS).map(([format, name]) => html`<button onClick=${() => save(format)}>${name}</button>`)}
+      ${Object.entries(REPORTS).map(([name, query]) => html`<button onClick=${() => save(query)}>${name}</button>`)}
     </div>
   <//>`;
 }
