@@ -15,8 +15,9 @@ from stepwell.history.report.timeline import Report
 from stepwell.runbook.analyser import analyse, gravest
 
 MOST_REPEATS = 10  # items of a list that come of one step, as in a loop. Further ones are counted
-DEVIATIONS = ("resumed", "edited", "evaluated", "jumped", "detour", "noted", "reloaded", "interrupted", "killed")
-DEVIATIONS += ("revealed", "exported", "imported", "refused")
+DEVIATIONS = {
+    "resumed", "edited", "jumped", "detour", "noted", "reloaded", "interrupted", "killed", "revealed",
+}  # fmt: skip
 RECOVERIES = {
     "retry": "retried it",
     "skip": "went on without it",
@@ -79,7 +80,7 @@ class Digest:
                 self.deviations.add(entry.at, f"{entry.level.capitalize()}: {escaped(entry.text)}", "Warnings")
             case Event(action="started"):
                 self.flags = entry.text.partition(" with ")[2]
-            case Event() if entry.action in DEVIATIONS and (entry.action != "evaluated" or entry.command):
+            case Event() if entry.command or entry.action in DEVIATIONS:
                 text = f"ran by hand: {code(entry.command)}" if entry.command else escaped(entry.text)
                 self.deviations.add(entry.at, f"{escaped(entry.by)} {text}".strip())
 

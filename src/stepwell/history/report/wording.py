@@ -94,40 +94,49 @@ def chosen(choice: Choice) -> str:
 
 def event(record: Record) -> Event | None:
     """What was done, to follow the name of whoever did it."""
+    if (told := _input(record) or _fact(record.event)) is None:
+        return None
+    return Event(record.at, *told, "" if told[0] == "alerted" else record.actor, own_command(record.event))
+
+
+def _input(record: Record) -> tuple[str, str] | None:
     match record.event:
+        case inputs.Start(_, variables) if variables:
+            return "gave", "gave " + ", ".join(_assigned(*pair) for pair in variables.items())
+        case inputs.Edit(name=name, value=value):
+            return "edited", f"set {_assigned(name, value)}"
+        case inputs.Aside(source=source):
+            return "evaluated", f"ran by hand: {source.text}"
+        case inputs.Redirect(source=source) if "jump" in source.options:
+            return "jumped", f"jumped to {source.options['jump']}"
+        case inputs.Redirect(source=source) if "detour" in source.options:
+            return "detour", detour(source.options)
+        case inputs.Redirect(source=source):
+            return "reloaded", f"took up the edited {source.file}"
+        case inputs.Interrupt(task, failure):
+            return "interrupted", f"interrupted task {task}" if record.actor else failure.message
+        case inputs.Kill(task):
+            return "killed", f"killed task {task}"
+    return None
+
+
+def _fact(event: object) -> tuple[str, str] | None:
+    match event:
         case Opened(resumed, options):
             action = "resumed" if resumed else "started"
-            text = f"{action} the run" + (f" with {flags}" if (flags := " ".join(_flags(options))) else "")
-        case inputs.Start(_, variables) if variables:
-            action, text = "gave", "gave " + ", ".join(_assigned(*pair) for pair in variables.items())
-        case inputs.Edit(name=name, value=value):
-            action, text = "edited", f"set {_assigned(name, value)}"
-        case inputs.Aside(source=source):
-            action, text = "evaluated", f"ran by hand: {source.text}"
-        case inputs.Redirect(source=source) if "jump" in source.options:
-            action, text = "jumped", f"jumped to {source.options['jump']}"
-        case inputs.Redirect(source=source) if "detour" in source.options:
-            action, text = "detour", detour(source.options)
+            return action, f"{action} the run" + (f" with {flags}" if (flags := " ".join(_flags(options))) else "")
         case Noted(note):
-            action, text = "noted", f"noted: {note}"
-        case inputs.Redirect(source=source):
-            action, text = "reloaded", f"took up the edited {source.file}"
-        case inputs.Interrupt(task, failure):
-            action, text = "interrupted", f"interrupted task {task}" if record.actor else failure.message
-        case inputs.Kill(task):
-            action, text = "killed", f"killed task {task}"
+            return "noted", f"noted: {note}"
         case Steered(command):
-            action, text = "steered", f"chose {command.replace('_', ' ')}"
+            return "steered", f"chose {command.replace('_', ' ')}"
         case SecretRevealed(label):
-            action, text = "revealed", f"revealed the secret {label}"
+            return "revealed", f"revealed the secret {label}"
         case Alerted(name, status, labels):
             pairs = ", ".join(f"{key}={value}" for key, value in labels.items())
-            return Event(record.at, "alerted", brief(f"The alert {name} is {status}: {pairs}"))
+            return "alerted", brief(f"The alert {name} is {status}: {pairs}")
         case Closed(status, exit_status, message):
-            action, text = status, f"{status.capitalize()}, exit status {exit_status}" + f": {message}" * bool(message)
-        case _:
-            return None
-    return Event(record.at, action, text, record.actor, own_command(record.event))
+            return status, f"{status.capitalize()}, exit status {exit_status}" + f": {message}" * bool(message)
+    return None
 
 
 def own_command(event: object) -> str:
