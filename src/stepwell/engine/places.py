@@ -41,3 +41,7 @@ class Place(NamedTuple):
     @property
     def location(self) -> str:
         return f"{self.file}:{self.line}" if self.file else f"line {self.line}"
+
+
+def is_url(file: str) -> bool:
+    return file[:8].lower().startswith(("http://", "https://"))

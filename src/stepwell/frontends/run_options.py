@@ -8,7 +8,7 @@ import click
 
 if TYPE_CHECKING:
     from stepwell.service.programs import Program
-    from stepwell.service.runs import Launch, Options, Run
+    from stepwell.service.runs import Launch, Options, Part, Run
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -116,9 +116,14 @@ def write_junit(path: Path | None, run: "Run", status: int) -> int:
 def launch_of(file: Path, flags: Mapping[str, Any]) -> "Launch":
     from stepwell.service import runs
 
+    return runs.from_file(file, flags["cwd"], part_of(flags))._replace(variables=variables_of(flags))
+
+
+def part_of(flags: Mapping[str, Any]) -> "Part":
+    from stepwell.service import runs
+
     hosts = (*flags["on"], *(runs.read_hosts(flags["hosts"]) if flags["hosts"] else ()))
-    picked = runs.Part(flags["only"], flags["start"], hosts, flags["parallel"], flags["max_failures"])
-    return runs.from_file(file, flags["cwd"], picked)._replace(variables=variables_of(flags))
+    return runs.Part(flags["only"], flags["start"], hosts, flags["parallel"], flags["max_failures"])
 
 
 def variables_of(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from stepwell.engine.effects.programs import Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
 from stepwell.engine.frames import as_text
+from stepwell.engine.places import is_url
 from stepwell.engine.signals import Failure, internal
 from stepwell.engine.text import SECRET_MARK, BadInput
 from stepwell.host.context import EffectContext, Performer
@@ -87,7 +88,7 @@ class EffectDispatcher(Performer):
             case Remember(runbook, name, value):
                 return store.remember(runbook, name, vault.reveal(value))
             case LoadRunbook(path):
-                return self._load(path)
+                return await self._load(path)
             case Compute():
                 values = vault.reveal(effect.values)
                 return vault.mask_derived(await asyncio.to_thread(effect.evaluate, effect.expression, values))
@@ -145,13 +146,18 @@ class EffectDispatcher(Performer):
                 revealed.variables[name] = as_text(self._vault.reveal(value))
         return revealed
 
-    def _load(self, path: str) -> str:
+    async def _load(self, path: str) -> str:
         from stepwell.runbook.serial import to_json
         from stepwell.runtime.launch.launching import runnable
         from stepwell.runtime.launch.loading import load_runbook
 
         try:
-            program = runnable(load_runbook(Path(self.settings.directory, path)))
+            if is_url(path) and is_url(self._run.launch.source.file):  # only a fetched page leads to others
+                from stepwell.runtime.launch.fetching import fetch
+
+                program = runnable((await asyncio.to_thread(fetch, path)).program)
+            else:
+                program = runnable(load_runbook(Path(self.settings.directory, path)))
         except BadInput as error:
             raise Failure(str(error)) from None
         self._vault.declared.update(given.name for given in program.inputs if given.secret)

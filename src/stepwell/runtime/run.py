@@ -72,6 +72,8 @@ class Run(RunState):
         if hosts := source.options.get("hosts"):  # --on "sshpass -p $PASSWORD ssh db1"
             source = replace(source, options={**source.options, "hosts": run.vault.mask(hosts)})
         run.driver.submit(Start(source, variables), run.actor)
+        for event in launch.events:
+            run.journal.record(event)
         return run
 
     def learn_environment(self) -> None:

@@ -16,10 +16,10 @@ from stepwell.engine.notices import (
 )
 from stepwell.engine.places import Place, Source
 from stepwell.runtime.questions.prompt import Item, Person, Picks, Prompt
-from stepwell.store.events import Closed, Noted, Record, Settled, Wrote
+from stepwell.store.events import Alerted, Closed, Noted, Record, Settled, Wrote
 
 __all__ = [
-    "AskText", "AskWhere", "Cancel", "Choose", "Closed", "Consent", "Field", "Item", "Noted", "Person", "Picks",
-    "Place", "Printed", "Prompt", "Question", "Record", "Recover", "Remarked", "Reply", "Request", "RunShell",
+    "Alerted", "AskText", "AskWhere", "Cancel", "Choose", "Closed", "Consent", "Field", "Item", "Noted", "Person",
+    "Picks", "Place", "Printed", "Prompt", "Question", "Record", "Recover", "Remarked", "Reply", "Request", "RunShell",
     "Settled", "Shown", "Source", "Start", "StepBegan", "StepEnded", "TaskBegan", "TaskEnded", "Wrote",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 """Starting a run, and taking up a stored one. Call these on the event loop that is to drive it."""
 
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, closing
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.engine.notices import TaskBegan, TaskEnded
-from stepwell.engine.places import Source
+from stepwell.engine.places import Source, is_url
 from stepwell.engine.text import BadInput
 from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import (
@@ -46,6 +47,7 @@ __all__ = [
     "dry_run",
     "final_variables",
     "for_prompt",
+    "from_address",
     "from_file",
     "from_text",
     "home",
@@ -74,6 +76,18 @@ def dry_run(
 
     launching.check_values(launch.program, launch.variables)
     return dry_run.dry_run(launch, options, attendees, show)
+
+
+def from_address(address: str, directory: Path | None, part: Part, trust: bool) -> Launch:
+    """A file or a URL, either of which may end in an #anchor."""
+    if is_url(address):
+        from stepwell.runtime.launch.remote import from_url
+
+        return from_url(address, directory, part, trust)
+    file, _, anchor = address.rpartition("#")
+    if os.path.lexists(address) or not file:
+        return from_file(Path(address), directory, part)
+    return launching.within(from_file(Path(file), directory, part), anchor)
 
 
 def relaunch(loaded: Launch, directory: Path | None, part: Part) -> Launch:

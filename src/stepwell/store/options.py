@@ -28,3 +28,4 @@ class Options(NamedTuple):
     max_cost: float | None = None
     choices: Sequence[str] = ()  # the titles of the alternatives to take
     worker: str = ""  # on a server, the label of the workers that may own it
+    caution: str = ""  # if set, the reason why every command needs consent

@@ -18,6 +18,8 @@ DoubtKind = Literal[
     "console",  # the person types it into a console, and no flag but --answer says that they did
     "guard",  # a sentence that is nearly a check; going on past it needs a yes, and a no fails the step
     "assigned",  # the page assigns a second, different value to a variable that the person gave
+    "untrusted",  # the page was fetched, and its source is not trusted
+    "caution",  # the run has a value that may be hostile
     "changed",  # why consent is asked again; alone, it needs no more consent than the step's risk does
 ]  # fmt: skip
 

@@ -5,6 +5,7 @@ from collections import Counter
 from stepwell.frontends.terminal.questions import show_sources, show_upcoming, subject
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.service.events import (
+    Alerted,
     Cancel,
     Choose,
     Consent,
@@ -27,7 +28,7 @@ from stepwell.service.events import (
     TaskEnded,
     Wrote,
 )
-from stepwell.service.text import describe_effect, duration
+from stepwell.service.text import describe_alert, describe_effect, duration
 
 MAIN = 1
 COMPOUND = ("if", "for_each", "on", "procedure_call", "choice")
@@ -71,6 +72,8 @@ class Display:
                 self.show_prose(task, place)
             case Noted():
                 self._say(MAIN, self.screen.style("Noted.", dim=True))
+            case Alerted():
+                self._alert(event)
             case Request():
                 self._request(event, record.at)
             case Settled() | Cancel():
@@ -102,6 +105,12 @@ class Display:
         """A prompt has just shown it."""
         self._shown[task] = command
         self._prompted.add(task)
+
+    def _alert(self, alert: Alerted) -> None:
+        heading, *details = describe_alert(alert)
+        self.screen.say(self.screen.style(heading, fg="red" if alert.status == "firing" else "green", bold=True))
+        for line in details:
+            self._say(MAIN, self.screen.style(line))
 
     def _task_began(self, event: TaskBegan) -> None:
         self._names[event.task] = event.name

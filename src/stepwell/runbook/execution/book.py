@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from stepwell.engine.effects.programs import LoadRunbook
 from stepwell.engine.entries import Entry, Work
-from stepwell.engine.places import Place
+from stepwell.engine.places import Place, is_url
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
@@ -72,6 +72,10 @@ class Book:
         self.inputs = {each.name: each for each in program.inputs if each.kind in ("variable", "declared")}
 
     def beside(self, *relative: str) -> str:
+        if is_url(self.path):
+            from urllib.parse import quote, urljoin
+
+            return urljoin(self.path, quote(join(*relative)))
         return normpath(join(dirname(self.path), *relative))
 
     def locate(self, name: str) -> tuple["Scope", Step | None]:

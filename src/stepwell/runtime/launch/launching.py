@@ -4,12 +4,14 @@ import json
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.engine.effects.shell import NOTHING
 from stepwell.engine.frames import as_text
-from stepwell.engine.places import Source
+from stepwell.engine.notices import Remarked
+from stepwell.engine.places import Source, is_url
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
 from stepwell.moo import check_syntax
@@ -41,6 +43,7 @@ class Launch(NamedTuple):
     path: str = ""  # absolute; empty for a program that came as text
     program: "Program | None" = None
     variables: Mapping[str, Any] = NOTHING
+    events: Sequence[Any] = ()  # that its journal begins with, such as the alert
 
 
 def from_file(path: Path, directory: Path | None = None, part: Part = WHOLE) -> Launch:
@@ -80,6 +83,30 @@ def from_program(program: "Program", directory: Path | None, part: Part = WHOLE,
     options = {"path": str(path or home / program.name.replace("/", " "))} | {k: v for k, v in given.items() if v}
     source = Source("runbook", json.dumps(serial.to_json(program)), program.file, options=options)
     return Launch(program.name, source, _folder(directory), str(path or ""), program)
+
+
+def within(launch: Launch, anchor: str) -> Launch:
+    """Only the section that a link points to, unless a part has been picked. The next may be another alert's."""
+    program, options = launch.program, launch.source.options
+    if program is None or not anchor or "only" in options or "from" in options:
+        return launch
+    from stepwell.runbook.analysis import locate
+    from stepwell.runbook.reader.outline import anchor_of
+
+    anchor = anchor.removeprefix("user-content-")  # as GitHub spells it within its page
+    line = re.fullmatch(r"L(\d+)(?:C\d+)?(?:-L?[\dC]+)?", anchor)
+    try:
+        section = locate(program, line[1] if line else anchor)[0]
+    except BadInput:
+        if anchor_of(anchor) == anchor_of(program.name):
+            return launch
+        warning = Remarked(0, f"The page has no section #{anchor}, so this is all of it.", "warning")
+        return launch._replace(events=(*launch.events, warning))
+    if section is program.procedures[0]:
+        return launch
+    note = Remarked(0, f"The link is to the section {section.title}, so the others are left out.")
+    source = replace(launch.source, options={**options, "only": [section.id]})
+    return launch._replace(source=source, events=(*launch.events, note))
 
 
 def runnable(program: "Program") -> "Program":
@@ -126,7 +153,7 @@ def unused(launch: Launch, names: Collection[str]) -> list[str]:
 
 def missing_callees(launch: Launch) -> "list[Problem]":
     """Worth knowing before step one, and no reason to refuse: an earlier step may fetch the file."""
-    if launch.program is None:
+    if launch.program is None or is_url(launch.source.file):
         return []
     from stepwell.runbook.analysis import steps_of
     from stepwell.runbook.program import CallStep, Problem

@@ -38,9 +38,13 @@ def _load_program(text: str, file: str) -> Program:
         raise BadInput(str(error), file) from None
 
 
+def settings_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "stepwell")
+
+
 def user_risks() -> Risks:
     """The risk table, extended by risks.toml in the user's configuration folder."""
-    path = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "stepwell", "risks.toml")
+    path = settings_folder() / "risks.toml"
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises for a folder that may not be entered
         return Risks()
     import tomllib

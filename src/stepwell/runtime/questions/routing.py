@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 
-from stepwell.engine.effects.people import AskWhere, Consent, Question, Recover, Reply
+from stepwell.engine.effects.people import AskWhere, Consent, Doubt, Question, Recover, Reply
 from stepwell.engine.inputs import Input, Redirect
 from stepwell.engine.notices import Remarked
 from stepwell.engine.text import BadInput
@@ -30,7 +30,7 @@ class Questions:
         self._repaired: set[tuple[int, str]] = set()  # --on-error repair gets one try at each command
 
     async def answer(self, question: Question, task: int) -> Reply:
-        question = tag_secret(self._run.vault, question)
+        question = self._cautioned(tag_secret(self._run.vault, question))
         # No step starts while a person decides about a command that was cut off: it may depend on that one.
         while isinstance(question, Consent) and self._run.interrupting and not self._run.machine.scheduler.aside:
             await asyncio.sleep(0.05)
@@ -42,6 +42,11 @@ class Questions:
                 # An answer to the one before may have settled this one.
                 reply = self._by_flags(question, task) or await self._by_judgement(question, task)
         return mask_reply(self._run.vault, question, reply)
+
+    def _cautioned(self, question: Question) -> Question:
+        if (caution := self._run.policy.options.caution) and isinstance(question, Consent) and question.command:
+            return replace(question, doubts=(*question.doubts, Doubt("caution", caution)))
+        return question
 
     def _by_flags(self, question: Question, task: int) -> Reply | None:
         main, person = self._run.machine.main, self.person

@@ -32,7 +32,9 @@ class FileEntry(PlacedEntry[FileStep]):
         if self.step.by_hand:
             yield from self._hand_over(services)
             return
-        if not self.unplaced(services):
+        if any(doubt.kind == "untrusted" for doubt in self.step.doubts):  # even the look at the file needs a yes
+            insist((yield from self.draft()))
+        elif not self.unplaced(services):
             insist((yield from replace(self.draft(), screening=True)))  # a flag may skip it before the file is read
         _, route = yield from self.settle(services)
         targets.note_step(services, self.place)

@@ -9,6 +9,7 @@ from stepwell.engine.effects.shell import NOTHING, RunShell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import Now, Sleep
 from stepwell.engine.entries import Entry, Work
+from stepwell.engine.places import is_url
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure, Skip
 from stepwell.runbook.execution import targets
@@ -144,7 +145,8 @@ class CommandEntry(Entry):
 
     def _request(self, services: Services, text: ShellText) -> RunShell:
         step, command, book, shell = self.step, self.command, self.scope.book, services.task.shell
-        folder = step.cwd if shell.opener or step.cwd.startswith("~") else book.beside(book.program.cwd, step.cwd)
+        as_written = shell.opener or step.cwd.startswith("~") or is_url(book.path)
+        folder = step.cwd if as_written else book.beside(book.program.cwd, step.cwd)
         return RunShell(
             *(text, shell, variables.shared(services), shell.where),
             capture=bool(step.save),

@@ -46,6 +46,12 @@ def is_counted_with(command: Command, name: str) -> bool:
     return any(not ARITHMETIC.isdisjoint(place.kinds) for place in places(text))
 
 
+def is_split(command: Command, name: str) -> bool:
+    """Whether it expands the variable outside quotes, where bash makes words of its value."""
+    text = re.sub(rf"\$\{{{re.escape(name)}\b[^{{}}]*\}}|\${re.escape(name)}\b", HOLE, _without_slots(command))
+    return any(not place.is_quoted for place in places(text))
+
+
 def substituted(text: ShellText, values: Mapping[str, str], marks: Mapping[str, str] | None = None) -> ShellText:
     """The text with these values put in, wherever bash is sure to come to the same word.
 
