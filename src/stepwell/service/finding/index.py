@@ -159,7 +159,7 @@ def _term(word: str) -> str:
 
 
 def _stamps(root: Path) -> dict[str, str]:
-    stamps = {}
+    stamps: dict[str, str] = {}
     for name, entry in walk(root, MARKDOWN):
         if len(stamps) == MOST_PAGES:
             raise BadInput(f"it has over {MOST_PAGES:,} pages; give the folder that holds the runbooks", str(root))
