@@ -20,6 +20,7 @@ RELEASED = Path(__file__).with_name("stores") / "names.json"
 NEVER_STORED = (
     "stepwell.runbook.execution.steering.typed_code",
     "stepwell.runbook.execution.steps.dry_run",
+    "stepwell.runtime.questions.prompt",  # the dispatcher's own question
     "stepwell.moo.server",
     "stepwell.moo.runtime",
 )

@@ -61,6 +61,9 @@ class Server:
         self.folder, self.home, self.flags = base / "books", base / "home", flags
         self.folder.mkdir(exist_ok=True)
         ours = {"STEPWELL_HOME": str(self.home), "XDG_CONFIG_HOME": str(base), "STEPWELL_TOKEN": TOKEN}
+        trusting = write(base / "trusting.toml", "[commands]\ntrust_each_other = true\n")
+        trusting.chmod(0o600)
+        ours["STEPWELL_CONFIG"] = str(trusting)
         theirs = {name: value for name, value in os.environ.items() if not name.startswith(("STEPWELL_", "NEURO_"))}
         self.environment = {k: v for k, v in theirs.items() if not k.endswith("_API_KEY")} | ours | environment
         self._clients = []

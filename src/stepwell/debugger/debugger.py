@@ -20,7 +20,7 @@ from stepwell.engine.text import BadInput
 from stepwell.history import past
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.launch.launching import Launch
-from stepwell.runtime.questions.routing import Prompt
+from stepwell.runtime.questions.prompt import Approval, Prompt
 from stepwell.runtime.resume import resuming, steering
 from stepwell.runtime.run import Attendees, Run
 from stepwell.store import RunInfo, Store
@@ -74,9 +74,10 @@ class Debugger(StoppedRun):
         launch = resuming.stored_launch(store, info)._replace(variables=variables or {})
         options = options or resuming.stored_options(store, info)._replace(on_error=None)
         debugger._adopt(await resuming.resume(store, info, launch, options, attendees, successor=debugger))
+        await asyncio.sleep(0)  # a command that awaits approval is asked about again
         main = debugger.task
         on_its_way = isinstance(main.inbox, Failure) or isinstance(main.stack.peek(), Recovery)
-        if on_its_way or isinstance(main.waiting_for, Question):  # on to that question, running nothing
+        if not debugger.asking and (on_its_way or isinstance(main.waiting_for, Question)):  # on to it, running nothing
             debugger._let_go()
             await debugger.stopped()
         return debugger
@@ -140,11 +141,26 @@ class Debugger(StoppedRun):
         asking = self._open_question(question)
         if action not in (choices := (*asking.prompt.actions, *asking.prompt.detours)):
             raise BadInput(f"{action!r} is not one of the choices: {', '.join(choices)}")
+        self._settle(asking, Reply(action, text, actor, values=dict(values) if values else None))
+
+    def decide(self, approval: str, approved: bool, actor: str, comment: str = "") -> None:
+        """A second person's verdict on the command that they were shown under this id."""
+        asking = self.asking
+        if asking is None or not isinstance(question := asking.prompt.question, Approval) or asking.reply.done():
+            raise Refused("the run is not waiting for approval")
+        if question.asked.id != approval:
+            raise Refused("the command that awaits approval is not the one that you saw, so nothing was done")
+        if actor in self.run.dispatcher.approvals.involved():
+            raise Refused("you have had a hand in this run, so someone else must decide")
+        self._settle(asking, Reply("approve" if approved else "refuse", comment, actor))
+
+    def _settle(self, asking: Asking, reply: Reply) -> None:
+        action = reply.action
         task, aside = self.run.machine.tasks[asking.prompt.task], self.run.machine.scheduler.aside
         if aside not in (None, task):
             raise Refused("an evaluation is under way; wait for it to end, or interrupt it")
         self.asking = self.viewing = None
-        asking.reply.set_result(Reply(action, text, actor, values=dict(values) if values else None))
+        asking.reply.set_result(reply)
         if aside is not None:
             return
         if action in ("abort", "quit") and task is self.run.machine.main:  # its clean-ups run through
@@ -212,7 +228,7 @@ class Debugger(StoppedRun):
         finally:
             self._resetting = False
         launch = launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
-        attendees = self._attendance._replace(actor=actor or self._attendance.actor)
+        attendees = self._attendance._replace(actor=actor or self._attendance.actor, owner=old.info.owner)
         self._adopt(Run.start(self._store, launch, self._options, attendees))
         if reload is not False:
             self._place_breakpoints_again()

@@ -12,12 +12,14 @@ from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.notices import Request, StepBegan
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
-from stepwell.runtime.questions.routing import Prompt
+from stepwell.runtime.authority import Authority
+from stepwell.runtime.questions.prompt import Approval, Prompt
 from stepwell.runtime.resume import resuming
 from stepwell.runtime.resume.rebuilding import rebuild
 from stepwell.runtime.resume.replay import SLICE
 from stepwell.runtime.run import INTERRUPTED, Attendees, Run
 from stepwell.store import RunInfo, Store
+from stepwell.store.approvals import PendingApprovals
 from stepwell.store.events import Closed, Parked
 from stepwell.store.ownership import Ownership
 
@@ -25,8 +27,8 @@ from stepwell.store.ownership import Ownership
 class Inspection(Debugger):
     """It has a state view, breakpoints and a past. A reset makes it a debugger like any other."""
 
-    def __init__(self, store: Store, info: RunInfo) -> None:
-        super().__init__(store, Attendees())
+    def __init__(self, store: Store, info: RunInfo, authority: Authority) -> None:
+        super().__init__(store, Attendees(authority=authority))
         self._launch = resuming.stored_launch(store, info)
         self._options = resuming.stored_options(store, info)._replace(on_error=None)
         self._inspected = self.run = self._blank(info)
@@ -75,7 +77,9 @@ class Inspection(Debugger):
         machine = self.run.machine
         if machine.started:
             machine.advance(SLICE, lambda task, place: True)
-        for task, _, question in machine.requests.values():
+        held = {asked.request: asked for asked in PendingApprovals(self._store).of(self.run.info)}
+        for task, request, effect in machine.requests.values():
+            question = Approval(machine.tasks[task].place, held[request]) if request in held else effect
             if isinstance(question, Question) and not getattr(question, "screening", False):
                 prompt = Prompt(question, task, question.actions, self.run.recent.last_output(task))
                 self.asking = Asking(question_id(self.run, task), prompt, asyncio.get_running_loop().create_future())

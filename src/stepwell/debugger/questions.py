@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from stepwell.engine.effects.people import AskText, AskWhere, Choose, Consent, Recover, Reply
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
-from stepwell.runtime.questions.prompt import Item, Prompt
+from stepwell.runtime.questions.prompt import Approval, Item, Prompt
 from stepwell.runtime.run import Run
+from stepwell.store.events import ApprovalRequested
 
 RECOVERIES = {
     "retry": "Run it again",
@@ -57,6 +58,9 @@ def question_view(asking: Asking) -> dict[str, Any]:
         case AskWhere():
             text = f"This belongs on {question.name}. Which command opens a shell there?"
             details = {"kind": "where", "text": text, "name": question.name, "command": question.command}
+        case Approval(asked=asked):
+            details = {"kind": "approval", "text": f"This needs a second person's approval, as {asked.reason}."}
+            details |= approval_view(asked)
         case Choose():
             details = {"kind": "choice", "text": "Which of these?", "reason": question.reason}
             details["alternatives"] = [each._asdict() for each in question.options]
@@ -65,6 +69,12 @@ def question_view(asking: Asking) -> dict[str, Any]:
             details = {name: getattr(question, name) for name in ("kind", "name", "default", "secret")}
             details["text"] = question.prompt
     return _common(asking) | details | {"options": list(prompt.actions)} | _location(question.place)
+
+
+def approval_view(asked: ApprovalRequested) -> dict[str, Any]:
+    shown = {name: getattr(asked, name) for name in ("command", "where", "directory", "risk", "reason")}
+    people = {"requester": asked.involved[-1], "involved": list(asked.involved)}
+    return {"approval": asked.id, **shown, "values": dict(asked.values), "context": asked.context._asdict(), **people}
 
 
 def recovery_view(asking: Asking, question: Recover) -> dict[str, Any]:

@@ -15,7 +15,7 @@ def reloaded(launch: Launch, present: Launch | None = None) -> Launch:
     spelled = Path(launch.source.file)  # as its steps have named it so far
     path = spelled if os.path.realpath(spelled) == launch.path else Path(launch.path)
     present = present or from_file(path, launch.directory)
-    kept = {name: value for name, value in launch.source.options.items() if name != "markdown"}
+    kept = {name: value for name, value in launch.source.options.items() if name not in ("markdown", "sent")}
     source = replace(present.source, options={**kept, **present.source.options})
     return present._replace(source=source, directory=launch.directory, variables=launch.variables)
 

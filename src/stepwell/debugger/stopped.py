@@ -126,6 +126,7 @@ class StoppedRun:
         own = self._frame(frame)[0].shell.state.variables.get(name)
         if own is None or isinstance(value, str) or type(own.value) is not type(value):
             self.set_variable(name, value, frame, actor)
+            await asyncio.sleep(0)  # a request for approval is void now
             return
         command = evaluating.array_assignment(name, self.run.vault.reveal(value))
         if error := (await self.evaluate(command, frame, actor)).error:

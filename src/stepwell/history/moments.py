@@ -8,7 +8,19 @@ from stepwell.engine.effects.people import Reply
 from stepwell.engine.frames import as_text
 from stepwell.engine.notices import StepEnded
 from stepwell.store import RunInfo, Store
-from stepwell.store.events import Closed, Noted, Opened, Record, SecretRevealed, Settled, Steered, is_moment, timestamp
+from stepwell.store.events import (
+    ApprovalDecided,
+    ApprovalRequested,
+    Closed,
+    Noted,
+    Opened,
+    Record,
+    SecretRevealed,
+    Settled,
+    Steered,
+    is_moment,
+    timestamp,
+)
 
 ACTIONS = {
     inputs.Start: "program_start",
@@ -19,6 +31,8 @@ ACTIONS = {
     inputs.Kill: "task_killed",
     Steered: "steered",
     Noted: "noted",
+    ApprovalRequested: "approval_requested",
+    ApprovalDecided: "approval_decided",
     SecretRevealed: "secret_revealed",
 }
 DETOURS = {
@@ -120,6 +134,10 @@ def _entry(record: Record) -> dict[str, Any]:
             entry |= {"action": "jumped" if jump else "reloaded", "text": jump or source.file}
         case Steered(text) | SecretRevealed(text):
             entry["text"] = text
+        case ApprovalRequested(command=command):
+            entry["text"] = command[:LONGEST_TEXT]
+        case ApprovalDecided(_, approved, requester, comment):
+            entry |= {"result": "approved" if approved else "refused", "requester": requester, "text": comment}
         case Opened():
             entry["action"] = "resumed"
         case Closed(status, _, message):

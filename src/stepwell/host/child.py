@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from stepwell.host import process_table
+from stepwell.host.accounts import Account
 from stepwell.host.process_table import Process
 
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
@@ -54,15 +55,19 @@ class Child:
 
     def start(
         self, arguments: Sequence[str], directory: Path, environment: Mapping[str, str], stdout: int, stderr: int,
-        passed: Collection[int] = (),
+        passed: Collection[int] = (), account: Account | None = None,
     ) -> None:  # fmt: skip
         """If stderr is a terminal, that becomes the session's. Raises OSError or ValueError."""
         its_input, self._input = os.pipe()
+        self.account = account
         os.set_blocking(self._input, False)
         takes_terminal = os.isatty(stderr)
         # Without a preexec_fn, Python need not copy this whole process.
         is_plain = not takes_terminal and signal.SIG_IGN not in map(signal.getsignal, CAUGHT_BY_SHELLS)
         try:
+            if account is not None:
+                for descriptor in (its_input, stdout, stderr, *passed):
+                    account.take(descriptor)
             self._process = subprocess.Popen(
                 arguments,
                 stdin=its_input,
@@ -73,6 +78,7 @@ class Child:
                 env=environment,
                 start_new_session=True,
                 preexec_fn=None if is_plain else partial(_prepare, takes_terminal),
+                **(account.credentials if account else {}),
             )
         except BaseException:
             self.close_input()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from stepwell.engine.effects import Effect
+from stepwell.host.accounts import Account
 
 
 class Terminal(Protocol):
@@ -31,6 +32,8 @@ class HostSettings(NamedTuple):
     model_url: str | None = None
     #: Tells the person of something that is no effect's result, such as a process that outlives its shell.
     warn: Callable[[str], None] = lambda text: None
+    #: Runs the commands, and reads and writes the files, if this process's own is not to.
+    account: Account | None = None
 
     @property
     def attended(self) -> bool:

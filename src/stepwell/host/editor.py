@@ -25,6 +25,8 @@ class Editor(Performer):
         assert isinstance(effect, EditText)
         if (terminal := self.settings.terminal) is None or terminal.recalled or not terminal.attended:
             raise Failure("the editor needs a terminal, and this run has none", "system")
+        if self.settings.account:
+            raise Failure("a server that runs commands as other accounts opens no editor", "system")
         command = _command(effect.editor, self.settings.environment)
         original = effect.text.encode(errors="replace")
         handle, name = tempfile.mkstemp(".md", "stepwell-")

@@ -13,10 +13,10 @@ from urllib.parse import urlsplit
 
 from stepwell.engine.effects.providers import Provider
 from stepwell.engine.signals import Failure
-from stepwell.engine.text import BadInput, decode
+from stepwell.engine.text import BadInput
 from stepwell.host.context import HostSettings
 from stepwell.host.facts import describe_host
-from stepwell.host.system import read_bytes
+from stepwell.host.system import read_settings_file
 
 KEY_VARIABLE = re.compile(r"(OPENAI|ANTHROPIC|GEMINI|GOOGLE|STEPWELL_MODEL).*KEY", re.IGNORECASE)
 MAX_FILE_BYTES = 2**20
@@ -39,7 +39,7 @@ def keys_in_files(settings: HostSettings) -> dict[str, str]:
     found = {}
     for source, path in env_files(settings).items():
         with suppress(Failure):  # a run that calls no model has no need of the file
-            for name, value in _read(path).items():
+            for name, value in _read(path, settings).items():
                 if KEY_VARIABLE.search(name) and len(value) >= SHORTEST_KEY:
                     found[f"{source}.{name}"] = value
     return found
@@ -54,7 +54,7 @@ def find_key(settings: HostSettings, provider: Provider, url: str, wanted: str =
             if value := settings.environment.get(name, "").strip():
                 return _checked(value, name)
     for prefix, path in env_files(settings).items():
-        variables = _read(path) if source in ("", prefix) else {}
+        variables = _read(path, settings) if source in ("", prefix) else {}
         for name in filter(KEY_VARIABLE.search, names):
             if variables.get(name):
                 _check_address(path, variables.get(provider.url_variable, ""), provider, url)
@@ -62,12 +62,11 @@ def find_key(settings: HostSettings, provider: Provider, url: str, wanted: str =
     return None
 
 
-def _read(path: Path) -> dict[str, str]:
+def _read(path: Path, settings: HostSettings) -> dict[str, str]:
     try:
-        if not path.is_file():  # .env is also a usual name for a virtual environment
+        if not (text := read_settings_file(path, settings, MAX_FILE_BYTES)):
             return {}
-        text = decode(read_bytes(path, str(path), MAX_FILE_BYTES), str(path))
-    except (BadInput, OSError) as error:
+    except BadInput as error:
         raise Failure(str(error), "system") from None
     from dotenv.parser import parse_stream
 

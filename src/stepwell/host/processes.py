@@ -48,7 +48,7 @@ async def run_process(effect: RunProcess, settings: HostSettings, context: Effec
     try:
         given = effect.input.encode(effect.encoding, "surrogateescape")
         (_, its_stdout), (_, its_stderr) = (child.pipe(each.add) for each in outputs)
-        child.start(arguments, settings.directory, environment, its_stdout, its_stderr)
+        child.start(arguments, settings.directory, environment, its_stdout, its_stderr, account=settings.account)
     except (OSError, ValueError) as error:
         raise Failure(f"cannot run {arguments[0]}: {getattr(error, 'strerror', error)}", "system") from None
     try:

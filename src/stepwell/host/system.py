@@ -4,13 +4,15 @@ import asyncio
 import os
 import stat
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from stepwell.engine.effects import Effect, system
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput, decode
-from stepwell.host.context import EffectContext, Performer
+from stepwell.host.accounts import Account
+from stepwell.host.context import EffectContext, HostSettings, Performer
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -29,7 +31,7 @@ class System(Performer):
                 environment = self.settings.environment
                 return {name: environment[name] for name in names if name in environment}
             case system.ReadFile():
-                return self._read(effect)
+                return await self._on_files(self._read, effect)
             case system.ReadPackageFile(package, name):
                 from importlib.resources import files
 
@@ -39,16 +41,20 @@ class System(Performer):
 
                 return describe_host(self.settings)
             case system.WriteFile():
-                return self._write(effect)
+                return await self._on_files(self._write, effect)
             case system.RunProcess():
                 from stepwell.host.processes import run_process
 
                 return await run_process(effect, self.settings, context)
         raise TypeError(f"no performer for {effect!r}")
 
+    async def _on_files(self, work: Callable[[Any], Any], effect: Effect[Any]) -> Any:
+        """Another account's take a process, which must not hold up the other runs."""
+        return await asyncio.to_thread(work, effect) if self.settings.account else work(effect)
+
     def _read(self, effect: system.ReadFile) -> str:
         try:
-            raw = read_bytes(self.settings.directory / effect.path, effect.path)
+            raw = read_bytes(self.settings.directory / effect.path, effect.path, account=self.settings.account)
             if effect.source:
                 return decode(raw, effect.path)
             if b"\0" not in raw:
@@ -63,6 +69,9 @@ class System(Performer):
         path = self.settings.directory / effect.path
         try:
             raw = effect.text.encode(errors="surrogateescape")
+            if self.settings.account:
+                self.settings.account.write(path, raw, effect.append)
+                return
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("ab" if effect.append else "wb") as file:
                 file.write(raw)
@@ -70,13 +79,24 @@ class System(Performer):
             raise Failure(f"cannot write {effect.path}: {getattr(error, 'strerror', error)}", "system") from None
 
 
-def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_settings_file(path: Path, settings: HostSettings, limit: int = MAX_FILE_BYTES) -> str:
+    """The text of a file that need not be there, and is then empty. Raises BadInput."""
+    account = settings.account
+    if not (account.has_file(path) if account else os.path.isfile(path)):  # noqa: PTH113 - Path's may raise
+        return ""
+    return decode(read_bytes(path, str(path), limit, account), str(path))
+
+
+def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES, account: Account | None = None) -> bytes:
     """A whole file, or BadInput that says why not."""
     try:
-        if stat.S_ISDIR(path.stat().st_mode):
+        if account is not None:
+            raw = account.read(path, limit + 1)
+        elif stat.S_ISDIR(path.stat().st_mode):
             raise BadInput("this is a folder, not a file", name)
-        with path.open("rb") as file:
-            raw = file.read(limit + 1)
+        else:
+            with path.open("rb") as file:
+                raw = file.read(limit + 1)
     except FileNotFoundError:
         raise BadInput("no such file", name) from None
     except (OSError, ValueError) as error:

@@ -6,7 +6,7 @@ Field names are the JSON's keys, and `TYPE` is a step's "type". Both are a relea
 from collections.abc import Iterator
 from typing import ClassVar, Literal, NamedTuple
 
-from stepwell.engine.effects.people import Doubt, Risk
+from stepwell.engine.effects.people import ApprovalLevel, Doubt, Risk
 from stepwell.engine.records import keyword_record
 
 
@@ -326,6 +326,7 @@ class Program(NamedTuple):
     problems: tuple[Problem, ...] = ()  # found while reading, such as a sentence that nearly matches
     links: tuple[Link, ...] = ()
     worker: str = ""  # the label of the workers that a server gives its runs to
+    approval: ApprovalLevel = "none"
 
 
 def walk(steps: tuple[Step, ...]) -> Iterator[Step]:

@@ -20,6 +20,7 @@ from stepwell.engine.text import SECRET_MARK, BadInput
 from stepwell.host.context import EffectContext, Performer
 from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host, family_of
+from stepwell.runtime.approval.gate import ApprovalGate
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Questions
 from stepwell.runtime.secrets.needs import SecretsNeeded, without_unread
@@ -33,6 +34,7 @@ class EffectDispatcher(Performer):
     def __init__(self, run: RunState, person: Person | None) -> None:
         super().__init__(run.settings)
         self.questions = Questions(run, self, person)
+        self.approvals = ApprovalGate(run, self.questions.await_verdict)
         self._run = run
         self._vault = run.vault
         self._vault.programs.append(run.launch.source.text)
@@ -57,8 +59,9 @@ class EffectDispatcher(Performer):
     async def run_unseen(self, effect: RunShell) -> ShellResult:
         """Run a command in a shell that ends with it. Its output goes nowhere, and its result is not masked."""
         context = EffectContext(effect.shell.task, lambda output: None, lambda process: None)
+        admitted = await self._admitted(effect, context.task)
         try:
-            result: ShellResult = await self._host.perform(self._vault.reveal(effect), context)
+            result: ShellResult = await self._host.perform(self._vault.reveal(admitted), context)
         finally:
             await self._host.release(effect.shell.task)
         return result
@@ -82,6 +85,8 @@ class EffectDispatcher(Performer):
         vault, store = self._vault, self._run.store
         if vault.incomplete:
             effect = self._with_secrets_at_hand(effect, context.task)
+        if effect.touches_world or isinstance(effect, ReadFile):
+            effect = await self._admitted(effect, context.task)
         match effect:
             case Recall(runbook):
                 return vault.mask(store.recall(runbook))
@@ -110,6 +115,12 @@ class EffectDispatcher(Performer):
         finally:
             output.finish()
         return vault.mask(result)
+
+    async def _admitted(self, effect: Effect[Any], task: int) -> Effect[Any]:
+        """The one place where a server's policy is enforced, however the effect came to be asked for."""
+        if objection := self._run.authority.objection(self._run.info.owner, self.settings.account):
+            raise Failure(objection, "system", interrupted=True)
+        return await self.approvals.admit(effect, task) if effect.touches_world else effect
 
     def _with_secrets_at_hand(self, effect: Effect[Any], task: int) -> Effect[Any]:
         """After a resume, a command runs without the secrets that it cannot read, and never without one that it can."""
@@ -157,7 +168,9 @@ class EffectDispatcher(Performer):
 
                 program = runnable((await asyncio.to_thread(fetch, path)).program)
             else:
-                program = runnable(load_runbook(Path(self.settings.directory, path)))
+                file = Path(self.settings.directory, path)
+                self._run.authority.admit_page(self._run.info, str(file))
+                program = runnable(load_runbook(file))
         except BadInput as error:
             raise Failure(str(error)) from None
         self._vault.declared.update(given.name for given in program.inputs if given.secret)

@@ -13,6 +13,7 @@ from stepwell.engine.tasks import Task
 from stepwell.engine.text import BadInput
 from stepwell.host.context import Terminal
 from stepwell.runtime import context
+from stepwell.runtime.authority import Authority
 from stepwell.runtime.dispatcher import EffectDispatcher
 from stepwell.runtime.driver import Driver, Halt
 from stepwell.runtime.journal import Listener
@@ -36,6 +37,8 @@ class Attendees(NamedTuple):
     terminal: Terminal | None = None
     listener: Listener | None = None
     actor: str = ""  # their name in the journal, if it is not the account's
+    authority: Authority = Authority()
+    owner: str = ""  # of a new run, if that is not the actor
 
 
 class Run(RunState):
@@ -48,7 +51,8 @@ class Run(RunState):
         options: Options,
         attendees: Attendees,
     ) -> None:
-        super().__init__(store, info, ownership, launch, options, attendees.actor or account(), attendees.terminal)
+        actor = attendees.actor or account()
+        super().__init__(store, info, ownership, launch, options, actor, attendees.terminal, attendees.authority)
         self.closed: Closed | None = None
         self.journal.listeners += filter(None, (self._track_context, attendees.listener))
         self.dispatcher = EffectDispatcher(self, attendees.person)
@@ -57,12 +61,12 @@ class Run(RunState):
         self.questions.submit = self.driver.submit
         self.checks_inputs = True  # before its first step, if nobody is there to ask
         self.journal.on_fault = lambda error: self.driver.stop(error, at_once=False)
-        self.context = context.current(self.environment)
+        self.context = context.current(self.settings)
 
     @classmethod
     def start(cls, store: Store, launch: Launch, options: Options, attendees: Attendees) -> "Run":
         """A new run, which does nothing until `execute` is awaited. Call it on the event loop."""
-        owner = attendees.actor or account()
+        owner = attendees.owner or attendees.actor or account()
         info, ownership = store.create(launch.name, launch.path, launch.source.language, str(launch.directory), owner)
         run = cls(store, info, ownership, launch, options, attendees)
         run.learn_environment()
@@ -94,6 +98,7 @@ class Run(RunState):
         debugged = self.questions.person is not None and self.questions.person.sees_all
         self.journal.record(Opened(resumed, self.vault.mask(self.policy.options._asdict()), debugged), self.actor)
         self.journal.record(self.context)
+        self.dispatcher.approvals.open(resumed)
 
     def reveal_secret(self, label: str, actor: str = "") -> str:
         """The value of `[secret:LABEL]`, for this person's screen alone. The journal has their name first.
@@ -189,7 +194,7 @@ class Run(RunState):
     def _track_context(self, record: Record) -> None:
         """The run's own commands may switch it, and that is no reason for a warning."""
         if type(record.event) is Settled and type(record.event.value) is ShellResult:
-            now = self.context._replace(kube_context=context.kube_context(self.environment))
+            now = context.after(self.machine.requests.get(record.event.request), self.context, self.settings)
             if now != self.context:
                 self.context = now
                 self.journal.follow_with(now)

@@ -1,6 +1,5 @@
 """What the parts of a live run share."""
 
-import os
 from dataclasses import asdict
 
 from stepwell.engine.checkpoints import Checkpointer
@@ -8,6 +7,7 @@ from stepwell.engine.effects.people import Recover
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Remarked
 from stepwell.host.context import HostSettings, Terminal
+from stepwell.runtime.authority import Authority
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
 from stepwell.runtime.launch.launching import Launch
@@ -19,8 +19,6 @@ from stepwell.store.events import Record, Spent
 from stepwell.store.options import Options
 from stepwell.store.ownership import Ownership
 from stepwell.store.usage import UsageTotals
-
-OUR_SECRETS = ("STEPWELL_TOKEN", "STEPWELL_DATABASE_URL")
 
 
 class RunState:
@@ -35,6 +33,7 @@ class RunState:
         options: Options,
         actor: str,
         terminal: Terminal | None,
+        authority: Authority,
     ) -> None:
         self.store = store
         self.info = info
@@ -54,10 +53,13 @@ class RunState:
             each.name for each in (launch.program.inputs if launch.program else ()) if each.secret
         )
         self.policy = Policy(options, launch.variables)
-        # The server's own token would let any step's output drive the server.
-        self.environment = {name: value for name, value in os.environ.items() if name not in OUR_SECRETS}
+        self.authority = authority
+        account = authority.account_of(info.owner)
+        self.environment = authority.environment(account)
         limits = options.step_timeout, options.model, options.model_url
-        self.settings = HostSettings(launch.directory, self.environment, terminal, *limits, warn=self.warn)
+        self.settings = HostSettings(
+            launch.directory, self.environment, terminal, *limits, warn=self.warn, account=account
+        )
 
     def warn(self, text: str) -> None:
         self.journal.record(Remarked(0, text, "warning"))

@@ -5,12 +5,13 @@ import re
 import stat
 import tomllib
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, field
 
+from stepwell.engine.effects.people import ApprovalLevel
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
 
@@ -24,7 +25,7 @@ class Table(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """A table of the file. A misspelt key is an error, and so is a ValueError from `__post_init__`."""
 
 
-class SignIn(Table):
+class SignIn(Table, frozen=True):
     """An OpenID Connect provider, and this server's registration with it."""
 
     issuer: Text
@@ -41,7 +42,7 @@ class SignIn(Table):
             raise ValueError("the issuer must begin with https://")
 
 
-class Roles(Table):
+class Roles(Table, frozen=True):
     """The groups that have each role in a folder. "*" is everyone who can sign in."""
 
     viewer: tuple[Text, ...] = ()
@@ -49,7 +50,7 @@ class Roles(Table):
     admin: tuple[Text, ...] = ()
 
 
-class Commands(Table):
+class Commands(Table, frozen=True):
     """The accounts that commands run as, each a name or a numeric id."""
 
     accounts: dict[str, Text | int] = field(default_factory=dict)  # by user
@@ -62,11 +63,11 @@ class Commands(Table):
             raise ValueError("trust_each_other runs commands as the server's own account: leave out accounts and pool")
 
 
-class Config(Table):
+class Config(Table, frozen=True):
     """With no file, every default holds."""
 
     public_url: str = ""  # at which people reach the page; after `load`, without a final slash
-    approval: Literal["none", "destroy", "change"] = "none"  # the least risk that needs a second person
+    approval: ApprovalLevel = "none"
     sign_in: SignIn | None = None
     folders: dict[str, Roles] = field(default_factory=dict)  # by path within the served folder, which is "."
     commands: Commands = Commands()

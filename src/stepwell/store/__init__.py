@@ -143,13 +143,9 @@ class Store:
         try:
             self.database.delete_output(run.id)  # first: on a full disk, SQLite needs that room to delete anything
             with self.database.writing() as connection:
-                for table, column in (
-                    ("runs", "number"),
-                    ("shares", "run"),
-                    ("debugging", "run"),
-                    ("annotations", "run"),
-                ):
-                    connection.execute(f"DELETE FROM {table} WHERE {column} = ?", (run.number,))
+                connection.execute("DELETE FROM runs WHERE number = ?", (run.number,))
+                for table in ("shares", "debugging", "annotations", "approvals", "run_pages"):
+                    connection.execute(f"DELETE FROM {table} WHERE run = ?", (run.number,))
             for table in ("events", "checkpoints"):
                 query = f"DELETE FROM {table} WHERE run = ? AND seq IN (SELECT seq FROM {table} WHERE run = ? LIMIT ?)"
                 deleted = PAGE

@@ -1,59 +1,19 @@
-"""What a server keeps beside its runs: who may use it, who shares what, and each run's breakpoints."""
+"""What a server keeps beside its runs: who shares what, each run's breakpoints and pages, and the team's rules."""
 
-import hashlib
 import json
-import re
-import secrets
-import time
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from stepwell.engine.text import BadInput
-from stepwell.store import RunInfo, Store
-from stepwell.store.ownership import account
+from stepwell.store import RunInfo, Store, storable
 
 Access = Literal["own", "drive", "watch"]
-
-
-class User(NamedTuple):
-    name: str
-    added: float
+TEAM = "*"  # a share with this user is one with everyone
 
 
 class Accounts:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._database = store.database
-
-    def add(self, name: str) -> str:
-        """The new user's token. Only its hash is kept."""
-        if not re.fullmatch(r"[A-Za-z0-9][\w.@-]{0,63}", name, re.ASCII):
-            raise BadInput(f"{name!r} is not a user's name; use up to 64 letters, digits and . _ @ -")
-        if name == account():
-            raise BadInput(f"{name} is the server's own account, whose token 'stepwell serve' prints")
-        token = new_token()
-        with self._database.writing() as connection:
-            row = (name, _hashed(token), time.time())
-            if not connection.execute("INSERT INTO users VALUES (?,?,?) ON CONFLICT DO NOTHING", row).rowcount:
-                raise BadInput(f"there already is a user {name}; for a new token, remove them and add them again")
-        return token
-
-    def remove(self, name: str) -> None:
-        if name not in (user.name for user in self.users()):
-            raise BadInput(f"there is no user {name}; 'stepwell user list' lists them")
-        with self._database.writing() as connection:
-            connection.execute("DELETE FROM users WHERE name = ?", (name,))
-            connection.execute('DELETE FROM shares WHERE "user" = ?', (name,))
-
-    def users(self) -> list[User]:
-        return [User(*row) for row in self._database.rows("SELECT name, added FROM users ORDER BY name")]
-
-    def holder(self, token: str) -> str | None:
-        rows = self._database.rows("SELECT name FROM users WHERE token_hash = ?", (_hashed(token),))
-        return str(rows[0][0]) if rows else None
-
-    def access(self, run: RunInfo, user: str) -> Access | None:
-        return "own" if run.owner == user else self.shares(run).get(user)
 
     def shares(self, run: RunInfo) -> dict[str, Access]:
         return dict(self._database.rows('SELECT "user", access FROM shares WHERE run = ?', (run.number,)))
@@ -66,12 +26,37 @@ class Accounts:
                     "INSERT INTO shares VALUES (?,?,?) ON CONFLICT DO NOTHING", (run.number, user, access)
                 )
 
-    def runs(self, user: str, limit: int, before: int) -> list[RunInfo]:
-        """Their own and those shared with them, newest first, below a run's `number`."""
-        query = """SELECT id FROM runs WHERE number < ?
-            AND (owner = ? OR EXISTS (SELECT 1 FROM shares WHERE run = number AND "user" = ?))
+    def runs(self, user: str, folders: Sequence[str], approving: bool, limit: int, before: int) -> list[RunInfo]:
+        """Newest first, below a run's `number`: all that the user may perhaps see.
+
+        Those are their own, those shared with them, those of files whose paths begin with one of the `folders`, and
+        if they are `approving`, those that await approval.
+        """
+        others = " OR substr(file, 1, ?) = ?" * len(folders) + " OR number IN (SELECT run FROM approvals)" * approving
+        query = f"""SELECT id FROM runs WHERE number < ?
+            AND (owner = ? OR EXISTS (SELECT 1 FROM shares WHERE run = number AND "user" IN (?, ?)){others})
             ORDER BY number DESC LIMIT ?"""
-        return [self._store.find(run_id) for (run_id,) in self._database.rows(query, (before, user, user, limit))]
+        starts = [value for folder in map(storable, folders) for value in (len(folder), folder)]
+        rows = self._database.rows(query, (before, user, user, TEAM, *starts, limit))
+        return [self._store.find(run_id) for (run_id,) in rows]
+
+    def pages(self, run: RunInfo) -> list[str]:
+        """Those that it has read in folders with other roles than its own page's."""
+        return [file for (file,) in self._database.rows("SELECT file FROM run_pages WHERE run = ?", (run.number,))]
+
+    def add_page(self, run: RunInfo, file: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(
+                "INSERT INTO run_pages VALUES (?,?) ON CONFLICT DO NOTHING", (run.number, storable(file))
+            )
+
+    def published_rules(self) -> str:
+        return str(next((body for (body,) in self._database.rows("SELECT body FROM team_rules")), ""))
+
+    def publish_rules(self, body: str) -> None:
+        query = "INSERT INTO team_rules VALUES (1,?) ON CONFLICT (id) DO UPDATE SET body = excluded.body"
+        with self._database.writing() as connection:
+            connection.execute(query, (body,))
 
     def breakpoints(self, run: RunInfo) -> list[tuple[str, str]]:
         """Each one's place and condition."""
@@ -102,12 +87,3 @@ class Accounts:
 def _setting(column: str) -> str:
     update = f"{column} = excluded.{column}"
     return f"INSERT INTO debugging (run, {column}) VALUES (?,?) ON CONFLICT (run) DO UPDATE SET {update}"
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(32)
-
-
-def _hashed(token: str) -> str:
-    """A token is 256 random bits, so there is nothing for a salt or a slow hash to protect."""
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from stepwell.engine.effects.people import Reply
+from stepwell.engine.effects.people import ApprovalLevel, Reply, Risk
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.inputs import Aside, Edit, Interrupt, Kill, Redirect, Start
 from stepwell.engine.notices import StepEnded
@@ -169,6 +169,36 @@ class SecretRevealed(NamedTuple):
     label: str
 
 
+class ApprovalRequired(NamedTuple):
+    """From here on the run needs a second person, wherever it is taken up."""
+
+    level: ApprovalLevel
+
+
+class ApprovalRequested(NamedTuple):
+    """All that a second person is shown of a command, which is withheld meanwhile. Its actor is who asked."""
+
+    request: int
+    id: str
+    command: str
+    where: str
+    directory: str
+    values: Mapping[str, str]
+    context: Context
+    risk: Risk
+    reason: str
+    involved: tuple[str, ...]  # those who cannot be the second person
+
+
+class ApprovalDecided(NamedTuple):
+    """Its actor is the second person."""
+
+    request: int
+    approved: bool
+    requester: str
+    comment: str = ""
+
+
 class Advised(NamedTuple):
     """A model was asked to judge a condition or explain a failure. That is advice to a person, and no input."""
 
@@ -190,7 +220,10 @@ class Lost(NamedTuple):
     asked: tuple[tuple[int, tuple[str, ...]], ...] = ()
 
 
-MOMENTS = (Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, Noted, StepEnded, Closed)
+MOMENTS = (
+    *(Start, Edit, Aside, Redirect, Interrupt, Kill, Steered, SecretRevealed, Noted, StepEnded, Closed),
+    *(ApprovalRequested, ApprovalDecided),
+)
 
 
 def is_moment(record: Record) -> bool:

@@ -1,5 +1,6 @@
 """The store's format. Its version is the number of migrations applied. Append to this list, and never edit it."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,11 @@ def _rewrite_events(connection: Any) -> None:
     from stepwell.store.format_1 import rewrite_events
 
     rewrite_events(connection)
+
+
+def _give_tokens_90_days(connection: Any) -> None:
+    query = "INSERT INTO tokens SELECT token_hash, name, '', 0, added, ? FROM users"
+    connection.execute(query, (time.time() + 90 * 86400,))
 
 
 MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
@@ -91,6 +97,35 @@ MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
             body TEXT NOT NULL
         )""",
         "CREATE INDEX annotations_by_run ON annotations (run)",
+        """CREATE TABLE approvals (
+            run BIGINT NOT NULL,
+            request BIGINT NOT NULL,
+            since DOUBLE PRECISION NOT NULL,
+            body TEXT NOT NULL,
+            PRIMARY KEY (run, request)
+        )""",
+        """CREATE TABLE tokens (
+            hash TEXT PRIMARY KEY,
+            holder TEXT NOT NULL,
+            label TEXT NOT NULL,
+            is_session BIGINT NOT NULL,
+            created DOUBLE PRECISION NOT NULL,
+            expires DOUBLE PRECISION NOT NULL
+        )""",
+        _give_tokens_90_days,
+        """CREATE TABLE users_3 (
+            name TEXT PRIMARY KEY,
+            added DOUBLE PRECISION NOT NULL,
+            member_of TEXT NOT NULL,
+            subject TEXT NOT NULL
+        )""",
+        "INSERT INTO users_3 SELECT name, added, '[]', '' FROM users",
+        "DROP TABLE users",
+        "ALTER TABLE users_3 RENAME TO users",
+        "CREATE UNIQUE INDEX users_by_subject ON users (subject) WHERE subject != ''",
+        "CREATE TABLE command_accounts (account TEXT PRIMARY KEY, holder TEXT NOT NULL)",
+        "CREATE TABLE run_pages (run BIGINT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (run, file))",
+        "CREATE TABLE team_rules (id BIGINT PRIMARY KEY, body TEXT NOT NULL)",
     ),
 )
 

@@ -28,7 +28,8 @@ MODULES = {
     "engine.effects.system": """Sleep Moment Now RandomBits ReadEnvironment ReadFile ReadPackageFile HostFacts
         DescribeHost WriteFile ProcessResult RunProcess Recall Remember""",
     "store.events": """Settled Withheld Context Opened Given=VariablesProvided Closed Paused Steered Running
-        Driven Parked Wrote Spilled SecretUsed SecretRevealed Advised Spent Lost Noted Viewed Alerted""",
+        Driven Parked Wrote Spilled SecretUsed SecretRevealed Advised Spent Lost Noted Viewed Alerted
+        ApprovalRequired ApprovalRequested ApprovalDecided""",
 }
 PATHS: Mapping[str, str] = {
     entry.partition("=")[0]: f"stepwell.{module}:{entry.rpartition('=')[2]}"

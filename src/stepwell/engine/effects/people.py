@@ -13,6 +13,8 @@ from stepwell.engine.records import record
 from stepwell.engine.signals import Failure
 
 Risk = Literal["read", "change", "destroy"]
+ApprovalLevel = Literal["none", "destroy", "change"]  # the least risk that needs a second person
+APPROVAL_LEVELS: tuple[ApprovalLevel, ...] = ("none", "destroy", "change")  # the strictest is last
 DoubtKind = Literal[
     "doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "here", "repair",
     "console",  # the person types it into a console, and no flag but --answer says that they did

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from stepwell.frontends.web import executing, reading, shapes, terminal
+from stepwell.frontends.web import executing, reading, shapes, team, terminal
 from stepwell.frontends.web.guard import Guard
 from stepwell.frontends.web.replies import EXPECTED, refusal
 from stepwell.service.server.workspace import Workspace
@@ -31,6 +31,7 @@ def create_app(workspace: Workspace, hosts: Collection[str]) -> ASGIApp:
     app.include_router(executing.router)
     app.include_router(reading.router)
     app.include_router(terminal.router)
+    app.include_router(team.router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     return Guard(app, workspace, hosts)

@@ -55,7 +55,7 @@ async def runbook(file: str, caller: Authenticated) -> Response:
 @router.post("/runbook", response_model=shapes.Listing)
 async def pasted_runbook(body: bodies.Pasted, caller: Authenticated) -> Response:
     """The same, of Markdown that is sent. Nothing is started."""
-    return reply(await reading.pasted(body.markdown))
+    return reply(await reading.pasted(caller, body.markdown))
 
 
 @router.get("/runs", response_model=shapes.Runs)

@@ -172,8 +172,12 @@ class Revealed(Shape):
 
 class Server(Shape):
     user: str
+    groups: list[str]
+    role: str | None = Field(description="Yours in the served folder itself: viewer, operator or admin.")
+    signed_in: bool = Field(description="Your token is a session's.")
     users: list[str]
-    account: str = Field(description="That which all commands run as.")
+    approval: str = Field(description="What needs a second person: none, destroy or change.")
+    account: str = Field(description="That which your commands run as. Empty until you have one.")
     folder: str
 
 

@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 from stepwell.engine.effects.models import CallModel
 from stepwell.engine.effects.providers import HOSTED, LOCAL, Provider, split_model
 from stepwell.engine.signals import Failure
-from stepwell.engine.text import BadInput, decode
+from stepwell.engine.text import BadInput
 from stepwell.host.context import HostSettings
 from stepwell.host.facts import describe_host
 from stepwell.host.model_keys import Key, find_key
-from stepwell.host.system import read_bytes
+from stepwell.host.system import read_settings_file
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -46,7 +46,7 @@ def choose(settings: HostSettings, call: CallModel | None = None) -> Endpoint:
     layers = (
         Settings(settings.model or "", settings.model_url or ""),
         Settings(*(settings.environment.get(f"STEPWELL_{name.upper()}", "") for name in Settings._fields)),
-        _read_settings(file),
+        _read_settings(file, settings),
     )
     wanted = call.model or _run_model(layers)
     provider, name = split_model(wanted)
@@ -118,11 +118,9 @@ def _run_model(layers: tuple[Settings, ...]) -> str:
     return ""
 
 
-def _read_settings(file: Path) -> Settings:
-    if not file.exists():
-        return Settings()
+def _read_settings(file: Path, settings: HostSettings) -> Settings:
     try:
-        table = tomllib.loads(decode(read_bytes(file, str(file)), str(file)))
+        table = tomllib.loads(read_settings_file(file, settings))
     except BadInput as error:
         raise Failure(str(error), "system") from None
     except tomllib.TOMLDecodeError as error:

@@ -62,7 +62,9 @@ class Link:
         # An interactive bash would run the caller's prompt command, and cut their history file to its default size.
         environment = {**settings.environment, "HISTFILE": "", "PROMPT_COMMAND": ""}
         try:
-            child.start(BASH, settings.directory, environment, stdout, stderr, [self.reports_descriptor])
+            child.start(
+                BASH, settings.directory, environment, stdout, stderr, [self.reports_descriptor], settings.account
+            )
         except OSError as error:
             if self.pty:
                 self.pty.close()

@@ -211,6 +211,9 @@ class Session:
             os.mkfifo(path := f"{folder}/stdout")
             reader = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             writer = os.open(path, os.O_WRONLY)  # or the pipe would end before the shell has opened it
+            if account := self.link.child.account:
+                account.take(writer)
+                os.chmod(folder, 0o711)  # noqa: PTH101
             self.link.child.watch(reader, sink)
             try:
                 yield self.dialect.quote(path)

@@ -65,8 +65,9 @@ def read(text: str, file: str = "", risks: Risks | None = None) -> Program:
     ]
     problems = sorted({*document.problems, *builder.problems, *finisher.problems})
     inputs = inputs_of(procedures, front.inputs)
+    links = tuple(_links(sections))
     return Program(
-        name, tuple(procedures), inputs, file, front.cwd, tuple(problems), tuple(_links(sections)), front.worker
+        name, tuple(procedures), inputs, file, front.cwd, tuple(problems), links, front.worker, front.approval
     )
 
 

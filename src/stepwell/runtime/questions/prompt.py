@@ -11,6 +11,7 @@ Answer with `Reply(action, text, values=values)`. These settle the question, and
     Choose    choose        `text` is the options' keys or titles, with commas between; `all` takes them in order
     Recover   retry, skip, abort, repair, explain; edit and manual take `text`
     and skip or quit
+    Approval  withdraw      only a server's debugger is asked this, and a second person's verdict is no answer
 
 These leave the path, and are listed in `Prompt.detours`. Unless it is `goto`, the question then comes again.
 
@@ -27,6 +28,21 @@ A reply that will not do brings the same question back with `Prompt.error` set.
 from typing import NamedTuple, Protocol
 
 from stepwell.engine.effects.people import Field, Question, Reply
+from stepwell.engine.places import Place
+from stepwell.engine.records import record
+from stepwell.store.events import ApprovalRequested
+
+
+@record
+class Approval(Question):
+    """A command awaits a second person. The dispatcher asks this, and the engine never hears of it."""
+
+    place: Place | None
+    asked: ApprovalRequested
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return ("withdraw",)
 
 
 class Item(NamedTuple):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import replace
 
 from stepwell.engine.effects.people import AskWhere, Consent, Doubt, Question, Recover, Reply
@@ -12,7 +12,7 @@ from stepwell.engine.text import BadInput
 from stepwell.host.context import Performer
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.checking import checked, fields_of
-from stepwell.runtime.questions.prompt import Person, Prompt
+from stepwell.runtime.questions.prompt import Approval, Person, Prompt
 from stepwell.runtime.secrets.replies import mask_reply, mask_typed, tag_secret
 from stepwell.runtime.state import RunState
 from stepwell.store.events import Noted
@@ -36,9 +36,7 @@ class Questions:
             await asyncio.sleep(0.05)
         reply = self._by_flags(question, task) or await self._by_repair(question, task)
         if reply is None:
-            # Code that is typed while a question is open must not wait for that one's answer.
-            aside = self._run.machine.scheduler.aside
-            async with nullcontext() if aside and aside.id == task else self._one_at_a_time:
+            async with self._turn(task):
                 # An answer to the one before may have settled this one.
                 reply = self._by_flags(question, task) or await self._by_judgement(question, task)
         return mask_reply(self._run.vault, question, reply)
@@ -47,6 +45,16 @@ class Questions:
         if (caution := self._run.policy.options.caution) and isinstance(question, Consent) and question.command:
             return replace(question, doubts=(*question.doubts, Doubt("caution", caution)))
         return question
+
+    async def await_verdict(self, question: Approval, task: int) -> Reply | None:
+        """No flag answers this. None if nobody is there."""
+        async with self._turn(task):
+            return await self.person.ask(Prompt(question, task, question.actions)) if self.person else None
+
+    def _turn(self, task: int) -> AbstractAsyncContextManager[None]:
+        """Code that is typed while a question is open must not wait for that one's answer."""
+        aside = self._run.machine.scheduler.aside
+        return nullcontext() if aside and aside.id == task else self._one_at_a_time
 
     def _by_flags(self, question: Question, task: int) -> Reply | None:
         main, person = self._run.machine.main, self.person

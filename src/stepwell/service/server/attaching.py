@@ -30,7 +30,7 @@ def type_keys(caller: Caller, run_id: str, terminal_id: int, client: str, keys: 
     if screen and screen.number == terminal_id and caller.user not in screen.typists and not REPLY.fullmatch(keys):
         screen.typists.add(caller.user)
         caller.sign(debugger, "to_type")
-    if terminal.type(terminal_id, client, keys):
+    if terminal.type(terminal_id, client, keys, debugger.run.dispatcher.approvals.allows_keys):
         with suppress(Refused):  # it has just ended
             debugger.interrupt(caller.user)
 
@@ -48,10 +48,9 @@ def may_type(caller: Caller, info: RunInfo) -> None:
 
 
 def _driven(caller: Caller, run_id: str) -> Debugger | None:
-    may_type(caller, info := _permitted(caller, run_id))
+    may_type(caller.renewed(), info := _permitted(caller, run_id))
     return caller.workspace.registry.live.get(info.id)
 
 
 def _permitted(caller: Caller, run_id: str) -> RunInfo:
-    caller.workspace.holder(caller.token)
-    return caller.run(run_id)
+    return caller.renewed().run(run_id)

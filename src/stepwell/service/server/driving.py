@@ -10,7 +10,7 @@ from stepwell.engine.text import visible
 from stepwell.history import past
 from stepwell.runtime.launch.launching import check_values, chosen
 from stepwell.runtime.secrets.needs import SecretsNeeded
-from stepwell.service.errors import Conflict, Invalid, NeedsSecrets, NotFound, blaming
+from stepwell.service.errors import Conflict, Forbidden, Invalid, NeedsSecrets, NotFound, blaming
 from stepwell.service.server.terminal import terminal_of
 from stepwell.service.server.workspace import ENDED, Caller
 from stepwell.store import RunInfo
@@ -24,8 +24,11 @@ async def start(caller: Caller, kind: str, given: Any, inputs: Mapping[str, Any]
     """A new run, paused at `main:start`. `kind` says what is given: a program, markdown or a file."""
     folder = caller.workspace.folder
     read = {"program": folder.launch_program, "markdown": folder.launch_markdown, "file": folder.launch_file}[kind]
+    if kind != "program":
+        caller.require("operator", given if kind == "file" else "", kind)
     with blaming(kind):
         launch = await asyncio.to_thread(read, given)
+    caller.require("operator", launch.path, kind)
     with blaming("inputs"):
         check_values(launch.program, inputs)
     with blaming("choose"):
@@ -137,7 +140,7 @@ class Execution:
 
     async def set_breakpoint(self, place: str, condition: str = "", remove: bool = False) -> Snapshot:
         debugger = await self._inspected()
-        self._caller.workspace.folder.check_place(debugger.run.launch, place)
+        self._check_place(debugger, place)
         with blaming("step_id"):
             if remove:
                 debugger.remove_breakpoint(place)
@@ -148,7 +151,7 @@ class Execution:
 
     async def jump(self, place: str) -> Snapshot:
         debugger = await self._driven()
-        self._caller.workspace.folder.check_place(debugger.run.launch, place)
+        self._check_place(debugger, place)
         with blaming("step_id"):
             debugger.jump(place, self._user)
         return await self._arrival(debugger)
@@ -215,6 +218,10 @@ class Execution:
             terminal_of(debugger).attend(debugger.run, self._terminal)
         return debugger
 
+    def _check_place(self, debugger: Debugger, place: str) -> None:
+        if file := self._caller.workspace.folder.file_of_place(debugger.run.launch, place):
+            self._caller.require("viewer", file, "step_id")
+
     def _require(self, unchanged: bool) -> None:
         if not unchanged:
             raise Conflict("the run has moved since you last saw it, so nothing was done", "seq")
@@ -237,11 +244,37 @@ class Execution:
         return self._reply(debugger)
 
 
+async def decide(caller: Caller, run_id: str, approval: str, approved: bool, comment: str) -> Snapshot:
+    """A second person's verdict. That takes no right to drive the run, and it does not wait for the command."""
+    workspace, info = caller.workspace, caller.run(run_id)
+    if (asked := next((each for each in workspace.approvals.of(info) if each.id == approval), None)) is None:
+        raise Conflict("that command no longer awaits approval, so nothing was done", "approval")
+    caller.require("operator", info.file, "approval")
+    if not caller.may_decide(info, asked.involved):
+        raise Forbidden("you have had a hand in this run, so someone else must decide", "approval")
+    registry = workspace.registry
+    await registry.is_parked(info)  # so that it is not parked from under the verdict
+    try:
+        debugger = await registry.take_up(info, caller.user, {})
+    except SecretsNeeded:
+        raise Conflict(f"the run has lost its secrets, so {info.owner} must resume it first", "approval") from None
+    debugger.decide(approval, approved, caller.user, comment)
+    if not workspace.rules.folders and caller.user not in workspace.accounts.shares(info):
+        workspace.accounts.share(info, caller.user, "watch")  # or they could not see what came of it
+    await debugger.run.dispatcher.approvals.concluded(asked.request)
+    registry.announce(info.id)
+    return caller.snapshot(debugger)
+
+
 def share(caller: Caller, run_id: str, user: str, access: Grant) -> dict[str, Any]:
     """Only the owner may. A share that is withdrawn is withdrawn also from the runs that resets made of this one."""
     workspace, info = caller.workspace, caller.run(run_id, "own")
     if user == caller.user or user not in workspace.names():
         raise Invalid(f"there is no other user called {user}", "user")
+    if access != "none" and not Caller.named(workspace, user).may(
+        "viewer" if access == "watch" else "operator", info.file
+    ):
+        raise Invalid(f"{user}'s role in this run's folder does not let them {access} it", "user")
     each: RunInfo | None = info
     while each is not None:
         workspace.accounts.share(each, user, None if access == "none" else access)

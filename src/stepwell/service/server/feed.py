@@ -40,7 +40,7 @@ async def follow(caller: Caller, run_id: str, after: int) -> AsyncIterator[list[
     narrator = moments.narrator_at(workspace.store, caller.run(run_id), after)
     shown, pages, looked = None, 0, 0.0
     while not registry.closing:
-        workspace.holder(caller.token)
+        caller = caller.renewed()
         info, news, state = caller.run(run_id), registry.news(run_id), []
         over = info.status in ENDED or bool(workspace.accounts.successor(info))
         if not pages or time.monotonic() - looked > TICK:

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from stepwell.engine.effects.people import APPROVAL_LEVELS
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.system import read_bytes
 from stepwell.runbook import serial
@@ -37,6 +39,9 @@ class Folder:
     def name_of(self, path: str) -> str:
         """Relative to the folder, if it is in it."""
         return str(Path(path).relative_to(self.root)) if Path(path).is_relative_to(self.root) else path
+
+    def holds(self, name: str) -> bool:
+        return self._inside(name) is not None
 
     def file(self, name: str) -> Path:
         path = self._inside(name)
@@ -69,20 +74,26 @@ class Folder:
         return self._launch_sent(program, text)
 
     def launch_program(self, data: Any) -> Launch:
-        """If it was planned from a file here, it has that file's links, `cwd` and memory."""
+        """If it was planned from a file here, it has that file's links, `cwd`, memory and demand for approval."""
         program = serial.from_json(data)
         path = self._inside(program.file)
-        return self._launch_sent(program, "", path if path and os.path.isfile(path) else None)  # noqa: PTH113
+        if path is None or not os.path.isfile(path):  # noqa: PTH113
+            return self._launch_sent(program, "")
+        with suppress(BadInput):
+            demands = program.approval, load_runbook(path).approval
+            program = program._replace(approval=max(demands, key=APPROVAL_LEVELS.index))
+        return self._launch_sent(program, "", path)
 
-    def check_place(self, launch: Launch, place: str) -> None:
-        """The file in `other.md:12` is read, from beside the program or else from the run's directory."""
+    def file_of_place(self, launch: Launch, place: str) -> str:
+        """The other file that `other.md:12` means, if any: beside the program, or else in the run's directory."""
         file = place.strip().rpartition(":")[0]
-        if file in (launch.source.file, Path(launch.source.file).name):
-            return
+        if file in (launch.source.file, Path(launch.source.file).name) or not Path(file).suffix:
+            return ""
         beside = Path(launch.path).parent / file
         meant = beside if os.path.exists(beside) else launch.directory / file  # noqa: PTH110
-        if Path(file).suffix and self._inside(str(meant)) is None:
+        if not self.holds(str(meant)):
             raise Forbidden("it is outside the served folder", "step_id")
+        return str(meant)
 
     def _launch_sent(self, program: Program, text: str, path: Path | None = None) -> Launch:
         home = path.parent if path else self.root
@@ -91,13 +102,15 @@ class Folder:
             raise BadInput("its cwd is outside the served folder")
         if cwd.startswith("~"):
             raise BadInput("its cwd starts in the home of a user who does not exist")
-        return self._checked(launching.from_program(program, None if path and cwd else self.root, path=path), text)
+        launch = launching.from_program(program, None if path and cwd else self.root, path=path)
+        return self._checked(launch, text, sent=True)
 
-    def _checked(self, launch: Launch, text: str) -> Launch:
+    def _checked(self, launch: Launch, text: str, **more: bool) -> Launch:
         """The run keeps its Markdown, so that the page shows what runs and not what the file has since become."""
         assert launch.program is not None
         self._check_calls(launch.program, launch.source.options["path"])
-        return launch._replace(source=replace(launch.source, options={**launch.source.options, "markdown": text}))
+        options = {**launch.source.options, "markdown": text, **more}
+        return launch._replace(source=replace(launch.source, options=options))
 
     def _check_calls(self, program: Program, path: str) -> None:
         pending, seen = [(program, path)], set()

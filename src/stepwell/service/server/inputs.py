@@ -1,6 +1,6 @@
 """The value that each of a runbook's inputs would take if none were given, and where that comes from."""
 
-import os
+from collections.abc import Mapping
 from typing import Any
 
 from stepwell.engine.frames import as_text
@@ -8,9 +8,9 @@ from stepwell.runbook.program import Input, Program
 from stepwell.runtime.secrets.vault import Vault
 
 
-def effective_inputs(program: Program, memory: dict[str, Any]) -> list[dict[str, Any]]:
+def effective_inputs(program: Program, memory: dict[str, Any], environment: Mapping[str, str]) -> list[dict[str, Any]]:
     """A secret has its origin and no value."""
-    vault, environment = Vault(lambda secret: None), dict(os.environ)
+    vault = Vault(lambda secret: None)
     vault.declared.update(each.name for each in program.inputs if each.secret)
     for name, value in environment.items():
         vault.learn(name, value, "environment")
@@ -24,7 +24,7 @@ def effective_inputs(program: Program, memory: dict[str, Any]) -> list[dict[str,
     return [view(each) for each in program.inputs]
 
 
-def _found(given: Input, memory: dict[str, Any], environment: dict[str, str]) -> tuple[Any, str | None]:
+def _found(given: Input, memory: dict[str, Any], environment: Mapping[str, str]) -> tuple[Any, str | None]:
     """In the order in which a run looks. It asks for a placeholder or an example, whatever those hold."""
     if given.kind not in ("declared", "variable"):
         return None, None

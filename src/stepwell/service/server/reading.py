@@ -27,29 +27,37 @@ from stepwell.store import RunInfo, Store, outputs
 
 def server(caller: Caller) -> dict[str, Any]:
     workspace = caller.workspace
-    about = {"account": workspace.account, "folder": workspace.folder.root.name}
-    return {"user": caller.user, "users": workspace.names(), **about}
+    about = {"account": workspace.authority.account_name(caller.user), "folder": workspace.folder.root.name}
+    you = {"user": caller.user, "groups": caller.groups, "role": caller.role(""), "signed_in": caller.signed_in}
+    return {**you, "users": workspace.names(), "approval": workspace.rules.approval, **about}
 
 
 async def runbooks(caller: Caller) -> dict[str, Any]:
-    return {"files": await asyncio.to_thread(caller.workspace.folder.names)}
+    names = await asyncio.to_thread(caller.workspace.folder.names)
+    return {"files": [name for name in names if caller.may("viewer", name)]}
 
 
 async def runbook(caller: Caller, file: str) -> dict[str, Any]:
     """A file as it is now, with the values that its inputs would take."""
     workspace = caller.workspace
+    caller.require("viewer", file)
     with blaming("file"):
+        may_start = caller.may("operator", file)
         memory = workspace.store.recall(str(workspace.folder.file(file)))
-        return await asyncio.to_thread(lambda: _before_start(file, *workspace.folder.open(file), memory))
+        environment = workspace.authority.environment(None) if may_start else {}
+        shown = await asyncio.to_thread(lambda: _before_start(file, *workspace.folder.open(file), memory, environment))
+        return shown | {"may_start": may_start}
 
 
-async def pasted(markdown: str) -> dict[str, Any]:
+async def pasted(caller: Caller, markdown: str) -> dict[str, Any]:
+    caller.require("operator", "", "markdown")
+    environment = caller.workspace.authority.environment(None)
     with blaming("markdown"):
-        return await asyncio.to_thread(lambda: _before_start("", *read_pasted(markdown), {}))
+        return await asyncio.to_thread(lambda: _before_start("", *read_pasted(markdown), {}, environment))
 
 
 def runs(caller: Caller, before: int, limit: int) -> dict[str, Any]:
-    found = caller.workspace.accounts.runs(caller.user, limit + 1, before)
+    found = caller.runs(limit + 1, before)
     following = found[limit - 1].number if found[limit:] else None
     return {"runs": [caller.summary(info) for info in found[:limit]], "next": following}
 
@@ -128,7 +136,8 @@ async def source(caller: Caller, run_id: str, file: str | None) -> dict[str, Any
     workspace, info = caller.workspace, caller.run(run_id)
     with blaming("file"):
         if file is not None:
-            return await asyncio.to_thread(_present_listing, workspace.folder, str(Path(info.directory, file)))
+            caller.require("viewer", path := str(Path(info.directory, file)))
+            return await asyncio.to_thread(_present_listing, workspace.folder, path)
         debugger = workspace.registry.at_hand(info)
         launch = debugger.run.launch if debugger else resuming.stored_launch(workspace.store, info)
         return await asyncio.to_thread(_stored_listing, workspace.folder, launch)
@@ -145,8 +154,10 @@ def _present_listing(folder: Folder, file: str) -> dict[str, Any]:
     return listing(file, *folder.open(file)) | {"path": str(folder.file(file))}
 
 
-def _before_start(file: str, text: str, program: Program | None, memory: dict[str, Any]) -> dict[str, Any]:
-    return listing(file, text, program) | {"inputs": effective_inputs(program, memory) if program else []}
+def _before_start(
+    file: str, text: str, program: Program | None, memory: dict[str, Any], environment: dict[str, str]
+) -> dict[str, Any]:
+    return listing(file, text, program) | {"inputs": effective_inputs(program, memory, environment) if program else []}
 
 
 def _stored_listing(folder: Folder, launch: Launch) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
+from stepwell.runtime.authority import Authority
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.resume import resuming
 from stepwell.service.errors import TooManyRuns
@@ -38,7 +39,7 @@ class Limits(NamedTuple):
 
 
 class Registry:
-    def __init__(self, store: Store, limits: Limits) -> None:
+    def __init__(self, store: Store, limits: Limits, authority: Authority) -> None:
         self.live: dict[str, Debugger] = {}
         self.closing = False
         self.on_admit: list[Callable[[Debugger], None]] = []  # told of each run that becomes live
@@ -46,6 +47,7 @@ class Registry:
         self.parking = Parking(limits.park_seconds, self._turn)
         self.placement = Placement()
         self._store = store
+        self._authority = authority
         self._accounts = Accounts(store)
         self._most_per_user = limits.runs_per_user
         self._kept: dict[str, tuple[Debugger, asyncio.TimerHandle]] = {}
@@ -68,7 +70,7 @@ class Registry:
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
         options = options._replace(worker=label_of(launch, options))
         self._require_room(user, options.worker)
-        debugger = Debugger.start(self._store, launch, options, SharedTerminal().attendees(user))
+        debugger = Debugger.start(self._store, launch, options, SharedTerminal().attendees(user, self._authority))
         self._admit(debugger)
         return debugger
 
@@ -146,7 +148,7 @@ class Registry:
             self._forget(info.id)
             await debugger.reset(actor, reloaded or False)
             self.placement.released(old)
-            self._admit(debugger, info.owner)
+            self._admit(debugger)
             self._accounts.hand_down(info, debugger.run.info)
             self.keep_breakpoints(debugger)
             return debugger
@@ -194,6 +196,8 @@ class Registry:
 
     def _require_room(self, user: str, label: str) -> None:
         self.placement.require_room(label)
+        if objection := self._authority.objection(user, self._authority.account_of(user)):
+            raise Refused(objection)
         if self.closing:
             raise Refused("the server is stopping")
         if sum(each.run.info.owner == user for each in self.live.values()) >= self._most_per_user:
@@ -207,7 +211,7 @@ class Registry:
             self._require_room(
                 info.owner, options.worker or label_of(resuming.stored_launch(self._store, info), options)
             )
-            attendees = SharedTerminal().attendees(actor)
+            attendees = SharedTerminal().attendees(actor, self._authority)
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
             raise Refused(str(error)) from None
@@ -219,9 +223,8 @@ class Registry:
             debugger.unpark(parked)
         return debugger
 
-    def _admit(self, debugger: Debugger, owner: str | None = None) -> None:
+    def _admit(self, debugger: Debugger) -> None:
         run = debugger.run
-        run.info = run.info._replace(owner=owner or run.info.owner)
 
         def release() -> None:
             if run.closed is not None and self.live.get(run.info.id) is debugger:
@@ -249,7 +252,7 @@ class Registry:
             return debugger
         debugger = self._forget(info.id)
         if not isinstance(debugger, Inspection) or debugger.run.closed is not None:
-            debugger = Inspection(self._store, info)
+            debugger = Inspection(self._store, info, self._authority)
             self._restore_breakpoints(debugger)
         await debugger.catch_up(info)
         return self._keep(debugger)

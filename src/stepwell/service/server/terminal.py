@@ -16,10 +16,11 @@ from typing import Any, NamedTuple
 from stepwell.debugger import Debugger
 from stepwell.engine.effects.editor import EditText
 from stepwell.engine.notices import Request
+from stepwell.runtime.authority import Authority
 from stepwell.runtime.run import Attendees, Run
 from stepwell.runtime.secrets.stream import MaskedStream
 from stepwell.runtime.secrets.vault import Vault
-from stepwell.service.errors import Conflict
+from stepwell.service.errors import Conflict, Forbidden
 from stepwell.store.events import Record, Wrote
 
 KEPT_BYTES = 2**20
@@ -109,6 +110,11 @@ class _Loan:
     def adds_returns(self) -> bool:
         return bool(termios.tcgetattr(self.descriptor)[1] & NEWLINES == NEWLINES)
 
+    @property
+    def hides_a_line(self) -> bool:
+        local = termios.tcgetattr(self.descriptor)[3]
+        return bool(local & (termios.ICANON | termios.ECHO) == termios.ICANON)
+
     def interrupts(self, keys: bytes) -> bool:
         """No process has this as its controlling terminal, so the kernel has nobody to signal."""
         *_, local, _, _, special = termios.tcgetattr(self.descriptor)
@@ -157,8 +163,8 @@ class SharedTerminal:
         self._command: tuple[int, bool] = 0, False  # the seq of the latest, and whether it is interactive
         self._background: set[int] = set()
 
-    def attendees(self, actor: str) -> Attendees:
-        return Attendees(terminal=self, listener=self._hear, actor=actor)
+    def attendees(self, actor: str, authority: Authority) -> Attendees:
+        return Attendees(terminal=self, listener=self._hear, actor=actor, authority=authority)
 
     def attend(self, run: Run, attended: bool) -> None:
         """Whether whoever now drives the run can show a terminal. If not, its commands get none."""
@@ -197,8 +203,11 @@ class SharedTerminal:
                     await screen.changed.wait()
         return Chunk(*screen.since(offset), self.size, screen.answered, b"".join(screen.modes.values()).decode())
 
-    def type(self, number: int, client: str, keys: bytes) -> bool:
-        """Returns whether they ask for an interruption. Keys for a command that is over do not reach the next one."""
+    def type(self, number: int, client: str, keys: bytes, freely: bool) -> bool:
+        """Returns whether they ask for an interruption. Keys for a command that is over do not reach the next one.
+
+        Unless they may type `freely`, only a password gets through.
+        """
         if (screen := self.screen) is None or screen.number != number or not self._loans:
             return False
         if client != screen.client and REPLY.fullmatch(keys):  # every emulator answers, and the program expects one
@@ -206,6 +215,8 @@ class SharedTerminal:
         screen.client, screen.answered = client, screen.end
         if self._loans[-1].interrupts(keys):
             return True
+        if not (freely or self._loans[-1].hides_a_line):
+            raise Forbidden("this run needs approvals, so only a command that was approved takes keys", "keys")
         self._loans[-1].type(keys)
         return False
 

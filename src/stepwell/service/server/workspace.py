@@ -1,6 +1,8 @@
 """What a server holds, and what one user may see of it."""
 
 import hmac
+import time
+from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +10,8 @@ from typing import Any, NamedTuple
 from stepwell.debugger import Debugger
 from stepwell.engine.text import visible
 from stepwell.runtime.secrets.vault import map_text
+from stepwell.service.access.authority import ServerAuthority
+from stepwell.service.access.roles import Role, Rules, at_least
 from stepwell.service.config import Config
 from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
 from stepwell.service.listing.markdown import markdown_rows
@@ -15,9 +19,11 @@ from stepwell.service.server.folder import Folder
 from stepwell.service.server.registry import Limits, Registry
 from stepwell.service.server.terminal import terminal_of
 from stepwell.store import RunInfo, Store
-from stepwell.store.accounts import Access, Accounts, new_token
+from stepwell.store.accounts import TEAM, Access, Accounts
+from stepwell.store.approvals import PendingApprovals
 from stepwell.store.events import Steered, timestamp
 from stepwell.store.ownership import account
+from stepwell.store.users import Users, new_token
 
 ENDED = ("completed", "failed", "stopped", "handed_over")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
@@ -33,44 +39,112 @@ class Workspace:
         self.store = Store()
         self.folder = Folder(folder)
         self.accounts = Accounts(self.store)
-        self.registry = Registry(self.store, limits)
+        self.users = Users(self.store)
+        self.approvals = PendingApprovals(self.store)
+        self.rules = Rules(self.store, self.folder.root, config)
+        self.authority = ServerAuthority(self.store, self.folder.root, config, self.rules)
+        self.registry = Registry(self.store, limits, self.authority)
         self.account = account()
         self.token = token or new_token()
         for module in NEEDED_BY_STEPS:
             import_module(f"stepwell.{module}")
 
-    def holder(self, token: str) -> str:
-        if hmac.compare_digest(token.encode(), self.token.encode()):
-            return self.account
-        if (name := self.accounts.holder(token)) is None:
-            raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
-        return name
-
     def names(self) -> list[str]:
-        return [self.account, *(user.name for user in self.accounts.users())]
+        return [self.account, *(user.name for user in self.users.all())]
 
     async def close(self) -> None:
         await self.registry.close()
 
 
 class Caller(NamedTuple):
-    """A user who has shown a valid token."""
+    """A user, and what their roles let them do. Every request to a server is made as one."""
 
     workspace: Workspace
     user: str
-    token: str
+    groups: tuple[str, ...] = ()
+    token: str = ""
+    signed_in: bool = False  # the token is a session's, and not a personal one
 
     @classmethod
     def holding(cls, workspace: Workspace, token: str) -> "Caller":
-        return cls(workspace, workspace.holder(token), token)
+        if hmac.compare_digest(token.encode(), workspace.token.encode()):
+            return cls(workspace, workspace.account, (), token)
+        if (held := workspace.users.holding(token)) is None:
+            raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
+        found, groups = held
+        if found.expires <= time.time():
+            what = "session" if found.is_session else "token"
+            raise Unauthenticated(f"this {what} expired at {timestamp(found.expires)}", "Authorization")
+        return cls(workspace, found.holder, groups, token, found.is_session)
+
+    @classmethod
+    def named(cls, workspace: Workspace, user: str) -> "Caller":
+        """For what the server does in a user's name, with no request of theirs."""
+        if (found := workspace.users.named(user)) is None and user != workspace.account:
+            raise Forbidden(f"there is no user {user}", "user")
+        return cls(workspace, user, found.groups if found else ())
+
+    def renewed(self) -> "Caller":
+        """As they stand now. What lasts long asks again and again, since a token can be revoked."""
+        return self.holding(self.workspace, self.token) if self.token else self.named(self.workspace, self.user)
+
+    def role(self, path: str) -> Role | None:
+        """For a file, by its path in the served folder or its whole one. With "", for what is pasted."""
+        return "admin" if self.user == self.workspace.account else self.workspace.rules.role(self.groups, path)
+
+    def may(self, role: Role, path: str) -> bool:
+        return at_least(self.role(path), role)
+
+    def require(self, role: Role, path: str, field: str = "file") -> None:
+        """To someone who may not see it, a file is as if it did not exist."""
+        if path and not self.may("viewer", path) and self.workspace.folder.holds(path):
+            raise NotFound(f"there is no file {self.workspace.folder.name_of(path)}", field)
+        if not self.may(role, path):
+            raise Forbidden(f"this takes the role {role} in {'its' if path else 'the served'} folder", field)
+
+    def access(self, info: RunInfo) -> Access | None:
+        """What ownership, a share or a role grants, as far as the role in the run's folder allows."""
+        workspace = self.workspace
+        granted: Access | None = "own"
+        if info.owner != self.user:
+            shares = workspace.accounts.shares(info)
+            granted = max(filter(None, map(shares.get, (self.user, TEAM))), key=RANKS.index, default=None)
+        if not workspace.rules.folders:
+            return granted or ("watch" if workspace.approvals.of(info) else None)
+        pages = [info.file] if info.owner == self.user else [info.file, *workspace.accounts.pages(info)]
+        roles = [self.role(page) for page in pages]
+        if None in roles or not (granted or not info.file or workspace.folder.holds(info.file)):
+            return None
+        if "viewer" in roles:
+            return "watch"
+        return granted or "watch" if "operator" in roles else "own"
+
+    def may_decide(self, info: RunInfo, involved: Collection[str]) -> bool:
+        """Whether they can be the second person for a command of this run."""
+        pages = (info.file, *self.workspace.accounts.pages(info))
+        return self.user not in involved and all(self.may("operator", page) for page in pages)
+
+    def runs(self, limit: int, before: int) -> list[RunInfo]:
+        """Those that they may see, newest first, below a run's `number`."""
+        workspace, found = self.workspace, list[RunInfo]()
+        folders = [str(path) for path in workspace.rules.folders if self.may("viewer", str(path))]
+        folders = [""] if folders and self.may("viewer", "") else folders
+        while len(found) < limit:
+            page = workspace.accounts.runs(self.user, folders, not workspace.rules.folders, limit, before)
+            found += filter(self.access, page)
+            if len(page) < limit:
+                break
+            before = page[-1].number
+        return found[:limit]
 
     def run(self, run_id: str, needs: Access = "watch") -> RunInfo:
         """To someone who may not see it, a run is as if it did not exist."""
         info = self.workspace.registry.find(run_id)
-        access = info and self.workspace.accounts.access(info, self.user)
+        access = info and self.access(info)
         if info is None or access is None:
             raise NotFound("there is no such run", "execution_id")
         if RANKS.index(access) < RANKS.index(needs):
+            self.require("operator", info.file, "execution_id")
             raise Forbidden(f"{info.owner} owns this run, and lets you only {access} it", "execution_id")
         return info
 
@@ -80,7 +154,7 @@ class Caller(NamedTuple):
 
     def summary(self, info: RunInfo) -> dict[str, Any]:
         accounts, debugger = self.workspace.accounts, self.workspace.registry.live.get(info.id)
-        access = accounts.access(info, self.user)
+        access = self.access(info)
         return {
             **{name: getattr(info, name) for name in ("id", "number", "name", "language", "owner", "step")},
             "file": self.workspace.folder.name_of(info.file),
@@ -99,12 +173,14 @@ class Caller(NamedTuple):
         """The usual reply. Whatever it tells of is in the store before it is sent."""
         run = debugger.run
         run.journal.secure()
-        summary = self.summary(self.workspace.registry.find(run.info.id) or run.info)
-        return {"execution_id": run.info.id, "state": _legible(debugger.state()), "run": summary}
+        info, state = self.workspace.registry.find(run.info.id) or run.info, _legible(debugger.state())
+        if (question := state["question"]) and question["kind"] == "approval":
+            question["may_decide"] = self.may_decide(info, question["involved"])
+        return {"execution_id": run.info.id, "state": state, "run": self.summary(info)}
 
     def sign(self, debugger: Debugger, command: str) -> None:
         """Where it need not be the owner who moves a run, the journal says who did."""
-        if self.workspace.accounts.shares(debugger.run.info):
+        if self.user != debugger.run.info.owner or self.workspace.accounts.shares(debugger.run.info):
             debugger.run.journal.record(Steered(command), self.user)
 
 

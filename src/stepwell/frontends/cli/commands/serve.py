@@ -42,17 +42,24 @@ def command(
 
     def announce() -> None:
         root = visible(str(workspace.folder.root))
-        click.echo(f"Serving {root}. Commands run as {workspace.account}. Ctrl-C stops.", err=True)
+        account = "each user's own account" if workspace.authority.separates_users else workspace.account
+        click.echo(f"Serving {root}. Commands run as {account}. Ctrl-C stops.", err=True)
+        for warning in workspace.authority.warnings():
+            click.echo(warning, err=True)
         if not serving.is_private(listener):
             click.echo("Other machines can connect, and tokens travel unencrypted: put TLS in front.", err=True)
         # A browser keeps what follows the # to itself, so the token reaches no log.
-        click.echo(serving.address_of(listener) + ("" if given else f"#token={workspace.token}"))
+        click.echo(
+            serving.address_of(listener) + ("" if given or workspace.config.sign_in else f"#token={workspace.token}")
+        )
 
     with plain_errors():
         given = os.environ.pop("STEPWELL_TOKEN", "").strip()
         if not (given.isascii() and given.isprintable()):
             raise BadInput("STEPWELL_TOKEN travels in a header, so it may hold only printable ASCII")
         workspace = Workspace(folder, given, Limits(max_runs, park_after), load(config))
+        if config is not None:
+            workspace.rules.publish()
         workspace.registry.placement = Placement(label)
         listener = serving.listen(host, port)
         serving.serve(workspace, listener, [host, *allow_host], announce)

@@ -42,6 +42,15 @@ class CommandEntry(Entry):
             last = command.line + command.text.count("\n")
             self.place = self.whole._replace(line=command.line, end_line=last, text=command.text, inner=True, prose="")
 
+    @property
+    def is_as_written(self) -> bool:
+        """Whether its command is the page's own, and no edit of it."""
+        written = self.scope.book.steps.get((self.scope.procedure.id, self.step.id))
+        if not isinstance(written, CommandStep):
+            return False
+        joined = _as_one(written, self.index).commands
+        return self.command.text in (command.text for command in (*written.commands, *joined))
+
     def run(self, services: Services) -> Work[None]:
         command = self.command
         try:

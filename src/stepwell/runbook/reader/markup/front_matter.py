@@ -1,9 +1,10 @@
-"""The YAML or TOML at the top of a file: a title, a directory, inputs and a worker. Other keys are other tools'."""
+"""The YAML or TOML at the top of a file: title, directory, inputs, worker, approval. Other keys are other tools'."""
 
 import re
 from functools import cache
 from typing import Any, NamedTuple
 
+from stepwell.engine.effects.people import APPROVAL_LEVELS, ApprovalLevel
 from stepwell.engine.text import BadInput
 from stepwell.runbook.program import Input
 
@@ -17,6 +18,7 @@ class FrontMatter(NamedTuple):
     cwd: str = ""
     inputs: tuple[Input, ...] = ()
     worker: str = ""
+    approval: ApprovalLevel = "none"
 
 
 class Node(NamedTuple):
@@ -97,7 +99,16 @@ class _Keys:
         cwd = self._text(keys["cwd"], "cwd") if "cwd" in keys else ""
         inputs = self._inputs(keys["inputs"]) if "inputs" in keys else ()
         worker = self._text(keys["worker"], "worker") if "worker" in keys else ""
-        return FrontMatter(title if isinstance(title, str) else "", cwd, inputs, worker)
+        return FrontMatter(title if isinstance(title, str) else "", cwd, inputs, worker, self._approval(keys))
+
+    def _approval(self, keys: dict[str, Node]) -> ApprovalLevel:
+        """Any other value is refused, since a slip must not drop the demand."""
+        for node in (node for key, node in keys.items() if key.lower() == "approval"):
+            for level in APPROVAL_LEVELS:
+                if self._text(node, "approval").lower() == level:
+                    return level
+            raise self._fault(node, "approval must be destroy, change or none")
+        return "none"
 
     def _fault(self, node: Node, message: str) -> BadInput:
         return BadInput(f"bad front matter: {message}", self.file, node.line)

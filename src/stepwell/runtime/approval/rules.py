@@ -1,0 +1,181 @@
+"""Which effects need a second person, and what that person is shown.
+
+An effect is rated here anew, from the text that would run. The risk that a page or Program states can only raise that.
+No table can tell what a disguised command does, so under "destroy" a mere change goes unasked only if it is a step of
+a page in a file, as written there. Whatever was typed, edited or sent must be known to change nothing.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from stepwell.engine.effects import Effect
+from stepwell.engine.effects.descriptions import describe_effect, shown
+from stepwell.engine.effects.models import CallModel
+from stepwell.engine.effects.people import ApprovalLevel
+from stepwell.engine.effects.repair import Repair
+from stepwell.engine.effects.shell import RunShell, Shell
+from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.effects.system import RunProcess, WriteFile
+from stepwell.engine.frames import as_text
+from stepwell.engine.places import is_url
+from stepwell.engine.tasks import Task
+from stepwell.runbook.execution.steps.files import FileEntry
+from stepwell.runbook.execution.steps.running import CommandEntry
+from stepwell.runtime.launch.launching import Launch
+from stepwell.shellsyntax.behaviour import Behaviour
+from stepwell.shellsyntax.risk import Risk, Risks, code_risk, gravest
+from stepwell.shellsyntax.syntax import parse
+from stepwell.shellsyntax.variables import hijacks
+from stepwell.shellsyntax.words import ShellError
+
+PLAIN_VALUE = re.compile(r"[\w@%+=:,./ -]*")
+EXPANSION = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+CODE_IN_SUBSCRIPT = re.compile(r"\[[^\n\]]{0,200}(\$\(|`)")  # arithmetic runs it
+HANDS_OVER = "it hands over a terminal, in which anything can be typed"
+
+
+class Action(NamedTuple):
+    """What an effect would do, in full."""
+
+    command: str
+    where: str
+    directory: str
+    values: Mapping[str, str]  # the variables, functions and aliases that it depends on
+
+
+class Rating(NamedTuple):
+    risk: Risk
+    doubt: str = ""  # why it may do more than that
+
+
+def action_of(effect: Effect[Any], directory: str, environment: Mapping[str, str]) -> Action:
+    """`directory` and `environment` are those that the run's commands start from."""
+    match effect:
+        case RunShell(command, shell, variables):
+            text = shown(command)
+            place = shell.state.directory or ("" if shell.opener else directory)
+            inherited = {} if shell.opener else environment
+            values = _values(f"{text} {shell.where}", shell, variables, inherited)
+            values |= {"(interpreter)": effect.interpreter} if effect.interpreter else {}
+            return Action(text, shell.where, effect.directory or place, values)
+        case Repair(command, shell):
+            values = _values(shown(command), shell, {}, environment)
+            return Action(describe_effect(effect), "", shell.state.directory or directory, values)
+        case RunProcess(input=given):
+            values = _named(describe_effect(effect), environment) | dict(effect.environment)
+            return Action(describe_effect(effect), "", directory, values | ({"(input)": given} if given else {}))
+        case WriteFile(text=text):
+            return Action(describe_effect(effect), "", directory, {"(content)": text})
+    return Action(describe_effect(effect), "", directory, {})
+
+
+class Rules:
+    def __init__(self, risks: Risks, launch: Launch) -> None:
+        self._risks = risks
+        self._sent = launch.source.options.get("path") if launch.source.options.get("sent") or not launch.path else None
+
+    def objection(
+        self, effect: Effect[Any], action: Action, task: Task | None, level: ApprovalLevel, open_routes: Collection[Any]
+    ) -> Rating | None:
+        """The risk of an effect that needs approval, and the reason. Secrets must have their values in both."""
+        if isinstance(effect, CallModel):
+            return None
+        ratings = [self._rate(effect, action, task)]
+        if isinstance(effect, RunShell) and effect.shell.route not in open_routes:
+            ratings += (self._rate_opener(opener) for opener in effect.shell.route)
+        risk = gravest(each.risk for each in ratings)
+        if risk in ("destroy", level):
+            return Rating(risk, f"it is rated {risk}")
+        return next((each for each in ratings if each.risk != "read" and each.doubt), None)
+
+    def _rate(self, effect: Effect[Any], action: Action, task: Task | None) -> Rating:
+        entry = task.entry if task else None
+        if isinstance(effect, RunShell) and isinstance(entry, FileEntry):
+            rating = Rating("read" if effect.quiet else "change" if entry.step.append else "destroy")
+        elif isinstance(effect, RunShell):
+            rating = self._rate_command(effect, action)
+        elif isinstance(effect, RunProcess):
+            rating = self._rate_text(action.command, (), action.values)
+            if effect.input or any(hijacks(*each) for each in effect.environment.items()):
+                rating = Rating(gravest((rating.risk, "change")))
+        else:
+            rating = Rating("change")
+        if isinstance(entry, CommandEntry) and not getattr(effect, "quiet", False):
+            rating = rating._replace(risk=gravest((rating.risk, entry.risk)))
+        is_own = isinstance(entry, CommandEntry | FileEntry) and isinstance(effect, RunShell) and self._is_own(entry)
+        return (
+            rating if rating.doubt or is_own else Rating(rating.risk, "it is no step of a page, and may change things")
+        )
+
+    def _is_own(self, entry: CommandEntry | FileEntry) -> bool:
+        path = entry.scope.book.path
+        return path != self._sent and not is_url(path) and (isinstance(entry, FileEntry) or entry.is_as_written)
+
+    def _rate_command(self, effect: RunShell, action: Action) -> Rating:
+        if effect.interpreter:
+            return Rating(code_risk(action.command))
+        rating = self._rate_text(action.command, effect.command.parts[1::2], action.values)
+        own, doubt = effect.shell.state.variables, ""
+        for name, value in action.values.items():
+            if name.startswith(("function ", "alias ")):
+                rating = rating._replace(risk=gravest((rating.risk, "change", self._rate_text(value, (), {}).risk)))
+            elif (
+                name in effect.variables
+                and hijacks(name, value)
+                and not ((set_by := own.get(name)) and set_by.value == value)
+            ):
+                doubt = f"{name} was given a value that can change what any command does"
+        doubt = HANDS_OVER if effect.interactive else doubt
+        return Rating(gravest((rating.risk, "change")), doubt) if doubt else rating
+
+    def _rate_opener(self, opener: ShellText) -> Rating:
+        return Rating(self._rate_text(shown(opener), (), {}).risk, "opening its target may change things")
+
+    def _rate_text(self, text: str, slots: Collection[str], values: Mapping[str, str]) -> Rating:
+        """Also with its variables filled in, since `kubectl $verb` is as grave as its verb."""
+
+        def value_of(found: re.Match[str]) -> str:
+            value = values.get(found[1] or found[2])
+            return value if value is not None and PLAIN_VALUE.fullmatch(value) else found[0]
+
+        try:
+            lines = [Behaviour(line, self._risks, {}) for line in parse(text)]
+            filled = [Behaviour(line, self._risks, {}) for line in parse(EXPANSION.sub(value_of, text))]
+        except ShellError:
+            return Rating(code_risk(text), "it cannot be read as shell")
+        risk = gravest([*(each.risk for each in lines), *(each.risk for each in filled if each.risk == "destroy")])
+        given = [*slots, *_named(text, values).values()]
+        as_code = [values.get(name, "") for each in lines for name in each.evaluated]
+        as_code += slots if any(each.reread for each in lines) else ()
+        if not all(map(PLAIN_VALUE.fullmatch, as_code)) or any(map(CODE_IN_SUBSCRIPT.search, given)):
+            return Rating(gravest((risk, "change")), "it may run a value as code")
+        if any("interactive" in each.traits for each in lines):
+            return Rating(gravest((risk, "change")), HANDS_OVER)
+        return Rating(risk)
+
+
+def _values(text: str, shell: Shell, lent: Mapping[str, str], inherited: Mapping[str, str]) -> dict[str, str]:
+    """Those that the text names, and those that reach its programs unnamed."""
+    own = {name: each for name, each in shell.state.variables.items() if each}
+    definitions = {
+        name: code
+        for name, code in shell.state.definitions.items()
+        if code and name.startswith(("function ", "alias ")) and name.partition(" ")[2] in _words(text)
+    }
+    text = " ".join((text, *definitions.values()))
+    held = {name: as_text(each.value) for name, each in own.items()}
+    exported = {name: held[name] for name, each in own.items() if "x" in each.flags or hijacks(name, held[name])}
+    overriding = {name: lent[name] for name in lent if name in exported or name in inherited or hijacks(name, None)}
+    expanded = {name: inherited[name] for name in re.findall(r"\$\{?(\w+)", text) if name in inherited}
+    return expanded | exported | _named(text, held) | overriding | _named(text, lent) | definitions
+
+
+def _named(text: str, values: Mapping[str, str]) -> dict[str, str]:
+    """Arithmetic needs no `$`."""
+    names = re.findall(r"\w+" if "((" in text or "[" in text or "let " in text else r"\$\{?[#!]?(\w+)", text)
+    return {name: values[name] for name in names if name in values}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w.:-]+", text))
