@@ -33,5 +33,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --editable '.[llm,team,$*]'
+	$(INSTALL) --editable '.[llm,mcp,team,$*]'
 	@touch $@

@@ -90,6 +90,8 @@ class EffectDispatcher(Performer):
         match effect:
             case Recall(runbook):
                 return vault.mask(store.recall(runbook))
+            case Remember() if (options := self._run.policy.options).by_assistant and options.read_only:
+                return None  # a person's next run would take the assistant's value unasked
             case Remember(runbook, name, value):
                 return store.remember(runbook, name, vault.reveal(value))
             case LoadRunbook(path):

@@ -29,3 +29,4 @@ class Options(NamedTuple):
     choices: Sequence[str] = ()  # the titles of the alternatives to take
     worker: str = ""  # on a server, the label of the workers that may own it
     caution: str = ""  # if set, the reason why every command needs consent
+    by_assistant: bool = False  # an assistant started it, so only a person can take it up, and not a flag alone

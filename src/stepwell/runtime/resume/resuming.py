@@ -15,6 +15,7 @@ from stepwell.engine.signals import Abort
 from stepwell.engine.text import BadInput
 from stepwell.host.context import EffectContext
 from stepwell.runtime import context
+from stepwell.runtime.driver import Halt
 from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.policy import Policy
@@ -85,6 +86,8 @@ async def resume(
 
     With a `successor`, which cannot be asked before this returns, `attendees.person` is asked only for secrets.
     """
+    if options.by_assistant and not (attendees.person or successor):
+        raise Halt(f"an assistant started run {info.id}, so a person must take it up: in a terminal, or on the page")
     ownership = store.own(info.id)
     try:
         if store.find(info.id).status == "completed":  # it may have finished since `info` was read
