@@ -42,6 +42,7 @@ def test_one_form_takes_a_picked_value_and_consent_and_the_run_says_what_it_left
     tab.page.keyboard.press("Enter")
     expect(tab.entry("noted: paged at three")).to_be_visible()
 
+    expect(tab.prompt.get_by_label("Note")).to_be_hidden()
     tab.prompt.get_by_role("textbox").fill("a b")
     expect(tab.prompt.locator(".command")).to_have_text("touch restarted-'a b'")
     tab.prompt.locator(".likeliest").get_by_text("web-2").click()

@@ -57,3 +57,9 @@ def test_lists_keep_their_numbers_boxes_and_depth():
         (2, "☑", "done"),
         (2, "•", "plain"),
     ]
+
+
+def test_a_callout_has_its_kind_for_a_title():
+    rows = rows_of("# Book\n\n> [!WARNING]\n> Not on **Fridays**.\n\n> [!tip] Ask first.\n\n[!NOTE] is no quotation.\n")
+    assert [words(row) for row in rows[1:]] == ["Warning Not on Fridays.", "Tip Ask first.", "[!NOTE] is no quotation."]
+    assert [row["spans"][0][1] for row in rows[1:]] == ["caution", "note", ""]

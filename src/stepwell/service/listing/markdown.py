@@ -20,6 +20,8 @@ Row = dict[str, Any]
 LONGEST_COLOURED = 50_000
 LEXERS = {"sh": "bash", "shell": "bash", "moo": "moocode"}
 BOXES = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
+CALLOUT = re.compile(r"\[!(\w+)\][+-]?")
+CAUTIONS = ("warning", "caution", "danger", "important")
 COLOURS = (
     (kinds.Comment, "comment"),
     (kinds.String, "string"),
@@ -59,11 +61,22 @@ def _rows(markdown: MarkdownIt, text: str, starts: Collection[int], offset: int,
             for row in _container(markdown, found, token, starts, nesting):
                 yield row | {"depth": depth + row.get("depth", 0), "quoted": quoted > 0 or row.get("quoted", False)}
             continue
+        elif token.type == "paragraph_open" and tokens[index - 1].type == "blockquote_open":
+            _title_callout(tokens[index + 1])
         for row in _block(tokens, index, starts):
             if marker and row["kind"] == "text" and row["spans"] and (box := BOXES.get(row["spans"][0][0][:4])):
                 marker, row["spans"][0][0] = box, row["spans"][0][0][4:]
             yield row | {"depth": depth, "marker": marker, "quoted": quoted > 0}
             marker = ""
+
+
+def _title_callout(inline: Token) -> None:
+    """GitHub's `[!WARNING]`, at the start of a quotation, becomes its title."""
+    if inline.children and (found := CALLOUT.match(inline.children[0].content)) and inline.children[0].type == "text":
+        inline.children[0].content = inline.children[0].content[found.end() :]
+        title = Token("text", "", 0, content=found[1].capitalize())
+        style = "caution" if found[1].lower() in CAUTIONS else "note"
+        inline.children[:0] = Token("callout_open", style, 1), title, Token("callout_close", style, -1)
 
 
 def _container(
