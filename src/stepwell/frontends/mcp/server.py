@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from inspect import getdoc
@@ -109,6 +109,7 @@ def create_server(assistant: Assistant) -> MCPServer:
     tools = Tools(assistant)
     looks = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     runs = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
+    tool: Callable[..., Any]
     for tool in tools.find_runbooks, tools.read_runbook, tools.list_runs, tools.get_run:
         server.add_tool(tool, description=getdoc(tool), annotations=looks)
     for tool in tools.run_read_steps, tools.start_run, tools.stop_run:

@@ -26,7 +26,6 @@ from stepwell.service.finding import Index
 from stepwell.service.server.folder import Folder
 from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Accounts
-from stepwell.store.events import Noted
 from stepwell.store.options import Options
 from stepwell.store.ownership import account
 
@@ -144,7 +143,7 @@ class Assistant:
             raise BadInput(f"{MOST_RUNNING} runs are under way, which is the limit: wait for one, or stop it")
         attendees = Attendees(person=_Absent(skips=options.read_only))
         run = Run.start(self._store, launch, options._replace(by_assistant=True), attendees)
-        run.journal.record(Noted(run.vault.hide(note)), self._user)
+        run.note(note, self._user)
         execution = asyncio.create_task(run.execute())
         self._running[run.info.id] = run, execution
         execution.add_done_callback(lambda _: self._running.pop(run.info.id))

@@ -17,7 +17,7 @@ async def read(
 ) -> Chunk | None:
     """The output from `offset` on, once there is any or the size is not `size`. None when the command is over."""
     debugger = caller.workspace.registry.live.get(_permitted(caller, run_id).id)
-    chunk = debugger and await terminal_of(debugger).read(terminal_id, offset, size, LONGEST_WAIT)
+    chunk = await terminal_of(debugger).read(terminal_id, offset, size, LONGEST_WAIT) if debugger else None
     _permitted(caller, run_id)  # it may have been withdrawn during the wait
     return chunk
 

@@ -191,7 +191,7 @@ class SharedTerminal:
                 self._closing = asyncio.get_running_loop().call_later(LINGER, self._replace, None)
 
     def view(self) -> dict[str, Any] | None:
-        return self.screen and self.screen.view()
+        return self.screen.view() if self.screen else None
 
     async def read(self, number: int, offset: int, size: tuple[int, int] | None, seconds: float) -> Chunk | None:
         """Waits until there is more output than `offset`, or another size. None once that command is over."""
