@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stepwell.engine.text import BadInput
 from stepwell.store import RunInfo, Store, database_url, default_home, needing_psycopg
 
-__all__ = ["Pruned", "RunInfo", "copy_store", "latest", "prune", "report_text", "save_report"]
+__all__ = ["Pruned", "RunInfo", "copy_store", "latest", "prune", "report_text", "save_report", "suggest"]
 
 
 SUFFIXES = {".html": "html", ".htm": "html", ".json": "json", ".xml": "junit"}
@@ -42,6 +42,14 @@ def report_text(run_id: str | None, form: str, full: bool = False) -> str:
         raise BadInput(f"the format must be one of {', '.join(report.WRITERS)}")
     with closing(Store(looking=True)) as store:
         return "".join(report.render(store, store.find(run_id), form, full))
+
+
+def suggest(run_id: str | None, file: Path | None) -> tuple[bytes, Path, list[str]]:
+    """A patch with what people changed during the run, the folder in which it applies, and what it leaves out."""
+    from stepwell.history.suggest import suggest
+
+    with closing(Store(looking=True)) as store:
+        return suggest(store, store.find(run_id), file)
 
 
 def prune(run_ids: Sequence[str], age: float, unfinished: bool, dry_run: bool) -> Pruned:
