@@ -5,6 +5,16 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import dedent
 
+HOOK_TOKEN = "only-for-sending-alerts"
+
+
+def configured(folder, *notify, more=""):
+    """The path of a configuration with the webhook open."""
+    text = f'notify = {json.dumps(notify)}\n[commands]\ntrust_each_other = true\n[alerts]\ntoken = "{HOOK_TOKEN}"\n'
+    (path := folder / "alerts.toml").write_text(text + more)
+    path.chmod(0o600)
+    return str(path)
+
 
 def alert(name="DiskFull", status="firing", starts="2026-01-05T03:00:00.123Z", annotations=None, **labels):
     ends = "2026-01-05T03:20:00Z" if status == "resolved" else "0001-01-01T00:00:00Z"

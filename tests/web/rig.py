@@ -57,10 +57,13 @@ def write(path, text):
 
 
 class Server:
+    expected = ("Serving ",)  # how the lines of its log may begin
+
     def __init__(self, base, *flags, **environment):
         self.folder, self.home, self.flags = base / "books", base / "home", flags
         self.folder.mkdir(exist_ok=True)
         ours = {"STEPWELL_HOME": str(self.home), "XDG_CONFIG_HOME": str(base), "STEPWELL_TOKEN": TOKEN}
+        ours["XDG_CACHE_HOME"] = str(base / "cache")
         trusting = write(base / "trusting.toml", "[commands]\ntrust_each_other = true\n")
         trusting.chmod(0o600)
         ours["STEPWELL_CONFIG"] = str(trusting)
@@ -83,9 +86,11 @@ class Server:
         """Its exit status. It must have had nothing to complain of."""
         self.process.send_signal(signal)
         status = self.process.wait(60)
-        self._log.seek(0)
-        assert [line for line in self._log if not line.startswith("Serving ")] == []
+        assert [line for line in self.logged() if not line.startswith(self.expected)] == []
         return status
+
+    def logged(self):
+        return os.pread(self._log.fileno(), 2**20, 0).decode().splitlines()
 
     def close(self):
         self.stop()

@@ -24,7 +24,7 @@ from stepwell.runtime.questions.prompt import Approval, Prompt
 from stepwell.runtime.resume import resuming, steering
 from stepwell.runtime.run import Attendees, Run
 from stepwell.store import RunInfo, Store
-from stepwell.store.events import Driven, Parked, Paused, Record
+from stepwell.store.events import Alerted, Driven, Parked, Paused, Record
 from stepwell.store.options import Options
 
 PARKED_FIELDS = ("status", "reason", "ended", "question", "error_state", "passed_prose")
@@ -228,6 +228,7 @@ class Debugger(StoppedRun):
         finally:
             self._resetting = False
         launch = launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
+        launch = launch._replace(events=[record.event for record in self._store.records(old.info, kinds=[Alerted])])
         attendees = self._attendance._replace(actor=actor or self._attendance.actor, owner=old.info.owner)
         self._adopt(Run.start(self._store, launch, self._options, attendees))
         if reload is not False:

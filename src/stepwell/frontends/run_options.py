@@ -1,6 +1,7 @@
 """The options that `run`, `resume`, `debug` and an editor's launch share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -83,6 +84,16 @@ junit = click.option(
     type=click.Path(path_type=Path, dir_okay=False, readable=False),
     help="Write each step as a test case, however the run ends.",
 )
+
+
+def announcer(config: Path | None) -> "Callable[[Run], AbstractContextManager[None]]":
+    """What tells people about a run. Call this before the run starts, since it may refuse the file."""
+    if config is None:
+        return lambda run: nullcontext()
+    from stepwell.service.config import load
+    from stepwell.service.notifying.watching import CommandAnnouncer
+
+    return CommandAnnouncer(load(config)).watching
 
 
 def check_junit(path: Path | None) -> None:

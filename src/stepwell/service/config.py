@@ -63,6 +63,18 @@ class Commands(Table, frozen=True):
             raise ValueError("trust_each_other runs commands as the server's own account: leave out accounts and pool")
 
 
+class Alerts(Table, frozen=True):
+    """The webhook. Without a token it is shut."""
+
+    token: str = ""
+    user: str = ""  # who owns the runs, and whose roles say which pages can be started; by default the server's account
+    runs_per_page: Annotated[int, Meta(ge=1)] = 5  # in ten minutes; further alerts join the latest
+
+    def __post_init__(self) -> None:
+        if self.token and not re.fullmatch(r"[!-~]{16,}", self.token):
+            raise ValueError("the token must be 16 or more characters of ASCII, such as 'openssl rand -hex 32' prints")
+
+
 class Config(Table, frozen=True):
     """With no file, every default holds."""
 
@@ -71,6 +83,8 @@ class Config(Table, frozen=True):
     sign_in: SignIn | None = None
     folders: dict[str, Roles] = field(default_factory=dict)  # by path within the served folder, which is "."
     commands: Commands = Commands()
+    alerts: Alerts = Alerts()
+    notify: tuple[Text, ...] = ()  # Apprise's URLs
 
     def __post_init__(self) -> None:
         address = urlsplit(self.public_url)

@@ -17,7 +17,7 @@ from stepwell.debugger.stepping import Motion
 from stepwell.engine.frames import Frame, Variable, as_number
 from stepwell.runtime.launch.launching import Launch, check_values
 from stepwell.runtime.run import Attendees
-from stepwell.service import history
+from stepwell.service import history, open_runs
 from stepwell.service.runs import StoredRun
 from stepwell.store import Store
 from stepwell.store.options import Options
@@ -32,7 +32,8 @@ __all__ = [
 def start(launch: Launch, options: Options, attendees: Attendees, store: Store | None = None) -> Debugger:
     """A new run, paused at `main:start`."""
     check_values(launch.program, launch.variables)
-    return Debugger.start(store or Store(), launch, options, attendees)
+    store = store or Store()
+    return Debugger.start(store, open_runs.announced(store, launch), options, attendees)
 
 
 def resume_options(stored: StoredRun) -> Options:

@@ -22,6 +22,7 @@ __all__ = [
     "RequestError",
     "StoreError",
     "TooManyRuns",
+    "TryAgain",
     "Unauthenticated",
     "blaming",
 ]
@@ -71,6 +72,10 @@ class TooManyRuns(RequestError):
 
 class NoWorker(RequestError):
     """No process that could own the run is there, or has room, or answers."""
+
+
+class TryAgain(RequestError):
+    """Part of the request may have been done, and it is safe to send all of it again."""
 
 
 @contextmanager

@@ -25,6 +25,7 @@ from stepwell.runtime.launch.launching import (
 from stepwell.runtime.launch.var_files import read_hosts, read_variables
 from stepwell.runtime.questions.prompt import Prompt
 from stepwell.runtime.run import Attendees, Run
+from stepwell.service import open_runs
 from stepwell.store import Store
 from stepwell.store.options import Confirm, Interrupted, OnError, Options
 from stepwell.store.usage import UsageTotals
@@ -65,7 +66,8 @@ __all__ = [
 def start(launch: Launch, options: Options, attendees: Attendees, store: Store | None = None) -> Run:
     """A new run, which does nothing until its `execute` is awaited."""
     launching.check_values(launch.program, launch.variables)
-    return Run.start(store or Store(), launch, options, attendees)
+    store = store or Store()
+    return Run.start(store, open_runs.announced(store, launch), options, attendees)
 
 
 def dry_run(

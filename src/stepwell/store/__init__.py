@@ -144,7 +144,7 @@ class Store:
             self.database.delete_output(run.id)  # first: on a full disk, SQLite needs that room to delete anything
             with self.database.writing() as connection:
                 connection.execute("DELETE FROM runs WHERE number = ?", (run.number,))
-                for table in ("shares", "debugging", "annotations", "approvals", "run_pages"):
+                for table in ("shares", "debugging", "annotations", "alerts", "approvals", "run_pages"):
                     connection.execute(f"DELETE FROM {table} WHERE run = ?", (run.number,))
             for table in ("events", "checkpoints"):
                 query = f"DELETE FROM {table} WHERE run = ? AND seq IN (SELECT seq FROM {table} WHERE run = ? LIMIT ?)"

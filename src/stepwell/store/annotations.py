@@ -9,11 +9,17 @@ from typing import Any
 from stepwell.store import RunInfo, Store, codec
 from stepwell.store.events import Record
 
+INSERT = "INSERT INTO annotations VALUES (?,?,?,?,?,?)"
+
 
 def add(store: Store, run: RunInfo, event: Any, actor: str) -> None:
-    row = (run.number, store.end(run), time.time(), actor, codec.kind_of(type(event)), codec.dump(event))
+    values = row(store, run, event, actor)
     with store.database.writing() as connection:
-        connection.execute("INSERT INTO annotations VALUES (?,?,?,?,?,?)", row)
+        connection.execute(INSERT, values)
+
+
+def row(store: Store, run: RunInfo, event: Any, actor: str) -> tuple[str | float, ...]:
+    return run.number, store.end(run), time.time(), actor, codec.kind_of(type(event)), codec.dump(event)
 
 
 def of(store: Store, run: RunInfo) -> list[Record]:

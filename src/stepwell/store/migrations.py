@@ -97,6 +97,18 @@ MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
             body TEXT NOT NULL
         )""",
         "CREATE INDEX annotations_by_run ON annotations (run)",
+        """CREATE TABLE alerts (
+            fingerprint TEXT PRIMARY KEY,
+            starts TEXT NOT NULL,
+            status TEXT NOT NULL,
+            page TEXT NOT NULL,
+            run BIGINT NOT NULL,
+            began DOUBLE PRECISION NOT NULL,
+            version BIGINT NOT NULL
+        )""",
+        "CREATE INDEX alerts_by_page ON alerts (page, began)",
+        "CREATE INDEX alerts_by_run ON alerts (run)",
+        "CREATE INDEX runs_by_file ON runs (file, number)",
         """CREATE TABLE approvals (
             run BIGINT NOT NULL,
             request BIGINT NOT NULL,

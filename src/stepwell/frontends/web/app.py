@@ -9,9 +9,10 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from stepwell.frontends.web import executing, reading, shapes, team, terminal
+from stepwell.frontends.web import alerts, executing, reading, shapes, team, terminal
 from stepwell.frontends.web.guard import Guard
 from stepwell.frontends.web.replies import EXPECTED, refusal
+from stepwell.service.alerts.intake import Intake
 from stepwell.service.server.workspace import Workspace
 
 STATIC = Path(__file__).with_name("static")
@@ -32,6 +33,8 @@ def create_app(workspace: Workspace, hosts: Collection[str]) -> ASGIApp:
     app.include_router(reading.router)
     app.include_router(terminal.router)
     app.include_router(team.router)
+    app.include_router(alerts.router)
+    app.state.intake = Intake(workspace)
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     return Guard(app, workspace, hosts)

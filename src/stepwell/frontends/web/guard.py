@@ -18,6 +18,7 @@ from stepwell.service.server.workspace import Caller, Workspace
 
 LARGEST_BODY = 4 * 2**20
 MOST_DROPPED = 128 * 2**20
+WEBHOOK = "/hooks/alerts"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -55,11 +56,14 @@ class Guard:
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:
         headers = Headers(scope=scope)
         self._check_addresses(headers, scope["server"][0])
-        if not scope["path"].startswith("/api/"):
+        is_webhook = (scope["type"], scope["path"]) == ("http", WEBHOOK)
+        if not is_webhook and not scope["path"].startswith("/api/"):
             if scope["type"] == "websocket":
                 raise NotFound("there is no WebSocket here")
             return receive
-        scope["user"] = Caller.holding(self._workspace, _token(scope, headers))
+        scope["user"] = (Caller.sending_alerts if is_webhook else Caller.holding)(
+            self._workspace, _token(scope, headers)
+        )
         if scope.get("method") != "POST":
             return receive
         # No form can carry the token, so the body's declared type guards nothing, and `curl -d` declares it wrongly.

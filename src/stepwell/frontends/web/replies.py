@@ -30,7 +30,7 @@ STATUSES: dict[type[Exception], int] = {
     TooLarge: 413,
     **dict.fromkeys((Invalid, errors.BadInput), 422),
     errors.TooManyRuns: 429,
-    **dict.fromkeys((errors.StoreError, errors.NoWorker), 503),
+    **dict.fromkeys((errors.StoreError, errors.NoWorker, errors.TryAgain), 503),
 }
 EXPECTED: tuple[type[Exception], ...] = (*STATUSES, RequestValidationError, HTTPException)
 WORDINGS = {

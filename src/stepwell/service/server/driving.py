@@ -10,6 +10,7 @@ from stepwell.engine.text import visible
 from stepwell.history import past
 from stepwell.runtime.launch.launching import check_values, chosen
 from stepwell.runtime.secrets.needs import SecretsNeeded
+from stepwell.service import open_runs
 from stepwell.service.errors import Conflict, Forbidden, Invalid, NeedsSecrets, NotFound, blaming
 from stepwell.service.server.terminal import terminal_of
 from stepwell.service.server.workspace import ENDED, Caller
@@ -34,7 +35,8 @@ async def start(caller: Caller, kind: str, given: Any, inputs: Mapping[str, Any]
     with blaming("choose"):
         options = options._replace(choices=chosen(launch.program, options.choices))
     registry = caller.workspace.registry
-    debugger = registry.start(launch._replace(variables=inputs), options, caller.user)
+    launch = open_runs.announced(caller.workspace.store, launch._replace(variables=inputs))
+    debugger = registry.start(launch, options, caller.user)
     registry.parking.touch(debugger.run.info.id, by_person=True)
     return caller.snapshot(debugger)
 

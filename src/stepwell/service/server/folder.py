@@ -1,7 +1,6 @@
 """The served folder: the only place from which the server reads programs. None of this needs the loop."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -19,6 +18,7 @@ from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import BY_SUFFIX, Launch
 from stepwell.runtime.launch.loading import load_runbook, user_risks
 from stepwell.service.errors import Forbidden, Invalid, NotFound
+from stepwell.service.finding.files import walk
 
 LISTED = (".md", ".markdown", ".neuro", ".moo")
 MOST_LISTED = 5000
@@ -34,7 +34,7 @@ class Folder:
         self.root = root.resolve()
 
     def names(self) -> list[str]:
-        return list(islice(self._walk(), MOST_LISTED))
+        return [name for name, _ in islice(walk(self.root, LISTED), MOST_LISTED)]
 
     def name_of(self, path: str) -> str:
         """Relative to the folder, if it is in it."""
@@ -135,10 +135,3 @@ class Folder:
         except ValueError:  # a NUL, or half a character
             return None
         return path if path.is_relative_to(self.root) else None
-
-    def _walk(self) -> Iterator[str]:
-        for parent, folders, files in os.walk(self.root):
-            folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-            for path in (f"{parent}/{name}" for name in sorted(files) if name.lower().endswith(LISTED)):
-                if self._inside(path) is not None:
-                    yield self.name_of(path)

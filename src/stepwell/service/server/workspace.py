@@ -1,5 +1,6 @@
 """What a server holds, and what one user may see of it."""
 
+import asyncio
 import hmac
 import time
 from collections.abc import Collection
@@ -8,13 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stepwell.debugger import Debugger
-from stepwell.engine.text import visible
+from stepwell.engine.text import BadInput, visible
 from stepwell.runtime.secrets.vault import map_text
 from stepwell.service.access.authority import ServerAuthority
 from stepwell.service.access.roles import Role, Rules, at_least
 from stepwell.service.config import Config
 from stepwell.service.errors import Forbidden, NotFound, Unauthenticated
 from stepwell.service.listing.markdown import markdown_rows
+from stepwell.service.notifying.watching import Announcer
 from stepwell.service.server.folder import Folder
 from stepwell.service.server.registry import Limits, Registry
 from stepwell.service.server.terminal import terminal_of
@@ -35,6 +37,8 @@ class Workspace:
     """A folder of runbooks, the store, the live runs and the users. Without a token, it makes one."""
 
     def __init__(self, folder: Path, token: str, limits: Limits, config: Config) -> None:
+        if token and token == config.alerts.token:
+            raise BadInput("the token under [alerts] must not be STEPWELL_TOKEN, which can run any command")
         self.config = config
         self.store = Store()
         self.folder = Folder(folder)
@@ -44,6 +48,8 @@ class Workspace:
         self.rules = Rules(self.store, self.folder.root, config)
         self.authority = ServerAuthority(self.store, self.folder.root, config, self.rules)
         self.registry = Registry(self.store, limits, self.authority)
+        self.announcer = Announcer(config)
+        self.registry.on_admit.append(self.announcer.watch)
         self.account = account()
         self.token = token or new_token()
         for module in NEEDED_BY_STEPS:
@@ -54,6 +60,7 @@ class Workspace:
 
     async def close(self) -> None:
         await self.registry.close()
+        await asyncio.to_thread(self.announcer.close)
 
 
 class Caller(NamedTuple):
@@ -83,6 +90,16 @@ class Caller(NamedTuple):
         if (found := workspace.users.named(user)) is None and user != workspace.account:
             raise Forbidden(f"there is no user {user}", "user")
         return cls(workspace, user, found.groups if found else ())
+
+    @classmethod
+    def sending_alerts(cls, workspace: Workspace, token: str) -> "Caller":
+        """For the webhook alone."""
+        settings = workspace.config.alerts
+        if not settings.token:
+            raise NotFound("the webhook is shut: give it a token under [alerts] in the server's configuration")
+        if not hmac.compare_digest(token.encode(), settings.token.encode()):
+            raise Unauthenticated("send the token that is under [alerts], as 'Bearer TOKEN'", "Authorization")
+        return cls.named(workspace, settings.user or workspace.account)._replace(token=token)
 
     def renewed(self) -> "Caller":
         """As they stand now. What lasts long asks again and again, since a token can be revoked."""

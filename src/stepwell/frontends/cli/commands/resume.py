@@ -6,6 +6,7 @@ import click
 from stepwell.frontends import run_options
 from stepwell.frontends.cli.errors import plain_errors
 from stepwell.frontends.cli.garbage import long_lived
+from stepwell.frontends.cli.options import config_option
 
 
 @click.command("resume")
@@ -17,6 +18,7 @@ from stepwell.frontends.cli.garbage import long_lived
 @run_options.conduct
 @run_options.as_json
 @run_options.junit
+@config_option
 def command(run_id: str | None, reload: bool, **flags: Any) -> None:
     """Go on with a run that crashed, was interrupted, failed or is waiting. Default: the latest.
 
@@ -40,9 +42,11 @@ async def _resume(run_id: str | None, reload: bool, flags: dict[str, Any]) -> in
     stored, variables = StoredRun(run_id), run_options.variables_of(flags)
     options = run_options.options_of(flags, stored.options, stored.launch.program)
     run_options.check_junit(flags["junit"])
+    announcing = run_options.announcer(flags["config"])
     session = Session(flags["as_json"])
     run = await stored.resume(options, session.attendees, variables, flags["cwd"], reload)
     session.introduce(run, resumed=True)
     if not reload and stored.edited:
         run.warn("The file has changed since the run stopped. This goes on with it as it was; --reload takes it up.")
-    return run_options.write_junit(flags["junit"], run, await session.attend(run))
+    with announcing(run):
+        return run_options.write_junit(flags["junit"], run, await session.attend(run))

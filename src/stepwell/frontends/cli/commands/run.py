@@ -9,6 +9,7 @@ import click
 from stepwell.frontends import run_options
 from stepwell.frontends.cli.errors import plain_errors
 from stepwell.frontends.cli.garbage import long_lived
+from stepwell.frontends.cli.options import config_option
 
 if TYPE_CHECKING:
     from stepwell.service.events import Alerted
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Walk the whole page, every option too, and perform nothing.")
 @run_options.as_json
 @run_options.junit
+@config_option
 def command(file: str | None, text: str | None, **flags: Any) -> None:
     """Run a runbook, a .neuro script, MOO code or a Program.
 
@@ -94,12 +96,14 @@ async def _run(launch: "Launch", options: "Options", flags: dict[str, Any]) -> i
     from stepwell.service import runs
 
     run_options.check_junit(flags["junit"])
+    announcing = run_options.announcer(None if flags["dry_run"] else flags["config"])
     session = Session(flags["as_json"], flags["dry_run"])
     with ExitStack() as stack:
         if flags["dry_run"]:
             run = stack.enter_context(runs.dry_run(launch, options, session.attendees, session.would_ask))
         else:
             run = runs.start(launch, options, session.attendees)
+        stack.enter_context(announcing(run))
         session.introduce(run)
         for name in runs.unused(launch, flags["var"]):
             run.warn(f"--var {name} matches nothing in {launch.source.file}.")

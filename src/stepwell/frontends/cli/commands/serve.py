@@ -62,4 +62,5 @@ def command(
             workspace.rules.publish()
         workspace.registry.placement = Placement(label)
         listener = serving.listen(host, port)
+        workspace.announcer.address = workspace.config.public_url or serving.address_of(listener).rstrip("/")
         serving.serve(workspace, listener, [host, *allow_host], announce)

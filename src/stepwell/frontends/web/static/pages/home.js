@@ -26,15 +26,31 @@ export const Home = ({ server }) =>
       <${Runs} user=${server.user} />
     </main>`;
 
+const search = async (words) => (words.trim() ? (await api.get("search", { words })).matches : []);
+
+/** First the files whose names have all the words, which may be scripts, and then the search's other matches. */
+function merged(matches, names, filter) {
+  const words = filter.toLowerCase().split(/\s+/);
+  const named = new Set(names.filter((file) => words.every((word) => file.toLowerCase().includes(word))));
+  const ranked = new Map(matches.map((match) => [match.file, match]));
+  const order = new Set([...[...ranked.keys()].filter((file) => named.has(file)), ...named, ...ranked.keys()]);
+  return [...order].map((file) => ranked.get(file) ?? { file });
+}
+
 function Runbooks() {
   const { value, error } = useLoaded(() => api.get("runbooks"), []);
   const [filter, setFilter] = useStored("filter", "", unsaved);
-  const words = filter.toLowerCase().split(/\s+/);
-  const files = value?.files.filter((file) => words.every((word) => file.toLowerCase().includes(word))) ?? [];
-  const none = filter ? "No name matches." : "The folder has no .md, .neuro or .moo file.";
+  const found = useLoaded(() => search(filter), [filter]);
+  const files = merged(found.value ?? found.previous ?? [], value?.files ?? [], filter);
+  // Enter may come before the reply to the last key.
+  const openFirst = async () => {
+    const [first] = merged(found.value ?? (await search(filter).catch(() => [])), value?.files ?? [], filter);
+    if (first) go({ file: first.file });
+  };
+  const none = filter ? "Nothing matches." : "The folder has no .md, .neuro or .moo file.";
   return html`<section class="card" onKeyDown=${arrowsAmong("input, a")}>
     <h1>Runbooks</h1>
-    <form onSubmit=${submitting(() => files.length && go({ file: files[0] }))}>
+    <form onSubmit=${submitting(openFirst)}>
       <input
         ref=${useFocus()}
         type="search"
@@ -44,21 +60,22 @@ function Runbooks() {
         onInput=${(event) => setFilter(event.target.value)}
       />
     </form>
-    <${Complaint} text=${error?.message} />
+    <${Complaint} text=${(error ?? found.error)?.message} />
     <ul class="files">
       ${files.slice(0, MOST_FILES).map(
-        (file) => html`<li key=${file}>
+        ({ file, title, excerpt }) => html`<li key=${file}>
           <a href=${link({ file })}>
             <${Icon} name="file" />
             <span>
               <span class="faint">${plain(file.slice(0, -baseName(file).length))}</span>${plain(baseName(file))}
+              ${title && html`<small><strong>${plain(title)}</strong> ${plain(excerpt)}</small>`}
             </span>
           </a>
         </li>`,
       )}
     </ul>
     ${files.length > MOST_FILES && html`<p class="empty">Type to find among ${count(files.length, "file")}.</p>`}
-    ${value && !files.length && html`<p class="empty">${none}</p>`}
+    ${value && found.value && !files.length && html`<p class="empty">${none}</p>`}
   </section>`;
 }
 

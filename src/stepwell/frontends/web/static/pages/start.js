@@ -3,7 +3,7 @@
 import { api } from "../model/api.js";
 import { unsaved } from "../model/storage.js";
 import { Complaint, Header, Trouble } from "../parts/frame.js";
-import { go, submitting, useLoaded } from "../parts/hooks.js";
+import { go, link, submitting, useLoaded } from "../parts/hooks.js";
 import { useInputs } from "../parts/inputs.js";
 import { Listing } from "../parts/listing.js";
 import { plain } from "../parts/text.js";
@@ -60,6 +60,7 @@ function Form({ program, source, read, onChanged }) {
   return html`<form ref=${form} onSubmit=${submitting(start)}>
     <h1>${plain(source.name)}</h1>
     ${source.script && html`<p class="faint">A script's commands run without asking.</p>`}
+    ${program.file && html`<${LiveRuns} file=${program.file} />`}
     <${Risks} rows=${source.rows} />
     ${source.problems.map(
       ({ line, message, severity }) => html`<p class=${severity === "error" ? "complaint" : "caution"}>
@@ -79,6 +80,14 @@ function Form({ program, source, read, onChanged }) {
     <${Complaint} text=${complaint} />
     <button class="primary" disabled=${busy}>Start paused</button>
   </form>`;
+}
+
+function LiveRuns({ file }) {
+  const { value } = useLoaded(() => api.get("runbook/runs", { file }), []);
+  return value?.runs.map(
+    ({ id, text, access }) =>
+      html`<p class="caution">${plain(text)} ${access && html`<a href=${link({ run: id })}>Open it</a>`}</p>`,
+  );
 }
 
 function Risks({ rows }) {

@@ -9,6 +9,7 @@ import { IconButton } from "../parts/icons.js";
 import { plain } from "../parts/text.js";
 import { Prompt } from "../prompt/prompt.js";
 import { classes, html, useEffect, useMemo, useState } from "../view.js";
+import { Alerts } from "./alerts.js";
 import { Banner } from "./banner.js";
 import { CodePanel } from "./code.js";
 import { Controls } from "./controls.js";
@@ -102,7 +103,7 @@ function Debugger({ server, session, main, at }) {
     <//>
     <main class=${classes("debugger-interface", `shows-${tab}`, view.past && "in-the-past")}>
       <${Controls} ...${shared} />
-      <${Banner} ...${shared} />
+      <${Alerts} ...${shared} /><${Banner} ...${shared} />
       <nav class="tabs" aria-label="Panels">
         ${Object.entries(TABS).map(
           ([name, label]) => html`<button aria-pressed=${name === tab} onClick=${() => setTab(name)}>${label}</button>`,
