@@ -137,7 +137,7 @@ def test_a_storm_is_bounded_and_loses_nothing(server):
 
 def test_a_failure_is_told_without_secrets_or_markup(server, sink):
     hostile = "<!channel> @everyone [fix](https://evil.example) \x1b[2J\nvery-s3cret-value"
-    run = server.fire("Fails", book('Fail with "$API_TOKEN $host".'), host=hostile, annotations={"summary": hostile})
+    run = server.fire("Fails", book('Fail "$API_TOKEN $host".'), host=hostile, annotations={"summary": hostile})
     run.do("answer", action="abort")
     assert titles(sink, run, 3)[1:] == ["Book has a step that failed", "Book has failed"]
     told = "\n".join(each["message"].rpartition("\n")[0] for each in sink.told(run.id))

@@ -96,7 +96,7 @@ class Caller(NamedTuple):
         """For the webhook alone."""
         settings = workspace.config.alerts
         if not settings.token:
-            raise NotFound("the webhook is shut: give it a token under [alerts] in the server's configuration")
+            raise Unauthenticated("the webhook is shut: give it a token under [alerts] in --config", "Authorization")
         if not hmac.compare_digest(token.encode(), settings.token.encode()):
             raise Unauthenticated("send the token that is under [alerts], as 'Bearer TOKEN'", "Authorization")
         return cls.named(workspace, settings.user or workspace.account)._replace(token=token)
