@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import dedent
 
-HOOK_TOKEN = "only-for-sending-alerts"
+from tests.web.rig import HOOK_TOKEN
 
 
 def configured(folder, *notify, more=""):

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from stepwell.store import Store
-from tests.alerts.rig import HOOK_TOKEN, Site, alert, configured, payload
-from tests.web.rig import Run, Server, accepted, book, outputs, place, refused, until, write
+from tests.alerts.rig import Site, alert, configured, payload
+from tests.web.rig import HOOK_TOKEN, Run, Server, accepted, book, outputs, place, refused, until, write
 
 LATER = "2026-01-05T04:00:00Z"
 

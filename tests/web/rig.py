@@ -13,7 +13,7 @@ import httpx
 
 from tests.support import STEPWELL, stepwell
 
-TOKEN = "the-owners-token"
+TOKEN, HOOK_TOKEN = "the-owners-token", "only-for-sending-alerts"
 
 BOOK = """
     # Book
@@ -64,7 +64,7 @@ class Server:
         self.folder.mkdir(exist_ok=True)
         ours = {"STEPWELL_HOME": str(self.home), "XDG_CONFIG_HOME": str(base), "STEPWELL_TOKEN": TOKEN}
         ours["XDG_CACHE_HOME"] = str(base / "cache")
-        trusting = write(base / "trusting.toml", "[commands]\ntrust_each_other = true\n")
+        trusting = write(base / "trusting.toml", f'commands.trust_each_other = true\nalerts.token = "{HOOK_TOKEN}"\n')
         trusting.chmod(0o600)
         ours["STEPWELL_CONFIG"] = str(trusting)
         theirs = {name: value for name, value in os.environ.items() if not name.startswith(("STEPWELL_", "NEURO_"))}

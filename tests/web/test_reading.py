@@ -3,7 +3,8 @@
 from itertools import takewhile
 
 from stepwell.frontends.web import shapes
-from tests.web.rig import BOOK, Run, accepted, book, outputs, place, refused, values, write
+from tests.alerts.rig import alert
+from tests.web.rig import BOOK, HOOK_TOKEN, Run, accepted, book, outputs, place, refused, values, write
 
 COUNTING = book("For each **n** in `range(300)`:\n   1. Run `echo $n`.", "echo end")
 
@@ -153,6 +154,10 @@ def test_openapi_describes_every_route_and_the_replies_fit(server, owner, bob):
         "jump": run.do("jump", step_id="work:step_4"),
         "resume": run.do("resume"),
         "kill": run.do("kill", task=1),
+        "webhook": (fired := accepted(server.client(HOOK_TOKEN).post("/hooks/alerts", json=alert("described")))),
+        "run_alerts": owner.read(f"runs/{fired['alerts'][0]['run']}/alerts"),
+        "runbook_runs": owner.read("runbook/runs", file="described.md"),
+        "search": owner.read("search", words="described"),
         "run_output": run.read(f"output/{key}"),
         "runbook": owner.read("runbook", file="described.md"),
         **{name: owner.read(name) for name in ("server", "runbooks", "runs")},

@@ -56,7 +56,8 @@ class AlertRuns:
         with self._database.writing() as connection:
             # A run counts against its page's limit once, by the alert that started it.
             kept = "SELECT page, began FROM alerts WHERE fingerprint = ? AND run = ?"
-            page, began = connection.execute(kept, (alert.fingerprint, run.number)).fetchone() or ("", run.started)
+            rows = connection.execute(kept, (alert.fingerprint, run.number)).fetchall()
+            page, began = rows[0] if rows else ("", run.started)
             if won := connection.execute(RECORD, _row(alert, known, page, run.number, began)).rowcount:
                 connection.execute(annotations.INSERT, annotation)
         return bool(won)

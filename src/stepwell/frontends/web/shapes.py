@@ -223,6 +223,52 @@ class Output(Shape):
     next: int | None
 
 
+class Receipt(Shape):
+    alert: str
+    outcome: Literal["started", "joined", "repeated", "resolved", "ignored"]
+    run: str | None
+    reason: str = Field(description="Why it was ignored.")
+
+
+class Receipts(Shape):
+    alerts: list[Receipt]
+
+
+class Match(Shape):
+    file: str
+    title: str
+    excerpt: str
+
+
+class Matches(Shape):
+    matches: list[Match]
+
+
+class LiveRun(Shape):
+    id: str
+    holder: str | None = Field(description="Who last moved it. Nobody has, if an alert started it.")
+    text: str
+    access: Access | None
+
+
+class LiveRuns(Shape):
+    runs: list[LiveRun]
+
+
+class Alert(Shape):
+    name: str
+    status: Literal["firing", "resolved"]
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    heard: str
+
+
+class Alerts(Shape):
+    alerts: list[Alert] = Field(description="The first 200.")
+    count: int
+    firing: int
+
+
 class Problem(Shape):
     detail: str
     message: str = Field(description="The same for a person, without the field's name.")
