@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 import stepwell as api
 from stepwell.engine.effects.people import Reply
+from stepwell.runtime.authority import Authority
 from stepwell.runtime.context import account
 from stepwell.service import runs
 from stepwell.store import annotations
@@ -164,3 +165,25 @@ def test_the_alert_heads_the_report_as_text():
     assert re.search(r"`\*Full\*`; firing since `2026-03-02T03:10:00Z`; resolved at \S+; 1 more joined this run$", line)
     assert "<script>" not in rendered("html") + MarkdownIt().render(summary() + rendered("md"))
     assert (timeline()["run"]["alert"]["labels"], timeline()["run"]["seconds"]) == (labels, seconds)
+
+
+class Approving(Authority):
+    has_approvers, approval = True, "destroy"
+
+
+def test_the_second_person_is_named_and_waiting_for_them_is_not_the_commands_time():
+    async def begin(attendees):
+        launch = runs.from_file(Path(book("rm -f a", "rm -f b")))
+        return runs.start(launch, runs.Options(confirm="never"), attendees._replace(authority=Approving()))
+
+    Slow([Reply("approve", by="ben"), Reply("refuse", "not b", by="cy"), "skip"]).attend(begin)
+    assert [re.sub(r" in \d\S* s", "", item) for item in section("Changes")] == [
+        "Step 1: `rm -f a`: done, asked by ada, approved by ben"
+    ]
+    assert section("Deviations and notes") == [
+        "Step 2 failed: `rm -f b`: cy refused this command: not b; ada went on without it"
+    ]
+    assert "**Who:** ada, ben, cy;" in summary()
+    step = steps(timeline())[0]
+    assert step["waited"] >= 0.2 and step["parts"][0]["seconds"] <= step["seconds"] + 0.001
+    assert all("approved by ben" in rendered(form) for form in ("md", "html", "json"))

@@ -23,6 +23,7 @@ from stepwell.host.performers import Host, family_of
 from stepwell.runtime.approval.gate import ApprovalGate
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.questions.routing import Person, Questions
+from stepwell.runtime.relocation import Relocation
 from stepwell.runtime.secrets.needs import SecretsNeeded, without_unread
 from stepwell.runtime.secrets.output import EffectOutput
 from stepwell.runtime.secrets.vault import map_text
@@ -35,6 +36,7 @@ class EffectDispatcher(Performer):
         super().__init__(run.settings)
         self.questions = Questions(run, self, person)
         self.approvals = ApprovalGate(run, self.questions.await_verdict)
+        self.relocation: Relocation | None = None  # of a run that came from another machine
         self._run = run
         self._vault = run.vault
         self._vault.programs.append(run.launch.source.text)
@@ -59,7 +61,7 @@ class EffectDispatcher(Performer):
     async def run_unseen(self, effect: RunShell) -> ShellResult:
         """Run a command in a shell that ends with it. Its output goes nowhere, and its result is not masked."""
         context = EffectContext(effect.shell.task, lambda output: None, lambda process: None)
-        admitted = await self._admitted(effect, context.task)
+        admitted = await self._admitted(self.relocation.applied(effect) if self.relocation else effect, context.task)
         try:
             result: ShellResult = await self._host.perform(self._vault.reveal(admitted), context)
         finally:
@@ -83,6 +85,8 @@ class EffectDispatcher(Performer):
 
     async def _perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         vault, store = self._vault, self._run.store
+        if self.relocation is not None:
+            effect = self.relocation.applied(effect)
         if vault.incomplete:
             effect = self._with_secrets_at_hand(effect, context.task)
         if effect.touches_world or isinstance(effect, ReadFile):

@@ -116,6 +116,21 @@ class Noted(NamedTuple):
         return cls(text.strip())
 
 
+class Exported(NamedTuple):
+    """The run was written to a file for another store, and goes on there."""
+
+    host: str
+    status: str  # that it had
+
+
+class Imported(NamedTuple):
+    """The run came into this store from a file."""
+
+    host: str
+    directory: str  # these two as they were in the store that it left
+    file: str
+
+
 class Alerted(NamedTuple):
     """An alert fired, or was resolved. A run's first one started it, and later ones may come after it has closed."""
 

@@ -29,7 +29,7 @@ MODULES = {
         DescribeHost WriteFile ProcessResult RunProcess Recall Remember""",
     "store.events": """Settled Withheld Context Opened Given=VariablesProvided Closed Paused Steered Running
         Driven Parked Wrote Spilled SecretUsed SecretRevealed Advised Spent Lost Noted Viewed Alerted
-        ApprovalRequired ApprovalRequested ApprovalDecided""",
+        ApprovalRequired ApprovalRequested ApprovalDecided Exported Imported""",
 }
 PATHS: Mapping[str, str] = {
     entry.partition("=")[0]: f"stepwell.{module}:{entry.rpartition('=')[2]}"

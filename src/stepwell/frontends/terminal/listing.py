@@ -33,7 +33,15 @@ def count_runs(number: int) -> str:
 def _cells(run: RunInfo) -> tuple[str, ...]:
     started = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.started))
     took = duration((time.time() if run.status == "running" else run.updated) - run.started)
-    return run.id, run.status, started, took, _short(run.owner), _short(run.name), _short(run.step * run.resumable)
+    return (
+        run.id,
+        run.status.replace("_", " "),
+        started,
+        took,
+        _short(run.owner),
+        _short(run.name),
+        _short(run.step * run.resumable),
+    )
 
 
 def _short(text: str) -> str:

@@ -17,6 +17,7 @@ from stepwell.runbook.analyser import analyse, gravest
 MOST_REPEATS = 10  # items of a list that come of one step, as in a loop. Further ones are counted
 DEVIATIONS = {
     "resumed", "edited", "jumped", "detour", "noted", "reloaded", "interrupted", "killed", "revealed",
+    "exported", "imported",
 }  # fmt: skip
 RECOVERIES = {
     "retry": "retried it",
@@ -63,7 +64,7 @@ class Digest:
         self.flags = ""  # that the run started with
         self.command_seconds = 0.0
         self._main_file: str | None = None
-        self._one_host = next(iter(report.contexts)).host if len(report.contexts) == 1 else None
+        self._hosts = {context.host for context in report.contexts}
         for entry in report.entries():
             self._add(entry)
 
@@ -121,13 +122,15 @@ class Digest:
                 failed = action.result == "failed"
                 key = origin if self._main_file and origin in self.steps else action.text
                 self.printouts[key, min(index, MOST_REPEATS), failed] = Printout(heading, action.output, failed)
+        for held in (each for each in commands if each.result == "not run" and each.approval and not each.note):
+            self.deviations.add(held.at, f"{label}: {code(held.text)} did not run: {escaped(held.approval)}", origin)
         rated = ((each, _rated(each.text) if each.by_hand else risk or _rated(each.text)) for each in commands)
         changes = [each for each, rating in rated if rating != "read" and each.result != "not run"]
         for _, same in groupby(changes, lambda each: (each.by_hand, each.where, each.result, each.approval)):
             first = (group := list(same))[0]
             texts = Counter(each.text for each in group)
             what = ", ".join(code(text) + f" ({count} times)" * (count > 1) for text, count in texts.items())
-            where = f" on {code(first.where)}" * (first.where != self._one_host)
+            where = f" on {code(first.where)}" * ({first.where} != self._hosts)
             outcome = wording.result(first.result)
             if first.result == "success" and (seconds := sum(each.seconds or 0 for each in group)) >= 1:
                 outcome += f" in {wording.took(seconds)}"

@@ -19,6 +19,8 @@ from stepwell.store.events import (
     Alerted,
     Closed,
     Context,
+    Exported,
+    Imported,
     Noted,
     Opened,
     Record,
@@ -137,7 +139,7 @@ class Report:
         self._omissions(record)
         if isinstance(event := record.event, Alerted):
             self.alerts.add(record.at, event)
-        elif not isinstance(event, Noted):  # which may be written days later
+        elif not isinstance(event, Noted | Exported | Imported):  # which may come days later
             self.ended = record.at
         if wording.is_person(record.actor):
             self.people[record.actor] = None

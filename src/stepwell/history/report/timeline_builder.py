@@ -7,17 +7,16 @@ from stepwell.engine.effects.descriptions import describe_effect
 from stepwell.engine.effects.editor import EditText
 from stepwell.engine.effects.models import CallModel, ModelReply
 from stepwell.engine.effects.people import AskText, AskWhere, Choose, Consent, Question, Recover, Reply
-from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.places import Place
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Choice, Entry, Note, Output, Part, Step
+from stepwell.history.report.waiting import MOVES, Waiting
 from stepwell.store import events
 from stepwell.store.events import Record
 from stepwell.store.outputs import collected
 
 MAIN = 1
 QUESTIONS = {Consent: "consent", Recover: "failure", Choose: "choice", AskText: "value", AskWhere: "where"}
-MOVES = (notices.StepBegan, notices.StepEnded, notices.Printed, notices.Request, events.Settled, inputs.Redirect)
 
 
 class TimelineBuilder:
@@ -35,8 +34,7 @@ class TimelineBuilder:
         self._by_hand: set[int] = set()  # tasks whose next command is a person's own
         self._actions: dict[int, Action] = {}  # by request
         self._questions: dict[int, tuple[float, notices.Request]] = {}
-        self._idle_since: dict[int, float] = {}  # by task: it waits for a person, or may be paused
-        self._busy: set[int] = set()  # tasks with a request under way, which a pause does not stop
+        self._count_waiting = Waiting(self._open)
 
     def __call__(self, record: Record) -> None:
         event = record.event
@@ -75,21 +73,6 @@ class TimelineBuilder:
         for task in list(self._open):
             self._close(task, 0)
 
-    def _count_waiting(self, record: Record) -> None:
-        """A task does no work from a question, a pause or the end of a step's command until it next moves."""
-        event = record.event
-        if isinstance(event, events.Paused):
-            self._idle_since = dict.fromkeys(self._open.keys() - self._busy, record.at) | self._idle_since
-        elif isinstance(event, MOVES):
-            if (since := self._idle_since.pop(event.task, None)) is not None:
-                for step in self._open.get(event.task, ()):
-                    step.waited += record.at - max(since, step.at)
-            self._busy.discard(event.task)
-            if isinstance(event, notices.Request) and not isinstance(event.effect, Question):
-                self._busy.add(event.task)
-            elif isinstance(event, notices.Request) or isinstance(getattr(event, "value", None), ShellResult | Reply):
-                self._idle_since[event.task] = record.at
-
     def _leave_questions(self) -> None:
         for at, request in self._questions.values():
             if request.task not in self._stranded:
@@ -115,8 +98,9 @@ class TimelineBuilder:
                 self._questions.pop(event.id, None)
                 if action := self._actions.pop(event.id, None):
                     action.result, action.seconds = "stopped", record.at - action.at
-            case events.Withheld() if event.request in self._actions:
-                self._actions[event.request].result = "not run" if event.still else "unfinished"
+            case events.Withheld() | events.ApprovalRequested() | events.ApprovalDecided():
+                if action := self._actions.get(event.request):
+                    _held(action, record)
             case events.Parked():
                 self._parked = True
             case events.Closed() | events.Opened(debugged=True) if self._parked:  # nobody left, and nobody came back
@@ -243,12 +227,28 @@ def _choice(at: float, question: object, reply: Reply) -> Choice:
     return choice
 
 
+def _held(action: Action, record: Record) -> None:
+    match event := record.event:
+        case events.Withheld(still=True):
+            action.result = "not run"
+        case events.Withheld():  # only now does it start
+            action.result, action.at = "unfinished", record.at
+        case events.ApprovalRequested():
+            action.approval = f"asked by {record.actor}, and not approved"
+        case events.ApprovalDecided(_, approved, requester):
+            action.approval = f"asked by {requester}, {'approved' if approved else 'refused'} by {record.actor}"
+    action.approval += f" ({event.comment})" if getattr(event, "comment", "") else ""
+
+
 def _is_cut_off(event: object) -> bool:
     return isinstance(event, events.Settled) and event.failure is not None and event.failure.interrupted
 
 
 def _conclude(action: Action, at: float, event: events.Settled) -> None:
     value, failure = event.value, event.failure
+    if action.result == "not run":
+        action.note = failure.message if failure else ""
+        return
     if _is_cut_off(event):  # nobody saw it end
         action.result, action.note = "may have run", "it was under way when the run stopped"
         return

@@ -14,7 +14,7 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import visible
 from stepwell.history.moments import detour, duration
 from stepwell.history.report.entries import Action, Choice, Event, Step
-from stepwell.store.events import Alerted, Closed, Noted, Opened, Record, SecretRevealed, Steered
+from stepwell.store.events import Alerted, Closed, Exported, Imported, Noted, Opened, Record, SecretRevealed, Steered
 from stepwell.store.options import Options
 from stepwell.store.usage import UsageTotals
 
@@ -131,6 +131,10 @@ def _fact(event: object) -> tuple[str, str] | None:
             return "steered", f"chose {command.replace('_', ' ')}"
         case SecretRevealed(label):
             return "revealed", f"revealed the secret {label}"
+        case Exported(host):
+            return "exported", f"handed the run over, from {host}"
+        case Imported(host):
+            return "imported", f"took the run over, on {host}"
         case Alerted(name, status, labels):
             pairs = ", ".join(f"{key}={value}" for key, value in labels.items())
             return "alerted", brief(f"The alert {name} is {status}: {pairs}")
@@ -184,7 +188,7 @@ def action_facts(action: Action) -> list[str]:
         action.where and f"{'on' if action.kind == 'command' else 'by'} {action.where}",
     ]
     facts += ["" if action.result == "failed" else result(action.result) * (action.kind != "advice"), action.note]
-    facts += [took(action.seconds), _call(action.usage)]
+    facts += [action.approval, took(action.seconds), _call(action.usage)]
     return list(filter(None, facts))
 
 

@@ -20,16 +20,23 @@ from stepwell.runtime.launch import launching
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.policy import Policy
 from stepwell.runtime.questions.routing import Person
+from stepwell.runtime.relocation import Relocation
 from stepwell.runtime.resume.pending_effects import PendingEffects
 from stepwell.runtime.resume.rebuilding import rebuild
 from stepwell.runtime.resume.secret_recovery import recover_secrets
 from stepwell.runtime.resume.steering import pending, reloaded, reloading
 from stepwell.runtime.run import Attendees, Run
-from stepwell.store import RunInfo, Store
-from stepwell.store.events import Context, Lost, Opened, Running, VariablesProvided, Withheld
+from stepwell.store import RunInfo, Store, annotations
+from stepwell.store.events import Context, Imported, Lost, Opened, Record, Running, VariablesProvided, Withheld
 from stepwell.store.options import Options
 
 T = TypeVar("T")
+
+# Whoever takes a run over gives their own consent, and says for themselves where their model's key may go.
+NOT_HANDED_OVER = (
+    "confirm", "print_manual", "assume_no", "run_doubtful", "answers", "on_error", "interrupted", "judge", "model_url",
+    "worker",
+)  # fmt: skip
 
 
 def stored_launch(store: Store, info: RunInfo) -> Launch:
@@ -43,12 +50,15 @@ def stored_launch(store: Store, info: RunInfo) -> Launch:
 def stored_options(store: Store, info: RunInfo) -> Options:
     """Those that it last ran with. What to do about an interrupted command is never decided for good."""
     opened = store.latest(info, Opened)
-    return Options(**opened.event.options if opened else {})._replace(interrupted=None)
+    dropped = NOT_HANDED_OVER if opened and _imported_since(store, info, opened.seq) else ("interrupted",)
+    return Options(
+        **{name: each for name, each in (opened.event.options if opened else {}).items() if name not in dropped}
+    )
 
 
 def since_opened(store: Store, info: RunInfo, kind: type[T]) -> T | None:
-    """The latest event of this kind, if it came after the run was last taken up."""
-    if (record := store.latest(info, kind)) is None:
+    """The latest event of this kind, if it came after the run was last taken up, and in this store."""
+    if (record := store.latest(info, kind)) is None or _imported_since(store, info, record.seq):
         return None
     opened = store.latest(info, Opened)
     event: T = record.event
@@ -90,11 +100,18 @@ async def resume(
         raise Halt(f"an assistant started run {info.id}, so a person must take it up: in a terminal, or on the page")
     ownership = store.own(info.id)
     try:
-        if store.find(info.id).status == "completed":  # it may have finished since `info` was read
+        if (status := store.find(info.id).status) == "completed":  # it may have finished since `info` was read
             raise BadInput(f"run {info.id} has finished; to watch it again use 'stepwell replay {info.id}'")
+        if status == "handed_over":
+            raise BadInput(
+                f"run {info.id} was handed over, and may have gone on elsewhere. To take it back, 'stepwell import' "
+                "the latest file of it"
+            )
         if not launch.directory.is_dir():
             raise BadInput(f"the run's directory is gone: {launch.directory}; give another with --cwd")
         run = Run(store, info, ownership, launch, options, attendees)
+        if imports := [record.event for record in _imports(store, info)]:
+            run.dispatcher.relocation = Relocation(imports, info._replace(directory=str(launch.directory)))
         await _Resumption(run).take_up(reload, successor)
         if str(launch.directory) != info.directory:
             store.move(info, str(launch.directory))
@@ -102,6 +119,14 @@ async def resume(
         ownership.release()
         raise
     return run
+
+
+def _imports(store: Store, info: RunInfo) -> list[Record]:
+    return [record for record in annotations.of(store, info) if isinstance(record.event, Imported)]
+
+
+def _imported_since(store: Store, info: RunInfo, seq: int) -> bool:
+    return any(record.seq >= seq for record in _imports(store, info))
 
 
 def _start(store: Store, info: RunInfo) -> inputs.Start:

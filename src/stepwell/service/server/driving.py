@@ -210,7 +210,9 @@ class Execution:
         if (debugger := self._registry.live.get(info.id)) is not None:
             self._require(seen is None or debugger.unchanged_since(seen))
         elif info.status in ENDED:
-            raise Refused(f"the run has {info.status.replace('_', ' ')}; {'resume or ' * info.resumable}reset it")
+            raise Refused(
+                f"the run has {info.status.replace('handed_', 'been handed ')}; {'resume or ' * info.resumable}reset it"
+            )
         else:
             self._require(seen is None or seen == (await self._registry.look(info)).run.journal.seq)
             debugger = await self._take_up({}, first=seen is not None)

@@ -47,7 +47,7 @@ export class Session {
   }
 
   get over() {
-    return ["completed", "failed", "stopped"].includes(this.state.ended?.status);
+    return ["completed", "failed", "stopped"].includes(this.state.ended?.status) || this.run.status === "handed_over";
   }
 
   /** Whether variables can be set, commands typed and jumps made. */

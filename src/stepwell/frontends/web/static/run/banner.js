@@ -15,6 +15,7 @@ export function Banner({ session, view, open }) {
   if (view.past) return html`<${Past} session=${session} view=${view} />`;
   if (run.successor)
     return banner("", html`This run was reset. <a href=${link({ run: run.successor })}>Go to the new one</a>`);
+  if (run.status === "handed_over") return banner("", "This run was handed over, and goes on elsewhere.");
   if (state.status === "completed") return html`<${Completed} session=${session} />`;
   if (run.access === "watch") {
     const elsewhere = !run.live && run.status === "running";
