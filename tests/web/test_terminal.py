@@ -84,12 +84,12 @@ def test_a_prompt_is_answered_and_a_password_is_never_stored(server, owner):
 
 
 def test_only_a_client_that_says_so_gets_a_terminal_and_the_shell_keeps_its_state(owner):
-    probe = "test -t 0 && test -t 1 && echo $TERM $kept || echo none $kept"
+    probe = "test -t 0 && test -t 1 && echo $TERM $PAGER $kept || echo none $kept"
     run = owner.start(book("kept=yes", probe, probe, probe))
     run.run_to("work:step_2")
     for has_one in False, True, False:
         state = run.step(terminal=has_one)
-    assert outputs(state)[1:] == ["none yes\n", "xterm-256color yes\n", "none yes\n"]
+    assert outputs(state)[1:] == ["none yes\n", "xterm-256color cat yes\n", "none yes\n"]
 
 
 def test_a_run_that_waits_holds_no_terminal_of_the_servers_and_one_of_a_program_none_at_all(own_server):

@@ -88,7 +88,7 @@ class Tools:
     async def list_runs(self, limit: Limit = 20) -> dict[str, Any]:
         """The latest runs of these runbooks. Look here first: an alert or a person may have started one already."""
         with self._refusals():
-            return self._assistant.runs(limit)
+            return self._assistant.recent(limit)
 
     async def stop_run(self, run: RunId) -> dict[str, Any]:
         """Stop a run that you started and that is still running. A person can then take it up."""

@@ -21,11 +21,12 @@ from stepwell.runtime.launch.launching import Launch, Part
 from stepwell.runtime.questions.prompt import Prompt
 from stepwell.runtime.run import Attendees, Run
 from stepwell.runtime.secrets.vault import Vault, map_text
+from stepwell.service import runs
 from stepwell.service.assistant import views
 from stepwell.service.finding import Index
 from stepwell.service.server.folder import Folder
 from stepwell.store import RunInfo, Store
-from stepwell.store.accounts import Accounts
+from stepwell.store.accounts import TEAM, Accounts
 from stepwell.store.options import Options
 from stepwell.store.ownership import account
 
@@ -89,7 +90,6 @@ class Assistant:
         assert program is not None
         for name, value in values.items():
             _check_value(program, name, value)
-        launching.check_values(program, values)
         launch = launching.from_program(program, launch.directory, Part(only=sections), Path(launch.path))
         launch = launch._replace(variables=values)
         choices = launching.chosen(program, alternatives)
@@ -115,8 +115,8 @@ class Assistant:
         run.leave("the assistant stopped it")
         await asyncio.wait([execution])
 
-    def runs(self, limit: int) -> dict[str, Any]:
-        found = filter(self._is_here, self._accounts.runs(self._user, RECENT_RUNS, 2**62))
+    def recent(self, limit: int) -> dict[str, Any]:
+        found = filter(self._is_here, self._accounts.runs(self._user, (), False, RECENT_RUNS, 2**62))
         return self.masked({"runs": [views.summary(info, self._folder.root) for info in found][:limit]})
 
     async def close(self) -> None:
@@ -142,7 +142,7 @@ class Assistant:
         if len(self._running) >= MOST_RUNNING:
             raise BadInput(f"{MOST_RUNNING} runs are under way, which is the limit: wait for one, or stop it")
         attendees = Attendees(person=_Absent(skips=options.read_only))
-        run = Run.start(self._store, launch, options._replace(by_assistant=True), attendees)
+        run = runs.start(launch, options._replace(by_assistant=True), attendees, self._store)
         run.note(note, self._user)
         execution = asyncio.create_task(run.execute())
         self._running[run.info.id] = run, execution
@@ -150,9 +150,9 @@ class Assistant:
         return run.info.id
 
     def _visible(self, run_id: str) -> RunInfo:
-        """A run of this folder that the account could watch on the page."""
-        info = self._store.find(run_id or "-")
-        if not (self._is_here(info) and self._accounts.access(info, self._user)):
+        """A run of this folder that is the account's own, or is shared with it."""
+        info = self._store.find(run_id)
+        if not (self._is_here(info) and {self._user, TEAM} & {info.owner, *self._accounts.shares(info)}):
             raise BadInput(f"there is no run {run_id} of a runbook in this folder")
         return info
 

@@ -6,7 +6,6 @@ from stepwell.debugger import Debugger, Refused
 from stepwell.service.errors import Invalid
 from stepwell.service.server.terminal import REPLY, Chunk, terminal_of
 from stepwell.service.server.workspace import Caller
-from stepwell.store import RunInfo
 
 LONGEST_WAIT = 0.5  # seconds, and so also the longest that a withdrawn token or share keeps a connection
 LARGEST_SIDE = 1000
@@ -16,9 +15,9 @@ async def read(
     caller: Caller, run_id: str, terminal_id: int, offset: int, size: tuple[int, int] | None
 ) -> Chunk | None:
     """The output from `offset` on, once there is any or the size is not `size`. None when the command is over."""
-    debugger = caller.workspace.registry.live.get(_permitted(caller, run_id).id)
+    debugger = caller.workspace.registry.live.get(run_id)
     chunk = await terminal_of(debugger).read(terminal_id, offset, size, LONGEST_WAIT) if debugger else None
-    _permitted(caller, run_id)  # it may have been withdrawn during the wait
+    caller.renewed().run(run_id)  # after the wait, during which it may have been withdrawn
     return chunk
 
 
@@ -42,15 +41,5 @@ def resize(caller: Caller, run_id: str, terminal_id: int, client: str, rows: int
         terminal_of(debugger).resize(terminal_id, client, (rows, columns))
 
 
-def may_type(caller: Caller, info: RunInfo) -> None:
-    """Raises Forbidden, with the reason, unless they may."""
-    caller.run(info.id, "drive")
-
-
 def _driven(caller: Caller, run_id: str) -> Debugger | None:
-    may_type(caller.renewed(), info := _permitted(caller, run_id))
-    return caller.workspace.registry.live.get(info.id)
-
-
-def _permitted(caller: Caller, run_id: str) -> RunInfo:
-    return caller.renewed().run(run_id)
+    return caller.workspace.registry.live.get(caller.renewed().run(run_id, "drive").id)

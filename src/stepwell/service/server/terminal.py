@@ -27,6 +27,7 @@ KEPT_BYTES = 2**20
 CHUNK_BYTES = 2**16
 MOST_UNREAD_KEYS = 2**20
 NEWLINES = termios.OPOST | termios.ONLCR
+ENVIRONMENT = {"TERM": "xterm-256color", "PAGER": "cat"}  # the page scrolls, and a pager would only hold the run up
 
 # In seconds.
 LINGER = 0.25  # after a loan: a command may borrow it once for a password, and again for itself
@@ -170,7 +171,7 @@ class SharedTerminal:
         """Whether whoever now drives the run can show a terminal. If not, its commands get none."""
         self.attended, self._vault = attended, run.vault
         if attended:
-            run.environment["TERM"] = "xterm-256color"  # the server's own, if it has one, is not the one in use
+            run.environment |= ENVIRONMENT
 
     @contextmanager
     def lend(self) -> Iterator[int]:
