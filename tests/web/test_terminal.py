@@ -27,7 +27,7 @@ class Attached:
         else:
             self.shown += message
             self.offset += len(message)
-            self.socket.send(json.dumps({"drawn": self.offset}))
+            self.socket.send(json.dumps({"drawn": len(message)}))
 
     def expect(self, text):
         while text.encode() not in self.shown:
@@ -130,6 +130,16 @@ def test_after_a_flood_a_client_gets_the_end_and_the_programs_modes(owner):
         client.socket.send(b"\r")
     assert client.notes[0]["offset"] > 0 and client.notes[0]["modes"] == "\x1b[?1h"
     assert len(client.shown) == 2**20
+
+
+def test_a_slow_client_holds_nothing_up_and_is_given_the_end(owner):
+    run = running(owner, "read; seq -w 600000; read")
+    with attached(run) as client:
+        client.socket.send(b"\r")
+        run.printed("600000")
+        client.expect("600000\r\n")
+        client.socket.send(b"\r")
+    assert len(client.shown) < 1.4 * 2**20 and client.notes[-1]["offset"] > 3 * 2**20
 
 
 def test_the_size_reaches_the_command_and_every_client(owner):

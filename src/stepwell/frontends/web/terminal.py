@@ -6,7 +6,7 @@ from typing import Annotated
 from uuid import uuid4
 
 from fastapi import APIRouter, Path, Query, WebSocket, WebSocketDisconnect
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from stepwell.frontends.web.reading import LAST
 from stepwell.frontends.web.replies import EXPECTED
@@ -23,7 +23,7 @@ router = APIRouter()
 
 class _Message(BaseModel, extra="forbid", strict=True):
     size: tuple[int, int] | None = None
-    drawn: int = 0  # the offset up to which the client has dealt with the output
+    drawn: NonNegativeInt = 0  # bytes of output that the client has dealt with, since it last said so
 
 
 @router.websocket("/api/runs/{run_id}/terminal/{terminal_id}")
@@ -54,24 +54,25 @@ class _Attachment:
         self._socket = socket
         self._address = caller, run_id, terminal_id
         self._client = uuid4().hex
-        self._sent = self._drawn = offset
+        self._offset = offset
+        self._undrawn = 0
         self._progress = asyncio.Event()
 
     async def send(self) -> None:
         size = None
         try:
-            while chunk := await attaching.read(*self._address, self._sent, size):
-                if (chunk.start, chunk.size) != (self._sent, size):
-                    about = {"size": chunk.size, "answered": chunk.answered, "modes": chunk.modes}
-                    await self._socket.send_json({"offset": chunk.start, **about})
-                    self._drawn += chunk.start - self._sent
-                    self._sent, size = chunk.start, chunk.size
-                if self._sent - self._drawn > WINDOW:
+            while chunk := await attaching.read(*self._address, self._offset, size):
+                if self._undrawn > WINDOW:
                     self._progress.clear()
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._progress.wait(), attaching.LONGEST_WAIT)
-                elif chunk.data:
-                    self._sent += len(chunk.data)
+                    continue
+                if (chunk.start, chunk.size) != (self._offset, size):
+                    about = {"size": chunk.size, "answered": chunk.answered, "modes": chunk.modes}
+                    await self._socket.send_json({"offset": chunk.start, **about})
+                self._offset, size = chunk.start + len(chunk.data), chunk.size
+                self._undrawn += len(chunk.data)
+                if chunk.data:
                     await self._socket.send_bytes(chunk.data)
         except EXPECTED as error:
             await self._socket.close(WITHDRAWN, str(error).encode()[:120].decode(errors="ignore"))
@@ -92,9 +93,8 @@ class _Attachment:
         try:
             message = _Message.model_validate_json(text)
         except ValidationError:
-            raise Invalid('send keys as binary, or else {"size": [ROWS, COLUMNS]} or {"drawn": OFFSET}') from None
-        if message.drawn > self._drawn:
-            self._drawn = message.drawn
-            self._progress.set()
+            raise Invalid('send keys as binary, or else {"size": [ROWS, COLUMNS]} or {"drawn": BYTES}') from None
+        self._undrawn -= message.drawn
+        self._progress.set()
         if message.size is not None:
             attaching.resize(*self._address, self._client, *message.size)

@@ -72,8 +72,11 @@ export class TerminalSocket {
   #show(buffer) {
     const bytes = new Uint8Array(buffer);
     const old = Math.max(this.#answered - this.#offset, 0);
-    const drawn = (this.#offset += bytes.length);
+    const socket = this.#socket;
+    this.#offset += bytes.length;
     if (old) this.#listener.onOutput(bytes.subarray(0, old), true, () => {});
-    this.#listener.onOutput(bytes.subarray(old), false, () => this.#send(JSON.stringify({ drawn })));
+    this.#listener.onOutput(bytes.subarray(old), false, () => {
+      if (socket === this.#socket) this.#send(JSON.stringify({ drawn: bytes.length }));
+    });
   }
 }
