@@ -49,6 +49,8 @@ class EffectContext(NamedTuple):
     write: Callable[[bytes], None]
     #: Names the session or process that does the work, so that after a crash we can tell if it is still running.
     started: Callable[[str], None]
+    #: Raises if the command must not start after all. Call it last, where getting ready for one can take long.
+    starting: Callable[[], None] = lambda: None
 
 
 class Performer:

@@ -21,14 +21,14 @@ from stepwell.host.context import EffectContext, Performer
 from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host, family_of
 from stepwell.runtime.approval.gate import ApprovalGate
-from stepwell.runtime.driver import Halt
+from stepwell.runtime.driver import Halt, Postponed
 from stepwell.runtime.questions.routing import Person, Questions
 from stepwell.runtime.relocation import Relocation
 from stepwell.runtime.secrets.needs import SecretsNeeded, without_unread
 from stepwell.runtime.secrets.output import EffectOutput
 from stepwell.runtime.secrets.vault import map_text
 from stepwell.runtime.state import RunState
-from stepwell.store import StoreError
+from stepwell.store import StoreError, StoreUnavailable
 
 
 class EffectDispatcher(Performer):
@@ -51,6 +51,10 @@ class EffectDispatcher(Performer):
             message, command = self._vault.hide(failure.message), self._vault.hide(failure.command)
             failure.message, failure.command = message, command
             raise
+        except StoreUnavailable as error:
+            if effect.touches_world:
+                raise
+            raise Postponed(str(error)) from None
         except (Halt, StoreError):
             raise
         except Exception as error:

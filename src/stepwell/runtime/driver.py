@@ -18,6 +18,7 @@ from stepwell.engine.signals import Failure
 from stepwell.host.context import EffectContext, Performer
 
 SLICE = 32  # turns of the machine between chances for everything else on the loop
+POSTPONED_SECONDS = 0.5
 SLICE_SECONDS = 0.002  # there are fewer where they take longer, as MOO's do
 
 
@@ -27,6 +28,10 @@ class Halt(Exception):
     def __init__(self, message: str, status: int = 3) -> None:
         super().__init__(message)
         self.status = status
+
+
+class Postponed(Halt):
+    """A performer has done nothing, and is to be asked again in a moment."""
 
 
 class DriverListener:
@@ -50,8 +55,11 @@ class DriverListener:
     def withheld(self, request: Request) -> None:
         """Its performer halted the run in place of performing it."""
 
-    def secure(self) -> None:
+    async def commit(self) -> None:
         """Make all this durable: something is about to touch the world."""
+
+    def starting(self, request: Request) -> None:
+        """Its performer has got ready, which may have taken long. Raises if it must not start now."""
 
     def vet(self, request: Request) -> None:
         """It is about to touch the world. Raises Failure if it must not."""
@@ -172,8 +180,6 @@ class Driver:
                 self._jobs[item.id].cancel()
             elif type(item) is TaskEnded and self.releases_tasks:
                 self._follow(item.task, self._performer.release(item.task))
-        if any(request.effect.touches_world for request in requests):
-            self._listener.secure()
         for request in requests:
             self.launch(request)
 
@@ -201,20 +207,39 @@ class Driver:
         return job
 
     async def _perform(self, request: Request) -> None:
-        if request.id not in self.machine.requests:
-            return
-        context = EffectContext(
-            request.task, partial(self._listener.wrote, request), partial(self._listener.started, request)
-        )
         try:
-            if request.effect.touches_world:
-                self._listener.vet(request)
-            outcome = Outcome(request.id, await self._performer.perform(request.effect, context))
+            outcome = await self._outcome(request)
         except Failure as failure:
             outcome = Outcome(request.id, failure=failure)
         except Halt as halt:
             self._listener.withheld(request)
             self.stop(halt, at_once=False)
             return
-        if request.id in self.machine.requests:
+        if outcome is not None and request.id in self.machine.requests:
             self.submit(outcome)
+
+    async def _outcome(self, request: Request) -> Outcome | None:
+        """None if the request has been withdrawn."""
+        listener = self._listener
+        callbacks = (partial(each, request) for each in (listener.wrote, listener.started, listener.starting))
+        context = EffectContext(request.task, *callbacks)
+        while True:
+            if request.effect.touches_world:
+                await self._commit(request)
+            if request.id not in self.machine.requests:
+                return None
+            try:
+                if request.effect.touches_world:
+                    listener.vet(request)
+                return Outcome(request.id, await self._performer.perform(request.effect, context))
+            except Postponed:
+                if self._error is not None:
+                    raise
+            await asyncio.sleep(POSTPONED_SECONDS)
+
+    async def _commit(self, request: Request) -> None:
+        try:
+            await self._listener.commit()
+        except BaseException:
+            self._listener.withheld(request)  # if a later write gets its intent to disk, that is no "may have run"
+            raise

@@ -11,16 +11,19 @@ from stepwell.engine.checkpoints import Checkpoint
 from stepwell.engine.effects.people import Choose
 from stepwell.engine.inputs import Input, Outcome, Redirect
 from stepwell.engine.machine import Machine
-from stepwell.engine.notices import Cancel, Notice, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
+from stepwell.engine.notices import Cancel, Notice, Remarked, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
 from stepwell.engine.stored import Unstorable
-from stepwell.runtime.driver import DriverListener
+from stepwell.runtime.driver import DriverListener, Postponed
+from stepwell.runtime.group_commit import GroupCommit
 from stepwell.runtime.intent_marks import IntentMarks
-from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, StoreUnavailable, codec
+from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, StoreUnavailable, codec, storable
 from stepwell.store.checkpoints import Catalog, Encoder
+from stepwell.store.database import Batch
 from stepwell.store.events import Record, Running, Settled, Spilled, Withheld, Wrote
 from stepwell.store.ownership import Ownership
 
 BATCH_SECONDS = 0.1  # the longest that an event waits for a command's intent to carry it to disk
+RETRY_SECONDS = 0.5  # while the database is away
 CHECKPOINT_EVENTS = 128  # between two that are stored, however quick the steps; a step back reads as many
 INLINE_OUTPUT = 32 * 2**10  # of one command, in the journal; the rest is kept apart
 OUTPUT_PIECE = 2**20  # of that rest is written at once, unless a batch is due first
@@ -45,13 +48,15 @@ class Journal(DriverListener):
     def __init__(self, store: Store, info: RunInfo, ownership: Ownership, machine: Machine, catalog: Catalog) -> None:
         self.listeners: list[Listener] = []
         self.on_fault: Callable[[StoreError], None] = lambda error: None
+        self.group: GroupCommit | None = None
+        self.patient = True  # until the run is told to stop at once
         self.status = "running"
         self.seq = store.end(info)
         self.step, self.updated = info.step, info.updated  # as the store has them, once secured
         self.marks = IntentMarks(ownership, machine.tasks)
         self._store = store
         self._info = info
-        self._ownership = ownership
+        self.ownership = ownership
         self._machine = machine
         self._rows: list[Row] = []
         self._checkpoints: list[CheckpointRow] = []
@@ -145,31 +150,65 @@ class Journal(DriverListener):
         if self._processes.get(request.task) != process:
             self._processes[request.task] = process
             self.record(Running(request.task, process, request.id))
-            self.secure(durable=False)
+            with suppress(StoreUnavailable):
+                self.secure(durable=False)
 
     def withheld(self, request: Request) -> None:
         self.record(Withheld(request.id))
 
+    def starting(self, request: Request) -> None:
+        try:
+            self.ownership.require()
+        except StoreUnavailable as error:
+            raise Postponed(str(error)) from None
+
+    async def commit(self) -> None:
+        """As `secure`, and the run is then surely still ours. While the database is away, this waits."""
+        warned = False
+        while True:
+            await self.share_commit()
+            try:
+                self.secure()
+                self.ownership.require()
+                return
+            except StoreUnavailable as error:
+                if not self.patient:
+                    raise
+                if not warned:
+                    self.record(Remarked(0, f"Waiting for the database: {error}", "warning"))
+                    warned = True
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def share_commit(self) -> None:
+        """Join the next commit of this process's other runs, after which `secure` is likely to have nothing to do."""
+        if self.group is not None and (self._rows or self._notices):
+            await self.group.join(self)
+
     def secure(self, durable: bool = True) -> None:
+        """Store all that has been recorded. If that fails, it is kept for the next try."""
+        if batch := self.batch():
+            if self._store.database.append({self.ownership: batch}, durable or bool(self._intents)):
+                self.ownership.require()
+            self.appended()
+        with self._store.database.faults():
+            while self._intents:
+                self.marks.mark(*self._intents[0])
+                del self._intents[0]
+
+    def batch(self) -> Batch | None:
+        """What the store lacks."""
+        self._pack()
+        self._encode_checkpoint()
+        self._write_output()
+        if not (self._rows or self._checkpoints):
+            return None
+        return Batch(self._info.number, self._rows, self._checkpoints, time.time(), self.status, storable(self.step))
+
+    def appended(self) -> None:
+        self._rows, self._checkpoints, self.updated = [], [], time.time()
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-        self._pack()
-        self._encode_checkpoint()
-        intents, self._intents = self._intents, []
-        try:
-            self._write_output()
-            if self._rows or self._checkpoints:
-                rows = self._rows, self._checkpoints
-                self._store.append(self._info, self._ownership, *rows, self.status, self.step, durable or bool(intents))
-                self._rows, self._checkpoints, self.updated = [], [], time.time()
-            with self._store.database.faults():
-                for seq, request in intents:
-                    self.marks.mark(seq, request)
-        except StoreError:
-            for _, request in intents:  # if a later write gets these to disk, they must not read as "may have run"
-                self.withheld(request)
-            raise
 
     def _encode_checkpoint(self) -> None:
         if self._latest is not None:
@@ -196,13 +235,19 @@ class Journal(DriverListener):
             news |= type(event) in (TaskBegan, TaskEnded)
         return news
 
-    def _begin_batch(self) -> None:
+    def _begin_batch(self, seconds: float = BATCH_SECONDS) -> None:
         if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(BATCH_SECONDS, self._secure_batch)
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._secure_batch)
 
     def _secure_batch(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
         try:
             self.secure(durable=False)
+        except StoreUnavailable:
+            if self.status == "running":
+                self._begin_batch(RETRY_SECONDS)
         except StoreError as error:
             self.on_fault(error)
 
@@ -216,13 +261,13 @@ class Journal(DriverListener):
     def _spill(self, request: int, output: bytes) -> None:
         (unwritten := self._unwritten.setdefault(request, bytearray())).extend(output)
         self._begin_batch()
-        if len(unwritten) >= OUTPUT_PIECE:
+        if len(unwritten) // OUTPUT_PIECE > (len(unwritten) - len(output)) // OUTPUT_PIECE:
             self._secure_batch()
 
     def _write_output(self) -> None:
         for request, output in list(self._unwritten.items()):
             try:
-                self._store.database.write_output(self._ownership, request, self._spilled[request], bytes(output))
+                self._store.database.write_output(self.ownership, request, self._spilled[request], bytes(output))
                 self._spilled[request] += len(output)
             except StoreUnavailable:
                 raise  # and it is kept for the next try

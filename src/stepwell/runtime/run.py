@@ -134,8 +134,15 @@ class Run(RunState):
             closed = Closed("interrupted" if halt.status == INTERRUPTED else "waiting", halt.status, str(halt))
         except StoreError as error:
             closed = Closed("interrupted", 1, f"{error}. No further command was started")
+        except BaseException:
+            self.journal.patient = False
+            raise
         finally:
-            self.close(closed)
+            try:
+                with suppress(StoreError):
+                    await self.journal.commit()  # the last outcome must outlast a restart of the database too
+            finally:
+                self.close(closed)
         return closed
 
     def close(self, closed: Closed) -> None:
@@ -159,6 +166,7 @@ class Run(RunState):
 
     def leave(self, message: str = "interrupted") -> None:
         """Stop now, and keep the run as it stands."""
+        self.journal.patient = False
         self.driver.stop(Halt(message, INTERRUPTED))
 
     def _check_inputs(self) -> None:

@@ -171,9 +171,9 @@ class Store:
         durable: bool,
     ) -> None:
         """After StoreUnavailable, give the same rows again, with any that have come since."""
-        self.database.append(
-            ownership, Batch(run.number, rows, checkpoints, time.time(), status, storable(step)), durable
-        )
+        batch = Batch(run.number, rows, checkpoints, time.time(), status, storable(step))
+        if self.database.append({ownership: batch}, durable):
+            ownership.require()
 
     def records(
         self, run: RunInfo, after: int = 0, kinds: Collection[type] = (), page: int = PAGE, until: int = NO_END

@@ -1,7 +1,7 @@
 """What the store needs of a database. Queries are written once, with `?` for each value, in the SQL that both speak."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -79,7 +79,8 @@ class Database(ABC):
     def is_owned(self, run_id: str) -> bool: ...
 
     @abstractmethod
-    def append(self, ownership: Ownership, batch: Batch, durable: bool) -> None: ...
+    def append(self, batches: Mapping[Ownership, Batch], durable: bool) -> Collection[Ownership]:
+        """In one transaction. Gives the owners who have been overtaken, and for whom it wrote nothing."""
 
     @abstractmethod
     def write_output(self, ownership: Ownership, request: int, offset: int, data: bytes) -> None:

@@ -189,3 +189,4 @@ async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: 
     session.lost_directory = None
     check_lent(await session.lend(effect.variables, shell.state, source), effect, source)
     context.started(session.token)
+    context.starting()

@@ -149,7 +149,7 @@ def _request_again(run: Run, task: Task, command: ShellText, captured: bool) -> 
 async def _run_journaled(run: Run, effect: RunShell) -> ShellResult | None:
     """Intent first, like any command. Of its result, only the status is kept."""
     request = _record_intent(run, effect)
-    run.journal.secure()
+    await run.journal.commit()
     try:
         result = await run.dispatcher.run_unseen(effect)
     except Failure as failure:

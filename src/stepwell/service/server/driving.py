@@ -245,6 +245,7 @@ class Execution:
         if self._wait:
             with self._registry.pacer.awaiting(debugger.run.info.id):
                 await debugger.stopped()
+                await debugger.run.journal.share_commit()
         return self._reply(debugger)
 
 

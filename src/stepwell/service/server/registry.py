@@ -14,6 +14,7 @@ from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.authority import Authority
+from stepwell.runtime.group_commit import GroupCommit
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.resume import resuming
 from stepwell.service.errors import TooManyRuns
@@ -49,6 +50,7 @@ class Registry:
         self._store = store
         self._authority = authority
         self._accounts = Accounts(store)
+        self._commits = GroupCommit(store)
         self._most_per_user = limits.runs_per_user
         self._kept: dict[str, tuple[Debugger, asyncio.TimerHandle]] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -237,6 +239,7 @@ class Registry:
 
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
+        run.journal.group = self._commits
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
         self.parking.watch(debugger)

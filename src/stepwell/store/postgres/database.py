@@ -1,7 +1,8 @@
 """The PostgreSQL database. Each write to a run is one statement, which takes effect only under the latest lease."""
 
+import json
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -17,22 +18,28 @@ PAGE = 200  # rows, which all arrive before the first is looked at
 MIGRATION_LOCK = int.from_bytes(b"stepwell")
 PER_LEASE = 2**40  # checkpoints. Numbering them by lease keeps their order, and makes a repeated append harmless
 
-# The row's lock is held until the commit, so nobody takes the run between the check and the write.
-FENCE = """lease AS (
-    UPDATE leases SET renewed = clock_timestamp() WHERE run = ? AND token = ? AND term > '0' RETURNING run
-)"""
-APPEND = f"""WITH {FENCE},
-    run AS (UPDATE runs SET updated = ?, status = ?, step = ? FROM lease WHERE runs.id = lease.run RETURNING number),
-    added AS (
-        INSERT INTO events SELECT number, each.* FROM run,
-        unnest(?::bigint[], ?::float8[], ?::text[], ?::boolean[], ?::text[], ?::text[]) AS each ON CONFLICT DO NOTHING
-    ),
-    checkpointed AS (
-        INSERT INTO checkpoints SELECT number, seq, whole, body, ? + ordinality FROM run,
-        unnest(?::bigint[], ?::boolean[], ?::text[]) WITH ORDINALITY AS each (seq, whole, body) ON CONFLICT DO NOTHING
+# A lease's row stays locked until the commit, so nobody takes the run between the check and the write. The batches come
+# as one JSON text, which costs the driver a fraction of what their columns would as arrays.
+APPEND = f"""WITH lease AS (
+        UPDATE leases SET renewed = clock_timestamp() FROM json_to_recordset(?::json) AS batch (
+            run text, token bigint, number bigint, updated float8, status text, step text, events json, checkpoints json
+        ) WHERE leases.run = ANY(?::text[]) AND (leases.run, leases.token) = (batch.run, batch.token) AND term > '0'
+        RETURNING batch.*
+    ), run AS (
+        UPDATE runs SET updated = lease.updated, status = lease.status, step = lease.step
+        FROM lease WHERE runs.id = ANY(?::text[]) AND runs.id = lease.run
+    ), added AS (
+        INSERT INTO events SELECT number, each.* FROM lease, json_to_recordset(events)
+        AS each (seq bigint, at float8, actor text, notable boolean, kind text, body text) ON CONFLICT DO NOTHING
+    ), checkpointed AS (
+        INSERT INTO checkpoints SELECT number, each.* FROM lease, json_to_recordset(checkpoints)
+        AS each (seq bigint, whole boolean, body text, rowid bigint) ON CONFLICT DO NOTHING
     )
-    SELECT pg_notify('{CHANNEL}', run) FROM lease"""
-WRITE_OUTPUT = f"""WITH {FENCE} INSERT INTO output SELECT run, ?, ?, ? FROM lease
+    SELECT run, token, pg_notify('{CHANNEL}', run) FROM lease"""
+WRITE_OUTPUT = """WITH lease AS (
+        UPDATE leases SET renewed = clock_timestamp() WHERE run = ? AND token = ? AND term > '0' RETURNING run
+    )
+    INSERT INTO output SELECT run, ?, ?, ? FROM lease
     ON CONFLICT (run, request, start) DO UPDATE SET data = excluded.data RETURNING start"""
 READ_OUTPUT = """SELECT start, data FROM output WHERE run = ? AND request = ? AND start < ?
     AND start >= (SELECT max(start) FROM output WHERE run = ? AND request = ? AND start <= ?) ORDER BY start"""
@@ -73,17 +80,23 @@ class PostgresDatabase(Database):
     def is_owned(self, run_id: str) -> bool:
         return self._leases.is_held(run_id)
 
-    def append(self, ownership: Ownership, batch: Batch, durable: bool) -> None:
-        assert isinstance(ownership, Lease)
-        events = [[row[column] for row in batch.events] for column in range(1, 7)]
-        checkpoints = [[row[column] for row in batch.checkpoints] for column in range(1, 4)]
-        before = ownership.token * PER_LEASE + ownership.checkpoints
-        self._fenced(ownership, APPEND, batch.updated, batch.status, batch.step, *events, before, *checkpoints)
-        ownership.checkpoints += len(batch.checkpoints)
+    def append(self, batches: Mapping[Ownership, Batch], durable: bool) -> Collection[Ownership]:
+        leases = {lease: batch for lease, batch in batches.items() if isinstance(lease, Lease)}
+        ids, asked = f"{{{','.join(lease.run_id for lease in leases)}}}", time.monotonic()
+        text = json.dumps([_as_object(lease, batch) for lease, batch in leases.items()])
+        with self._leases.writing:
+            kept = {row[:2] for row in self.rows(APPEND, (text, ids, ids))}
+        for lease, batch in leases.items():
+            lease.settle((lease.run_id, lease.token) in kept, asked)
+            lease.checkpoints += len(batch.checkpoints)
+        return [lease for lease in leases if lease.lost]
 
     def write_output(self, ownership: Ownership, request: int, offset: int, data: bytes) -> None:
         assert isinstance(ownership, Lease)
-        self._fenced(ownership, WRITE_OUTPUT, request, offset, data)
+        asked, values = time.monotonic(), (ownership.run_id, ownership.token, request, offset, data)
+        ownership.settle(bool(self.rows(WRITE_OUTPUT, values)), asked)
+        if ownership.lost:
+            ownership.require()
 
     def read_output(self, run_id: str, request: int, offset: int, limit: int) -> tuple[bytes, int]:
         pieces = self.rows(READ_OUTPUT, (run_id, request, offset + limit, run_id, request, offset))
@@ -95,14 +108,6 @@ class PostgresDatabase(Database):
 
     def shrink(self) -> None:
         """Autovacuum does that."""
-
-    def _fenced(self, lease: Lease, statement: str, *values: Any) -> None:
-        asked = time.monotonic()
-        if self.rows(statement, (lease.run_id, lease.token, *values)):
-            lease.renewed(asked)
-        else:
-            lease.lost = True
-            lease.require()
 
     def _version(self) -> int:
         if not self.rows("SELECT 1 FROM pg_tables WHERE tablename = 'stepwell_format' AND schemaname = current_schema"):
@@ -122,3 +127,16 @@ class PostgresDatabase(Database):
                 transaction.execute(statement)
             migrate(self, transaction, version or FIRST_FORMAT, self.connection.name)
             transaction.execute("UPDATE stepwell_format SET version = ?", (migrations.latest(),))
+
+
+def _as_object(lease: Lease, batch: Batch) -> dict[str, Any]:
+    events = [
+        {"seq": seq, "at": at, "actor": actor, "notable": notable, "kind": kind, "body": body}
+        for _, seq, at, actor, notable, kind, body in batch.events
+    ]
+    first = lease.token * PER_LEASE + lease.checkpoints + 1
+    checkpoints = [
+        {"seq": seq, "whole": whole, "body": body, "rowid": rowid}
+        for rowid, (_, seq, whole, body) in enumerate(batch.checkpoints, first)
+    ]
+    return batch._asdict() | {"run": lease.run_id, "token": lease.token, "events": events, "checkpoints": checkpoints}

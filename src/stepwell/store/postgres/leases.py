@@ -38,7 +38,9 @@ class Lease(Ownership):
         self._leases = leases
         self._trusted_until = 0.0
 
-    def renewed(self, asked: float) -> None:
+    def settle(self, renewed: bool, asked: float) -> None:
+        """The database's answer to a renewal that was asked for at this time."""
+        self.lost |= not renewed
         self._trusted_until = max(self._trusted_until, asked + self._leases.seconds * TRUSTED)
 
     def require(self) -> None:
@@ -59,6 +61,7 @@ class Leases:
 
     def __init__(self, connection: Connection, connect: Callable[[], Connection]) -> None:
         self.seconds = _seconds()
+        self.writing = threading.Lock()  # two statements that each lock several of them could deadlock
         self._connection = connection
         self._connect = connect
         self._held: dict[tuple[str, int], Lease] = {}
@@ -70,7 +73,7 @@ class Leases:
         if not (rows := self._connection.rows(TAKE, (run_id, holder(), self.seconds))):
             return None
         lease = self._held[run_id, rows[0][0]] = Lease(run_id, rows[0][0], self)
-        lease.renewed(asked)
+        lease.settle(True, asked)
         if self._renewer.ident is None:
             self._renewer.start()
         return lease
@@ -99,12 +102,10 @@ class Leases:
         if not (held := self._held.copy()):
             return
         asked = time.monotonic()
-        kept = set(connection.rows(RENEW, [list(column) for column in zip(*held, strict=True)]))
+        with self.writing:
+            kept = set(connection.rows(RENEW, [list(column) for column in zip(*held, strict=True)]))
         for key, lease in held.items():
-            if key in kept:
-                lease.renewed(asked)
-            else:
-                lease.lost = True
+            lease.settle(key in kept, asked)
 
 
 def holder() -> str:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -75,12 +75,14 @@ class SqliteDatabase(Database):
     def is_owned(self, run_id: str) -> bool:
         return self._lock_file(run_id).held
 
-    def append(self, ownership: Ownership, batch: Batch, durable: bool) -> None:
+    def append(self, batches: Mapping[Ownership, Batch], durable: bool) -> Collection[Ownership]:
         with self.writing(durable) as connection:
-            connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", batch.events)
-            connection.executemany("INSERT INTO checkpoints VALUES (?,?,?,?)", batch.checkpoints)
-            update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
-            connection.execute(update, (batch.updated, batch.status, batch.step, batch.number))
+            for batch in batches.values():
+                connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", batch.events)
+                connection.executemany("INSERT INTO checkpoints VALUES (?,?,?,?)", batch.checkpoints)
+                update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
+                connection.execute(update, (batch.updated, batch.status, batch.step, batch.number))
+        return ()
 
     def write_output(self, ownership: Ownership, request: int, offset: int, data: bytes) -> None:
         with self.faults():
