@@ -241,6 +241,10 @@ class Debugger(StoppedRun):
         if self.asking is not None:
             self.run.driver.stop(Halt("the question was left unanswered"))
         self.run.leave("the debugger was closed")
+        await self.closed()
+
+    async def closed(self) -> None:
+        """Until the run has been let go."""
         await asyncio.shield(self._execution)
 
     async def park(self) -> None:
@@ -248,7 +252,7 @@ class Debugger(StoppedRun):
         state = self.state()
         self.run.journal.record(Parked(self._changed, {name: state[name] for name in PARKED_FIELDS}))
         self.run.driver.stop(Halt("it waits for a person"))
-        await asyncio.shield(self._execution)
+        await self.closed()
 
     def unpark(self, parked: Parked) -> None:
         """The run has just been taken up. Unless it now asks something else, it has not moved for those who saw it."""

@@ -128,9 +128,15 @@ class EffectDispatcher(Performer):
 
     async def _admitted(self, effect: Effect[Any], task: int) -> Effect[Any]:
         """The one place where a server's policy is enforced, however the effect came to be asked for."""
-        if objection := self._run.authority.objection(self._run.info.owner, self.settings.account):
-            raise Failure(objection, "system", interrupted=True)
-        return await self.approvals.admit(effect, task) if effect.touches_world else effect
+        try:
+            if objection := self._run.authority.objection(self._run.info.owner, self.settings.account):
+                raise Failure(objection, "system", interrupted=True)
+            if effect.touches_world:
+                effect = await self.approvals.admit(effect, task)
+                self._run.ownership.require()  # an approval may have taken long
+        except StoreUnavailable as error:
+            raise Postponed(str(error)) from None
+        return effect
 
     def _with_secrets_at_hand(self, effect: Effect[Any], task: int) -> Effect[Any]:
         """After a resume, a command runs without the secrets that it cannot read, and never without one that it can."""

@@ -1,12 +1,13 @@
 """The routes and the page, put together behind the guard."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
 from stepwell.frontends.web import alerts, executing, reading, shapes, team, terminal
@@ -18,7 +19,7 @@ from stepwell.service.server.workspace import Workspace
 STATIC = Path(__file__).with_name("static")
 
 
-def create_app(workspace: Workspace, hosts: Collection[str]) -> ASGIApp:
+def create_app(workspace: Workspace, hosts: Collection[str], middleware: Sequence[Middleware] = ()) -> ASGIApp:
     app = FastAPI(
         title="stepwell",
         summary="Start runbooks and scripts, and step through them.",
@@ -27,6 +28,7 @@ def create_app(workspace: Workspace, hosts: Collection[str]) -> ASGIApp:
         redoc_url=None,
         responses={"4XX": {"model": shapes.Problem, "description": "Refused"}},
         generate_unique_id_function=lambda route: route.name,
+        middleware=middleware,
         exception_handlers=dict.fromkeys(EXPECTED, _refuse),
     )
     app.include_router(executing.router)

@@ -5,19 +5,24 @@ import gc
 import resource
 import signal
 import socket
+import ssl
 import sys
 from collections.abc import Callable, Collection
 from ipaddress import ip_address
+from types import FrameType
 
 import uvicorn
+from starlette.middleware import Middleware
 
 from stepwell.frontends.web.app import create_app
 from stepwell.frontends.web.connection import Connection
 from stepwell.service.errors import BadInput
+from stepwell.service.server.placement import Placement
 from stepwell.service.server.workspace import Workspace
 
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
 LONGEST_MESSAGE = 2**20  # on a WebSocket
+IDLE_SECONDS = 75  # longer than proxies and servers keep a connection to us, so that it is they who close it
 LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
 TURN = 0.0002  # seconds for which a thread that reads a long file may keep the loop waiting, at each system call
 
@@ -38,16 +43,18 @@ def is_private(listener: socket.socket) -> bool:
 
 
 def address_of(listener: socket.socket) -> str:
+    """Its host and port, as in a URL."""
     host, port = listener.getsockname()[:2]
     host = socket.gethostname() if ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
-    return f"http://{host}:{port}/"
+    return f"{host}:{port}"
 
 
 def serve(workspace: Workspace, listener: socket.socket, hosts: Collection[str], on_ready: Callable[[], None]) -> None:
     """Until Ctrl-C, SIGTERM or SIGHUP."""
+    middleware, tls = _for_team(workspace.registry.placement)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
-    app = create_app(workspace, hosts if is_private(listener) else [*hosts, socket.gethostname()])
+    app = create_app(workspace, hosts if is_private(listener) else [*hosts, socket.gethostname()], middleware)
     config = uvicorn.Config(
         app,
         http=Connection,
@@ -58,10 +65,26 @@ def serve(workspace: Workspace, listener: socket.socket, hosts: Collection[str],
         lifespan="off",
         proxy_headers=False,
         server_header=False,
+        timeout_keep_alive=IDLE_SECONDS,
     )
+    config.load()
+    config.ssl = tls
     sys.setswitchinterval(TURN)
     gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
     asyncio.run(_Server(config, workspace, on_ready).serve([listener]))
+
+
+def _for_team(placement: Placement) -> tuple[list[Middleware], ssl.SSLContext | None]:
+    if type(placement) is Placement:
+        return [], None
+    from stepwell.frontends.web.forwarding import Forwarding, Receiving  # these need the extra `team`
+    from stepwell.service.workers.front import Front
+    from stepwell.service.workers.worker import Worker
+
+    if isinstance(placement, Worker):
+        return [Middleware(Receiving, placement)], placement.tls
+    assert isinstance(placement, Front)
+    return [Middleware(Forwarding, placement)], None
 
 
 class _Server(uvicorn.Server):
@@ -69,8 +92,14 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._workspace = workspace
         self._on_ready = on_ready
+        self._hurried = False
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._hurried = self.should_exit
+        super().handle_exit(sig, frame)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._workspace.registry.placement.start()
         await super().startup(sockets)
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
             signal.signal(signal.SIGHUP, lambda _, frame: self.handle_exit(signal.SIGTERM, frame))
@@ -78,6 +107,7 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """The runs first: that ends the streams, and the requests that wait for a stop."""
+        await self._workspace.registry.placement.drain(lambda: self._hurried)
         await self._workspace.close()
         asyncio.get_running_loop().call_later(LAST_WORDS, self._hang_up)
         await super().shutdown(sockets)

@@ -25,7 +25,7 @@ from stepwell.store.events import Record, Settled, Spilled, Wrote, timestamp
 KINDS = (*moments.KINDS, Request, Wrote, Printed, Spilled, Remarked, Shown)
 PAGE = 50
 LONGEST_TEXT = 32 * 2**10
-TICK = 0.1  # seconds between looks at the run
+TICK = 0.1  # seconds between states, while there are pages of events to catch up with
 
 
 class Event(NamedTuple):
@@ -38,14 +38,18 @@ async def follow(caller: Caller, run_id: str, after: int) -> AsyncIterator[list[
     """What is new at each look, which may be nothing. Raises once the token or the share is withdrawn."""
     workspace, registry = caller.workspace, caller.workspace.registry
     narrator = moments.narrator_at(workspace.store, caller.run(run_id), after)
-    shown, pages, looked = None, 0, 0.0
+    shown: object = None
+    pages, looked = 0, 0.0
     while not registry.closing:
         caller = caller.renewed()
         info, news, state = caller.run(run_id), registry.news(run_id), []
         over = info.status in ENDED or bool(workspace.accounts.successor(info))
         if not pages or time.monotonic() - looked > TICK:
             looked = time.monotonic()
-            if shown != (shown := _fingerprint(caller, info)):  # first, since it puts the latest events in the store
+            # The state comes first, since that puts the latest events in the store.
+            if (remote := await registry.placement.snapshot(info, caller.token)) is not None:
+                state = [Event("state", remote)] if shown != (shown := remote) else []
+            elif shown != (shown := _fingerprint(caller, info)):
                 debugger = await registry.look(info)
                 state = [Event("state", caller.snapshot(debugger))] if debugger.run.info.id == run_id else []
         records = list(islice(workspace.store.records(info, after, KINDS, PAGE), PAGE))
@@ -58,7 +62,7 @@ async def follow(caller: Caller, run_id: str, after: int) -> AsyncIterator[list[
             return
         else:
             with suppress(TimeoutError):
-                await asyncio.wait_for(news.wait(), TICK)
+                await asyncio.wait_for(news.wait(), registry.placement.poll_seconds)
 
 
 def _fingerprint(caller: Caller, info: RunInfo) -> object:

@@ -1,12 +1,12 @@
 """Which process may own a run. This is the plain server, which owns them all; `service.workers` has the others."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.run import Run
-from stepwell.service.errors import Invalid, NoWorker
+from stepwell.service.errors import BadInput, NoWorker, blaming
 from stepwell.store import RunInfo
 from stepwell.store.options import Options
 
@@ -23,18 +23,31 @@ class Elsewhere(Exception):
 
 def label_of(launch: Launch, options: Options) -> str:
     """The one that the start asks for, or else the runbook."""
-    return checked_label(options.worker or (launch.program.worker if launch.program else "") or DEFAULT_LABEL)
+    with blaming("worker"):
+        return checked_label(options.worker or (launch.program.worker if launch.program else "") or DEFAULT_LABEL)
 
 
 def checked_label(label: str) -> str:
     if not re.fullmatch(r"[\w.-]{1,64}", label):
-        raise Invalid(f"{label[:80]!r} is not a label; use up to 64 letters, digits and . _ -", "worker")
+        raise BadInput(f"{label[:80]!r} is not a label; use up to 64 letters, digits and . _ -")
     return label
 
 
 class Placement:
+    owns_runs = True
+    poll_seconds = 0.1  # between a follower's looks at a run
+
     def __init__(self, labels: Collection[str] = ()) -> None:
-        self.labels = sorted({DEFAULT_LABEL, *labels})
+        self.labels = sorted({DEFAULT_LABEL, *map(checked_label, labels)})
+
+    async def start(self) -> None:
+        pass
+
+    async def drain(self, hurried: Callable[[], bool]) -> None:
+        """The process is to stop. The runs that are still live after this are closed as they stand."""
+
+    async def close(self) -> None:
+        pass
 
     def require_room(self, label: str) -> None:
         """Raises unless a run with this label may become live here."""

@@ -44,6 +44,7 @@ class Registry:
         self.live: dict[str, Debugger] = {}
         self.closing = False
         self.on_admit: list[Callable[[Debugger], None]] = []  # told of each run that becomes live
+        self.followed: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self.pacer = Pacer()
         self.parking = Parking(limits.park_seconds, self._turn)
         self.placement = Placement()
@@ -54,15 +55,14 @@ class Registry:
         self._most_per_user = limits.runs_per_user
         self._kept: dict[str, tuple[Debugger, asyncio.TimerHandle]] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._news: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     def news(self, run_id: str) -> asyncio.Event:
         """Set when the run next stops or is acted on, so that those who follow it need not wait for their next look."""
-        return self._news.setdefault(run_id, asyncio.Event())
+        return self.followed.setdefault(run_id, asyncio.Event())
 
     def announce(self, run_id: str) -> None:
         self.parking.touch(run_id)
-        if (news := self._news.pop(run_id, None)) is not None:
+        if (news := self.followed.pop(run_id, None)) is not None:
             news.set()
 
     def require_here(self, launch: Launch, options: Options) -> None:
@@ -145,8 +145,8 @@ class Registry:
             if info.id not in self.live:
                 self._require_room(info.owner, label_of(old.launch, old.policy.options))
             debugger.on_stop.clear()
-            self.live.pop(info.id, None)
-            self.parking.forget(info.id)
+            if info.id in self.live:
+                self.evict(debugger)
             self._forget(info.id)
             await debugger.reset(actor, reloaded or False)
             self.placement.released(old)
@@ -188,6 +188,11 @@ class Registry:
                 raise Elsewhere(run_id=info.id)
             raise Refused(f"run {info.id} is running in another process, so it can only be watched")
 
+    def evict(self, debugger: Debugger) -> None:
+        """It is no longer live here."""
+        del self.live[debugger.run.info.id]
+        self.parking.forget(debugger.run.info.id)
+
     async def close(self) -> None:
         """Let every run go as it stands."""
         self.closing = True
@@ -216,6 +221,7 @@ class Registry:
             attendees = SharedTerminal().attendees(actor, self._authority)
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
+            self.require_ours(info)  # another worker may have been quicker
             raise Refused(str(error)) from None
         self._restore_breakpoints(debugger)
         self._admit(debugger)
@@ -231,8 +237,7 @@ class Registry:
         def release() -> None:
             if run.closed is not None and self.live.get(run.info.id) is debugger:
                 debugger.viewing = None
-                del self.live[run.info.id]
-                self.parking.forget(run.info.id)
+                self.evict(debugger)
                 self.placement.released(run)
                 if run.closed.status != "waiting":  # its question is gone from this debugger, and not from the store
                     self._keep(debugger)

@@ -61,6 +61,7 @@ class Workspace:
     async def close(self) -> None:
         await self.registry.close()
         await asyncio.to_thread(self.announcer.close)
+        await self.registry.placement.close()
 
 
 class Caller(NamedTuple):
@@ -77,6 +78,8 @@ class Caller(NamedTuple):
         if hmac.compare_digest(token.encode(), workspace.token.encode()):
             return cls(workspace, workspace.account, (), token)
         if (held := workspace.users.holding(token)) is None:
+            if (name := workspace.registry.placement.server_account(token)) is not None:
+                return cls(workspace, name, (), token)
             raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
         found, groups = held
         if found.expires <= time.time():
@@ -172,15 +175,16 @@ class Caller(NamedTuple):
     def summary(self, info: RunInfo) -> dict[str, Any]:
         accounts, debugger = self.workspace.accounts, self.workspace.registry.live.get(info.id)
         access = self.access(info)
+        live = debugger.status if debugger else self.workspace.registry.placement.status(info)
         return {
             **{name: getattr(info, name) for name in ("id", "number", "name", "language", "owner", "step")},
             "file": self.workspace.folder.name_of(info.file),
             "started": timestamp(info.started),
             "updated": timestamp(info.updated),
-            "status": debugger.status if debugger else info.status,
-            "live": debugger is not None,
+            "status": live or info.status,
+            "live": live is not None,
             "terminal": terminal_of(debugger).view() if debugger else None,
-            "access": "watch" if debugger is None and info.status == "running" else access,
+            "access": "watch" if live is None and info.status == "running" else access,
             "owned": access == "own",
             "shares": accounts.shares(info) if access == "own" else {},
             "successor": None if debugger else accounts.successor(info) or None,

@@ -18,12 +18,16 @@ SESSION = "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '1
 RETRY_SECONDS = 0.5  # between attempts to connect
 
 
+def settings_of(url: str) -> dict[str, Any]:
+    try:
+        return DEFAULTS | conninfo_to_dict(url)
+    except psycopg.Error:  # whose message may quote the password
+        raise StoreError("STEPWELL_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE") from None
+
+
 class Connection:
     def __init__(self, url: str) -> None:
-        try:
-            self._settings: dict[str, Any] = DEFAULTS | conninfo_to_dict(url)
-        except psycopg.Error:  # whose message may quote the password
-            raise StoreError("STEPWELL_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE") from None
+        self._settings = settings_of(url)
         #: For messages, and so without the password.
         self.name = f"postgresql://{self._settings.get('host', '')}/{self._settings.get('dbname', '')}"
         self._open: psycopg.Connection[Any] | None = None
@@ -33,6 +37,10 @@ class Connection:
     def close(self) -> None:
         if self._open is not None:
             self._open.close()
+
+    def descriptor(self) -> int:
+        with self.faults():
+            return self._connected().fileno()
 
     def execute(self, query: str, values: Sequence[Any] = ()) -> psycopg.Cursor[Any]:
         return self._connected().execute(_for_psycopg(query), values)

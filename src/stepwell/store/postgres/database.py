@@ -49,7 +49,7 @@ OUTPUT_SIZE = "SELECT start + length(data) FROM output WHERE run = ? AND request
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
         self.connection = Connection(url)
-        self._leases = Leases(self.connection, lambda: Connection(url))
+        self.leases = Leases(self.connection, lambda: Connection(url))
         try:
             if self._version() < migrations.latest():
                 self._migrate()
@@ -58,7 +58,7 @@ class PostgresDatabase(Database):
             raise
 
     def close(self) -> None:
-        self._leases.close()
+        self.leases.close()
         self.connection.close()
 
     def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
@@ -75,16 +75,16 @@ class PostgresDatabase(Database):
         return self.connection.faults()
 
     def own(self, run_id: str) -> Ownership | None:
-        return self._leases.take(run_id)
+        return self.leases.take(run_id)
 
     def is_owned(self, run_id: str) -> bool:
-        return self._leases.is_held(run_id)
+        return self.leases.is_held(run_id)
 
     def append(self, batches: Mapping[Ownership, Batch], durable: bool) -> Collection[Ownership]:
         leases = {lease: batch for lease, batch in batches.items() if isinstance(lease, Lease)}
         ids, asked = f"{{{','.join(lease.run_id for lease in leases)}}}", time.monotonic()
         text = json.dumps([_as_object(lease, batch) for lease, batch in leases.items()])
-        with self._leases.writing:
+        with self.leases.writing:
             kept = {row[:2] for row in self.rows(APPEND, (text, ids, ids))}
         for lease, batch in leases.items():
             lease.settle((lease.run_id, lease.token) in kept, asked)
@@ -108,6 +108,13 @@ class PostgresDatabase(Database):
 
     def shrink(self) -> None:
         """Autovacuum does that."""
+
+    def install(self, table: str, script: str) -> None:
+        """A library's own schema, unless this table of it is there."""
+        with self.writing() as transaction:
+            transaction.execute("SELECT pg_advisory_xact_lock(?)", (MIGRATION_LOCK,))
+            if not self.rows("SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = current_schema", (table,)):
+                transaction.execute(script)
 
     def _version(self) -> int:
         if not self.rows("SELECT 1 FROM pg_tables WHERE tablename = 'stepwell_format' AND schemaname = current_schema"):

@@ -61,6 +61,7 @@ class Leases:
 
     def __init__(self, connection: Connection, connect: Callable[[], Connection]) -> None:
         self.seconds = _seconds()
+        self.holder = f"{os.uname().nodename}:{os.getpid()}:{os.urandom(3).hex()}"  # containers may share the rest
         self.writing = threading.Lock()  # two statements that each lock several of them could deadlock
         self._connection = connection
         self._connect = connect
@@ -70,7 +71,7 @@ class Leases:
 
     def take(self, run_id: str) -> Lease | None:
         asked = time.monotonic()
-        if not (rows := self._connection.rows(TAKE, (run_id, holder(), self.seconds))):
+        if not (rows := self._connection.rows(TAKE, (run_id, self.holder, self.seconds))):
             return None
         lease = self._held[run_id, rows[0][0]] = Lease(run_id, rows[0][0], self)
         lease.settle(True, asked)
@@ -106,11 +107,6 @@ class Leases:
             kept = set(connection.rows(RENEW, [list(column) for column in zip(*held, strict=True)]))
         for key, lease in held.items():
             lease.settle(key in kept, asked)
-
-
-def holder() -> str:
-    """This process, as the table of leases names it."""
-    return f"{os.uname().nodename}:{os.getpid()}"
 
 
 def _seconds() -> float:

@@ -69,6 +69,19 @@ TABLES = (
         renewed TIMESTAMPTZ NOT NULL,
         term INTERVAL NOT NULL
     )""",
+    """CREATE TABLE workers (
+        id TEXT PRIMARY KEY,
+        folder TEXT NOT NULL,
+        labels TEXT[] NOT NULL,
+        address TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        slots INTEGER NOT NULL,
+        beat DOUBLE PRECISION NOT NULL,
+        seen TIMESTAMPTZ NOT NULL,
+        term INTERVAL NOT NULL
+    )""",
+    'CREATE TABLE placements (run TEXT COLLATE "C" PRIMARY KEY, queue TEXT NOT NULL, status TEXT NOT NULL)',
+    "CREATE TABLE servers (key_hash TEXT PRIMARY KEY, account TEXT NOT NULL, started TIMESTAMPTZ NOT NULL)",
     """CREATE TABLE output (
         run TEXT COLLATE "C" NOT NULL,
         request BIGINT NOT NULL,

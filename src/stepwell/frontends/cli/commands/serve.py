@@ -33,9 +33,9 @@ def command(
     stepwell serve runbooks/ --port 9000
     """
     from stepwell.frontends.web import serving
+    from stepwell.service import workers
     from stepwell.service.config import load
     from stepwell.service.errors import BadInput
-    from stepwell.service.server.placement import Placement
     from stepwell.service.server.registry import Limits
     from stepwell.service.server.workspace import Workspace
     from stepwell.service.text import visible
@@ -43,15 +43,16 @@ def command(
     def announce() -> None:
         root = visible(str(workspace.folder.root))
         account = "each user's own account" if workspace.authority.separates_users else workspace.account
-        click.echo(f"Serving {root}. Commands run as {account}. Ctrl-C stops.", err=True)
-        for warning in workspace.authority.warnings():
+        owns_runs = workspace.registry.placement.owns_runs
+        where = f"as {account}" if owns_runs else "on workers, which 'stepwell worker' starts"
+        click.echo(f"Serving {root}. Commands run {where}. Ctrl-C stops.", err=True)
+        for warning in workspace.authority.warnings() if owns_runs else ():
             click.echo(warning, err=True)
         if not serving.is_private(listener):
             click.echo("Other machines can connect, and tokens travel unencrypted: put TLS in front.", err=True)
         # A browser keeps what follows the # to itself, so the token reaches no log.
-        click.echo(
-            serving.address_of(listener) + ("" if given or workspace.config.sign_in else f"#token={workspace.token}")
-        )
+        token = "" if given or workspace.config.sign_in else f"#token={workspace.token}"
+        click.echo(f"http://{serving.address_of(listener)}/{token}")
 
     with plain_errors():
         given = os.environ.pop("STEPWELL_TOKEN", "").strip()
@@ -60,7 +61,7 @@ def command(
         workspace = Workspace(folder, given, Limits(max_runs, park_after), load(config))
         if config is not None:
             workspace.rules.publish()
-        workspace.registry.placement = Placement(label)
+        workers.place_server(workspace, label)
         listener = serving.listen(host, port)
         workspace.announcer.address = workspace.config.public_url or serving.address_of(listener).rstrip("/")
         serving.serve(workspace, listener, [host, *allow_host], announce)

@@ -1,0 +1,86 @@
+"""A server on PostgreSQL. It owns no run: it finds the worker for each request, and follows runs by notifications."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from typing import Any
+
+import aiohttp
+
+from stepwell.service.server.workspace import Workspace
+from stepwell.service.workers.links import BEAT_HEADER, Links
+from stepwell.service.workers.member import Member
+from stepwell.store import RunInfo, StoreError
+from stepwell.store.postgres.notifications import appended_runs
+from stepwell.store.postgres.workers import WorkerInfo
+
+GATHER_SECONDS = 0.02  # a run that writes without a pause wakes its followers no more often
+STATE_SECONDS = 2.0  # a follower's patience with a worker
+
+
+class Front(Member):
+    poll_seconds = 1.0  # for the little that changes with no notification, such as a breakpoint
+    owns_runs = False
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.links = Links()
+        self._key = secrets.token_urlsafe(32)  # stands for this server's own token, which no worker knows
+        self.workers.add_server(self._key, workspace.account)
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def start(self) -> None:
+        self._tasks = [asyncio.create_task(self._follow_runs()), asyncio.create_task(self._watch_workers())]
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await self.links.keep_only(())
+        with suppress(StoreError):
+            self.workers.remove_server(self._key)
+
+    def require_room(self, label: str) -> None:
+        self._pass_on(label)
+
+    async def snapshot(self, info: RunInfo, token: str) -> dict[str, Any] | None:
+        if info.status != "running" or (worker := self.workers.owner(info.id)) is None:
+            return None
+        with suppress(aiohttp.ClientError, TimeoutError):
+            request = self.links.to(worker).get(f"/api/runs/{info.id}/state", headers=self.headers(worker, token))
+            async with asyncio.timeout(STATE_SECONDS), request as response:
+                return dict(await response.json()) if response.ok else None
+        return None
+
+    def owner(self, execution_id: str) -> WorkerInfo | None:
+        """The worker that has this run, or the one that a reset has put in its place."""
+        if (worker := self.workers.owner(execution_id)) is not None:
+            return worker
+        latest = self._workspace.registry.latest(execution_id)
+        return None if latest == execution_id else self.workers.owner(latest)
+
+    def headers(self, worker: WorkerInfo, token: str | None) -> dict[str, str]:
+        """What a request needs to be taken by this worker, for the holder of the token."""
+        headers = {BEAT_HEADER: repr(worker.beat)}
+        if token is not None:
+            own = secrets.compare_digest(token.encode(), self._workspace.token.encode())
+            headers["authorization"] = f"Bearer {self._key if own else token}"
+        return headers
+
+    async def _follow_runs(self) -> None:
+        registry, loop, due = self._workspace.registry, asyncio.get_running_loop(), set[str]()
+
+        def announce() -> None:
+            while due:
+                registry.announce(due.pop())
+
+        async for run_id in appended_runs(self._workspace.store.url, registry.followed):
+            if not due:
+                loop.call_later(GATHER_SECONDS, announce)
+            due.add(run_id)
+
+    async def _watch_workers(self) -> None:
+        """A frozen worker closes no connection, and its requests would wait for ever."""
+        while True:
+            await asyncio.sleep(self.workers.term / 3)
+            with suppress(StoreError):
+                await self.links.keep_only([worker.id for worker, _ in self.workers.alive()])
