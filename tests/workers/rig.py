@@ -7,7 +7,9 @@ import tempfile
 import psycopg
 
 from tests.support import STEPWELL
-from tests.web.rig import Server, until
+from tests.web.rig import Server, until, write
+
+HOOK = "the-token-of-the-webhook-alone-0123456789"
 
 
 class Worker:
@@ -47,9 +49,14 @@ class Worker:
 
 
 class Team:
-    def __init__(self, base, url, lease=15):
+    def __init__(self, base, url, lease=15, settings=""):
         self.url, self._base = url, base
         self._environment = {"STEPWELL_DATABASE_URL": url, "STEPWELL_LEASE_SECONDS": str(lease)}
+        config = write(
+            base / "team.toml", f'{settings}\n[commands]\ntrust_each_other = true\n[alerts]\ntoken = "{HOOK}"\n'
+        )
+        config.chmod(0o600)
+        self._environment["STEPWELL_CONFIG"] = str(config)
         self._members = []
         self.server = self.add_server()
         self.owner, self.folder = self.server.owner, self.server.folder

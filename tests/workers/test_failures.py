@@ -11,6 +11,8 @@ from tests.postgres import Postgres
 from tests.web.rig import book, refused, until
 from tests.workers.rig import Team
 
+SLEEPS = "# Book\n\n```moo\nsuspend(2);\n```\n\nRun `echo woke >>slept`.\n"
+
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
@@ -52,7 +54,7 @@ def state_when(run, status):
 
 def test_a_killed_workers_runs_are_taken_over_and_only_the_command_in_flight_is_in_doubt(team):
     run = held_up(team, "kill", "killed")
-    waiting = team.owner.start(book("Wait 1 second.", "echo $WORKER >>slept"), confirm="never", worker="killed")
+    waiting = team.owner.start(SLEEPS, confirm="never", worker="killed")
     paused = team.owner.start(book("echo one >>paused", "echo two >>paused"), confirm="never", worker="killed")
     paused.run_to("work:step_2")
     waiting.step("continue", wait=False)

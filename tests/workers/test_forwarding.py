@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from tests.web.rig import Run, book, outputs, place, refused, until
+from tests.web.rig import Run, book, outputs, place, refused, until, write
 from tests.web.test_terminal import attached, ended, running
-from tests.workers.rig import Team
+from tests.workers.rig import HOOK, Team
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +79,18 @@ def test_a_terminal_works_through_a_server_and_what_is_typed_unechoed_is_in_no_t
         assert screen.closed() == 1000
     assert ended(run)["status"] == "completed"
     assert "15 on plain" in team.dump() and "swordfish" not in team.dump()
+
+
+def test_a_webhook_starts_each_alerts_run_on_its_own_worker_whatever_others_lack_one(team):
+    for label in ("moon", "production", "default"):
+        write(team.folder / f"On{label}.md", f"---\nworker: {label}\n---\n" + book("echo $WORKER"))
+    alerts = [
+        {"status": "firing", "labels": {"alertname": f"On{label}"}} for label in ("moon", "production", "default")
+    ]
+    reply = team.server.client(HOOK).post("/hooks/alerts", json={"alerts": alerts})
+    assert reply.status_code == 503 and "1 of 3" in reply.text and "--label moon" in reply.text
+    runs = [Run(team.owner, each["id"]) for each in team.owner.read("runs")["runs"][:2]]
+    assert [until(lambda run=run: "".join(outputs(run.state))) for run in runs] == ["plain\n", "inside\n"]
 
 
 def test_a_worker_checks_the_user_and_no_secret_is_left_in_a_table(team):

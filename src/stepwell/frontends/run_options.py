@@ -37,8 +37,20 @@ def _all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+var = click.option("--var", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="An input's value.")
+answer = click.option(
+    "--answer", multiple=True, metavar="PLACE=yes|no", callback=_answers, help="Answer one prompt ahead."
+)
+choose = click.option("--choose", multiple=True, metavar="TITLE", help="Take this alternative; also all, or none.")
+target = click.option(
+    "--target", multiple=True, metavar="NAME=COMMAND", callback=_pairs, help="Where a machine that prose names is."
+)
+step_timeout = click.option(
+    "--step-timeout", type=POSITIVE, metavar="SECONDS", help="Stop any command that takes longer."
+)
+
 conduct = _all_of(
-    click.option("--var", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="An input's value."),
+    var,
     click.option("--var-file", multiple=True, type=PATH, help="Values from a .env, JSON or YAML file."),
     click.option("--cwd", type=PATH, help="The directory that the shell starts in."),
     click.option(
@@ -48,19 +60,17 @@ conduct = _all_of(
     ),
     click.option("--yes", "-y", is_flag=True, help="--confirm destroy, and manual steps are printed, not awaited."),
     click.option("--read-only", is_flag=True, help="Run the steps that change nothing, and list the rest."),
-    click.option("--answer", multiple=True, metavar="PLACE=yes|no", callback=_answers, help="Answer one prompt ahead."),
-    click.option("--choose", multiple=True, metavar="TITLE", help="Take this alternative; also all, or none."),
+    answer,
+    choose,
     click.option("--assume", type=click.Choice(["no"]), help="Decline every question that has no --answer."),
     click.option("--run-doubtful", is_flag=True, help="Accept the steps that only look like commands."),
-    click.option(
-        "--target", multiple=True, metavar="NAME=COMMAND", callback=_pairs, help="Where a machine that prose names is."
-    ),
+    target,
     click.option(
         "--on-error",
         type=click.Choice(["abort", "skip", "repair"]),
         help="What to do when a step fails. Default: ask in a terminal, else abort.",
     ),
-    click.option("--step-timeout", type=POSITIVE, metavar="SECONDS", help="Stop any command that takes longer."),
+    step_timeout,
     click.option("--model", metavar="PROVIDER:NAME", help="The language model."),
     click.option("--model-url", metavar="URL", help="An OpenAI-compatible server."),
     click.option("--judge", type=click.Choice(["model"]), help="Let the model propose answers to prose conditions."),

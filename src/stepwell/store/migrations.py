@@ -138,6 +138,20 @@ MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
         "CREATE TABLE command_accounts (account TEXT PRIMARY KEY, holder TEXT NOT NULL)",
         "CREATE TABLE run_pages (run BIGINT NOT NULL, file TEXT NOT NULL, PRIMARY KEY (run, file))",
         "CREATE TABLE team_rules (id BIGINT PRIMARY KEY, body TEXT NOT NULL)",
+        """CREATE TABLE schedules (
+            id TEXT PRIMARY KEY,
+            file TEXT NOT NULL,
+            cron TEXT NOT NULL,
+            timezone TEXT NOT NULL,
+            owner TEXT NOT NULL,
+            section TEXT NOT NULL,
+            variables TEXT NOT NULL,
+            options TEXT NOT NULL,
+            consented TEXT NOT NULL,
+            due DOUBLE PRECISION NOT NULL,
+            last_run TEXT NOT NULL,
+            problem TEXT NOT NULL
+        )""",
     ),
 )
 

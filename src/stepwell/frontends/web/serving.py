@@ -17,6 +17,7 @@ from starlette.middleware import Middleware
 from stepwell.frontends.web.app import create_app
 from stepwell.frontends.web.connection import Connection
 from stepwell.service.errors import BadInput
+from stepwell.service.schedules.scheduler import Scheduler
 from stepwell.service.server.placement import Placement
 from stepwell.service.server.workspace import Workspace
 
@@ -93,6 +94,7 @@ class _Server(uvicorn.Server):
         self._workspace = workspace
         self._on_ready = on_ready
         self._hurried = False
+        self._scheduler: asyncio.Task[None] | None = None
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._hurried = self.should_exit
@@ -100,6 +102,8 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await self._workspace.registry.placement.start()
+        if self._workspace.registry.placement.owns_runs:
+            self._scheduler = asyncio.create_task(Scheduler(self._workspace).run())
         await super().startup(sockets)
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
             signal.signal(signal.SIGHUP, lambda _, frame: self.handle_exit(signal.SIGTERM, frame))
@@ -107,6 +111,8 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """The runs first: that ends the streams, and the requests that wait for a stop."""
+        if self._scheduler is not None:
+            self._scheduler.cancel()
         await self._workspace.registry.placement.drain(lambda: self._hurried)
         await self._workspace.close()
         asyncio.get_running_loop().call_later(LAST_WORDS, self._hang_up)

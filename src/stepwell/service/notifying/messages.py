@@ -65,5 +65,8 @@ class Wording(NamedTuple):
         return Message(f"{self._inert(info.name)} {news}", "\n".join([*body, link]), tone)
 
     def _inert(self, text: str) -> str:
-        line = visible(" ".join(self.run.vault.hide(text).split()))[:LONGEST_LINE]
-        return line.translate(LOOK_ALIKES).replace("://", ":／／")
+        return inert(self.run.vault.hide(text))
+
+
+def inert(text: str) -> str:
+    return visible(" ".join(text.split()))[:LONGEST_LINE].translate(LOOK_ALIKES).replace("://", ":／／")

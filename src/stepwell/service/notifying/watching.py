@@ -10,7 +10,7 @@ from stepwell.engine.effects.people import Recover
 from stepwell.runtime.questions.prompt import Approval
 from stepwell.runtime.run import Run
 from stepwell.service.config import Config
-from stepwell.service.notifying.messages import ENDINGS, Wording
+from stepwell.service.notifying.messages import ENDINGS, Message, Wording, inert
 from stepwell.service.notifying.sending import Sender
 from stepwell.store import StoreError
 from stepwell.store.events import Alerted, Record
@@ -34,6 +34,10 @@ class Announcer:
         """Its next move is not a person's."""
         if (watch := self._watches.get(debugger.run.info.id)) is not None:
             watch.at_rest = False
+
+    def not_started(self, page: str, problem: str) -> None:
+        """A schedule's turn has passed without a run."""
+        self._sender.send(Message(f"{inert(page)} was not started on schedule", inert(problem), "failure"))
 
     def close(self) -> None:
         self._sender.close()

@@ -107,13 +107,14 @@ class Folder:
 
     def _checked(self, launch: Launch, text: str, **more: bool) -> Launch:
         """The run keeps its Markdown, so that the page shows what runs and not what the file has since become."""
-        assert launch.program is not None
-        self._check_calls(launch.program, launch.source.options["path"])
+        self.called_by(launch)
         options = {**launch.source.options, "markdown": text, **more}
         return launch._replace(source=replace(launch.source, options=options))
 
-    def _check_calls(self, program: Program, path: str) -> None:
-        pending, seen = [(program, path)], set()
+    def called_by(self, launch: Launch) -> list[Path]:
+        """The pages that it can call, however indirectly. Raises BadInput for one outside the folder."""
+        assert launch.program is not None
+        pending, seen = [(launch.program, launch.source.options["path"])], dict[str, Path]()
         while pending:
             program, path = pending.pop()
             for step in (step for _, step in steps_of(program) if isinstance(step, CallStep) and step.file):
@@ -122,11 +123,12 @@ class Folder:
                     message = f"the link to {step.file} leaves the served folder"
                     raise BadInput(message, program.file or program.name, step.line)
                 if called not in seen and os.path.isfile(real):  # noqa: PTH113
-                    seen.add(called)
+                    seen[called] = real
                     try:
                         pending.append((load_runbook(real), called))
                     except BadInput:  # the step fails when it is reached, and can be mended then
                         continue
+        return list(seen.values())
 
     def _inside(self, name: str) -> Path | None:
         """With its links followed."""

@@ -14,6 +14,8 @@ from stepwell.store import RunInfo, StoreError
 from stepwell.store.postgres.notifications import appended_runs
 from stepwell.store.postgres.workers import WorkerInfo
 
+__all__ = ["Front", "WorkerInfo"]
+
 GATHER_SECONDS = 0.02  # a run that writes without a pause wakes its followers no more often
 STATE_SECONDS = 2.0  # a follower's patience with a worker
 

@@ -33,8 +33,14 @@ class Queue:
         store.database.install("procrastinate_jobs", SchemaManager.get_schema())
         for noisy in ("procrastinate", "psycopg.pool"):  # an outage is reported once, by the heartbeat
             logging.getLogger(noisy).setLevel(logging.CRITICAL)
-        pool = {"min_size": 1, "max_size": 2, "timeout": CONNECTION_SECONDS, "reconnect_timeout": CONNECTION_SECONDS}
-        self._app = procrastinate.App(connector=procrastinate.PsycopgConnector(kwargs=settings_of(store.url), **pool))
+        connector = procrastinate.PsycopgConnector(
+            kwargs=settings_of(store.url),
+            min_size=1,
+            max_size=2,
+            timeout=CONNECTION_SECONDS,
+            reconnect_timeout=CONNECTION_SECONDS,
+        )
+        self._app = procrastinate.App(connector=connector)
         self._names = names
 
         async def job(run: str) -> None:

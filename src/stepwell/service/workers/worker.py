@@ -149,6 +149,8 @@ class Worker(Member):
         try:
             if (info := self._registry.find(run_id)) and self._was_cut_off(info):
                 await self._registry.take_over(info, may_go_on=seconds < FRESH_SECONDS)
+                if (debugger := self._registry.live.get(run_id)) and debugger.status == "running":
+                    self._workspace.announcer.left_alone(debugger)
                 log.info("Took over run %s.", run_id)
                 return
         except (Elsewhere, NoWorker, TooManyRuns):
