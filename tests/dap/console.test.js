@@ -15,6 +15,21 @@ debugging("consent is given only in the console, and only in a whole word", { "a
   assert.deepEqual([editor.has("one"), editor.has("two"), editor.events("continued").length], [true, false, 2]);
 });
 
+const FORM = book("Run `touch <first> <second>`.", "Run `touch <third> <fourth>`.");
+
+debugging("with forms, one line gives a step's values and its consent", { "a.md": FORM }, async (editor) => {
+  assert.equal(await editor.open("a.md", { forms: true, confirm: "change" }), "question a.md:5");
+  assert.match(editor.output("console"), /yes first=… second=…/);
+  await assert.rejects(editor.value("yes first"), /NAME=VALUE/);
+  await assert.rejects(editor.value("yes first='a"), /NAME=VALUE/);
+  await assert.rejects(editor.value("yes fifth=a"), /called first, second/);
+  assert.equal(await editor.answer("yes first='a b' second=c=d"), "question a.md:6");
+  assert.deepEqual([editor.has("a b"), editor.has("c=d")], [true, true]);
+  assert.equal(await editor.answer("yes third=e"), "question a.md:6");
+  assert.deepEqual([await editor.answer("answer f"), editor.has("e")], ["question a.md:6", false]);
+  assert.deepEqual([await editor.answer("yes"), editor.has("f")], ["exit 0", true]);
+});
+
 const ASKING = book("Run `echo <HOST> <PORT>`.", "Run `echo $API_TOKEN`.", "Run `true`.");
 
 debugging("inputs come from the configuration, or are asked for", { "a.md": ASKING }, async (editor) => {

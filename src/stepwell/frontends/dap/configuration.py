@@ -20,6 +20,7 @@ class Configuration(NamedTuple):
     environment: dict[str, str]
     debugging: bool
     stop_on_entry: bool
+    forms: bool
     stored: StoredRun | None  # the run to take up, in place of a new one
 
 
@@ -43,6 +44,7 @@ def configuration(given: Arguments) -> Configuration:
         environment,
         debugging,
         given.get("stopOnEntry", False) and debugging,
+        given.get("forms", False),
         stored,
     )
 

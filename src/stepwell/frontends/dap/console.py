@@ -1,5 +1,6 @@
 """The debug console: what the run shows there, and the answers that are typed there."""
 
+import shlex
 from collections import Counter
 
 from stepwell.frontends import typed_answers
@@ -7,7 +8,7 @@ from stepwell.frontends.dap.client import Client
 from stepwell.frontends.terminal.display import Display
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.service.errors import BadInput
-from stepwell.service.events import Cancel, Prompt, Record, Recover, Settled, Wrote
+from stepwell.service.events import Cancel, Consent, Prompt, Record, Recover, Settled, Wrote
 
 MOST_OUTPUT = 2**20  # characters of one command's: an editor keeps all that it is sent
 WITH_TEXT = {"answer": "VALUE", "edit": "COMMAND", "manual": "RESULT", "choose": "NUMBERS"}
@@ -48,7 +49,10 @@ class Console(Screen):
         """Show a question, and sum it up in a line."""
         question = prompt.question
         lead = typed_answers.show(self, prompt._replace(output=""))  # a failed command's is just above
-        if getattr(question, "secret", False):
+        if is_form(prompt):
+            blanks = " ".join(f"{shlex.quote(field.name)}=…" for field in prompt.fields)
+            self.say(self.style(f"  To give its values and consent at once: yes {blanks}"))
+        if asks_secret(prompt):
             self.say("  The editor shows and keeps what is typed here. A secret is safer in the environment.")
         words = typed_answers.detour_words(prompt)
         self.say(f"  {lead}\n  {choices(prompt.actions)}" + f" Or {', '.join(words)}." * bool(words))
@@ -75,3 +79,22 @@ def answer_in(line: str, prompt: Prompt) -> tuple[str, str] | None:
     if action == "edit":
         raise BadInput(f"give the new text, as in: edit {getattr(prompt.question, 'editable', '')}")
     raise BadInput('give the value, as in: answer db1, or answer "" for an empty one')
+
+
+def is_form(prompt: Prompt) -> bool:
+    return isinstance(prompt.question, Consent) and bool(prompt.fields)
+
+
+def asks_secret(prompt: Prompt) -> bool:
+    return getattr(prompt.question, "secret", False) or any(field.secret for field in prompt.fields)
+
+
+def form_values(text: str, prompt: Prompt) -> dict[str, str]:
+    """From `NAME=VALUE` words, quoted as in a shell. No error repeats the text, which may hold a secret."""
+    try:
+        values = dict(word.split("=", 1) for word in shlex.split(text))
+    except ValueError:
+        raise BadInput("give each value as NAME=VALUE, in quotes if it has spaces") from None
+    if not values.keys() <= (names := {field.name for field in prompt.fields}):
+        raise BadInput(f"this step's values are called {', '.join(sorted(names))}")
+    return values

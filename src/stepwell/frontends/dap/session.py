@@ -8,7 +8,7 @@ from stepwell.frontends import typed_answers
 from stepwell.frontends.dap.arguments import Arguments
 from stepwell.frontends.dap.client import Body, Client
 from stepwell.frontends.dap.configuration import Configuration
-from stepwell.frontends.dap.console import Console, answer_in, choices
+from stepwell.frontends.dap.console import Console, answer_in, asks_secret, choices, form_values, is_form
 from stepwell.frontends.dap.inspection import Inspection
 from stepwell.frontends.dap.marks import Marks
 from stepwell.frontends.dap.sources import Sources
@@ -37,6 +37,7 @@ class Session:
         self._arriving = ""  # the reason to give for the next plain stop
         self._resumed = wanted.stored is not None
         self.debugger = debugger
+        self.debugger.fills_forms = wanted.forms
         self.inspection = Inspection(self.debugger, sources)
         self.debugger.run.journal.listeners += self._console.hear, self._track_tasks
         self.debugger.on_stop.append(self._stopped)
@@ -111,6 +112,11 @@ class Session:
             self.debugger.answer(*answer, asking.id)
             return self._went_on()
         word, _, rest = text.partition(" ")
+        if asking is not None and is_form(asking.prompt) and word.lower() in ("yes", "all"):
+            values = form_values(rest, asking.prompt)
+            self._console.say(self._console.command(self.debugger.preview(values, asking.id)))
+            self.debugger.answer(word.lower(), question=asking.id, values=values)
+            return self._went_on()
         if word in typed_answers.DETOURS:
             return self._detour(word, rest.strip())
         if text == "interrupt":
@@ -124,7 +130,7 @@ class Session:
         if word == ":report" and rest.strip():
             debugging.save_report(self.debugger, file := self._sources.folder / Path(rest.strip()).expanduser())
             return {**NO_RESULT, "result": f"Saved {file}."}
-        if asking is not None and getattr(asking.prompt.question, "secret", False):  # it may be the bare secret
+        if asking is not None and asks_secret(asking.prompt):  # it may be the bare secret
             raise Refused(choices(asking.prompt.actions))
         return self._run(text, frame) if text else NO_RESULT
 
