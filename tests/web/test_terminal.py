@@ -10,7 +10,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.web.rig import book, outputs, until
+from tests.web.rig import book, outputs, until, write
 
 ASKS = "read -p 'Name: ' name; echo hello $name"
 
@@ -170,6 +170,21 @@ def test_only_one_emulator_answers_a_programs_query(owner):
         driver.expect(".")
         assert b"1;1R" in driver.shown and b"9;9R" not in driver.shown
         driver.socket.send(b"\r")
+
+
+def test_an_editor_has_the_terminal_and_what_it_shows_is_masked(server, owner):
+    editor = write(
+        server.folder / "editor.sh", '#!/bin/sh\necho "key s3cr3t-value-9"; read -r line; echo "$line" > "$1"'
+    )
+    editor.chmod(0o700)
+    write(server.folder / "edit.neuro", "\\editor draft\n\\echo ${_output}\n")
+    run = owner.start(file="edit.neuro", inputs={"_editor": str(editor), "API_TOKEN": "s3cr3t-value-9"})
+    run.step("continue", wait=False, terminal=True)
+    assert terminal(run)["wanted"]
+    with attached(run) as client:
+        client.expect("key [secret:API_TOKEN]\r\n")
+        client.socket.send(b"final\r")
+    assert outputs(ended(run))[-1].strip() == "final"
 
 
 def test_ctrl_c_interrupts_the_command(owner):
