@@ -123,7 +123,8 @@ def test_a_machine_holds_for_its_section_and_then_for_what_acts_on_a_host():
 
 @pytest.mark.parametrize("command", ["systemctl restart till", "sudo till-admin reload", "tail /var/log/till.log"])
 def test_a_servers_command_on_a_page_that_is_followed_from_a_workstation(command):
-    assert places("$ terraform output", f"$ {command}", "$ make") == [False, "the page's server", False]
+    assert places("$ terraform output", f"$ {command}", "$ make") == [False, *["the page's server"] * 2]
+    assert places("$ terraform output", f"$ {command}", "## Next", "$ make") == [False, "the page's server", False]
     assert places(f"$ {command}", "$ make") == [False, False]
 
 
@@ -190,3 +191,50 @@ def test_a_place_has_its_reason_and_the_author_overrules_it():
         True,
         "the nas",
     )
+
+
+@pytest.mark.parametrize(
+    ("prose", "command", "machine"),
+    [
+        ("The queue lives on the billing server.", "sudo sv restart queue", "the billing server"),
+        ("We should log into this runner and look for panics.", "grep panic /var/log/syslog", "this runner"),
+        ("The CLI can be used from the toolbox pod.", "ceph status", "the toolbox pod"),
+        ("Please execute this on the `leader` (primary) server:", "sh vacuum.sh", "the leader (primary) server"),
+        ("Ask it from a shell in `till-api`:", "curl $SEARCH_URL", "till-api"),
+        ("The queue lives on the billing server.", "curl https://status.shop.test", False),
+        ("The queue lives on the billing server.", "sudo apt-get install jq", False),
+        ("## till.shop.test", "systemctl restart till", "till.shop.test"),
+        ("## till.shop.test", "curl https://till.shop.test", False),
+    ],
+)
+def test_a_faint_mention_counts_only_for_a_servers_command(prose, command, machine):
+    assert places(prose, "Have a look.", f"$ {command}") == [machine]
+
+
+def test_a_machines_name_is_not_lent_to_commands_further_on():
+    found = places("## a.shop.test", "$ sudo sv stop till", "## Anything else", "$ sudo sv stop till")
+    assert found == ["a.shop.test", "the page's server"]
+    found = places("It runs on the old host.", "Look.", "$ date", "$ sudo sv stop till")
+    assert found == [False, "the page's server"]
+
+
+@pytest.mark.parametrize("opener", ["shopctl2 exec homes $SHOP", "podman run -it shop/tools:2", "hop eu ssh till"])
+def test_what_follows_a_sites_own_way_into_a_shell_does_not_run_here(opener):
+    there = "the shell that line 4 should open"
+    assert places(f"$ {opener}", "$ rm -r cache") == [False, there]
+    assert places(f"$ {opener}\nrm -r cache") == [False, there]
+
+
+@pytest.mark.parametrize("command", ["hop eu ssh till 'df -h'", "hop exec till -- df", "bundle exec rake", "man ssh"])
+def test_a_wrapper_that_is_given_its_work_opens_nothing(command):
+    assert places(f"$ {command}", "$ rm -r cache") == [False, False]
+
+
+def test_a_wrapped_client_reaches_the_machine_by_itself():
+    fan_out = "bundle exec knife ssh role:a 'sudo chef-client'\nbundle exec knife ssh role:b 'sudo chef-client'"
+    assert places("Run chef-client on the load balancers:", f"$ {fan_out}") == [False]
+
+
+def test_a_client_that_ran_on_the_bastion_stays_there():
+    found = places("## Log in", "SSH to the bastion and run:", "$ gcloud auth login", "## Use it", "$ gcloud info")
+    assert found == ["the bastion"] * 2

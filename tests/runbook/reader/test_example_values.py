@@ -177,3 +177,18 @@ def test_a_variable_without_its_dollar(code, expected):
 )
 def test_a_name_between_percent_signs(code, expected):
     assert values(block("sh", code)) == expected
+
+
+@pytest.mark.parametrize(
+    ("tag", "code", "expected"),
+    [
+        ("sh", 'export OWNER="name-of-the-owner"', ["name-of-the-owner"]),
+        ("sh", "gsutil rm -r gs://shop-metrics/01HV3K8Q2M7ZC4T9XWB5RD6NPE", ["01HV3K8Q2M7ZC4T9XWB5RD6NPE"]),
+        ("sh", "gsutil ls gs://bucket/orders", ["bucket"]),
+        ("sh", "mkfs.ext4 /dev/nvmeXnY", ["nvmeXnY"]),
+        ("sh", "cray power off --xnames x1000c0s3b[0-1]n0", ["x1000c0s3b[0-1]n0"]),
+        ("sql", "ALTER USER till WITH PASSWORD 'opensesame';", ["opensesame"]),
+    ],
+)
+def test_quotes_ranges_and_statements_hide_no_example(tag, code, expected):
+    assert values(block(tag, code)) == expected

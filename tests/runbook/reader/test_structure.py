@@ -53,7 +53,11 @@ def test_settings_that_are_only_shown_are_no_change():
         block("console", "kubectl logs -f web", "The logs will show the cause."),
         "Commit it.\n\ngit add .\ngit commit -m done",
         "Make sure that `hostname -f` returns the new name.",
-        "Check the pools with `virsh pool-list` and note their names.",
+        "Deploy it with `helm upgrade` and note the revision.",
+        "!!! tip\n    To get back to it, run `screen -r`.",
+        block("sh", "mv till.db old.db\nerror: it is locked", "The following errors are emitted:"),
+        block("sh", "curl -d up localhost:9091/till", "`report_start.sh`:"),
+        block("sh", "du -sh wal\n# As a last resort, drop the log\nrm -r wal"),
         "Free some space.\n\n!!! warning\n    Here is an example:\n\n    ```sh\n    rm -r cache\n    ```",
     ],
 )
@@ -169,3 +173,90 @@ def test_sample_output_is_called_that():
 def test_plan_shows_a_choice_where_it_is_asked():
     text = "\n".join(plan_lines(program(page("Web", "Prerequisites", "Staging", "Production"))))
     assert text.index("prerequisites") < text.index("Pick one") < text.index("staging, if it is picked")
+
+
+@pytest.mark.parametrize(
+    ("text", "decision"),
+    [
+        ("Check the pools with `virsh pool-list` and note their names.", "run"),
+        ("Next, run `tillctl2 sync` to fetch the prices.", "run"),
+        ("You can see its restarts with `kubectl get pods -n shop`.", "run"),
+        ("Check that it is not running with `docker ps -a`.", "run"),
+        ("Apply the change. `kubectl apply -f till.yaml`", "run"),
+        ("- `git rebase -i main` to put our commits on top", "run"),
+        ("You can clear it with `rm -r /srv/cache`.", "ask"),
+        ("If so, you will need to run `terraform` in each environment.", "ask"),
+        ("Restart it (e.g. with `systemctl restart till`).", "ask"),
+        ("It was done with this: `gcloud projects delete shop`", None),
+        ("Equivalent to `supervisorctl restart till`", None),
+        ("It is not safe to run `rm -r /srv/cache`.", None),
+        ("Run the `Daily cleanup` schedule by hand.", None),
+    ],
+)
+def test_whether_a_sentence_tells_the_reader_to_run_its_code(text, decision):
+    assert [step.decision for step in commands(text)] == [decision] * bool(decision)
+
+
+def test_a_name_that_a_block_below_spells_out_runs_once():
+    text = (
+        "1. Run `upload.sh` to update the templates.\n\n   Execute the script.\n\n   ```sh\n   /opt/upload.sh\n   ```"
+    )
+    assert [step.command for step in commands(text)] == ["/opt/upload.sh"]
+
+
+@pytest.mark.parametrize(
+    ("code", "found"),
+    [
+        ("echo $TILL\n3f9a1c2e-51b0-40ad-8f21-98f7b752e39c", ["echo $TILL"]),
+        ("/tillbot restart till --force", []),
+        ("tillkey access change-pin\n\nEnter PIN: [1234]", ["tillkey access change-pin"]),
+        ("/opt/till/tests/full-healthcheck", ["/opt/till/tests/full-healthcheck"]),
+    ],
+)
+def test_commands_are_told_from_what_only_stands_in_their_block(code, found):
+    assert [step.command for step in commands(block("sh", code, "Set it up:"))] == found
+
+
+@pytest.mark.parametrize(
+    ("item", "is_asked"),
+    [
+        ("Test the password. If it was not set, this will fail.", False),
+        ("Save the token in case we need to revert:", False),
+        ("Converge them (if you did the web nodes first, they would lose their connections):", False),
+        ("Reset the password. If it was not set, this is the fix:", True),
+        ("Reset the password. This is not needed if it was never set.", True),
+        ("Reset the password (if it has one):", True),
+    ],
+)
+def test_an_if_that_only_remarks_is_no_condition(item, is_asked):
+    assert outline(f"1. {item}\n\n   ```sh\n   touch a\n   ```") == ["command?" if is_asked else "command"]
+
+
+def test_a_first_section_that_prepares_for_the_others_is_no_option():
+    assert questions(page("Tills", "Getting access", "Wipe a till", "Move a till")) == (
+        [["Wipe a till", "Move a till"]],
+        [],
+    )
+    assert questions(page("Tills", "Connect to it", "Wipe it"))[0] == [["Connect to it", "Wipe it"]]
+    assert questions(page("Move a till", "Gather its details", "Its new rack")) == ([], [])
+
+
+def test_a_title_with_or_offers_its_sections():
+    assert questions(page("Delete or recover an image", "Delete an image", "Recover an image"))[0]
+
+
+def bullets(*items):
+    return "".join(f"- {label}\n\n  ```sh\n  {code}\n  ```\n" for label, code in items)
+
+
+def test_bullets_that_vary_one_command_are_a_choice_unless_they_only_read():
+    (choice,) = steps(bullets(("One pool", "ceph osd pool rm a"), ("Both", "ceph osd pool rm a b")), "choice")
+    assert choice.sequence
+    assert steps(bullets(("To install it", "rpm -i a.rpm"), ("To upgrade it", "rpm -U a.rpm")), "choice")
+    assert not steps(bullets(("One", "kubectl get pods a"), ("All", "kubectl get pods")), "choice")
+    assert not steps(bullets(("Back it up", "cp a b"), ("Edit it", "vi a")), "choice")
+
+
+def test_blocks_for_the_cli_and_for_the_api_are_alternatives():
+    text = block("sh", "tillctl apply", "In the CLI this is:") + block("sh", "curl -X POST $URL", "When using the API:")
+    assert outline(text)[0] == "choice"

@@ -72,14 +72,25 @@ def _of_items(listing: Listing, lead: Paragraph | None, is_logic: IsLogic) -> Bl
             has_procedure=listing.numbered and any(map(cues.CONTINUES.of, labels)),
         )
     )
-    if not reason:
+    unsure = not reason and _are_recipes(listing, labels)
+    if not (reason or unsure):
         return listing
     pairs = zip(listing.items, labels, strict=True)
     return Panels(
         "text",
         [Panel(_title(label.plain), *extent(item.blocks), item.blocks, label) for item, label in pairs],
-        reason=reason,
+        reason=reason or "its items are variations of one command",
+        unsure=unsure,
     )
+
+
+def _are_recipes(listing: Listing, labels: Sequence[Sentence]) -> bool:
+    """Bullets that each hold a block, and either state a purpose or differ only at the end of its command."""
+    commands = [next((_command(each) for each in item.blocks if isinstance(each, Code)), "") for item in listing.items]
+    if listing.numbered or not all(commands) or any(map(cues.CONTINUES.of, labels)):
+        return False
+    is_alike = len({tuple(each[:40].split()[:3]) for each in commands}) == 1
+    return is_alike or all(label.shape.startswith("To ") for label in labels)
 
 
 def _same_task(labels: Sequence[Sentence]) -> bool:
@@ -184,7 +195,7 @@ def _another_way(blocks: list[Block], first: Offer, second: Offer, is_logic: IsL
         return ""
     purposes = {
         re.findall(
-            r"^(?:<code\d+>\) )?(to (?!view|list|see|check|get|show|find|display|verify)\w+|for(?= .{0,40}:$))|$",
+            r"^(?:<code\d+>\) )?(to (?!view|list|see|check|get|show|find|display|verify)\w+|for(?= .{0,80}:$))|$",
             each.shape.lower().lstrip("("),
         )[0]
         for each in leads

@@ -16,6 +16,7 @@ from stepwell.runbook.reader.code.target_inference import TargetTracker
 from stepwell.runbook.reader.cues import sentences as cues
 from stepwell.runbook.reader.cues import titles
 from stepwell.runbook.reader.cues.code import NAMES_CONSOLE
+from stepwell.runbook.reader.cues.grammar import starts_with_order
 from stepwell.runbook.reader.logic import directives
 from stepwell.runbook.reader.logic import steps as logic
 from stepwell.runbook.reader.logic.directives import GOVERNING, MODIFYING, Directive
@@ -47,7 +48,9 @@ class Scope(NamedTuple):
     alone: bool = False  # it is all of its paragraph
     is_rest: bool = False  # it is what follows "If ...,"
     is_cell: bool = False  # of a table
+    aside: bool = False  # it stands in a note or a quotation
     settings: Settings = NO_SETTINGS
+    later: str = ""  # the code further down in its list item
 
 
 class Builder:
@@ -188,9 +191,11 @@ class Builder:
         governors = [at for at, each in enumerate(sentences) if self.forms.governs(each)]
         end = passages.nested_end(found, index, in_item) if governors else index + 1
         following = passages.introduced(found, index)
-        scopes = [Scope((), following, len(sentences) == 1, False, paragraph.is_cell, paragraph.settings)] * len(
-            sentences
+        later = passages.next_code(found, index) if in_item else ""
+        scope = Scope(
+            (), following, len(sentences) == 1, False, paragraph.is_cell, paragraph.aside, paragraph.settings, later
         )
+        scopes = [scope] * len(sentences)
         if passages.ends_in_command(sentences):
             scopes[-1] = scopes[-1]._replace(alone=True)
         if governors:
@@ -224,6 +229,8 @@ class Builder:
                 if in_item and (len(sentences) > 1 or leads_on):
                     continue  # the whole item is behind it already
                 return 0, sentence
+            if in_item and cues.ONLY_REMARKS.of(sentence) and starts_with_order(self.code.passage[0].shape.lower()):
+                continue  # the code carries out the order with which its item starts
             is_last = at == len(sentences) - 1
             if (cues.OPENS_CONDITION.of(sentence) or self.forms.governs(sentence)) or (
                 leads_on and (is_last or in_item) and passages.holds_condition(sentence)
@@ -263,7 +270,8 @@ class Builder:
         following = scope.following.text if scope.following else ""
         verdicts = [] if following or scope.is_cell else list(consoles.inline(sentence, self.code.console_context))
         if not verdicts and (not NAMES_CONSOLE.of(sentence) or "(`" in sentence.plain):
-            verdicts = list(inline.commands_in(sentence, following, scope.alone, scope.is_cell))
+            verdicts = list(inline.commands_in(sentence, following, scope.alone, scope.is_cell, scope.aside))
+            verdicts = [each for each in verdicts if not inline.abbreviates(scope.later, each.pieces[0].text)]
         if verdicts:
             with self._guard(sentence if not scope.is_rest and passages.holds_condition(sentence) else None):
                 for verdict in verdicts:

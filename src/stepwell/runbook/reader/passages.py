@@ -30,6 +30,14 @@ def introduced(blocks: Sequence[Block], index: int) -> Code | None:
     return None
 
 
+def next_code(blocks: Sequence[Block], index: int) -> str:
+    """The block in which a command that the paragraph at `index` only names may be spelled out."""
+    for block in blocks[index + 1 : index + 5]:
+        if not isinstance(block, Paragraph):
+            return block.text if isinstance(block, Code) else ""
+    return ""
+
+
 def ends_in_command(sentences: Sequence[Sentence]) -> bool:
     """ "Remove the node. `knife node delete db1`": an order, and then nothing but the code that carries it out."""
     if len(sentences) < 2 or not re.fullmatch(r"<code\d+>", sentences[-1].shape):
@@ -116,7 +124,7 @@ def _only_suggests(sentence: Sentence) -> bool:
 
 def holds_condition(sentence: Sentence, or_suggests: bool = True) -> bool:
     words = sentence.shape.lower()
-    unasked = re.sub(cues.ASKS_WHETHER, "", words) if "if" in words else words
+    unasked = re.sub(cues.NO_CONDITION, "", words) if "if" in words or "case" in words else words
     return bool(cues.HOLDS_CONDITION.of(sentence, unasked=unasked) or (or_suggests and cues.SUGGESTS.of(sentence)))
 
 
@@ -154,13 +162,15 @@ def choice(panels: Panels, bodies: Sequence[tuple[Step, ...]]) -> ChoiceStep | N
     needed = 2 if panels.kind == "details" else 1
     if len(options) < 2 or sum(map(bool, bodies)) < needed or panels.settings.get("alternative") is False:
         return None
+    if panels.unsure and all(getattr(step, "risk", "") == "read" for body in bodies for step in body):
+        return None
     return ChoiceStep(
         id="",
         line=options[0].line,
         end_line=options[-1].end_line,
         options=_distinct(options),
         reason=panels.reason or REASONS[panels.kind],
-        sequence=panels.kind in ("details", "table"),
+        sequence=panels.unsure or panels.kind in ("details", "table"),
         group=" | ".join(option.title.lower() for option in options) if panels.kind == "tabs" else "",
     )
 

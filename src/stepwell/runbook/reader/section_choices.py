@@ -133,6 +133,9 @@ class Arranger:
             yield list(variants), f"their titles name different {kind}", may_be_sequence
         # Beside commands, lists by hand are only prose to one who does not need them.
         by_hand = self.first_command and all(isinstance(step, ManualStep) for each in free for step in each.steps)
+        if cues.first_prepares([each.title for each in free]):
+            # One that is left would run unasked, which suits only a page that names one job.
+            free = free[1:] if free[2:] else [] if cues.action(parent.title) else free
         if len(free) > 1 and not by_hand:
             yield from self._weighed(parent, free)
         elif len(free) == 1 and not self.has_logic and not parent.procedure.conditional:

@@ -27,6 +27,7 @@ FOREIGN = (
 )
 # A switch has an `ip` command too.
 SWITCH_IP = r"ip (?:ssh|dns|domain\S*|name-server|access-\S+|helper\S*|ospf|igmp|pim|dhcp|routing|(?:route|address) \d)"
+GENERATED = r"[\w-]*?(?=[a-f]*\d)[\da-f]{8}[\w-]*"  # an id alone on its line is what a command printed
 SCRIPT = r"\.{1,2}/\S|\S*\b(?:s?bin|scripts?|hack)/[^\s/]+$|\S*[\w>]\.(?:sh|bash|py|rb|pl)$"
 
 
@@ -75,8 +76,12 @@ def _classify_unknown(line: str, first: str, rest: list[str]) -> LineKind:
         or first in ENGLISH.split()
         or first.endswith((":", ","))
         or "://" in first
+        or re.fullmatch(GENERATED, line)
+        or re.match(r"/[a-z-]+ [A-Za-z]", line)  # for a chat's bot
     ):
         return "other"
+    if not rest and re.fullmatch(r"/(?:opt|usr)/[\w/.-]*/[a-z]+(?:[-_]\w+)+", first):
+        return "maybe"
     if re.match(SCRIPT, first) or re.match(r"\\[a-z]{2,}$", first):
         return "wordy" if _is_wordy(line) else "command"
     if re.fullmatch(r"\"?\$\{?\w+\}?[\w/.\"-]*|[a-z_][\w+-]*(?:\.\w+)*;?|\"?\$[({].*|`.*", first):
@@ -90,7 +95,7 @@ def _classify_unknown(line: str, first: str, rest: list[str]) -> LineKind:
 
 
 def _bare(line: str) -> str:
-    return re.sub(r"\"[^\"]*\"|'[^']*'|<[^<>]*>|\s#.*", "_", line[:1000])
+    return re.sub(r"\"[^\"]*\"|'[^']*'|<[^<>]*>|\[\w[\w ]*\]|\s#.*", "_", line[:1000])
 
 
 def _is_tabular(line: str, rest: list[str]) -> bool:

@@ -150,8 +150,8 @@ def _by_machine(placed: list[Placed], whole: bool) -> list[list[Placed]]:
     groups = [placed[:1]] if placed else []
     for before, each in pairwise(placed):
         has_moved = each.prompt and each.prompt.machine and each.where.machine != before.where.machine
-        has_left = before.command.opens_shell and not before.where.elsewhere and not whole
-        if has_moved or (has_left and each.prompt):
+        has_left = before.where.opens and not before.where.elsewhere and not whole
+        if has_moved or has_left:
             groups.append([])
         groups[-1].append(each)
     return groups

@@ -10,7 +10,7 @@ from stepwell.runbook.reader.code.command_detection import classify, has_shell_f
 from stepwell.runbook.reader.code.transcript import Piece, Transcript
 from stepwell.runbook.reader.cues import sentences as cues
 from stepwell.runbook.reader.cues.code import NAMES_CONSOLE, PLAIN_COMMAND, SHOWS_FILE
-from stepwell.runbook.reader.cues.grammar import is_imperative
+from stepwell.runbook.reader.cues.grammar import is_imperative, starts_with_order
 from stepwell.runbook.reader.cues.titles import LABELLED, variants
 from stepwell.runbook.reader.markup.attributes import Fence
 from stepwell.runbook.reader.markup.blocks import Code
@@ -186,7 +186,8 @@ def _may_be_commands(transcript: Transcript, language: str, context: Context) ->
     if first.kind == "wordy" and (language not in SHELL_TAGS or not lead or not cues.INTRODUCES_COMMAND.of(lead)):
         return language in SHELL_TAGS and not transcript.left_out and not cues.SUGGESTS_OUTPUT.of(lead)
     if language in SHELL_TAGS:
-        return bool(sure or has_shell_features(first.text) or not transcript.left_out)
+        is_ordered = first.row == 0 and " " in first.text and lead is not None and starts_with_order(lead.shape.lower())
+        return bool(sure or has_shell_features(first.text) or not transcript.left_out or is_ordered)
     if lead and (cues.LABELS_OUTPUT.of(lead) or (SHOWS_FILE.of(lead) and language not in SESSION_TAGS)):
         return language in SESSION_TAGS and first.kind == "command" and has_shell_features(first.text)
     announced = bool(cues.INTRODUCES_COMMAND.of(lead)) and not cues.SUGGESTS_OUTPUT.of(lead)
@@ -216,7 +217,7 @@ def _flaw(transcript: Transcript) -> str:
         return TYPOGRAPHIC
     comments = [transcript.rows[row].lstrip("# \t") for row in transcript.comments]
     if len(pieces) > 1 and (
-        any(re.match(r"(?i)or\b|alternatively", each) for each in comments) or variants(comments, LABELLED)[0]
+        any(re.match(cues.SETS_APART, each) for each in comments) or variants(comments, LABELLED)[0]
     ):
         return "its comments say that only some of its commands apply"
     return ""
@@ -245,7 +246,7 @@ def _doubt(transcript: Transcript, context: Context) -> str:
         return "it may be for a network switch"
     if all(bare) and (context.other_programs or cues.SUGGESTS_OUTPUT.of(lead)):
         return "it may be output, or for another program"
-    if bare[-1] and (transcript.left_out or (len(pieces) > 1 and _may_be_output(pieces[-1], pieces[0]))):
+    if bare[-1] and (transcript.left_out or (len(pieces) > 1 and _may_be_output(pieces[-1], pieces[-2]))):
         return "its last line may be output"
     return ""
 
@@ -272,9 +273,11 @@ def _introduced_otherwise(lead: Sentence, paragraph: str, transcript: Transcript
     return ""
 
 
-def _may_be_output(last: Piece, first: Piece) -> bool:
-    is_silent = re.match(r"(?:echo|printf|cd|set|export|true|touch|mkdir|sleep)\b|\w+=|.*\(\)|function|.*>", first.text)
-    return not is_silent and first.kind == "command" and (" " not in last.text or bool(re.search(r"\d", last.text)))
+def _may_be_output(last: Piece, before: Piece) -> bool:
+    is_silent = re.match(
+        r"(?:echo|printf)\b[^$]*$|(?:cd|set|export|true|touch|mkdir|sleep)\b|\w+=|.*\(\)|function|.*>", before.text
+    )
+    return not is_silent and before.kind == "command" and (" " not in last.text or bool(re.search(r"\d", last.text)))
 
 
 def _problem(transcript: Transcript, line: int) -> Problem | None:

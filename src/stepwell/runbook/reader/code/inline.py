@@ -10,36 +10,21 @@ from stepwell.runbook.reader.code.prompts import prompt
 from stepwell.runbook.reader.code.transcript import Piece, Transcript
 from stepwell.runbook.reader.cues import sentences as cues
 from stepwell.runbook.reader.cues.grammar import is_imperative, starts_with_order
+from stepwell.runbook.reader.cues.inline import IS_MENTION, IS_TOLD, NEEDS_MORE, SAYS_HOW, SAYS_RUN
 from stepwell.runbook.reader.markup.sentences import Sentence, Token
 
-SAYS_RUN = (
-    r"\b(?:(?:re-?)?run|execute|issue|invoke|(?:by|try|after) (?:\w+ly |just )?(?:running|executing|issuing)|issuing)"
-    r"(?: (?:the|this|a))?(?: following)?(?: command| script)?[:,]? $"
-)
-SAYS_HOW = r"(?:\b(?:with|via|using|use|try|type|command|do)|:) $"
-NAMES_THING = r" (?:commands|tool|utility|cli|subcommand|option|flag|job|(?:rake )?task|pipeline|playbook|service)s?\b"
-# "This will start the job and run `x`": something else does it.
-NARRATES = (
-    r"^(?:this|that|it|they|the(?: [\w-]+){1,3}) (?:will|would)\b(?:(?!\b(?:you|we|so|but|be|use|using|with)\b)[^:;])*"
-    r"\b(?:run|execute|invoke|call) (?:<code\d+>,? (?:and )?)*$"
-)
 GOES_ON = r",? (?:and|until)\b"
 REPORTS = r" (?:now |still )?(?:returns|shows|prints|reports|lists|gives|outputs|succeeds|works)\b"
-# With nothing after them, these are the name of a command and not a use of it.
-NEEDS_MORE = (
-    r"\S+ (?:exec|logs|get|describe|apply|delete|edit|patch|debug|rsh|cp|run|scale|drain|cordon|uncordon|create|adm"
-    r"|rollout|label|restart|start|stop|install|ssh|clone|config|port-forward|rm|-\w|--[\w-]+)|sudo \S+"
-)
 
 
-def commands_in(sentence: Sentence, following: str, alone: bool, is_cell: bool) -> Iterator[Verdict]:
+def commands_in(sentence: Sentence, following: str, alone: bool, is_cell: bool, aside: bool) -> Iterator[Verdict]:
     """`following` is the block that the sentence introduces. `alone`: it is a whole item or paragraph."""
     told = False
     for mark in re.finditer(r"<code\d+>", sentence.shape):
         token = sentence.token(mark[0])
         before = sentence.shape[max(0, mark.start() - 300) : mark.start()].replace("**", "").lower()
         before = f"| {before}" if is_cell and before else before
-        after = sentence.shape[mark.end() : mark.end() + 60].lower()
+        after = sentence.shape[mark.end() : mark.end() + 60].replace("**", "").lower()
         chained = told and bool(re.search(r"<code\d+>,? (?:and |then |and then |followed by )$", before))
         decision = _decide(token.text, before, after, chained, alone)
         told = decision == "run" and not is_cell
@@ -47,7 +32,7 @@ def commands_in(sentence: Sentence, following: str, alone: bool, is_cell: bool) 
             doubt = "" if told else "a command in a sentence that does not clearly say to run it"
             if told and not re.search(SAYS_RUN, before) and (following or cues.GIVES_EXAMPLE.of(sentence)):
                 doubt = "it may only be mentioned"
-            yield verdict(token, doubt)
+            yield verdict(token, doubt or ("it stands in a note or a quotation" if aside else ""))
 
 
 def verdict(token: Token, doubt: str = "") -> Verdict:
@@ -77,51 +62,53 @@ def repeats(block: str, code: str) -> bool:
     return bool(block) and set(words) <= set(re.findall(r"[\w.-]+", block[:5000]))
 
 
+def abbreviates(block: str, code: str) -> bool:
+    """Whether the sentence gives only a script's name or a subcommand, of what the block then runs in full."""
+    return code.count(" ") < 2 and code not in map(str.strip, block.split("\n")) and repeats(block, code)
+
+
 def _decide(code: str, before: str, after: str, chained: bool, alone: bool) -> Literal["run", "ask"] | None:
     clause = re.split(r"[,;:] (?=.)| but | then ", before)[-1]
     says_run = chained or bool(re.search(SAYS_RUN, before))
     forbids = cues.FORBIDS.weigh(words=re.sub(r"\([^()]*\)", "", clause))
     if not is_shell(code) or (forbids and not re.match(r"\W*if\b", clause)):
         return None
-    if re.match(NAMES_THING, after) or re.search(NARRATES, before):
+    if IS_MENTION.weigh(before=before, after=after):
         return None
     if code in ("exit", "logout"):
         return "run" if says_run else "ask" if re.match(r"(?:log ?out|exit|leave|type)\b", before) else None
     if code.endswith(" --help") and not says_run:
         return None
     code = code.removeprefix("$ ")
-    direct = (
-        is_imperative(before) and "|" not in before and not re.search(r"(?:\be\.g|example|\bor)\W*$|\([^)]*$", before)
-    )
-    is_urged = direct or before.startswith("if ")
-    if says_run and (classify(code) == "command" or has_shell_features(code) or is_urged):
-        is_own_tool = before == "run " and classify(code) == "maybe" and code.count(" ") > 1
-        sure = direct and (classify(code) == "command" or is_own_tool) and not re.match(r",? or\b| command\b", after)
-        if sure and (
-            _is_addressed(clause) or re.search(r"\byou can (?:now |then )?(?:test|check|confirm|verify)", clause)
-        ):
-            return "run"
-        return "ask" if is_urged or " " in code or "/" in code else None
-    if direct and re.match(REPORTS, after) and " " in code and classify(code) == "command":
-        return "ask"
+    kind, is_order = classify(code), is_imperative(before) and "|" not in before
+    is_urged, is_last = is_order or before.startswith("if "), not after.strip(" :")
     offered = bool(re.search(SAYS_HOW, before)) or (alone and not before)
-    if not _is_whole(code, offered and (not after.strip(" :") or (direct and bool(re.match(GOES_ON, after))))) or (
-        after.startswith(" command") and not starts_with_order(before)
-    ):
+    if says_run and (kind == "command" or has_shell_features(code) or is_urged):
+        is_step = is_urged or " " in code or "/" in code
+    elif is_order and re.match(REPORTS, after):
+        is_step = " " in code and kind == "command"
+    else:
+        is_step = _is_whole(code, offered and (is_last or (is_order and bool(re.match(GOES_ON, after)))))
+        is_step &= not after.startswith(" command") or starts_with_order(before)
+    if not is_step:
         return None
-    told = (direct or (alone and not before)) and not after.strip(" :") and not _is_optional(clause)
-    told &= offered or not re.search(r"\b(?:of|in|from|as|like|to|by|than|and|or) $", before)
-    return "run" if told and classify(code) == "command" else "ask"
-
-
-def _is_addressed(clause: str) -> bool:
-    """In "cron will run" and "when you run", nobody is told to."""
-    subject = r"\b(?:will|would|may|might|could|can|had|has|have|that|which|it|they|you|we|when|to) (?:\w+ly )?\S+ $"
-    return not _is_optional(clause) and not re.search(subject, clause)
-
-
-def _is_optional(clause: str) -> bool:
-    return bool(re.search(r"\b(?:you|we) (?:can|could|may|might)\b", clause))
+    # "Use `helm install` to deploy it" names a command, and "you need to run `terraform`" a program.
+    is_named = not (is_last or says_run or re.search(r"[-<$/=.:]|(?: \S+){3}", code)) or (
+        " " not in code and " to " in clause
+    )
+    is_sure = (kind == "command" or (kind == "maybe" and says_run and " " in code)) and not is_named
+    is_told = IS_TOLD.weigh(
+        before=before,
+        clause=clause,
+        after=after,
+        label=before if alone and is_last else "",
+        order=is_order,
+        chained=chained,
+        ends_order=is_order and is_last and not re.search(r"\b(?:of|in|from|as|like|to|by|than|and) $", before),
+        is_item=alone and not before and bool(re.match(r":?$| to ", after)),
+        is_unsure=not is_sure,
+    )
+    return "run" if is_told else "ask"
 
 
 def _is_whole(code: str, offered: bool) -> bool:

@@ -12,12 +12,14 @@ from typing import NamedTuple
 from stepwell.runbook.analyser import Analysed
 from stepwell.runbook.reader.code.command_detection import is_known
 from stepwell.runbook.reader.code.prompts import UNNAMED, Prompt
-from stepwell.runbook.reader.cues.machines import ACTS_ON_HOST, ACTS_ON_SERVER, LOGS_IN, Mention, mention
+from stepwell.runbook.reader.cues import machines as cues
+from stepwell.runbook.reader.cues.machines import Mention, mention
 from stepwell.shellsyntax.arguments import program_name
 from stepwell.shellsyntax.tables.programs import CLIENTS, HOST_TOOLS
 
 NEUTRAL = frozenset({"echo", "printf", "export", "sleep", "read", "set", "unset", "true", "false", "[", "test", "jq"})
 _CLIENTS, _HOST_TOOLS = frozenset(CLIENTS.split()), frozenset(HOST_TOOLS.split())
+SERVER = "the page's server"
 STARTS_COMMAND = r"(?m)(?:^[ \t]*+(?:\$ )?|`)(?:bundle exec )?([a-z-]++) [\w-]"
 
 
@@ -27,6 +29,7 @@ class Where(NamedTuple):
     local: bool = False
     moved_on: bool = False
     reason: str = ""
+    opens: bool = False  # the command may give a shell, so those after it are somewhere else
 
 
 class Opened(NamedTuple):
@@ -41,14 +44,12 @@ class Opened(NamedTuple):
 
 class TargetTracker:
     def __init__(self, page: str = "") -> None:
-        login = re.search(LOGS_IN, page) if "ssh " in page or "root@" in page else None
-        self.login_line = page.count("\n", 0, login.end()) + 1 if login else 0  # the page's first
-        calls = (each for each in re.finditer(STARTS_COMMAND, page) if each[1] in _CLIENTS)
-        self.client_line = next((page.count("\n", 0, each.end()) + 1 for each in calls), 0)
+        self.has_servers = _reaches_servers(page)  # why the page seems to be followed from a workstation
         self.shells: list[Opened] = []
         self.left_open = False  # by an earlier section, so that whether to stay is a question at run time
         self.occupied: dict[str, int] = {}  # machines from which a shell was opened elsewhere, and at which line
         self.named: Mention | None = None
+        self.hint: Mention | None = None  # a machine that the section speaks of, without sending the reader there
         self.level = 0  # of the section that named it
         self.distant = False  # that section has ended
         self.fresh = False  # no command has come since it was named
@@ -59,7 +60,7 @@ class TargetTracker:
         self.heard = ""
         self.moved_on = ""  # why the page seems to have left a shell that is still open
         self.own_reason = ""
-        self.used_there: frozenset[str] = frozenset()  # the programs of a site's own that have run on the named machine
+        self.used_there: frozenset[str] = frozenset()  # the clients and a site's own programs that have run there
 
     def copy(self) -> "TargetTracker":
         other = copy(self)
@@ -83,8 +84,10 @@ class TargetTracker:
             self.named = self.shells[0].outer
         self.shells = []
         self.section_level = level
+        self.hint = None
         if self.named and not self.named.whole_file and (level <= self.level or not self.level):
             self.distant = True
+            self.named = None if self.named.how == "titled" else self.named
         self.next_passage()
         self.hear(title, introduces=False)
         self.direct = False
@@ -92,18 +95,25 @@ class TargetTracker:
     def next_passage(self) -> None:
         self.direct = self.own = False
         self.heard = self.beside = ""
+        self.hint = self.hint and self.hint._replace(name=SERVER)  # further on, it may be another that is meant
 
     def hear(self, plain: str, introduces: bool) -> None:
         self.heard = f"{self.heard[-300:]} {plain.lower()}"
         found = mention(plain, introduces)
         if not found:
             return
+        if found.how == "hinted":
+            self.hint = found
+            return
         self.own = found.how == "own"
         if found.how in ("own", "left"):
-            self.distant, self.own_reason, self.used_there = True, found.reason, frozenset()
+            self.distant, self.own_reason, self.used_there, self.hint = True, found.reason, frozenset(), None
             self.moved_on = found.reason if found.how == "left" and self.shells else ""
         elif self._explains(found):
             self.named = None
+        elif found.how == "titled":  # as often a site that the section is about
+            self._name(found)
+            self.distant, self.has_servers = True, self.has_servers or "a heading names a machine"
         elif found.how != "passing" or not self.named or self.named.how == "passing" or self.distant:
             self._name(found)
         elif not found.distinguishing_words <= self.named.distinguishing_words:
@@ -127,7 +137,8 @@ class TargetTracker:
 
     def place(self, block: Sequence[tuple[Analysed, Prompt | None]]) -> list[Where]:
         """Call it for each block, in order."""
-        way_in = next((at for at, (each, _) in enumerate(block) if self._goes_there(each)), -1)
+        ways_in = [at for at, (each, _) in enumerate(block) if self._goes_there(each)]
+        way_in = next((at for at in ways_in if block[at][0].command.opens_shell), max(ways_in, default=-1))
         has_client = any(_is_client(each) for each, _ in block)
         found = []
         for at, (analysed, prompt) in enumerate(block):
@@ -136,26 +147,27 @@ class TargetTracker:
             is_client = _is_client(analysed) or (has_client and not _acts_on_host(analysed))
             moved_on = self._moves_on(analysed, prompt) if at == 0 else ""
             on_the_way = at <= way_in and self.named is not None and self.named.how != "marked"
+            if not (self.own or self.named or self.shells or self.left_open or is_client):
+                self._infer_server(analysed)
             named = "" if self.own or on_the_way else self._machine(analysed, is_client)
-            where = self._where(named, is_client)
-            if where == Where() and not is_client and (reason := self._needs_server(analysed)):
-                where = Where(True, "the page's server", reason=reason)
+            where = self._where(named, is_client)._replace(opens=analysed.command.opens_shell or _may_open(analysed))
             found.append(where._replace(moved_on=True, reason=where.reason or moved_on) if moved_on else where)
-            self.used_there |= {name for name in analysed.programs[:1] if named and "-" in name}
+            was_sent = named and self.named and self.named.how in ("entered", "broken")
+            self.used_there |= {
+                name for name in analysed.programs[:1] if named and ("-" in name or (was_sent and is_client))
+            }
             self._follow(analysed, named)
         if self.named and self.direct and self.named.how != "entered" and has_client and not found[-1].machine:
             self.named = None  # it was what the commands are about, not where they run
         self.fresh = False
         return found
 
-    def _needs_server(self, analysed: Analysed) -> str:
-        """A page that logs in or runs a client is followed from a workstation, where a server's commands are amiss."""
-        command = analysed.command
-        if self.named or not (self.login_line or self.client_line) or not re.search(ACTS_ON_SERVER, command.text):
-            return ""
-        if command.line < self.login_line:
-            return f"it acts on a server, and line {self.login_line} is on another machine"
-        return f"it acts on a server, and line {self.client_line} is for a workstation" if self.client_line else ""
+    def _infer_server(self, analysed: Analysed) -> None:
+        """A server's command is amiss on a workstation. What follows it stays with it, as after "on the server"."""
+        why = self.hint.reason if self.hint else self.has_servers
+        if why and (acts := cues.FOR_SERVER.weigh(words=analysed.command.text)):
+            self._name(Mention(self.hint.name if self.hint else SERVER, "passing", f"{acts}, and {why}"))
+            self.direct = False
 
     def _moves_on(self, analysed: Analysed, prompt: Prompt | None) -> str:
         """A cluster's client is seldom meant to run inside one of its pods."""
@@ -202,12 +214,10 @@ class TargetTracker:
         named = self.named
         if not named:
             return ""
-        if self.distant:
-            holds = (
-                _acts_on_host(analysed)
-                or named.how == "marked"
-                or not self.used_there.isdisjoint(analysed.programs[:1])
-            )
+        if not self.used_there.isdisjoint(analysed.programs[:1]):
+            holds = True
+        elif self.distant:
+            holds = _acts_on_host(analysed) or named.how == "marked"
         elif named.how == "passing":
             holds = not is_client and not NEUTRAL.issuperset(analysed.programs)
         elif named.how == "broken":
@@ -224,15 +234,19 @@ class TargetTracker:
     def _goes_there(self, analysed: Analysed) -> bool:
         """Whether the command reaches the named machine by itself."""
         named = self.named
-        if not named or named.how == "marked" or not _reaches_out(analysed):
+        if not named or named.how == "marked":
             return False
+        if not _reaches_out(analysed):
+            return named.how == "entered" and self.direct and " ssh " in analysed.command.text
         if named.is_container or named.how == "passing" or (named.how == "entered" and self.fresh):
             return True
         if named.distinguishing_words and named.distinguishing_words <= _words(analysed.command.text):
             return True
         if named.how == "stated" and " " not in named.name:  # it goes on from there to another machine
             return False
-        return self.direct and not analysed.command.opens_shell and not re.search(r"\bfrom\b|bastion|jump", self.heard)
+        return (
+            self.direct and not analysed.command.opens_shell and not re.search(r"\bfrom\b|bastion|jump", named.reason)
+        )
 
     def _follow(self, analysed: Analysed, machine: str) -> None:
         command, remote = analysed.command, "remote" in analysed.traits
@@ -247,9 +261,9 @@ class TargetTracker:
                 self.occupied[machine] = command.line
             self.named = None if remote or machine else self.named
             self.own = False
-        elif "fails to open" in analysed.traits:
+        elif "fails to open" in analysed.traits or _may_open(analysed):
             name = self.named.name if self.named and self.fresh else f"the shell that line {command.line} should open"
-            self._name(Mention(name, "broken", f"line {command.line} gives no shell"))
+            self._name(Mention(name, "broken", f"line {command.line} gives no shell that stepwell can enter"))
             self.direct = self.own = False
         elif command.leaves_shell and self.shells:
             shell = self.shells.pop()
@@ -259,23 +273,40 @@ class TargetTracker:
             self.left_open, self.distant = False, True
 
 
+def _reaches_servers(page: str) -> str:
+    login = re.search(cues.LOGS_IN, page)
+    found = login or next((each for each in re.finditer(STARTS_COMMAND, page) if each[1] in _CLIENTS), None)
+    line = found and page.count("\n", 0, found.end()) + 1
+    return f"line {line} is {'on another machine' if login else 'for a workstation'}" if found else ""
+
+
 def _words(text: str) -> set[str]:
     return {word.removesuffix("s") for word in re.findall(r"[a-z\d]+", text.lower())}
 
 
+def _wrapped(analysed: Analysed) -> list[str]:
+    """The first words after a site's own tool, which may hand over to a client or have an `ssh` of its own."""
+    found = re.match(cues.WRAPS, analysed.command.text)
+    return found["words"].split() if found and not (found["own"] and is_known(found["own"])) else []
+
+
+def _may_open(analysed: Analysed) -> bool:
+    text = analysed.command.text.replace("\\\n", " ")[:1000]
+    is_own = _wrapped(analysed) and not text.startswith("bundle") and "knife" not in text
+    return bool(re.match(cues.MAY_OPEN, text) if is_own else re.match(cues.RUNS_IMAGE, text))
+
+
 def _reaches_out(analysed: Analysed) -> bool:
-    """Many a site's own tool has an `ssh` subcommand."""
-    wrapper = re.match(r"([\w-]+)(?: [\w$<>]+)? ssh [\w$<]", analysed.command.text)
-    return "remote" in analysed.traits or bool(wrapper and not is_known(wrapper[1]))
+    return "remote" in analysed.traits or "ssh" in _wrapped(analysed) or _may_open(analysed)
 
 
 def _is_client(analysed: Analysed) -> bool:
-    programs = set(map(program_name, analysed.programs))
-    return _reaches_out(analysed) or not programs.isdisjoint(_CLIENTS)
+    return _reaches_out(analysed) or not _CLIENTS.isdisjoint(
+        [*map(program_name, analysed.programs), *_wrapped(analysed)]
+    )
 
 
 def _acts_on_host(analysed: Analysed) -> bool:
-    programs = set(map(program_name, analysed.programs))
-    is_local = re.search(ACTS_ON_HOST, analysed.command.text)
-    acts = is_local or analysed.command.risk == "destroy" or not programs.isdisjoint(_HOST_TOOLS)
-    return bool(acts) and not _is_client(analysed)
+    command, programs = analysed.command, set(map(program_name, analysed.programs))
+    is_local = re.search(cues.ACTS_ON_HOST, command.text) or cues.FOR_SERVER.weigh(words=command.text)
+    return bool(is_local or command.risk == "destroy" or programs & _HOST_TOOLS) and not _is_client(analysed)

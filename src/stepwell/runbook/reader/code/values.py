@@ -157,6 +157,8 @@ class ValueFinder:
     def _weigh(self, shape: Shape, text: str, start: int, word: str, hints: Hints, quoted: Spans | None) -> str:
         before = re.split(r"(?<!\\)\n|[|;&]|\$\(", text[max(0, start - 200) : start])[-1].lstrip()
         is_quoted = quoted is None or placeholders.covers(quoted, start)
+        if quoted and re.fullmatch(r"(?:export )?\w+=[\"']", before) and text.startswith(before[-1], start + len(word)):
+            is_quoted = False  # NAME="word" is NAME=word
         # A plain word, or a small number, may mean something else the next time.
         is_known = word in self._known and not (shape is ANY_OPERAND and word.isalnum() and len(word) < 6)
         is_any = shape is ANY_OPERAND

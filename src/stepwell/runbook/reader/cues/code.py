@@ -125,6 +125,7 @@ SHOWS_FILE = Table(
     Cue(3, "", rf"{FILE}.{{0,80}}\b(?:contain(?:s|ing)?:|looks? (?:\w+ )?like)", "plain", "contain|look"),
     Cue(3, "", r"\b(?:following|this|these) (?:contents?\b|(?:lines?|entry|entries|settings?|snippet|stanza):?$)"),
     Cue(3, "", r"^\W*(?:an? )?(?:example|sample) (?:\S+ ){0,3}(?:file|config|configuration|entry):?$"),
+    Cue(3, "", rf"^`{FILE_NAME}`:?$", "plain", "^`"),
     Cue(NEVER, "", RUNS),
 )
 

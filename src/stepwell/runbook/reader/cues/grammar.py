@@ -16,12 +16,13 @@ unplug plug insert attach detach label tag mark rename extract unpack untar prov
 launch initiate finish complete continue proceed skip escalate request schedule cancel pause resume retry rerun rebuild
 recreate redeploy reinstall uninstall remember consider decide pick scroll expand tick accept amend annotate patch
 prune promote demote migrate back bump checkout fork share invite let correct repair recover disconnect unmount wipe
-drop shutdown
+drop shutdown supply backup bootstrap reindex republish resend renew converge enroll authenticate
 """
 VERBS = frozenset(_VERBS.split())
 OPENING = r"(?:(?:then|next|now|first|second|finally|lastly|and|also|so|but|please|just|simply|note|step \d+)\b[,:]? )*"
 POLITE = r"(?:(?:you|we)(?:'ll| will)? (?:can|should|must|need to|have to) (?:also |now |then )?)?"
-CLAUSE = rf"(?:^\W*|[,:;)-] | then | and ){OPENING}{POLITE}(?:[a-z]{{3,}}ly )?(?:re-)?([a-z]+)\b(?=( \w+)?)"
+ADVERB = r"(?:[a-z]{3,}(?<!pp)ly )?"  # but not "apply"
+CLAUSE = rf"(?:^\W*|[,:;)-] | then | and ){OPENING}{POLITE}{ADVERB}(?:re-)?([a-z]+)\b(?=( \w+)?)"
 # "Log files are kept" starts with a noun.
 FINITE = frozenset(
     {" is", " are", " was", " were", " has", " have", " will", " can", " may", " should", " must", " of"}

@@ -14,7 +14,10 @@ ROLES = ("bastion", "jumpbox", "master", "primary", "secondary", "replica", "sta
 DEVICES = ("hypervisor", "broker", "router", "ncn", "bmc", "slave", "controller", "gateway", "balancer", "appliance")
 NOUN = rf"(?:{'|'.join(CONTAINERS + HOSTS[:-1] + ROLES + DEVICES)})(?:e?s)?\b(?![/'’-]\w)"
 DETERMINER = r"(?:(?:the|an?|each|every|all|any|one|both|that|those|these|your|either|another|of|this) )"
-FILLER = r"(?:(?!(?:to|for|in|on|with|and|or|that|which|is|are|by|from|if|run|of|the|as|when|using)\b)[\w`<>$./-]+ )"
+FILLER = (
+    r"(?:(?!(?:to|for|in|on|with|and|or|that|which|is|are|by|from|if|run|of|the|as|when|using)\b)"
+    r"(?:[\w`<>$./-]+|\([^()]{1,20}\)) )"
+)
 NOT_A_PLACE = (
     r"(?! (?:name|log|list|status|ui|dashboard|page|spec|object|resource|detail|metric|level|branch|key|side|type|pool"
     r"|group|port|definition|manifest|template|config\w*|setting|tab|cr|yaml|image|registry|network|label|role|id|count"
@@ -35,14 +38,14 @@ NAMED = rf"`{NOT_A_HOST}(?:[\w-]+@)?[a-z<$][\w.<>${{}}-]*`|(?:the )?`?{HOSTNAME}
 NOT_A_MACHINE = (
     r"(?!(?:page|tab|screen|dashboard|ui|hand|left|right|line|terminal|prompt|cluster|branch|run|day|output|file"
     r"|directory|folder|repo\w*|project|namespace|issue|ticket|step|web|console|account|registry|portal|site|system"
-    r"|database|user|is|are)s?\b)"
+    r"|database|user|is|are|and|or|to|as|with|for|in|on|we|you)s?\b)"
 )
 # Where the sentence leaves no doubt that a machine is meant, it may be called nearly anything.
 ANYTHING = rf"{DETERMINER}{{1,3}}{FILLER}{{0,2}}{NOT_A_MACHINE}[\w-]+"
 WHAT = r"(?: (?:this|these|it|them|all|the|following|next|below|same|commands?|steps?|script|procedure|again|`[^`]*`))*"
 ENTERS = (
     r"\b(?:ssh(?:'?ing|'?e?d)?|log(?:ged|ging)? ?(?:in|on)|`?(?:rsh|exec|ssh)`?|shell|session|ssh access|jump|hop)"
-    r"(?: as \S+)? ?(?:in ?to|on ?to|to|on|in(?= the)) "
+    r"(?: as \S+)? ?(?:in ?to|on ?to|to|on|in(?= the| `)) "
 )
 CLAUSE = rf"(?:^\W*{OPENING}(?:back |once |while |as (?:\S+ ){{1,3}})?|[,;] (?:then )?|\()"
 RUNS = (
@@ -50,7 +53,7 @@ RUNS = (
     rf"(?:run|ran|running(?= th)|executed?|issued?|performed|perform|done|do|repeat){WHAT}(?: as \S+)? "
 )
 TELLS = r"(?: \([^()]*\))?,? (?:and )?(?:run|execute)\b"
-ENDS = rf"{TELLS}|[,:)]|$| (?:do|as|where|that|which|you|such as)\b"
+ENDS = rf"{TELLS}|[,:)]|$| (?:do|as|where|that|which|you|we|such as)\b"
 ABOUT = "".join(
     f"(?<!{word} )" for word in ("based", "depending", "depends", "information", "details", "more", "click")
 )
@@ -62,7 +65,10 @@ PLACES |= {"environment": r"(?:production|staging|g?prd|gstg|prod)\b"}
 PLACES |= {"hosted": r"(?:the |an? )?(?:\w+ )?cloud ?shell"}
 PLACES |= {"dotted": r"[\w-]+\.[\w.-]*\w", "bare": rf"(?:{NOT_A_MACHINE}{FILLER}){{1,2}}?{NOT_A_MACHINE}[\w-]+"}
 
-How = Literal["entered", "stated", "marked", "passing", "broken", "own", "left"]
+# "Log in to db1"; "On db1, run"; a prompt; "Read the logs on db1"; "The logs are on db1"; a heading "db1.example.com";
+# an opener that gives no shell; "locally"; "log out"
+How = Literal["entered", "stated", "marked", "passing", "hinted", "titled", "broken", "own", "left"]
+WEAK = ("passing", "hinted")
 
 
 class Way(NamedTuple):
@@ -99,22 +105,21 @@ WAYS = (
     Way("passing", r"\b(?:console|shell) (?:in|on) ", "environment", only_in_orders=True),
     Way("passing", ABOUT + r"\b(?:on|inside|access) |^for (?=each|every)", "described", only_in_orders=True),
     Way("passing", r"\b(?:connect(?:ed|ing)?|go|switch|attach|sign|remote) (?:in ?)?to ", "described", "", True),
-    Way("passing", r"\bin (?=(?:the|an?|each) (?:\S+ )?(?:vm|guest|container|pod)\b)", "described", "", True),
+    Way("passing", r"\bin(?:to)? (?=(?:the|an?|each) (?:\S+ )?(?:vm|guest|container|pod)\b)", "described", "", True),
+    Way("passing", r"\b(?:in|from) (?=the (?:\S+ )?toolbox)", "described"),
     Way("passing", ABOUT + r"\b(?:on|connect(?:ed|ing)? to) ", "host", only_in_orders=True),
+    Way("hinted", ENTERS, "described named anything"),
+    Way("hinted", ABOUT + r"\b(?:on|in|into|inside|from) ", "described"),
 )
 OWN = Table(
-    Cue(3, "{}", r"\b(?:on|from) (?:your|my|our|the|a) (?:own |local )*(?:laptop|workstation|desktop|computer|mac\b)"),
-    Cue(
-        3,
-        "{}",
-        r"\b(?:on|from) (?:your (?:own |local )*machine|(?:the |your |a )?local (?:machine|host|shell|terminal))",
-    ),
-    Cue(3, "{}", rf"^locally\b|\b(?:on|from) localhost|\b(?:run|execute)\b{WHAT} locally|\bfrom your terminal\b"),
+    r"\b(?:on|from) (?:your|my|our|the|a) (?:own |local )*(?:laptop|workstation|desktop|computer|mac\b)",
+    r"\b(?:on|from) (?:your (?:own |local )*machine|(?:the |your |a )?local (?:machine|host|shell|terminal))",
+    rf"^locally\b|\b(?:on|from) localhost|\b(?:run|execute)\b{WHAT} locally|\bfrom your terminal\b",
     Cue(-3, "", r"\b(?:ssh|log ?in|copy|upload|then)\b"),
 )
 LEAVES = Table(
-    Cue(3, "{}", rf"^{OPENING}(?:log ?(?:out|off)|exit|leave|disconnect)\b(?! code| status)"),
-    Cue(3, "{}", r"\bcop(?:y|ied)\b.{0,30} off (?:of )?the (?:host|machine|server|node)"),
+    rf"^{OPENING}(?:log ?(?:out|off)|exit|leave|disconnect)\b(?! code| status)",
+    r"\bcop(?:y|ied)\b.{0,30} off (?:of )?the (?:host|machine|server|node)",
 )
 NOT_ELSEWHERE = (
     r"\b(?:this|local|current|localhost|api server|machine manager|linux machine|your machine|our host|mac"
@@ -126,18 +131,32 @@ SERVICE = (
 )
 EVERYTHING = r"\b(?:all|these|following) (?:\w+ ){0,2}(?:commands|steps)|this (?:procedure|runbook|guide|page)"
 # Beside those in the table of programs, these act on the machine that runs them.
-ACTS_ON_HOST = r"localhost|127\.0\.0\.1|(?<![\w.])/(?:var|etc|opt|proc|sys)/|^(?:docker|podman|gitlab-)"
-# What is seldom meant for the reader's own machine, in a page that also reaches out to others.
-ACTS_ON_SERVER = (
-    r"(?m)(?<![\w.:])/(?:var/(?!folders|tmp)|opt/(?!homebrew)|srv/|usr/share/)"
-    r"|^(?:sudo )?(?:systemctl|service|journalctl|supervisorctl|reboot|shutdown)\b|^sudo (?:-\w )?\w+-(?!get)\w+ "
+ACTS_ON_HOST = r"localhost|127\.0\.0\.1|(?<![\w.])/(?:var|etc|opt|proc|sys)/|^(?:docker|podman)"
+# What is seldom meant for the reader's own machine, unless the whole page is followed on a server.
+FOR_SERVER = Table(
+    Cue(3, "it acts on a server's files", r"(?<![\w.:])/(?:var/(?!folders|tmp)|opt/(?!homebrew)|srv/|usr/share/)"),
+    Cue(3, "it acts on a server", r"(?m)^(?:systemctl|service|sv|journalctl|supervisorctl|reboot|shutdown|crictl)\b"),
+    Cue(3, "it acts on a server's kernel or disks", r"^(?:dmesg|modprobe|ethtool|lsblk|mkfs|fsck|resize2fs|u?mount)\b"),
+    Cue(
+        3,
+        "it is a server's own tool",
+        r"^(?:\w{3,}-\w*(?:ctl|rails|rake|psql)|ceph|rbd|etcdctl|patronictl|ov[ns]-\w+) ",
+    ),
+    Cue(
+        3,
+        "it needs root",
+        r"^sudo (?!.*(?:\b(?:install|update|upgrade|socat|chmod|ln|add-apt\S+)\b|~|/usr/local|/etc/hosts))",
+    ),
 )
-LOGS_IN = r"(?m)^[ \t]*(?:(?:\$ )?ssh (?!-[TNLDV]|git@)[\w<$-]|(?:\(\w+\) ?)?root@[\w.-]+:)"
+# A site's own tool that hands over to a client, or that may give a shell: `gds aws ...`, `deployer exec ...`.
+WRAPS = r"(?:bundle exec|(?P<own>[\w-]+))(?P<words>(?: [^\s'\"|]+){1,6})"
+MAY_OPEN = r"^(?!.* (?:--|-N|-L) |.* ['\"][^'\"]* ).* (?:ssh|rsh|exec)\b(?!-)"
+RUNS_IMAGE = r"^(?:sudo )?(?:docker|podman) run .*-(?:it|ti) (?:.* )?[\w.-]+[/:][\w./:-]+$"
+LOGS_IN = r"(?m)^[ \t]*(?:(?:\$ )?ssh (?!-[TNLDV]|git@)[\w<$-]|(?:\(\w+\) ?)?root@[\w.-]+:|[\w-]+\.[\w.-]+:~)"
 
 
 class Mention(NamedTuple):
     name: str
-    # "Log in to db1", "On db1, run", a prompt, "the logs on db1", an opener that gives no shell, "locally", "log out"
     how: How
     reason: str = ""
     whole_file: bool = False
@@ -152,7 +171,7 @@ class Mention(NamedTuple):
 
     @property
     def is_switch(self) -> bool:
-        return self.how != "passing" and bool(re.search(rf"^{SWITCH}$|\bswitch|\(config", self.name))
+        return self.how not in WEAK and bool(re.search(rf"^{SWITCH}$|\bswitch|\(config", self.name))
 
     @property
     def distinguishing_words(self) -> set[str]:
@@ -167,7 +186,7 @@ def mention(plain: str, introduces: bool) -> Mention | None:
         how: How = "own" if re.search(OWN_MACHINE, marker[1]) else "marked"
         return Mention(marker[1], how, "its sentence starts with that prompt")
     if "." in text and " " not in text and re.fullmatch(rf"`?{HOSTNAME}`?:?", text):  # a heading, mostly
-        return Mention(text.strip("`:"), "stated", "its heading is that name")
+        return Mention(text.strip("`:"), "titled", "its heading is that name")
     if not re.search(
         r"\b(?:on|onto|in|into|inside|within|to|from|locally|out|off|exit|leave|enter|access|each)\b", text
     ):
@@ -197,17 +216,19 @@ def _other_machine(text: str, instructs: bool) -> Mention | None:
                 place = compiled(PLACES[kind]).match(text, start.end())
                 if place and after and kind in ("anything", "bare"):  # these have no end of their own
                     place = compiled(f"(?:{PLACES[kind]})(?={after})").match(text, start.end())
-                if place and compiled(after).match(text, place.end()) and not _is_no_machine(place[0], how):
+                if place and compiled(after).match(text, place.end()) and not _is_no_machine(place[0], how, before):
                     said = text[start.start() : place.end()].strip(",;( ").replace("`", "")
-                    return Mention(_name(place[0]), how, f'the text says "{said}"', whole_file and how != "passing")
+                    return Mention(_name(place[0]), how, f'the text says "{said}"', whole_file and how not in WEAK)
     return None
 
 
-def _is_no_machine(place: str, how: How) -> bool:
+def _is_no_machine(place: str, how: How, before: str) -> bool:
     """ "SSH into this VM" is about one that was just mentioned."""
-    if how == "passing" and re.search(SERVICE, place):
+    if how in WEAK and re.search(SERVICE, place):
         return True
-    return bool(re.search(NOT_ELSEWHERE, place.removeprefix("this ") if how == "entered" else place))
+    return bool(
+        re.search(NOT_ELSEWHERE, place.removeprefix("this ") if how == "entered" or before == ENTERS else place)
+    )
 
 
 def _name(place: str) -> str:

@@ -6,33 +6,44 @@ from stepwell.runbook.reader.cues.weighing import NEVER, Cue, Table
 START = rf"^\W*{OPENING}(?:[\w ]{{1,25}}: )?(?:<code\d+>\) )?\(?"
 RUNS = r"\b(?:run|running|execute|executing|following commands?|this command:)"
 NOT_IF_RUN = Cue(NEVER, "", RUNS)
-# "Check if it is up" and "it fires if" set no condition on the reader.
-ASKS_WHETHER = (
+# "Check if it is up", "it fires if", "save it in case" and a long remark in brackets set no condition on the reader.
+NO_CONDITION = (
     r"\b(?:(?:check|see|verify|determine|test|confirm|know|out|tell|show|identify|validate|ask|look)\w*[^,:;]{0,40}?"
-    r"|even|as|fires|triggered) if\b"
+    r"|even|as|fires|triggered|for example,?|few,) if\b"
+    r"|\b(?:just|(?:save|back ?up|keep|note|copy|record)\b[^,:;]{0,60}?) in case\b|\((?:if|unless) [^()]{45,}\)"
 )
 
 OPENS_CONDITION = Table(
-    Cue(3, "{}", START + r"(?:only )?(?:if|unless|in (?:the )?(?:case|event)|for the case|only (?:for|when|on|in))\b"),
-    Cue(3, "{}", START + r"(?:should (?:the|you|it|this|that|there|any)|otherwise|else|failing that|on failure)\b"),
-    Cue(3, "{}", START + r"(?:alternative(?:ly)?|optional(?:ly)?|or|as a last resort)\b"),
-    Cue(3, "{}", START + r"(?:to|for a) (?:roll ?back|undo|revert|reverse|re-?enable|go back|switch back|uninstall)\b"),
+    START + r"(?:only )?(?:if|unless|in (?:the )?(?:case|event)|for the case|only (?:for|when|on|in))\b",
+    START + r"(?:should (?:the|you|it|this|that|there|any)|otherwise|else|failing that|on failure)\b",
+    START + r"(?:(?:as an )?alternative(?:ly)?|optional(?:ly)?|or|as a last resort)\b",
+    START + r"(?:to|for a) (?:roll ?back|undo|revert|reverse|re-?enable|go back|switch back|uninstall)\b",
 )
 
-# Further in, it governs only the code that this sentence holds or introduces. `unasked` is without ASKS_WHETHER.
+# Further in, it governs only the code that this sentence holds or introduces. `unasked` is without NO_CONDITION.
 HOLDS_CONDITION = Table(
     Cue(3, "{}", r"\b(?:if|unless|in case)\b", on="unasked"),
-    Cue(3, "{}", r"\(optional\)|\boptionally\b|\b(?:as|when|where) (?:needed|necessary|required)|\bonly when\b"),
-    Cue(3, "{}", r"^\W*(?:\w+: )?when (?!.{0,60}\b(?:done|finish|complete|ready|prompted|asked))(?!\w+ing\b)"),
-    Cue(3, "{}", r"^sometimes\b|^in (?:some|rare|that|such) cases?\b|\bworkaround\b|\blast resort"),
-    Cue(3, "{}", r"^for [^,:]{0,40}\b(?:or|and) (?:earlier|later|older|newer|above|below|higher|lower)\b"),
+    r"\(optional\)|(?<!and )\boptionally\b|\bonly when\b",
+    r"\b(?<!adjusted )(?:as|when|where) (?:needed|necessary|required)",
+    r"^\W*(?:\w+: )?when (?!.{0,60}\b(?:done|over|finish|complete|ready|prompted|asked))(?!\w+ing\b)",
+    r"^sometimes\b|^in (?:some|rare|that|such) cases?\b|\bworkaround\b|\blast resort",
+    r"^for [^,:]{0,40}\b(?:or|and) (?:earlier|later|older|newer|above|below|higher|lower)\b",
+)
+
+# A condition that is about something else than whether to go on: what will be seen, or where to turn.
+ONLY_REMARKS = Table(
+    r"^\W*(?:if|when)\b[^,]*, (?:then )?(?:it|this|the [\w ]{1,30}|no \w+) (?:will|should|is|are)\b",
+    r"^\W*(?:the|an?|this|it)\b[^,:]*\b(?:is|are|will|should)\b[^,:]* (?:if|unless|in case of) [^,:]*$",
+    r"^\W*if\b[^,]*, (?:then )?(?:see|refer to|contact|ask)\b[^,]*$|^\W*(?:please )?contact\b",
+    Cue(NEVER, "", r":$|\b(?:following|below|skip\w*|need\w*|necessary|requir\w+|optional|only|be \w+ed|help|fix)\b"),
+    Cue(NEVER, "", r"\b(?:run|with|using|via) <code"),
 )
 
 # It leaves the matter to the reader. That is worth a question only for what may change something.
 SUGGESTS = Table(
-    Cue(3, "{}", r"\byou (?:may|might|could)\b(?! see| notice| get)|\b(?:may|might) (?:also )?(?:need|have) to\b"),
-    Cue(3, "{}", r"\bcan also\b|\balso possible\b|\b(?:may|might) be (?:necessary|useful|helpful|required|needed)"),
-    Cue(3, "{}", r"^for more\b(?! info| details)|^consider\b"),
+    r"\byou (?:may|might|could)\b(?! see| notice| get| now| either)|\b(?:may|might) (?:also )?(?:need|have) to\b",
+    r"\bcan also\b|\balso possible\b|\b(?:may|might) be (?:necessary|useful|helpful|required|needed)",
+    r"^for more\b(?! info| details)|^consider\b|\band optionally\b",
     Cue(2, "{}", r"\byou can\b(?! now| then)|\bit is possible to\b|\bcan be (?:used|done)\b"),
     Cue(
         1, "", r"\b(?:delete|remove|force|disable|undo|revert|restore|reset|kill|cancel|abort|override|skip|instead)\b"
@@ -41,72 +52,57 @@ SUGGESTS = Table(
 
 # A condition on the whole of the step in which it stands, wherever that is.
 QUALIFIES_STEP = Table(
-    Cue(3, "{}", r"\bskip (?:this|these|it\b|the (?:next|following|rest|remain))|\b(?:step|this) can be skipped"),
-    Cue(3, "{}", r"\b(?:this step|this) is optional|\(optional\)$|\bonly (?:do|run|use|perform) (?:this|these|it)\b"),
-    Cue(3, "{}", r"^\W*(?:\w+: )?only (?:if|when)\b(?=[^,:<]*$)"),  # a warning that stands alone
-    Cue(3, "{}", r"\b(?:this|these)\b.{0,40}\bonly\b.{0,30}\b(?:if|when)\b"),
-    Cue(
-        3,
-        "{}",
-        r"\b(?:th(?:is|ese)(?: steps?)?|below|following \w+)(?: is| are)? "
-        r"(?:only (?:appl|need|requir|necess)|appl\w+ only)",
-    ),
+    r"\bskip (?:this|these|it\b|the (?:next|following|rest|remain))|\b(?:step|this) can be skipped",
+    r"\b(?:this|these)(?: \w+)? (?:is|are|do|does) not (?:needed|necessary|required|need to be)\b.* if\b",
+    r"\b(?:this step|this) is optional|\(optional\)$|\bonly (?:do|run|use|perform) (?:this|these|it)\b",
+    r"^\W*(?:\w+: )?only (?:if|when)\b(?=[^,:<]*$)",  # a warning that stands alone
+    r"\b(?:this|these)\b.{0,40}\bonly\b.{0,30}\b(?:if|when)\b",
+    r"\b(?:th(?:is|ese)(?: steps?)?|below|following \w+)(?: is| are)? "
+    r"(?:only (?:appl|need|requir|necess)|appl\w+ only)",
 )
 
 QUALIFIES_SECTION = Table(
-    Cue(
-        3,
-        "it says {}",
-        r"\bskip (?:this|the rest of this) (?:\w+ )?section\b|\bthis section (?:is optional|can be skip)",
-    ),
-    Cue(
-        3, "it says {}", r"^\W*(?:\w+: )?this(?: section)?(?: is)? (?:only (?:appl|need|requir|necess)|appl\w+ only)\w*"
-    ),
-    Cue(
-        3, "it says {}", r"\bonly (?:follow|perform|use|do) this section\b|\bthis section\b.{0,30}\bonly (?:if|when)\b"
-    ),
+    r"\bskip (?:this|the rest of this) (?:\w+ )?section\b|\bthis section (?:is optional|can be skip)",
+    r"^\W*(?:\w+: )?this(?: section)?(?: is)? (?:only (?:appl|need|requir|necess)|appl\w+ only)\w*",
+    r"\bonly (?:follow|perform|use|do) this section\b|\bthis section\b.{0,30}\bonly (?:if|when)\b",
+    reason="it says {}",
 )
 
 ASIDE = r"(?:tip|hint|note|info|see also|warning|caution)\b"  # the titles of admonitions
 REACHES_FAR = Table(
-    Cue(
-        3,
-        "{}",
-        r"(?:following|these|next|remaining) (?:\w+ )?steps|(?:steps|checks|commands) below|this "
-        r"(?:section|procedure)|the rest of",
-    )
+    r"(?:following|these|next|remaining) (?:\w+ )?steps|(?:steps|checks|commands) below|this "
+    r"(?:section|procedure)|the rest of"
 )
 
 CONTINUES = Table(
-    Cue(3, "{}", r"^(?:then|and|after(?:wards| that| this| which)|followed by|once (?:that|this|done))\b"),
-    Cue(3, "{}", r"^\W*(?:for example|example|e\.g)\W*$"),
+    r"^(?:then|and|after(?:wards| that| this| which)|followed by|once (?:that|this|done))\b",
+    r"^\W*(?:for example|example|e\.g)\W*$",
 )
 
 GIVES_EXAMPLE = Table(
-    Cue(3, "{}", r"\bexamples?\b(?![./-])|\be\.g\b(?![^(]*\))|\bfor instance\b|\bsomething like\b|\bsuch as:?$"),
-    Cue(3, "{}", r"\b(?:this|following|here's the|here is (?:a|the)|as a) (?:[\w-]+ )?(?:template|sample)\b"),
-    Cue(
-        3, "{}", r"^(?:template|sample)\b|^\W*(?:the )?(?:\w+ )?(?:syntax|usage|general form)(?: is)?(?: as follows)?:$"
-    ),
+    r"\bexamples?\b(?![./-])|\be\.g\b(?![^(]*\))|\bfor instance\b|\bsomething like\b|\bsuch as:?$",
+    r"\b(?:this|following|here's the|here is (?:a|the)|as a) (?:[\w-]+ )?(?:template|sample)\b",
+    r"^(?:template|sample)\b|^\W*(?:the )?(?:\w+ )?(?:syntax|usage|general form)(?: is)?(?: as follows)?:$",
 )
 
 # It holds for the block even if other sentences stand between.
 ANNOUNCES_EXAMPLE = Table(
-    Cue(3, "{}", r"\b(?:example below|following example|(?:here|below|following)(?: is|'s) an? (?:\w+ )?example)\b")
+    r"\b(?:example below|following example|(?:here|below|following)(?: is|'s) an? (?:\w+ )?example)\b"
 )
 
 FORBIDS = Table(
-    Cue(3, "{}", r"\b(?:never|avoid|(?<!and )(?<!or )not|no need|instead of|rather than|without)\b|n['’]t\b")
+    r"\b(?:never|avoid|(?<!and )(?<!or )(?<!is )(?<!are )not|no need|instead of|rather than|without)\b|n['’]t\b",
+    r"\bnot (?:needed|necessary|safe|recommended|allowed|supported)",
 )
 
 WARNS_OFF = Table(
-    Cue(3, "{}", r"(?:\b(?:never|not|avoid)|n['’]t) (?:\w+ )?(?:run|running|execute|use|using|do)\b[^,;]*$"),
-    Cue(3, "{}", r"\b(?:instead of|rather than)(?: \w+ing)?(?: this| the following)?:?$"),
-    Cue(3, "{}", r"^\W*(?:bad|wrong|incorrect|don['’]t)\W*$"),
+    r"(?:\b(?:never|not|avoid)|n['’]t) (?:\w+ )?(?:run|running|execute|use|using|do)\b[^,;]*$",
+    r"\b(?:instead of|rather than)(?: \w+ing)?(?: this| the following)?:?$",
+    r"^\W*(?:bad|wrong|incorrect|don['’]t)\W*$",
 )
 
 LABELS_CHANGE = Table(
-    Cue(3, "{}", r"^\W*(?:from|to|before|after|old|new|becomes|(?:change|replace) (?:this|(?:this|the) lines?))\W*$")
+    r"^\W*(?:from|to|before|after|old|new|becomes|(?:change|replace) (?:this|(?:this|the) lines?))\W*$"
 )
 
 NAMES_OUTPUT = r"^\W*(?:example|sample|expected) (?:output|result|response)s?\b"
@@ -125,42 +121,38 @@ _OUTPUT = (
 LABELS_OUTPUT = Table(*_OUTPUT)  # it leaves no doubt that output follows
 SUGGESTS_OUTPUT = Table(
     *(cue._replace(weight=-2 * NEVER) for cue in _OUTPUT),
-    Cue(
-        3, "{}", r"\b(?:should|will|would|might|may|'ll) (?:\w+ )?(?:see|return|look|print|log|be similar|report|say)\b"
-    ),
-    Cue(
-        3, "{}", r"\b(?:should|will|would|might|may|'ll|to) (?:\w+ )?contain\b|\blooks? (?:\w+ )?like\b|\bsimilar to\b"
-    ),
-    Cue(3, "{}", r"\b(?:outputs?|errors?|messages?|warnings?|returns|prints|shows|results?|log (?:line|entr)\w*)\b"),
-    Cue(3, "{}", r"\byou(?: will| should|'ll)? (?:see|get)\b"),
+    r"\b(?:should|will|would|might|may|'ll) (?:\w+ )?(?:see|return|look|print|log|be similar|report|say)\b",
+    r"\b(?:should|will|would|might|may|'ll|to) (?:\w+ )?contain\b|\blooks? (?:\w+ )?like\b|\bsimilar to\b",
+    r"\b(?:outputs?|errors?|messages?|warnings?|returns|prints|shows|results?|log (?:line|entr)\w*)\b",
+    r"\byou(?: will| should|'ll)? (?:see|get)\b",
     NOT_IF_RUN,
 )
 
 # "The cron job runs:"
 DESCRIBES = Table(
-    Cue(
-        3,
-        "{}",
-        r"(?<!you )(?<!we )\b(?:runs|executes|invokes|calls|prints|will (?:run|execute|print)|is equivalent to)"
-        r"(?: the following| this| these)?(?: commands?)?:$",
-    ),
-    Cue(3, "{}", r"\b(?:would|will|might|may|should) (?:be|see|show|get)\b.*\b(?:when|after|by) (?:running|you run)\b"),
-    Cue(3, "{}", r"\b(?:suppose|if) you see\b[^,]*$"),
-    Cue(3, "{}", r"\b(?:failure|error|session|result)s? (?:\w+ )?looks? (?:\w+ )?like\b|\bbe equivalent to\b"),
-    Cue(3, "{}", r"\b(?:i|we) (?:then |first |also )?(?:ran|added|executed|tried)\b[^,]*$"),
+    r"(?<!you )(?<!we )\b(?:runs|executes|invokes|calls|prints|will (?:run|execute|print)|is equivalent to)"
+    r"(?: the following| this| these)?(?: commands?)?:$",
+    r"\b(?:would|will|might|may|should) (?:be|see|show|get)\b.*\b(?:when|after|by) (?:running|you run)\b",
+    r"\b(?:errors?|messages?|warnings?) (?:is|are) (?:emitted|shown|seen|displayed|logged|printed)\b",
+    r"\b(?:suppose|if) you see\b[^,]*$",
+    r"\b(?:failure|error|session|result)s? (?:\w+ )?looks? (?:\w+ )?like\b|\bbe equivalent to\b",
+    r"\b(?:i|we) (?:then |first |also )?(?:ran|added|executed|tried)\b[^,]*$",
     Cue(NEVER, "", on="imperative"),
 )
 
-INTRODUCES_COMMAND = Table(Cue(3, "{}", r"\b(?:run|running|execute|executing|commands?)\b"))
+INTRODUCES_COMMAND = Table(r"\b(?:run|running|execute|executing|commands?)\b")
+
+# A comment among commands, by which not all of them are to run.
+SETS_APART = r"(?i)or\b|alternatively|as a last resort"
 
 # A sentence that offers another way than the block before it.
 OFFERS_ALTERNATIVE = Table(
     Cue(
         3, "{} stands between the blocks", r"^\W*(?:<code\d+>\) )?(?:or|alternatively|as an alternative|alternative)\b"
     ),
-    Cue(3, "the text says {}", r"\b(?:an)?other (?:way|option|method|approach)\b|\ban alternative\b|\balternatively\b"),
-    Cue(3, "the text says {}", r"\binstead(?::|$|,)|\bif you prefer\b|\b(?:easier|simpler) to\b|\bequivalent(?:ly)?\b"),
-    Cue(3, "the text says {}", r"\b(?:the same|this) can also be (?:done|achieved)|\bcan also do (?:this|it|the same)"),
+    r"\b(?:an)?other (?:way|option|method|approach)\b|\ban alternative\b|\balternatively\b",
+    r"\binstead(?::|$|,)|\bif you prefer\b|\b(?:easier|simpler) to\b|\bequivalent(?:ly)?\b",
+    r"\b(?:the same|this) can also be (?:done|achieved)|\bcan also do (?:this|it|the same)",
     Cue(3, "the blocks are for different platforms, environments or cases", on="variants"),
     Cue(2, "the blocks are for different platforms or environments", on="name_variants"),
     Cue(3, "the blocks undo each other", on="undoing"),
@@ -168,25 +160,21 @@ OFFERS_ALTERNATIVE = Table(
     Cue(2, "the text says {}", r"^(?!for more).*\b(?:can|may|could) also\b"),
     Cue(1, "", on="similar_commands"),
     Cue(-4, "", r"^\W*(?:then|next|now|finally|after|once|and|also|additionally)\b"),
+    reason="the text says {}",
 )
 
 # About a list. `lead` introduces it.
 ITEMS_ARE_ALTERNATIVES = Table(
-    Cue(
-        3, "the text says {}", r"\b(?:one|either|any) of (?:the )?(?:following|these|two|three)\b|\beither:$", on="lead"
-    ),
-    Cue(
-        3,
-        "the text says {}",
-        r"\b(?:two|three|four|several|few|multiple|\d) (?:\w+ )?(?:ways|options|methods)",
-        on="lead",
-    ),
-    Cue(3, "the text says {}", r"\b(?:choose|pick) (?:one|from|between)\b|\bdepend(?:ing|s) on\b[^.]*:$", on="lead"),
+    r"\b(?:one|either|any) of (?:the )?(?:following|these|two|three)\b|\beither:$",
+    r"\b(?:two|three|four|several|few|multiple|\d) (?:\w+ )?(?:ways|options|methods)",
+    r"\b(?:choose|pick) (?:one|from|between)\b|\bdepend(?:ing|s) on\b[^.]*:$",
     Cue(3, "its items are for different platforms, environments or cases", on="variants"),
     Cue(3, "its items do the same in different ways", on="same_task"),
     Cue(3, "an item starts with {}", r"(?m)^\W*(?:or|alternatively)\b", on="later_items"),
     Cue(-3, "", r"\b(?:steps|in order|in turn|each of)\b", on="lead"),
     Cue(-3, "", on="has_procedure"),
+    reason="the text says {}",
+    on="lead",
 )
 
 LIST_DESCRIBES = Table(
@@ -234,9 +222,9 @@ LIST_DESCRIBES = Table(
 
 # An item of a procedure that only states something.
 STATES = Table(
-    Cue(3, "", r"^\W*(?:the|an?|there|this|that|these|it|its|they|all|each|some|no|our|inside|users?)\b"),
-    Cue(3, "", r"^\W*(?:\S+ ){1,4}?(?:is|are|was|were|has|have|can|will|may|might|does)\b"),
-    Cue(3, "", r"^\W*(?:<(?:code|link)\d+>\W*$|<code\d+> ?[:=–—-]|[a-z]+(?:[^sui]s|ing|ed)\b)"),
+    r"^\W*(?:the|an?|there|this|that|these|it|its|they|all|each|some|no|our|inside|users?)\b",
+    r"^\W*(?:\S+ ){1,4}?(?:is|are|was|were|has|have|can|will|may|might|does)\b",
+    r"^\W*(?:<(?:code|link)\d+>\W*$|<code\d+> ?[:=–—-]|[a-z]+(?:[^sui]s|ing|ed)\b)",
     Cue(NEVER, "", r"\b(?:you|we)(?:'ll| will)? (?:must|need to|have to|should(?! see))\b|\bmust\b|\bneeds? to be\b"),
     Cue(NEVER, "", on="order"),
 )

@@ -58,8 +58,8 @@ SHAPES = (
     # x.y.z
     _stand_in(
         "it stands for a version",
-        r"(?i)[xy]\.[xyz]",
-        r"(?i)(?<![\w.])v?(?:\d+|x)\.(?:[xy]\.[xz]|y)(?![\w.])",
+        r"(?i)[xy]\.[xyz]|a\.b",
+        r"(?i)(?<![\w.])v?(?:(?:\d+|x)\.(?:[xy]\.[xz]|y)|a\.b\.c)(?![\w.])",
         "version",
     ),
     # YYYY-MM-DD
@@ -69,8 +69,8 @@ SHAPES = (
     # CHANGEME
     _stand_in(
         "it asks to be replaced",
-        "(?i)change|replace|here|insert",
-        rf"(?i){BEGIN}(?:(?:change|replace)[-_]?me|[\w-]+[-_]here|(?:insert|replace_with)_[A-Z_]+){END}",
+        "(?i)change|replace|here|insert|to_be_",
+        rf"(?i){BEGIN}(?:(?:change|replace)[-_]?me|to_be_\w+ed|[\w-]+[-_]here|(?:insert|replace_with)_[A-Z_]+){END}",
     ),
     # KEY=...
     _stand_in("it is left out", r"=['\"]?\.\.\.", r"(?:(?<==)|(?<==[\"']))\.\.\.(?=[\"']|$)", "value"),
@@ -82,8 +82,8 @@ SHAPES = (
     Shape(
         4,
         "it is crossed out",
-        "xx|XX|NNN|yyy|zzz|-[XN]",
-        rf"{BEGIN}(?=\w)[\w.-]*?(?:xxx|XX|NNN|yyy|zzz|(?<=[_.-])xx\b|(?<=[a-z]-)[XN]\b)[\w.-]*(?<![.-])",
+        "xx|XX|NNN|yyy|zzz|-[XN]|Xn",
+        rf"{BEGIN}(?=\w)[\w.-]*?(?:xxx|XX|XnY|NNN|yyy|zzz|(?<=[_.-])xx\b|(?<=[a-z]-)[XN]\b)[\w.-]*(?<![.-])",
     ),
     # web-7d9f8c6b54-x2k4q
     Shape(
@@ -115,12 +115,14 @@ SHAPES = (
     ),
     # 9da39f44
     Shape(3, "it is a generated id", r"\d[a-fA-F]", rf"{BEGIN}(?:[\w.-]*[._-])?{HEX}{{7,}}(?:[._-]{TAIL})?{END}", "id"),
+    # 01EKFZS4BHWGDNP0ZB7FEHFVYM
+    Shape(3, "it is a generated id", r"[A-Z\d]{20}", rf"{BEGIN}(?=(?:[A-Z]*\d){{3}})[A-Z\d]{{20,}}{END}", "id"),
     # x3000c0s1b0
     Shape(
         4,
         "it names one piece of hardware",
         r"x\d+c|nid\d",
-        r"(?<![\w$])(?:x\d{1,4}c\d+(?:[a-z]\d+)*|nid\d{4,})\b",
+        r"(?<![\w$])(?:x\d{1,4}c\d+(?:[a-z](?:\d+|\[[\d,-]+\]))*|nid\d{4,})(?!\w)",
         "xname",
     ),
     # a MAC address
@@ -173,6 +175,14 @@ SHAPES = (
         r"(?<=[=:\"'])(?=[\w+]*\d)(?=[\w+]*[A-Z][a-z]+[A-Z\d])[A-Za-z\d+]{30,}={0,2}(?![\w/.\\-])",
         "secret",
     ),
+    # IDENTIFIED BY 'hunter2'
+    Shape(
+        3,
+        "it is a password",
+        "(?i)(?:password|by) '",
+        r"(?i)(?:(?<=\bpassword ')|(?<=identified by '))[\w@#%+.!-]+(?=')",
+        "password",
+    ),
     # "Describe the change"
     Shape(
         4,
@@ -216,8 +226,9 @@ SHAPES = (
     _word(
         3,
         "it is a made-up name",
-        "(?i)new|old|other|sample|test|demo|fake|target|desired",
-        rf"(?i:(?:new|old|(?:an)?other|sample|test|demo|fake|target|desired)(?:[_-](?:[a-z]+[_-])?)?(?:{NOUNS}|app|org|team)"
+        "(?i)new|old|other|sample|test|demo|fake|target|desired|existing",
+        rf"(?i:(?:new|old|(?:an)?other|sample|test|demo|fake|target|desired|existing)(?:[_-](?:[a-z]+[_-])?)?"
+        rf"(?:{NOUNS}|app|org|team|repo|repository|table|schema|role)"
         rf"(?<!new-project)(?<!new-app)(?:\.{TAIL})?)(?![-/]\w)",
     ),
     # certificate.crt
@@ -258,8 +269,8 @@ SHAPES = (
     ),
     # pod_name
     _word(3, "it describes a value", "name|id|address", r"(?:[a-z]+[_-]){1,3}(?:name|id|address)(?![./:-]\w)"),
-    # proxy:port
-    _word(3, "it describes a value", ":port", r"[a-z]+:port"),
+    # proxy:port, s3://bucket
+    _word(3, "it describes a value", ":port|//bucket", r"(?:[a-z]+:port|(?<=://)bucket(?![.-]))"),
     # username, root_password, podName
     _word(
         2,

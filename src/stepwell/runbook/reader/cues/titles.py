@@ -8,53 +8,23 @@ from stepwell.runbook.reader.cues.weighing import NEVER, Cue, Table, compiled
 NUMBER = r"^[\W\d]*(?:(?:step|part) \w+\W+)?"
 
 CONDITIONAL = Table(
-    Cue(
-        3,
-        "its title says {}",
-        NUMBER + r"(?:if|when(?! (?:to|do|does|is|should)\b)|unless|in case|in the event|otherwise|what if)\b",
-    ),
-    Cue(
-        3,
-        "its title says {}",
-        NUMBER + r"(?:optional(?:ly)?|alternative(?:ly|s)?|fallback|last resort|workaround|emergency)\b",
-    ),
-    Cue(
-        3,
-        "its title says {}",
-        NUMBER + r"(?:(?:option|case|scenario) (?:\d+|[a-z])|on (?:failure|error)|only (?:if|when|for))\b",
-    ),
-    Cue(
-        3,
-        "its title says {}",
-        NUMBER + r"(?:(?:how )?to )?(?:roll(?:ing)?[ -]?back|revert(?:ing)?|undo(?:ing)?|back[ -]?out)\b",
-    ),
-    Cue(3, "its title says {}", r"^(?:deprecated|obsolete)(?=:|$)|\((?:optional|only |if |deprecated|obsolete)"),
-    Cue(3, "its title says {}", r"\bif (?:needed|necessary|required)\b|\broll[ -]?back(?: plan| steps| procedure)?$"),
+    NUMBER + r"(?:if|when(?! (?:to|do|does|is|should)\b)|unless|in case|in the event|otherwise|what if)\b",
+    NUMBER + r"(?:optional(?:ly)?|alternative(?:ly|s)?|fallback|last resort|workaround|emergency)\b",
+    NUMBER + r"(?:(?:option|case|scenario) (?:\d+|[a-z])|on (?:failure|error)|only (?:if|when|for))\b",
+    NUMBER + r"(?:(?:how )?to )?(?:roll(?:ing)?[ -]?back|revert(?:ing)?|undo(?:ing)?|back[ -]?out)\b",
+    r"^(?:deprecated|obsolete)(?=:|$)|\((?:optional|only |if |deprecated|obsolete)",
+    r"\bif (?:needed|necessary|required)\b|\broll[ -]?back(?: plan| steps| procedure)?$",
+    reason="its title says {}",
 )
 
 # These are the page's business if nothing comes before them, and otherwise a side road.
 SIDE_ROAD = Table(
-    Cue(
-        3,
-        "its title says {}, after the main steps",
-        r"^troubleshoot\w*|\btroubleshooting$|^known (?:issues?|problems?)",
-    ),
-    Cue(
-        3,
-        "its title says {}, after the main steps",
-        r"^(?:common|possible) (?:issues|problems|errors)|^faq|^appendix|^tips",
-    ),
-    Cue(
-        3,
-        "its title says {}, after the main steps",
-        r"^(?:advanced|additional|further|other|misc\w*|useful|more|extra)\b",
-    ),
-    Cue(
-        3,
-        "its title says {}, after the main steps",
-        NUMBER + r"(?:uninstall\w*|tear(?:ing)? ?down|destroy\w*|abort\w*)\b",
-    ),
-    Cue(3, "its title says {}, after the main steps", r"^to (?:stop|cancel|switch back|disable|remove|delete)\b"),
+    r"^troubleshoot\w*|\btroubleshooting$|^known (?:issues?|problems?)",
+    r"^(?:common|possible) (?:issues|problems|errors)|^faq|^appendix|^tips",
+    r"^(?:advanced|additional|further|other|misc\w*|useful|more|extra|details (?:about|of|on)|exploring)\b",
+    NUMBER + r"(?:uninstall\w*|tear(?:ing)? ?down|destroy\w*|abort\w*)\b",
+    r"^to (?:stop|cancel|switch back|disable|remove|delete)\b",
+    reason="its title says {}, after the main steps",
 )
 
 SYMPTOM = (
@@ -81,6 +51,14 @@ ROLES = {
     r"|^(?:check|test)(?:ing)?(?:$| (?:that|it|the results?|again)\b)",
 }
 
+# What the other sections build on, if it is the first of them.
+PREPARES = (
+    r"^(?:how to )?(?:(?:get(?:ting)?|gain(?:ing)?|set(?:ting)? ?up) (?:\w+ )?access|set ?up for|start using"
+    r"|authenticat|connect(?:ing)? to|gather|identify|determine|find the"
+    r"|creat\w+ (?:an?|the) (?:bastion|jump))|\bgathering$"
+    r"|^(?:workstation|console server|initial) set ?up"
+)
+
 # Titles that differ in one of these are for different cases.
 VARIANTS = {
     "environments": r"\b(?:stag(?:ing|e(?! ?\d))|prod(?:uction)?|dev(?:elopment)?|integration|qa|uat|sandbox|pre-?prod"
@@ -91,6 +69,7 @@ VARIANTS = {
     "providers": r"\b(?:aws|amazon|gcp|google cloud|azure|eks|gke|aks|openstack|digital ?ocean|vsphere|bare[ -]metal"
     r"|on-prem\w*|minikube|openshift|heroku)\b",
     "vendors": r"\b(?:aruba|dell|mellanox|cisco|juniper|arista|gigabyte|hpe|intel|supermicro|lenovo)\b",
+    "interfaces": r"(?:^|(?<=\bin the )|(?<=\busing the )|(?<=\bvia the ))(?:cli|api|ui)(?=$|[,:]| this\b)",
     "regions": r"\b(?:us|eu|ap)-[a-z]+(?:-?\d)?\b|^(?:us|eu|emea|apac|europe|asia)$",
     "versions": r"\bv?\d+\.\d[\d.]* (?:or|and) (?:earlier|later|older|newer|above|below|higher|lower)\b",
     "options": r"^\W*(?:option|method|approach|alternative|case|scenario|variant|way|solution|plan) #?"
@@ -100,7 +79,9 @@ VARIANTS = {
     r"|.+ method$|\b(?:manually|automatically)$",
 }
 # Of the label of a block or an item, only the start counts.
-LABELLED = r"^\W*(?:<code\d+>\) )?(?:(?:for|on|in|with|using|via|if (?:you are |you're )?(?:on|using)) (?:the |an? )?)?"
+LABELLED = (
+    r"^\W*(?:<code\d+>\) )?(?:(?:for|with|via|in|(?:(?:if|when) (?:you are |you're )?)?(?:on|using)) (?:the |an? )?)?"
+)
 
 # A verb, and those that take it back.
 UNDOING = {
@@ -130,6 +111,7 @@ UNDOING = {
     "encrypt": "decrypt",
     "upgrad": "downgrad",
     "increas": "decreas|reduc",
+    "delet": "recover|undelet",
     "back ?up(?! (?:and|&))": "restor",
     "export": "import",
     r"(?:turn|switch|power)\w*(?: \w+){0,4} on": r"(?:turn|switch|power)\w*(?: \w+){0,4} off",
@@ -184,6 +166,8 @@ SEQUENCE = Table(
     Cue(-4, "", on="undoing"),
     Cue(-3, "", on="symptoms"),
     Cue(-3, "", on="offers_ways"),
+    Cue(-3, "", r"(?m)^troubleshoot\w* .*\n(?:.*\n)*troubleshoot", on="titles"),
+    Cue(-3, "", r"^\w+ or \w+ ", on="parent"),
 )
 ALTERNATIVES = Table(
     Cue(3, "one of them undoes another", on="undoing"),
@@ -203,7 +187,7 @@ create set make build provision prepare remove delete decommission rename conver
 TASKS = frozenset(_TASKS.split())
 BUILDS = ("create", "install", "set", "prepare", "build", "generate", "download", "provision", "launch", "clone")
 TEARS_DOWN = r"^(?:remov|delet|destroy|uninstall|tear)|\bclean ?up$"
-TITLE_VERBS = VERBS | TASKS | {"expose", "authenticate", "register", "access", "acquire", "explore", "end"}
+TITLE_VERBS = VERBS | TASKS | {"expose", "register", "access", "acquire", "explore", "end"}
 TITLE_START = r"\W*(?:(?:quick ?start|tutorial|guide|runbook|how[ -]to|how do i)\W+)*([a-z]+)"
 COUNTING = r"[a-z]|one|two|three|four|five|last|end|middle|later|main"
 DIAGNOSIS = r"diagnos|checks|triage|verif"
@@ -281,6 +265,13 @@ def action(title: str) -> str:
 def task(title: str) -> str:
     """The verb of a title that names one job, and not a field of work."""
     return found if (found := action(title)) in TASKS else ""
+
+
+def first_prepares(titles: list[str]) -> bool:
+    """Whether the first of several gets ready for the others, and is not one more task like them."""
+    if len(titles) < 2 or not compiled(PREPARES).search(titles[0]):
+        return False
+    return action(titles[0]) not in filter(None, map(action, titles[1:]))
 
 
 def is_same_task(title: str, parent: str) -> bool:

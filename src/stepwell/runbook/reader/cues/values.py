@@ -51,7 +51,7 @@ EXAMPLE = Table(
         1,
         "",
         rf"(?:--[\w-]*(?:{NAMING_OPTIONS})s?[ =]|--limit[ =]|\w@|(?<![\w-])(?:{INSTANCES})/|(?<![\w-])(?:{INSTANCES}"
-        r"|logs|exec|rsh|ssh|port-forward|drain|(?:un)?cordon|ping|dig|nslookup|checkout|delete \w+)"
+        r"|logs|exec|rsh|ssh|port-forward|drain|(?:un)?cordon|ping|dig|nslookup|checkout|delete \w+|node (?:show|edit))"
         r"(?: +(?:-[ncLli] \S+|-[itfANv]+|--[\w-]+=\S+)){0,6} +)[\"']?$",
         on="before",
     ),
@@ -168,15 +168,11 @@ MENTION = Table(
         rf"|(?:is used )?in (?:the )?{_THIS_EXAMPLE}|in (?:this|our) case\))",
         on="after",
     ),
-    Cue(
-        3,
-        "",
-        r"\b(?:replac(?:e|ing)|substitut(?:e|ing)|chang(?:e|ing))(?: [\w`,-]+){0,6} \0[^.]{0,60}? (?:with|to|by|for) "
-        r"(?:your|the (?:actual|appropriate|correct|desired|real|name|id))\b",
-        on="around",
-    ),
-    Cue(3, "", r"\breplac(?:e|ing) .* with .*(?:,| and) \0 with (?:the|your|an?) ", on="around"),
-    Cue(3, "", r"(?:^|[,(] ?)where \0 is (?:your|the (?:[\w-]+ ){0,2}(?:name|id|address|path|number))\b", on="around"),
+    r"\b(?:replac(?:e|ing)|substitut(?:e|ing)|chang(?:e|ing))(?: [\w`,-]+){0,6} \0[^.]{0,60}? (?:with|to|by|for) "
+    r"(?:your|the (?:actual|appropriate|correct|desired|real|name|id))\b",
+    r"\breplac(?:e|ing) .* with .*(?:,| and) \0 with (?:the|your|an?) ",
+    r"(?:^|[,(] ?)where \0 is (?:your|the (?:[\w-]+ ){0,2}(?:name|id|address|path|number))\b",
+    on="around",
 )
 REPLACE_WORD = r"(?:`[^`]+`|\b[A-Z][A-Z0-9_]{2,}\b)"
 _SEVERAL = rf"({REPLACE_WORD}(?:(?:,? and |, ){REPLACE_WORD})*)"

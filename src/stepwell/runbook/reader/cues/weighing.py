@@ -39,7 +39,9 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 
 class Table:
-    def __init__(self, *cues: Cue) -> None:
+    def __init__(self, *rows: Cue | str, reason: str = "{}", on: str = "words") -> None:
+        """A bare pattern is a cue that decides by itself, with that `reason`, `on` that piece of evidence."""
+        cues = [Cue(ENOUGH, reason, row, on) if isinstance(row, str) else row for row in rows]
         self.for_it = sorted((cue for cue in cues if cue.weight > 0), key=lambda cue: -cue.weight)
         self.against = [cue for cue in cues if cue.weight < 0]
 

@@ -62,6 +62,7 @@ class Panels:
     panels: list[Panel]
     settings: Settings = field(default_factory=dict)
     reason: str = ""  # why the text makes them alternatives
+    unsure: bool = False  # they may be a sequence after all
 
 
 Block = Paragraph | Code | Listing | Panels
