@@ -9,7 +9,7 @@ from fastapi import APIRouter, Path, Query, WebSocket, WebSocketDisconnect
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from stepwell.frontends.web.reading import LAST
-from stepwell.frontends.web.replies import EXPECTED
+from stepwell.frontends.web.replies import EXPECTED, refusal
 from stepwell.service.errors import Invalid, RequestError
 from stepwell.service.server import attaching
 from stepwell.service.server.workspace import Caller
@@ -34,7 +34,11 @@ async def terminal(
     offset: Annotated[int, Query(ge=0, le=LAST)] = 0,
 ) -> None:
     caller: Caller = socket.user
-    caller.run(run_id)  # before the handshake, so that a refusal has its usual status
+    try:
+        caller.run(run_id)
+    except EXPECTED as error:  # in place of the handshake, with its usual status
+        await socket.send_denial_response(refusal(error))
+        return
     await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)
     attachment = _Attachment(socket, caller, run_id, terminal_id, offset)
     halves = [asyncio.create_task(attachment.send()), asyncio.create_task(attachment.receive())]
