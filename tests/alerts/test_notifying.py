@@ -12,9 +12,9 @@ def test_the_command_line_tells_of_its_run(here, site):
     assert stepwell("resume", "--yes", "--config", config).returncode == 0
     told = [(each["title"], each["message"].split()[-2]) for each in site.posted]
     assert told == [
-        ("Disk was started by an alert", "report"),
-        ("Disk waits for a person", "resume"),
-        ("Disk has completed", "report"),
+        ("Started by an alert: Disk", "report"),
+        ("Waiting for a person: Disk", "resume"),
+        ("Completed: Disk", "report"),
     ]
 
 

@@ -54,12 +54,12 @@ def test_labels_fill_inputs(fire):
           mount: /
         ---
         ```bash
-        echo {{ $labels.host }} <pod name> $NAMESPACE $mount {{ $annotations.summary }} <zone> "${severity:-unset}"
+        echo {{ $labels.host }} <pod name> <value of pod label from alert> $NAMESPACE $mount {{ $annotations.summary }} <zone> "${severity:-unset}"
         ```
     """
     labels = {"host": "db1", "pod": "web-1", "namespace": "shop", "mount": "/var", "zone": "a", "severity": "page"}
     done = fire(page, "--var", "zone=b", annotations={"summary": "It is full"}, **labels)
-    assert done.stdout == "db1 web-1 shop /var It is full b unset\n"
+    assert done.stdout == "db1 web-1 web-1 shop /var It is full b unset\n"
     assert "DiskFull is firing\n  It is full\n  host=db1 mount=/var" in done.stderr
 
 

@@ -65,7 +65,7 @@ def test_it_reads_and_waits_and_the_team_drives_it(server, ann, sink):
     run = server.fire("Waits", book("echo <host>", "touch waits-<host>", "touch waits-2", "echo after"), host="db1")
     assert (outputs(state := run.state), place(state)) == (["db1\n"], "work:step_2")
     assert not list(server.folder.glob("waits-*"))
-    assert titles(sink, run, 2) == ["Book was started by an alert", "Book waits for a person"]
+    assert titles(sink, run, 2) == ["Started by an alert: Book", "Waiting for a person: Book"]
     assert sink.told(run.id)[1]["message"].splitlines() == [
         *("At Waits.md:6, a change step needs consent.", "Waits is firing", "host=db1"),
         f"{server.url}#run={run.id}",
@@ -79,7 +79,7 @@ def test_it_reads_and_waits_and_the_team_drives_it(server, ann, sink):
     assert ann.read("runbook/runs", file="Waits.md")["runs"][0]["holder"] == "ann"
     assert f"ann has a live run of this runbook: {run.id}" in server.command("run", "Waits.md").stderr
     assert run.by(ann).do("answer", action="yes")["state"]["status"] == "completed"
-    assert titles(sink, run, 3)[2:] == ["Book has completed"]  # and nothing of the question that she was there for
+    assert titles(sink, run, 3)[2:] == ["Completed: Book"]  # and nothing of the question that she was there for
     assert ann.read("runbook/runs", file="Waits.md")["runs"] == []
 
 
@@ -139,7 +139,7 @@ def test_a_failure_is_told_without_secrets_or_markup(server, sink):
     hostile = "<!channel> @everyone [fix](https://evil.example) \x1b[2J\nvery-s3cret-value"
     run = server.fire("Fails", book('Fail "$API_TOKEN $host".'), host=hostile, annotations={"summary": hostile})
     run.do("answer", action="abort")
-    assert titles(sink, run, 3)[1:] == ["Book has a step that failed", "Book has failed"]
+    assert titles(sink, run, 3)[1:] == ["A step has failed: Book", "Failed: Book"]
     told = "\n".join(each["message"].rpartition("\n")[0] for each in sink.told(run.id))
     assert "everyone" in told and not any(part in told for part in ("s3cret", "<", "@", "[", "://", "\x1b"))
     assert b"s3cret" not in server.stored()
@@ -148,7 +148,7 @@ def test_a_failure_is_told_without_secrets_or_markup(server, sink):
 def test_the_search_route(server):
     write(server.folder / "sub/okapi.md", "# Feeding\n\nGive the giraffe leaves.")
     [match] = server.owner.read("search", words="giraffes")["matches"]
-    assert match == {"file": "sub/okapi.md", "title": "Feeding", "excerpt": "Feeding Give the giraffe leaves."}
+    assert match == {"file": "sub/okapi.md", "title": "Feeding", "excerpt": "Give the giraffe leaves."}
 
 
 def test_two_servers_of_one_store_start_one_run_and_wait_for_no_notifier(tmp_path, site):

@@ -105,14 +105,16 @@ def test_from_the_alert_to_the_patch(browser, tmp_path):
         monitor.send_signal(signal.SIGHUP)
         expect(page.get_by_label("Alerts")).to_contain_text("SpoolFilling is resolved")
         until(lambda: len(sink.posted) >= 3)
-        news = [each["title"].removeprefix("The spool is filling ") for each in sink.posted]
-        assert news == ["was started by an alert", "waits for a person", "has completed"]
+        news = [each["title"].removesuffix(": The spool is filling") for each in sink.posted]
+        assert news == ["Started by an alert", "Waiting for a person", "Completed"]
         assert all(each["message"].endswith(link) for each in sink.posted)
         assert tab.faults == [] and page.locator("main img").count() == 0 and not (folder / "pwned").exists()
 
         assert len(json.loads(server.command("runs", "--json").stdout)) == 1
         report = server.command("report").stdout
-        assert all(part in report for part in ("SpoolFilling", "resolved at", "ann", "mv spool/mail/*.old archive/"))
+        assert all(
+            part in report for part in ("SpoolFilling", "resolved at", "an alert, ann", "mv spool/mail/*.old archive/")
+        )
         assert "<img" not in server.command("report", "--format", "html").stdout
         before = book.read_text()
         subprocess.run(["git", "apply"], input=server.command("suggest").stdout, text=True, cwd=folder, check=True)

@@ -228,7 +228,8 @@ class Debugger(StoppedRun):
         finally:
             self._resetting = False
         launch = launch._replace(variables={**resuming.stored_variables(old), **old.launch.variables})
-        launch = launch._replace(events=[record.event for record in self._store.records(old.info, kinds=[Alerted])])
+        alerts = [record.event for record in self._store.records(old.info, kinds=[Alerted])]
+        launch = launch._replace(events=alerts, starter="")
         attendees = self._attendance._replace(actor=actor or self._attendance.actor, owner=old.info.owner)
         self._adopt(Run.start(self._store, launch, self._options, attendees))
         if reload is not False:

@@ -71,11 +71,11 @@ class Run(RunState):
         run = cls(store, info, ownership, launch, options, attendees)
         run.learn_environment()
         variables = run.masked(launch.variables)
-        run.open(resumed=False)
+        run.open(resumed=False, actor=launch.starter)
         source = launch.source
         if hosts := source.options.get("hosts"):  # --on "sshpass -p $PASSWORD ssh db1"
             source = replace(source, options={**source.options, "hosts": run.vault.mask(hosts)})
-        run.driver.submit(Start(source, variables), run.actor)
+        run.driver.submit(Start(source, variables), launch.starter or run.actor)
         for event in launch.events:
             run.journal.record(event)
         return run
@@ -94,9 +94,11 @@ class Run(RunState):
             self.vault.learn(name.strip("<>"), value, "input")
         return {name: self.vault.consider(name.strip("<>"), value, "input") for name, value in named.items()}
 
-    def open(self, resumed: bool) -> None:
+    def open(self, resumed: bool, actor: str = "") -> None:
         debugged = self.questions.person is not None and self.questions.person.sees_all
-        self.journal.record(Opened(resumed, self.vault.mask(self.policy.options._asdict()), debugged), self.actor)
+        self.journal.record(
+            Opened(resumed, self.vault.mask(self.policy.options._asdict()), debugged), actor or self.actor
+        )
         self.journal.record(self.context)
         self.dispatcher.approvals.open(resumed)
 

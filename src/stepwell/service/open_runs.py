@@ -7,7 +7,8 @@ from typing import NamedTuple
 from stepwell.engine.notices import Remarked
 from stepwell.runtime.launch.launching import Launch
 from stepwell.store import RunInfo, Store, open_runs
-from stepwell.store.events import Alerted, Opened, Parked
+from stepwell.store.alerts import ACTOR
+from stepwell.store.events import Opened, Parked
 
 MOST_NAMED = 3
 ABANDONED_SECONDS = 86400
@@ -47,6 +48,4 @@ def _is_parked(store: Store, info: RunInfo) -> bool:
 
 
 def _holder(store: Store, info: RunInfo) -> str:
-    opened = store.latest(info, Opened)
-    alerted = store.latest(info, Alerted) if opened and opened.event.debugged else None
-    return open_runs.last_actor(store, info, alerted.seq if alerted else 0) or ("" if alerted else info.owner)
+    return actor if (actor := open_runs.last_actor(store, info)) != ACTOR else ""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from stepwell.store import RunInfo, Store, annotations, storable
 from stepwell.store.events import Alerted
 
-ACTOR = "alert"
+ACTOR = "an alert"  # no user's name has a space
 RECORD = """INSERT INTO alerts VALUES (?,?,?,?,?,?,?) ON CONFLICT (fingerprint) DO UPDATE SET
     starts = excluded.starts, status = excluded.status, page = excluded.page, run = excluded.run,
     began = excluded.began, version = excluded.version WHERE alerts.version = excluded.version - 1"""

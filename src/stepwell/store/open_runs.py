@@ -13,8 +13,8 @@ def candidates(store: Store, file: str, name: str, since: float) -> list[RunInfo
     return [store.find(run_id) for (run_id,) in rows]
 
 
-def last_actor(store: Store, run: RunInfo, after: int) -> str:
-    """The last person who did anything in the run after this event. A flag is no person."""
-    query = """SELECT actor FROM events WHERE run = ? AND seq > ? AND notable
+def last_actor(store: Store, run: RunInfo) -> str:
+    """Whoever last did anything in the run, but for a flag."""
+    query = """SELECT actor FROM events WHERE run = ? AND notable
         AND actor != '' AND substr(actor, 1, 1) != '-' ORDER BY seq DESC LIMIT 1"""
-    return next((str(actor) for (actor,) in store.database.rows(query, (run.number, after))), "")
+    return next((str(actor) for (actor,) in store.database.rows(query, (run.number,))), run.owner)

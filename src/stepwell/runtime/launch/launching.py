@@ -44,6 +44,7 @@ class Launch(NamedTuple):
     program: "Program | None" = None
     variables: Mapping[str, Any] = NOTHING
     events: Sequence[Any] = ()  # that its journal begins with, such as the alert
+    starter: str = ""  # what starts it, if no person does: "an alert"
 
 
 def from_file(path: Path, directory: Path | None = None, part: Part = WHOLE) -> Launch:

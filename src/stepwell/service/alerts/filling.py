@@ -21,6 +21,8 @@ from stepwell.store.options import Options
 
 # Quoting keeps a value from the shell, but not from the program that gets it.
 OPTION_OR_ESCAPE = r"^\s*[-+@]|(?:^|[/\\])\.\.(?:[/\\]|$)"
+# `<pod name>` and `<value of pod label from alert>` are both the label `pod`.
+WORDING = r"^(your|affected|(name|value)of(the)?)|(name|label|(label)?(from|in|of)(the)?alert)$"
 SPLITS = r"[\s*?\[(]"
 
 
@@ -54,7 +56,7 @@ def _matches(program: Program, commands: Sequence[Command], alert: Alerted) -> I
     annotated = {loosely(name) for name, text in slots if re.search(r"(?i)annotations\.", text)}
     inputs = sorted(program.inputs, key=lambda each: loosely(each.name))
     for key, alike in groupby(inputs, key=lambda each: loosely(each.name)):
-        plain = re.sub(r"^(your|nameof(the)?)|name$", "", key)  # `<pod name>` is the label `pod`
+        plain = re.sub(WORDING, "", key)
         found = annotations.get(key) if key in annotated else labels.get(key) or labels.get(plain)
         namesakes = list(alike)
         if found and not any(_is_reserved(each, found[1]) for each in namesakes):

@@ -7,7 +7,6 @@ same alert twice does nothing.
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -15,14 +14,14 @@ from stepwell.debugger import Debugger, Refused
 from stepwell.engine.text import BadInput, visible
 from stepwell.runtime.launch.launching import Launch, within
 from stepwell.service.alerts.filling import filled
+from stepwell.service.alerts.pages import Key, PageFinder, key_of
 from stepwell.service.alerts.payloads import read_alerts
 from stepwell.service.errors import NoWorker, RequestError, TooManyRuns, TryAgain, blaming
-from stepwell.service.finding import Index
-from stepwell.service.finding.lookup import Page, page_for, runbook_url
+from stepwell.service.finding.lookup import Page
 from stepwell.service.server import unattended
 from stepwell.service.server.workspace import ENDED, Caller, Workspace
 from stepwell.store import RunInfo
-from stepwell.store.alerts import AlertRuns, Known
+from stepwell.store.alerts import ACTOR, AlertRuns, Known
 from stepwell.store.events import Alerted
 from stepwell.store.options import Options
 
@@ -47,6 +46,7 @@ class Intake:
         self._workspace = workspace
         self._settings = workspace.config.alerts
         self._runs = AlertRuns(workspace.store)
+        self._pages = PageFinder(workspace.folder.root)
         self._turn = asyncio.Lock()
         self._starting: set[asyncio.Task[None]] = set()
         self._complained: dict[str, float] = {}
@@ -55,13 +55,13 @@ class Intake:
         """When this returns, every alert is in the store. Raises TryAgain if some are not."""
         with blaming("body"):
             alerts = await asyncio.to_thread(read_alerts, payload)
-        pages: dict[tuple[str, str], Page | None] = {}
+        pages: dict[Key, Page | None] = {}
         receipts, delay = [], ""
         for alert in alerts:
             try:
                 if (receipt := self._follow_up(alert, self._runs.known(alert))) is None:
-                    pages = pages or await asyncio.to_thread(self._find, alerts)
-                    receipt = await self._place(caller, alert, pages[_address(alert)])
+                    pages = pages or await self._pages.find(alerts)
+                    receipt = await self._place(caller, alert, pages[key_of(alert)])
                 receipts.append(receipt)
             except (TryAgain, TooManyRuns, NoWorker, Refused) as error:
                 delay = str(error)
@@ -142,19 +142,11 @@ class Intake:
         registry = self._workspace.registry
         return registry.find(registry.latest(run_id)) if run_id else None
 
-    def _find(self, alerts: Sequence[Alerted]) -> dict[tuple[str, str], Page | None]:
-        with Index(self._workspace.folder.root) as index:
-            return {address: page_for(index, *address) for address in set(map(_address, alerts))}
-
     def _read(self, alert: Alerted, page: Page) -> tuple[Launch, Options]:
         launch = self._workspace.folder.launch_file(page.file)
         if launch.program is None:  # a link to a script, whose commands nothing would hold back
             raise BadInput("it is not a runbook")
-        return filled(within(launch, page.section), Options(), alert)
-
-
-def _address(alert: Alerted) -> tuple[str, str]:
-    return alert.name, runbook_url(alert.annotations)
+        return filled(within(launch._replace(starter=ACTOR), page.section), Options(), alert)
 
 
 async def _first_stop(debugger: Debugger) -> None:

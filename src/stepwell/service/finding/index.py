@@ -86,7 +86,7 @@ class Index:
         parts = _tokens(spaced(" ".join(given)))[: 2 * MOST_WORDS]
         every = " AND ".join(map(_term, given)) + f' OR "{" ".join(parts)}"'  # side by side, they count twice
         rows = self._rows(SEARCH, every, limit) or self._rows(SEARCH, " OR ".join(f'"{each}"' for each in parts), limit)
-        ranked = {os.fsdecode(file): (title, " ".join(re.findall(r"[^\s#*`]+", text))) for file, title, text in rows}
+        ranked = {os.fsdecode(file): (title, _excerpt(text, title)) for file, title, text in rows}
         named = [each for each in self.named(words) if each.claim < Claim.HEADING or spaced(words) != words]
         found = {each.file: (each.title, "") for each in named} | ranked
         return [Match(file, *about) for file, about in islice(found.items(), limit)]
@@ -146,6 +146,10 @@ def address(file: str) -> list[str]:
 def spaced(text: str) -> str:
     """`KubeAPIDown` as `Kube API Down`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
+
+
+def _excerpt(markdown: str, title: str) -> str:
+    return " ".join(re.sub(r"[#*`]+", "", markdown).split()).removeprefix(f"{title} ")
 
 
 def _tokens(text: str) -> list[str]:

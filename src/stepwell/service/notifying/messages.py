@@ -15,10 +15,10 @@ LOOK_ALIKES = str.maketrans("<>@&[]`*~", "＜＞＠＆［］｀＊～")
 
 Tone = Literal["info", "success", "warning", "failure"]
 ENDINGS: dict[str, tuple[str, Tone]] = {
-    "completed": ("has completed", "success"),
-    "failed": ("has failed", "failure"),
-    "stopped": ("was stopped", "info"),
-    "waiting": ("waits for a person", "warning"),
+    "completed": ("Completed", "success"),
+    "failed": ("Failed", "failure"),
+    "stopped": ("Stopped", "info"),
+    "waiting": ("Waiting for a person", "warning"),
 }
 
 
@@ -35,16 +35,16 @@ class Wording(NamedTuple):
     address: str  # of the server's page, if there is one
 
     def started(self) -> Message:
-        return self._message("was started by an alert", "info", "")
+        return self._message("Started by an alert", "info", "")
 
     def asking(self, question: Question) -> Message:
         where = f"At {question.place.location}" if question.place else "In the run"
         match question:
             case Recover(failure=failure):
-                return self._message("has a step that failed", "failure", f"{where}: {failure.message}")
+                return self._message("A step has failed", "failure", f"{where}: {failure.message}")
             case Approval(asked=asked):
                 return self._message(
-                    "needs approval", "warning", f"{where}, a {asked.risk} step needs a second person."
+                    "Waiting for approval", "warning", f"{where}, a {asked.risk} step needs a second person."
                 )
             case Consent(command=command, risk=risk) if command:
                 return self._message(*ENDINGS["waiting"], f"{where}, a {risk} step needs consent.")
@@ -62,7 +62,7 @@ class Wording(NamedTuple):
             f"{self.address}/#run={info.id}" if self.address else f"On {run.context.host}: stepwell {command} {info.id}"
         )
         body = [self._inert(line) for line in lines if line]
-        return Message(f"{self._inert(info.name)} {news}", "\n".join([*body, link]), tone)
+        return Message(f"{news}: {self._inert(info.name)}", "\n".join([*body, link]), tone)
 
     def _inert(self, text: str) -> str:
         return inert(self.run.vault.hide(text))

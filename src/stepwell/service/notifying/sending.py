@@ -43,7 +43,7 @@ class Sender:
 class _Channel(threading.Thread):
     def __init__(self, number: int, url: str) -> None:
         self._apprise = _service(number, url)
-        super().__init__(name=f"notify URL {number} ({url.partition(':')[0]})", daemon=True)  # the rest is a secret
+        super().__init__(name=f"URL {number} ({url.partition(':')[0]})", daemon=True)  # the rest is a secret
         self._waiting: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self._down = False
         self.start()
