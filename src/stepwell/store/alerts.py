@@ -39,7 +39,7 @@ class AlertRuns:
 
     def claim(self, alert: Alerted, known: Known | None, page: str, now: float) -> bool:
         """The right to start its run. `settle` or `withdraw` follows."""
-        with self._database.writing() as connection:
+        with self._database.writing(durable=False) as connection:
             return bool(connection.execute(RECORD, _row(alert, known, storable(page), 0, now)).rowcount)
 
     def settle(self, alert: Alerted, run: RunInfo) -> None:

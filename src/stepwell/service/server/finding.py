@@ -15,9 +15,11 @@ MOST_ALERTS = 200
 
 
 async def search(caller: Caller, words: str, limit: int) -> dict[str, Any]:
+    most = MOST_MATCHES if caller.workspace.rules.folders else limit  # here, since the rules are read from the store
+
     def matches() -> list[Match]:
         with Index(caller.workspace.folder.root) as index:
-            return index.search(words, MOST_MATCHES if caller.workspace.rules.folders else limit)
+            return index.search(words, most)
 
     found = await asyncio.to_thread(matches)
     return {"matches": [each._asdict() for each in found if caller.may("viewer", each.file)][:limit]}
