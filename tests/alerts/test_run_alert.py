@@ -75,6 +75,8 @@ def test_a_hostile_label_stays_text(fire, here):
         ("Run `ls <host>`.", "--recursive", "read as an option"),
         ("Run `cat logs/<host>`.", "../../key", "out of a folder"),
         ("Run `ls logs/$host`.", "x /", "does not quote $host"),
+        ("```bash\nBOX='<host>'\nls logs/$BOX\n```", "x -R", "does not quote $BOX"),
+        ('```ini file=a.conf on="$host"\na = 1\n```', "-x", "read as an option"),
         ("Run `ls ${host%.log}`.", "*", "does not quote $host"),
         ("---\ninputs:\n  host: {default: db1, pattern: 'db\\d'}\n---\nRun `echo $host`.", "web1", "must match"),
     ],
@@ -83,6 +85,14 @@ def test_a_label_that_a_program_could_misread_needs_a_person(fire, page, value, 
     done = fire(page, "--confirm", "never", "--yes", host=value)
     assert (done.returncode, done.stdout) == (3, "") and why in done.stderr
     assert stepwell("resume", "--yes").returncode == 3
+
+
+@pytest.mark.parametrize(
+    "command", ['sh -c "echo <host>"', 'sh -c "echo $host"', 'eval "echo $host"', "echo $((host))"]
+)
+def test_a_label_is_not_read_again_as_code(fire, here, command):
+    done = fire(f"---\ninputs: [host]\n---\n```bash\n{command}\n```", "--confirm", "never", host="a[$(touch pwned)]")
+    assert done.returncode == 3 and not (here / "pwned").exists()
 
 
 def test_a_label_sets_no_secret_and_picks_no_program(fire, monkeypatch, own_home):

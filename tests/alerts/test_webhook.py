@@ -145,6 +145,12 @@ def test_a_failure_is_told_without_secrets_or_markup(server, sink):
     assert b"s3cret" not in server.stored()
 
 
+def test_an_approval_is_told_even_while_somebody_is_there(server, ann, sink):
+    run = server.fire("Approves", book("rm -rf absent"))
+    run.by(ann).do("answer", action="yes")
+    assert titles(sink, run, 3)[2] == "Waiting for approval: Book"
+
+
 def test_the_search_route(server):
     write(server.folder / "sub/okapi.md", "# Feeding\n\nGive the giraffe leaves.")
     [match] = server.owner.read("search", words="giraffes")["matches"]

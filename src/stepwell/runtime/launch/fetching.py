@@ -68,8 +68,8 @@ def public(url: str) -> str:
 
 
 def _download(url: str) -> tuple[str, bytes]:
-    deadline, content = time.monotonic() + PATIENCE, b""
-    with requests.get(url, timeout=PATIENCE, stream=True, hooks={"response": _refuse_downgrade}) as response:
+    deadline, content = time.monotonic() + PATIENCE, bytearray()
+    with requests.get(url, timeout=PATIENCE, stream=True, hooks={"response": _check_redirect}) as response:
         origin = public(response.url)
         if response.status_code != 200:
             advice = f". {ADVICE}" * (response.status_code in (401, 403, 404))
@@ -77,17 +77,19 @@ def _download(url: str) -> tuple[str, bytes]:
         if "html" in response.headers.get("content-type", ""):
             raise BadInput(f"this is a web page; give the address of its Markdown. {ADVICE}", origin)
         for chunk in response.iter_content(2**12):
-            if len(content := content + chunk) > LARGEST_PAGE:
+            content += chunk
+            if len(content) > LARGEST_PAGE:
                 raise BadInput(f"it is over the limit of {LARGEST_PAGE // 2**20} MB", origin)
             if time.monotonic() > deadline:
                 raise requests.Timeout
-    return origin, content
+    return origin, bytes(content)
 
 
-def _refuse_downgrade(response: requests.Response, **_: object) -> None:
-    onward = urlsplit(response.headers["location"]).scheme if response.is_redirect else ""
-    if (urlsplit(response.url).scheme, onward) == ("https", "http"):
-        raise BadInput("it redirects to an address without TLS", public(response.url))
+def _check_redirect(response: requests.Response, **_: object) -> None:
+    if response.is_redirect:
+        response.close()  # or its body would be read, however long
+        if [urlsplit(url).scheme for url in (response.url, response.headers["location"])] == ["https", "http"]:
+            raise BadInput("it redirects to an address without TLS", public(response.url))
 
 
 def _cause(error: BaseException) -> str:

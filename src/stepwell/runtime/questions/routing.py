@@ -43,7 +43,9 @@ class Questions:
 
     def _cautioned(self, question: Question) -> Question:
         if (caution := self._run.policy.options.caution) and isinstance(question, Consent) and question.command:
-            return replace(question, doubts=(*question.doubts, Doubt("caution", caution)))
+            # Between a file's screening and its consent, the file is read, perhaps through `ssh $host`.
+            screening = question.screening and (question.language != "file" or bool(question.fields))
+            return replace(question, doubts=(*question.doubts, Doubt("caution", caution)), screening=screening)
         return question
 
     async def await_verdict(self, question: Approval, task: int) -> Reply | None:

@@ -8,8 +8,9 @@ from stepwell.engine.names import loosely
 from stepwell.engine.notices import Remarked
 from stepwell.engine.text import SECRET_MARK
 from stepwell.runbook.analysis import steps_of
-from stepwell.runbook.execution.values.expansions import is_split
-from stepwell.runbook.program import Command, Input, Program
+from stepwell.runbook.execution.book import sets
+from stepwell.runbook.execution.values.expansions import expanded, is_split
+from stepwell.runbook.program import Command, Input, Program, Step
 from stepwell.runbook.validation import objection
 from stepwell.runbook.variables import commands_of
 from stepwell.runtime.launch.launching import IN_SLOTS, Launch
@@ -30,7 +31,8 @@ def filled(launch: Launch, options: Options, alert: Alerted) -> tuple[Launch, Op
     """The run begins with the alert. Values that the launch has already are kept."""
     assert launch.program is not None
     given = {loosely(name) for name in launch.variables}
-    commands = [command for _, step in steps_of(launch.program) for command in commands_of(step)]
+    steps = [step for _, step in steps_of(launch.program)]
+    commands = [command for step in steps for command in commands_of(step)]
     values, cautions = {}, []
     for inputs, label, value in _matches(launch.program, commands, alert):
         if loosely(name := inputs[0].name) in given:
@@ -41,8 +43,8 @@ def filled(launch: Launch, options: Options, alert: Alerted) -> tuple[Launch, Op
         values[f"<{name}>"] = value  # in brackets, it fills these inputs and makes no variable of its own
         if re.search(OPTION_OR_ESCAPE, value):
             cautions.append(f"The alert's {label} could be read as an option, or lead out of a folder.")
-        elif re.search(SPLITS, value) and any(is_split(each, own.name) for own in inputs for each in commands):
-            cautions.append(f"The alert's {label} is not one plain word, and the page does not quote ${name}.")
+        elif re.search(SPLITS, value) and (unquoted := _unquoted(inputs, steps)):
+            cautions.append(f"The alert's {label} is not one plain word, and the page does not quote ${unquoted}.")
     events = (alert, *(Remarked(0, text, "warning") for text in cautions), *launch.events)
     launch = launch._replace(variables={**values, **launch.variables}, events=events)
     return launch, options._replace(caution=" ".join(cautions))
@@ -61,6 +63,15 @@ def _matches(program: Program, commands: Sequence[Command], alert: Alerted) -> I
         namesakes = list(alike)
         if found and not any(_is_reserved(each, found[1]) for each in namesakes):
             yield namesakes, *found
+
+
+def _unquoted(inputs: Sequence[Input], steps: Sequence[Step]) -> str:
+    """A variable that bash would split, and that may hold their value: any that the page sets could."""
+    holders = {each.name for each in inputs}
+    for step in steps:
+        holders.update(sets(step), [getattr(step, "name", "")], dict(getattr(step, "arguments", ())))
+    uses = ((command, name) for step in steps for command in commands_of(step) for name in expanded(command))
+    return next((name for command, name in uses if name in holders and is_split(command, name)), "")
 
 
 def _is_reserved(given: Input, value: str) -> bool:

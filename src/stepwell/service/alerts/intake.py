@@ -28,6 +28,7 @@ from stepwell.store.options import Options
 STORM_SECONDS = 600  # in which a page gets `runs_per_page` runs, and one alert gets one
 STALE_SECONDS = 86400  # after which an unfinished run's diagnosis is no use to an alert that fires anew
 CLAIM_SECONDS = 30  # after which a server that was starting a run is taken to have died
+MOST_COMPLAINTS = 100  # in the log, in STORM_SECONDS
 MOST_STARTING = 4  # runs that do their first reads at once
 STARTING_SECONDS = 5.0  # for which a slow one holds the next back
 
@@ -133,7 +134,7 @@ class Intake:
         """A sender drops the reply, so the server's log says it too, though not at each repeat."""
         now, text = time.time(), visible(f"No run for the alert {alert.name[:200]!r}: {reason}")
         self._complained = {said: at for said, at in self._complained.items() if at > now - STORM_SECONDS}
-        if text not in self._complained:
+        if text not in self._complained and len(self._complained) < MOST_COMPLAINTS:
             self._complained[text] = now
             logging.getLogger(__name__).warning("%s", text)
         return Receipt(alert.name, "ignored", reason=reason)

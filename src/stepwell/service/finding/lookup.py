@@ -32,7 +32,8 @@ def page_for(index: Index, name: str, url: str = "") -> Page | None:
         return Page(files[0], unquote(anchor) or next((each.heading for each in named if each.file == files[0]), ""))
     # Of several pages with the name, the URL's folders may tell which is meant.
     ranks = {each: (each.claim, -len(set(wanted).intersection(_keys(each.file)))) for each in named}
-    best = [each for each in named if ranks[each] == min(ranks.values())]
+    surest = min(ranks.values(), default=None)
+    best = [each for each in named if ranks[each] == surest]
     return Page(best[0].file, best[0].heading) if len(best) == 1 else None
 
 
