@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -54,7 +55,8 @@ def test_labels_fill_inputs(fire):
           mount: /
         ---
         ```bash
-        echo {{ $labels.host }} <pod name> <value of pod label from alert> $NAMESPACE $mount {{ $annotations.summary }} <zone> "${severity:-unset}"
+        echo {{ $labels.host }} <pod name> <value of pod label from alert> $NAMESPACE \\
+          $mount {{ $annotations.summary }} <zone> "${severity:-unset}"
         ```
     """
     labels = {"host": "db1", "pod": "web-1", "namespace": "shop", "mount": "/var", "zone": "a", "severity": "page"}
@@ -76,7 +78,7 @@ def test_a_hostile_label_stays_text(fire, here):
         ("Run `cat logs/<host>`.", "../../key", "out of a folder"),
         ("Run `ls logs/$host`.", "x /", "does not quote $host"),
         ("```bash\nBOX='<host>'\nls logs/$BOX\n```", "x -R", "does not quote $BOX"),
-        ('```ini file=a.conf on="$host"\na = 1\n```', "-x", "read as an option"),
+        ('---\ninputs: [host]\n---\n```ini file=a.conf on="env $host"\na = 1\n```', "touch pwned", "not quote"),
         ("Run `ls ${host%.log}`.", "*", "does not quote $host"),
         ("---\ninputs:\n  host: {default: db1, pattern: 'db\\d'}\n---\nRun `echo $host`.", "web1", "must match"),
     ],
@@ -84,7 +86,7 @@ def test_a_hostile_label_stays_text(fire, here):
 def test_a_label_that_a_program_could_misread_needs_a_person(fire, page, value, why):
     done = fire(page, "--confirm", "never", "--yes", host=value)
     assert (done.returncode, done.stdout) == (3, "") and why in done.stderr
-    assert stepwell("resume", "--yes").returncode == 3
+    assert stepwell("resume", "--yes").returncode == 3 and not Path("pwned").exists()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from stepwell.engine.text import SECRET_MARK
 from stepwell.runbook.analysis import steps_of
 from stepwell.runbook.execution.book import sets
 from stepwell.runbook.execution.values.expansions import expanded, is_split
-from stepwell.runbook.program import Command, Input, Program, Step
+from stepwell.runbook.program import Command, FileStep, Input, Program, Step
 from stepwell.runbook.validation import objection
 from stepwell.runbook.variables import commands_of
 from stepwell.runtime.launch.launching import IN_SLOTS, Launch
@@ -70,7 +70,9 @@ def _unquoted(inputs: Sequence[Input], steps: Sequence[Step]) -> str:
     holders = {each.name for each in inputs}
     for step in steps:
         holders.update(sets(step), [getattr(step, "name", "")], dict(getattr(step, "arguments", ())))
-    uses = ((command, name) for step in steps for command in commands_of(step) for name in expanded(command))
+    commands = [command for step in steps for command in commands_of(step)]
+    commands += [Command(step.on, step.line) for step in steps if isinstance(step, FileStep)]
+    uses = ((command, name) for command in commands for name in expanded(command))
     return next((name for command, name in uses if name in holders and is_split(command, name)), "")
 
 
