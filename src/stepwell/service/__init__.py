@@ -5,6 +5,10 @@ Each submodule is loaded by the commands that need it, so this file imports noth
 programs    read, plan and check a file
 runs        start a run, or take up a stored one
 debugging   the same under the debugger, and what is typed into one
+finding     search a folder, and look up an alert's page
+alerts      from a payload to a run, by hand or by the webhook
+notifying   tell people about runs
+open_runs   who is at work on a page already
 history     list, report on and prune stored runs
 replaying   tell one again from its journal
 progress    a run's events as flat data, and what it has left undone

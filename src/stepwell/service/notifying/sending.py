@@ -63,10 +63,8 @@ class _Channel(threading.Thread):
             self._down = not delivered
 
     def _attempt(self, message: Message, pause: float) -> bool:
-        from apprise import NotifyFormat, NotifyType
-
         time.sleep(pause)
-        return bool(self._apprise.notify(message.body, message.title, NotifyType(message.tone), NotifyFormat.TEXT))
+        return bool(self._apprise.notify(message.body, message.title, message.tone, body_format="text"))
 
 
 def _service(number: int, url: str) -> "Apprise":

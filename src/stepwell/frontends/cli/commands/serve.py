@@ -63,5 +63,5 @@ def command(
             workspace.rules.publish()
         workers.place_server(workspace, label)
         listener = serving.listen(host, port)
-        workspace.announcer.address = workspace.config.public_url or serving.address_of(listener).rstrip("/")
+        workspace.announcer.address = workspace.config.public_url or f"http://{serving.address_of(listener)}"
         serving.serve(workspace, listener, [host, *allow_host], announce)
