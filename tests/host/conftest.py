@@ -1,7 +1,7 @@
 import pytest
 
 from tests.host.rig import Person, Rig
-from tests.host.sshd import sshd  # noqa: F401
+from tests.host.sshd import sshd, team_host  # noqa: F401
 
 
 @pytest.fixture
@@ -16,10 +16,10 @@ def person():
         yield person
 
 
-@pytest.fixture(params=["here", "in a terminal", "elsewhere"])
+@pytest.fixture(params=["here", "in a terminal", "elsewhere", "elsewhere, in a terminal"])
 def bash(request, tmp_path):
-    """A bash in each of the three ways that one is reached. Elsewhere is behind the plainest of openers."""
-    with Person() as person, Rig(tmp_path, terminal=person if request.param == "in a terminal" else None) as rig:
-        if request.param == "elsewhere":
+    """A bash in each of the four ways that one is reached. Elsewhere is behind the plainest of openers."""
+    with Person() as person, Rig(tmp_path, terminal=person if "terminal" in request.param else None) as rig:
+        if "elsewhere" in request.param:
             rig.aim("sh")
         yield rig

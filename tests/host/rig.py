@@ -63,6 +63,7 @@ class Rig:
         self.shells = Shells(self.settings, **limits)
         self.shell = Shell(task=1)
         self.shown = bytearray()
+        self.kept = bytearray()  # the text of what interactive programs drew
         self.tokens = []
 
     def __enter__(self):
@@ -83,12 +84,14 @@ class Rig:
 
     def start(self, command, variables=(), **options):
         self.shown.clear()
+        self.kept.clear()
         command = ShellText.of(command) if isinstance(command, str) else command
         effect = RunShell(command, self.shell, dict(variables), **options)
         return self.loop.create_task(self.shells.perform(effect, self.context()))
 
     def context(self):
-        return EffectContext(self.shell.task, self.shown.extend, self.tokens.append)
+        show = self.shown.extend
+        return EffectContext(self.shell.task, show, self.tokens.append, draw=show, echo=show, keep=self.kept.extend)
 
     def finish(self, running):
         result = self.wait(running)

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import legacycrypt
 import pytest
 
 from tests.support import need
@@ -16,6 +17,7 @@ from tests.support import need
 BANNER = "Authorised use only"
 PROFILE_NOISE = "Welcome, you have mail"
 PASSPHRASE = "open sesame"
+PASSWORD = "it's me"
 
 
 class Sshd:
@@ -53,19 +55,24 @@ class Sshd:
             "IdentitiesOnly yes\nIdentityAgent none\nKexAlgorithms curve25519-sha256\n"
         )
 
+    def _launcher(self):
+        return []
+
     def start(self):
         program = shutil.which("sshd") or need("/usr/sbin/sshd")
         if os.geteuid() == 0:
             Path("/run/sshd").mkdir(exist_ok=True)  # made at boot, which a container skips
         log = self.folder / "log"
         log.write_text("")
-        self.process = subprocess.Popen([program, "-D", "-f", self.folder / "sshd_config", "-E", log])
+        self.process = subprocess.Popen(
+            [*self._launcher(), program, "-D", "-f", self.folder / "sshd_config", "-E", log]
+        )
         while "Server listening" not in log.read_text():
             assert self.process.poll() is None, log.read_text()
             time.sleep(0.01)
 
     def logins(self):
-        return (self.folder / "log").read_text().count("Accepted publickey")
+        return (self.folder / "log").read_text().count("Accepted ")
 
     def kill_connections(self):
         listing = subprocess.run(self.lister, capture_output=True, text=True).stdout
@@ -81,9 +88,60 @@ class Sshd:
         self.process.wait()
 
 
+class TeamHost(Sshd):
+    """An sshd in a mount namespace with accounts of its own, which all have PASSWORD. It needs root.
+
+    `login(name)` opens a shell with a key, and `login(name, key=False)` with the password. All may use sudo: bob has
+    `use_pty` and `requiretty`. `kiosk` gets a shell only on a terminal, and `robot` is refused a terminal.
+    """
+
+    USERS = ("ada", "bob", "kiosk", "robot", "postgres")
+
+    def _write_files(self):
+        super()._write_files()
+        need("sudo")
+        secret = legacycrypt.crypt(PASSWORD, "$5$rounds=1000$throwaway")
+        others = [line for line in Path("/etc/passwd").read_text().splitlines() if line.startswith(("root:", "sshd:"))]
+        accounts = [f"{name}:x:{61000 + n}:61000::/home/{name}:/bin/bash" for n, name in enumerate(self.USERS)]
+        pam = "auth sufficient pam_rootok.so\n{}auth required pam_unix.so nodelay\n"
+        rest = "account required pam_permit.so\nsession required pam_permit.so\n"
+        files = {
+            "passwd": "\n".join([*others, *accounts, ""]),
+            "group": "root:x:0:\nteam:x:61000:\n",
+            "shadow": "".join(f"{name}:{secret}:19000::::::\n" for name in ("root", *self.USERS)),
+            "sudoers": "Defaults !lecture, !fqdn, !use_pty\nDefaults:bob use_pty, requiretty\n"
+            "root ALL=(ALL) ALL\n%team ALL=(ALL) ALL\n",
+            "pam.d/other": pam.partition("{}")[2] + rest,
+            "pam.d/su": pam.format("") + rest,
+        }
+        (self.folder / "etc/pam.d").mkdir(parents=True)
+        for name, text in files.items():
+            (self.folder / "etc" / name).write_text(text)
+            (self.folder / "etc" / name).chmod(0o440 if name in ("sudoers", "shadow") else 0o644)
+        (self.folder / "sshd_config").write_text(
+            f"ListenAddress 127.0.0.1:{self.port}\nHostKey {self.folder}/host\nPidFile none\nUsePAM no\n"
+            "AuthorizedKeysFile /home/key.pub\nStrictModes no\nMaxStartups 100\nSetEnv FAR=yes\n"
+            "Match User kiosk\nForceCommand tty -s && exec bash -l; echo 'A terminal is required' >&2; exit 1\n"
+            "Match User robot\nPermitTTY no\n"
+        )
+
+    def _launcher(self):
+        homes = "".join(f"install -d -o {name} /home/{name}; " for name in self.USERS)
+        script = (
+            f"cd {self.folder}; "
+            "for each in passwd group shadow sudoers pam.d; do mount --bind etc/$each /etc/$each; done; "
+            "for each in /home /run /var/log; do mount -t tmpfs -o mode=755 none $each; done; "
+            f'mkdir /run/sshd; {homes}install -m 644 far.pub /home/key.pub; exec "$@"'
+        )
+        return [need("unshare"), "--mount", "--propagation", "private", "sh", "-ec", script, "sh"]
+
+    def login(self, name, key=True):
+        return f"ssh -F {self.config} {'' if key else '-o PubkeyAuthentication=no '}{name}@far"
+
+
 @contextmanager
-def running_sshd(folder):
-    server = Sshd(folder)
+def running_sshd(folder, kind=Sshd):
+    server = kind(folder)
     server.start()
     try:
         yield server
@@ -94,4 +152,12 @@ def running_sshd(folder):
 @pytest.fixture(scope="session")
 def sshd(tmp_path_factory):
     with running_sshd(tmp_path_factory.mktemp("sshd")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def team_host(tmp_path_factory):
+    if os.geteuid() != 0 or subprocess.run([need("unshare"), "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("throwaway accounts need root, and a mount namespace")
+    with running_sshd(tmp_path_factory.mktemp("team"), TeamHost) as server:
         yield server

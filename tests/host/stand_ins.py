@@ -1,6 +1,6 @@
-"""Programs that take the arguments which the manuals of kubectl, oc, docker and sudo give, and then run a local shell.
+"""Programs that take the arguments which the manuals of kubectl, oc and docker give, and then run a local shell.
 
-Like the real ones, they pass input on only with -i. Where those would make a terminal or refuse to, these fail.
+Like the real ones, they pass input on only with -i. With -t they want a terminal, and put another in between.
 """
 
 import sys
@@ -8,7 +8,7 @@ import sys
 from tests.host.rig import install
 
 CONTAINERS = f"""#!{sys.executable} -IS
-import argparse, os, sys
+import argparse, os, shlex, sys
 
 tool, arguments, command = os.path.basename(sys.argv[0]), sys.argv[1:], []
 parser = argparse.ArgumentParser(prog=tool, allow_abbrev=False)
@@ -43,35 +43,19 @@ given = vars(parser.parse_args(arguments))
 command = command or given.get("command")
 if given["verb"] == "exec" and not command:
     sys.exit("error: you must specify at least one command for the container")
-if given["tty"]:
+if given["tty"] and not os.isatty(0):
     sys.exit("the input device is not a TTY")
 if given["target"] == "missing":
     sys.exit('Error from server (NotFound): pods "missing" not found')
-if not (given.get("stdin") or given.get("interactive") or given.get("no_tty")):
+if not (given.get("stdin") or given.get("interactive") or "no_tty" in given):
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 print("Defaulted container to app", file=sys.stderr, flush=True)
 command = command or ["sh"]
+if given["tty"]:
+    command = ["script", "-qec", "exec " + shlex.join(command), "/dev/null"]
+elif os.isatty(0):
+    command = ["sh", "-c", 'cat | "$@" 2>&1 | cat', "sh", *command]
 os.execvpe(command[0], command, {{"PATH": os.environ["PATH"], "INSIDE": given["target"]}})
-"""
-
-# With no terminal, sudo remembers a password for the process that called it.
-SUDO = """#!/bin/sh
-stamp=$(dirname "$0")/stamp.$PPID
-case $1 in
-    -S) read -r password; [ "$password" = "it's me" ] && touch "$stamp"; exit ;;
-    -n) [ -e "$stamp" ] || { echo "sudo: a password is required" >&2; exit 1; }; shift ;;
-esac
-[ -e "$stamp" ] || { echo "sudo: a terminal is required to read the password" >&2; exit 1; }
-[ "$1" = -i ] && set -- sh
-AS=root exec "$@"
-"""
-
-# Like util-linux's, when its input is no terminal.
-SU = """#!/bin/sh
-printf 'Password: ' >&2
-read -r password
-[ "$password" = "it's me" ] || { echo "su: Authentication failure" >&2; exit 1; }
-AS=root exec sh
 """
 
 

@@ -10,9 +10,8 @@ from contextlib import suppress
 import pytest
 
 from stepwell.engine.signals import Failure
-from stepwell.host.shell import elsewhere
-from tests.host import stand_ins
-from tests.host.rig import Rig, install, is_alive
+from stepwell.host.shell.remote import piped, session
+from tests.host.rig import Rig, is_alive
 from tests.host.sshd import BANNER, PASSPHRASE
 from tests.support import need
 
@@ -69,7 +68,7 @@ def test_a_killed_connection_hangs_up_the_command_and_is_made_again(rig, sshd):
 
 
 def test_a_link_that_has_gone_silent_is_given_up_with_a_warning(rig, sshd, monkeypatch):
-    monkeypatch.setattr(elsewhere, "LISTING_SECONDS", 0.2)
+    monkeypatch.setattr(session, "LISTING_SECONDS", 0.2)
     rig.enter(f"sh -c 'echo $$ >client; exec \"$@\"' - {sshd.opener}")
     running = rig.start(SLEEPER)
     rig.until_shown("ready")
@@ -106,7 +105,6 @@ def test_targets_nest(rig, sshd):
         ("missing-program db1", "not found"),
         ("true", r"no shell \(status 0\)"),
         ("sh -c 'echo No route to host >&2; exit 255'", "No route to host"),
-        ("sh -c 'exec sh 2>&1'", "mixes stderr"),
     ],
 )
 def test_when_no_shell_answers_nothing_runs_anywhere(rig, tmp_path, around, opener, said):
@@ -139,7 +137,7 @@ def test_an_opener_that_never_answers(tmp_path):
 
 
 def test_opening_can_be_interrupted_and_says_what_it_waits_for(rig, monkeypatch):
-    monkeypatch.setattr(elsewhere, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(piped, "QUIET_SECONDS", 0.01)
     rig.aim("sh -c 'echo $$: approve this on your phone >&2; exec sleep 1000'")
     rig.interrupt(":", once="phone")
     assert not is_alive(first_number(rig))
@@ -154,8 +152,6 @@ def test_a_passphrase_is_asked_once_on_the_terminal(tmp_path, sshd, person):
         rig.finish(running)
         assert PASSPHRASE not in rig.text
         assert rig.say("echo $FAR") == "yes\n"
-        with pytest.raises(Failure, match="have no terminal"):
-            rig.run("top", interactive=True)
 
 
 def test_with_no_terminal_ssh_says_why_it_cannot_log_in(rig, sshd):
@@ -232,44 +228,3 @@ def test_real_su_and_chroot_behind_ssh(rig, sshd, tmp_path, shell, path):
     assert rig.run('echo "$line"', capture=True).output == "in the chroot\n"
     rig.leave()
     assert rig.say("ls -d /proc") == "/proc\n"
-
-
-@pytest.fixture
-def as_a_user(tmp_path, monkeypatch):
-    """The environment of someone whom sudo and su ask for a password."""
-    monkeypatch.setattr("stepwell.host.shell.session.ROOT", "nobody")
-    install(tmp_path, "su", stand_ins.SU)
-    return install(tmp_path, "sudo", stand_ins.SUDO)
-
-
-def test_sudo_on_the_far_side_gets_its_password_once(tmp_path, as_a_user, person):
-    with Rig(tmp_path, as_a_user, terminal=person) as rig:
-        rig.enter("sh")
-        running = rig.start("sudo printenv AS")
-        for attempt, password in enumerate(["wrong", "it's me"], 1):
-            rig.until(lambda asked=attempt: rig.text.count("Password for sudo on sh: ") == asked)
-            person.type(password + "\r")
-        rig.finish(running)
-        assert rig.text.endswith(": \nroot\n")
-        for stamp in (tmp_path / "bin").glob("stamp.*"):  # as when sudo's memory expires
-            stamp.unlink()
-        assert rig.enter("sudo -i") == ""
-        assert rig.say("echo $AS") == "root\n"
-
-
-def test_su_gets_its_password(tmp_path, as_a_user, person):
-    with Rig(tmp_path, as_a_user, terminal=person) as rig:
-        rig.aim("su -")
-        running = rig.start("echo $AS")
-        rig.until_shown("Password for su -: ")
-        person.type("it's me\r")
-        rig.finish(running)
-        assert rig.text == "Password for su -: \nroot\n"
-
-
-def test_with_no_terminal_they_fail_and_say_why(tmp_path, as_a_user):
-    with Rig(tmp_path, as_a_user) as rig:
-        rig.enter("sh")
-        assert "sudo wants a password" in rig.run("sudo true").note
-        with pytest.raises(Failure, match="wants a password"):
-            rig.enter("su -")

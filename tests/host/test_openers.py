@@ -1,9 +1,10 @@
 import pytest
 
 from stepwell.engine.signals import Failure
-from stepwell.shellsyntax.openers import without_terminal
+from stepwell.shellsyntax.openers import with_terminal, without_terminal
 from tests.host.rig import Rig
 from tests.host.stand_ins import install_container_tools
+from tests.support import need
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,25 @@ def test_terminal_flags_are_dropped_and_nothing_else(opener, expected):
     assert without_terminal(opener) == expected
 
 
+@pytest.mark.parametrize(
+    ("opener", "expected"),
+    [
+        ("ssh db1 # it's the primary", "ssh -t db1"),
+        ("ssh -tt db1", "ssh -tt db1"),
+        ("ssh gate 'docker exec -i app bash'", "ssh -t gate 'docker exec -t -i app bash'"),
+        ("kubectl exec p -- sh", "kubectl exec -i -t p -- sh"),
+        ("oc debug node/n1 -- chroot /host", "oc debug -t node/n1 -- chroot /host"),
+        ("docker compose exec web sh", "docker compose exec web sh"),
+        ("k exec -ti p -- bash", "k exec -ti p -- bash"),
+        ("sudo -i", "sudo -i"),
+        ("ssh -AT db1", None),
+        ("docker compose exec -T web sh", None),
+    ],
+)
+def test_a_terminal_is_asked_for_unless_the_opener_declines_one(opener, expected):
+    assert with_terminal(opener) == expected
+
+
 @pytest.fixture
 def rig(tmp_path):
     with Rig(tmp_path, install_container_tools(tmp_path)) as rig:
@@ -69,6 +89,14 @@ def test_container_tools_get_arguments_that_their_manuals_allow(rig, opener):
     rig.say('POD=web; pods() { kubectl "$@"; }')
     assert rig.enter(opener, {"lent": "web"}) == ""
     assert rig.say("echo $INSIDE ${POD-}") == "web\n"
+
+
+@pytest.mark.parametrize("opener", ["kubectl exec web -- bash", "oc debug web -- sh", "docker exec -i web sh"])
+def test_for_a_person_a_container_has_a_terminal(tmp_path, person, opener):
+    need("script")
+    with Rig(tmp_path, install_container_tools(tmp_path), terminal=person) as rig:
+        assert rig.enter(opener) == ""
+        assert rig.say("echo $INSIDE $(stty size)") == "web 24 80\n"
 
 
 def test_a_pod_that_is_not_there(rig):

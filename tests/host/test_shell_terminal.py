@@ -92,7 +92,7 @@ def test_ctrl_z_suspends_the_command_and_not_us(rig, person):
 
 
 def test_keys_typed_ahead_of_a_quick_command_are_left_for_the_front_end(rig, person, monkeypatch):
-    monkeypatch.setattr("stepwell.host.shell.terminal.TICK_SECONDS", 1000)
+    monkeypatch.setattr("stepwell.host.shell.terminal.keyboard.TICK_SECONDS", 1000)
     person.type("yes\r")
     rig.say("true")
     assert os.read(person.descriptor, 100) == b"yes\n"

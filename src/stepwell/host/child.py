@@ -14,6 +14,7 @@ from pathlib import Path
 
 from stepwell.host import process_table
 from stepwell.host.accounts import Account
+from stepwell.host.context import Sink
 from stepwell.host.process_table import Process
 
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
@@ -22,8 +23,6 @@ POLL_SECONDS = 0.01
 UNKNOWN_STATUS = 255
 # A shell can never catch a signal that was ignored when it started, as under `nohup` or `&`.
 CAUGHT_BY_SHELLS = (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
-
-Sink = Callable[[bytes], None]
 
 
 class Child:

@@ -8,6 +8,12 @@ from typing import Any, NamedTuple, Protocol
 from stepwell.engine.effects import Effect
 from stepwell.host.accounts import Account
 
+Sink = Callable[[bytes], None]
+
+
+def discard(data: bytes) -> None:
+    pass
+
 
 class Terminal(Protocol):
     """The person's terminal, which a front end lends to one command at a time."""
@@ -46,11 +52,16 @@ class EffectContext(NamedTuple):
 
     task: int
     #: Shows and stores output as it comes.
-    write: Callable[[bytes], None]
+    write: Sink
     #: Names the session or process that does the work, so that after a crash we can tell if it is still running.
     started: Callable[[str], None]
     #: Raises if the command must not start after all. Call it last, where getting ready for one can take long.
     starting: Callable[[], None] = lambda: None
+    #: An interactive program's output is shown, and not stored. `echo` is for keys that the person has just typed.
+    draw: Sink = discard
+    echo: Sink = discard
+    #: Stores the text of what was drawn, and does not show it again.
+    keep: Sink = discard
 
 
 class Performer:

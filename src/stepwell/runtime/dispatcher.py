@@ -118,9 +118,9 @@ class EffectDispatcher(Performer):
                 found = await self._host.perform(effect, context)
                 return {name: vault.consider(name, value, "environment") for name, value in found.items()}
         task = self._run.machine.tasks.get(context.task)
-        output = EffectOutput(vault, effect, task, context.write, attended=self.settings.attended)
+        output = EffectOutput(vault, effect, task, context, attended=self.settings.attended)
         try:
-            result = await self._outside(effect, context._replace(write=output.write))
+            result = await self._outside(effect, output.context)
             output.learn(result)
         finally:
             output.finish()

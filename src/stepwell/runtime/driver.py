@@ -46,7 +46,7 @@ class DriverListener:
     def checkpointed(self, checkpoint: Checkpoint) -> None:
         pass
 
-    def wrote(self, request: Request, output: bytes) -> None:
+    def wrote(self, request: Request, output: bytes, shown: bool = True, stored: bool = True) -> None:
         pass
 
     def started(self, request: Request, process: Any) -> None:
@@ -222,7 +222,8 @@ class Driver:
         """None if the request has been withdrawn."""
         listener = self._listener
         callbacks = (partial(each, request) for each in (listener.wrote, listener.started, listener.starting))
-        context = EffectContext(request.task, *callbacks)
+        draw, keep = partial(listener.wrote, request, stored=False), partial(listener.wrote, request, shown=False)
+        context = EffectContext(request.task, *callbacks)._replace(draw=draw, echo=draw, keep=keep)
         while True:
             if request.effect.touches_world:
                 await self._commit(request)

@@ -74,7 +74,7 @@ class Journal(DriverListener):
         self._spilled: Counter[int] = Counter()  # bytes of each command's output that are stored apart
         self._unwritten: dict[int, bytearray] = {}  # and what follows those
 
-    def record(self, event: Any, actor: str = "", at: float | None = None) -> None:
+    def record(self, event: Any, actor: str = "", at: float | None = None, shown: bool = True) -> None:
         self.seq += 1
         record = Record(self.seq, at or time.time(), actor, event)
         if type(event) in codec.PACKED:
@@ -87,7 +87,7 @@ class Journal(DriverListener):
                 (self._info.number, *record[:3], _is_notable(event), codec.kind_of(type(event)), codec.dump(event))
             )
         self._begin_batch()
-        for listener in self.listeners:
+        for listener in self.listeners if shown else ():
             listener(record)
         while self._following:
             self.record(self._following.pop(0))
@@ -130,12 +130,16 @@ class Journal(DriverListener):
             self.record(self.marks.remaining)
             raise objection
 
-    def wrote(self, request: Request, output: bytes) -> None:
+    def wrote(self, request: Request, output: bytes, shown: bool = True, stored: bool = True) -> None:
+        """Listeners see an interactive program draw, and the store gets the text of it."""
         event = Wrote(request.task, request.id, output.decode(errors="surrogateescape"))
+        if not stored:
+            self._show(event)
+            return
         before = self._sizes.get(request.id, 0)
         self._sizes[request.id] = size = before + len(output)
         if size <= INLINE_OUTPUT:
-            self.record(event)
+            self.record(event, shown=shown)
             return
         if before <= INLINE_OUTPUT:
             self.record(Spilled(request.task, request.id))
@@ -143,6 +147,10 @@ class Journal(DriverListener):
             self._spill(request.id, output)
         else:
             self._endings[request.id] = (self._endings.get(request.id, "") + event.text[-KEPT_ENDING:])[-KEPT_ENDING:]
+        if shown:
+            self._show(event)
+
+    def _show(self, event: Wrote) -> None:
         for listener in self.listeners:
             listener(Record(self.seq, time.time(), "", event))
 

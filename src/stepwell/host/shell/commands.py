@@ -7,24 +7,26 @@ from typing import NamedTuple
 
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.signals import Failure
-from stepwell.host.child import Sink
+from stepwell.host.context import Sink
 from stepwell.host.processes import MAX_OUTPUT_BYTES
 from stepwell.host.shell.dialects import is_ours_to_set
 from stepwell.host.shell.session import Session
 from stepwell.host.shell.stopping import stop
+from stepwell.host.shell.terminal.attachment import RETURN_KEY, Attachment
+from stepwell.host.shell.terminal.pty import CTRL_D
 from stepwell.host.shell.verdicts import judge
 from stepwell.shellsyntax import literals
 
 TIMED_OUT = 124  # as timeout(1) says it
+INTERRUPTED = 130
 STILL_RUNNING = "it may still be running"
 RESTARTED = "going on in a fresh shell, with the same directory and variables; like the first, it reads no profile"
 SHELLS = re.compile(r"(\S*/)?(env +)?(ba|da|k|z)?sh\b")
-SUDO_HAS_NO_TERMINAL = re.compile(rb"sudo: .*(terminal is required|no tty present|must have a tty)")
-SUDO_NOTES = {
-    True: "sudo wants a password, and there is no terminal to ask on",
-    False: "sudo wants a password or a terminal, and commands elsewhere have no terminal. "
-    "Run stepwell in a terminal, with sudo at the start of the command, or let sudo run it with NOPASSWD",
-}
+SUDO_HAS_NO_TERMINAL = re.compile(
+    rb"sudo: .*(terminal is required|no tty present|must have a tty|no password was prov)"
+)
+SUDO_NOTE = "sudo wants a password or a terminal, and there is no terminal to ask on"
+END_OF_INPUT_SECONDS = 0.5
 
 
 def source_of(effect: RunShell) -> str:
@@ -101,43 +103,74 @@ class Limit(NamedTuple):
 class Command:
     """One run of one command: its output, its time limit and its verdict."""
 
-    def __init__(self, effect: RunShell, source: str, session: Session, write: Sink) -> None:
+    def __init__(
+        self, effect: RunShell, source: str, session: Session, write: Sink, attachment: Attachment | None
+    ) -> None:
         self._effect = effect
         self._source = source
         self._session = session
         self._write = session.link.guarded(write)
+        self._attachment = attachment
         self._last_words = b""
+        self._timer: asyncio.TimerHandle | None = None
 
-    async def run(self, on_terminal: bool, limit: Limit) -> ShellResult:
-        session, link = self._session, self._session.link
-        capture = Capture(self._show) if self._effect.capture else None
+    async def run(self, limit: Limit) -> ShellResult:
+        session, link, attachment = self._session, self._session.link, self._attachment
+        capture = Capture(self._show_saved) if self._effect.capture else None
         link.on_output = self._show
+        if attachment:
+            session.on_reading_keys = attachment.turn_interactive
+        elif not link.is_piped:
+            self._end_input_soon()
         try:
             with session.side_channel(capture.write) if capture else nullcontext() as output:
-                session.begin(self._source, "/dev/tty" if on_terminal else None, output)
+                session.begin(self._source, session.terminal if attachment and self._effect.terminal else None, output)
                 result = await self._finish(limit)
         finally:
-            link.on_output = self._write  # for background jobs
-        if result.failed and SUDO_HAS_NO_TERMINAL.search(self._last_words):
-            result = result._replace(note=SUDO_NOTES[session.here])
+            link.on_output = self._write if link.alive else link.remember  # for background jobs
+            session.on_reading_keys = lambda: None
+            if self._timer:
+                self._timer.cancel()
+        if result.failed and not attachment and SUDO_HAS_NO_TERMINAL.search(self._last_words):
+            result = result._replace(note=SUDO_NOTE)
         result = result._replace(changes=session.take_changes())
         return capture.finish(result) if capture else result
 
     def _show(self, data: bytes) -> None:
         self._last_words = self._last_words[-300:] + data[-300:]
         if not self._effect.quiet:
-            self._write(data)
+            (self._attachment.write if self._attachment else self._write)(data)
+
+    def _show_saved(self, data: bytes) -> None:
+        """It has not been through the terminal, which would have ended its lines."""
+        self._show(data.replace(b"\n", b"\r\n") if self._attachment and self._attachment.pty.verbatim else data)
+
+    def _end_input_soon(self) -> None:
+        """Its target has a terminal, but nobody is at it. Whatever asks there, such as sudo, is not left waiting."""
+
+        def end_input() -> None:
+            if self._session.outcome is None:
+                self._session.type(CTRL_D)
+                self._end_input_soon()
+
+        self._timer = asyncio.get_running_loop().call_later(END_OF_INPUT_SECONDS, end_input)
+
+    @property
+    def _ended_by(self) -> bytes:
+        return self._attachment.ended_by if self._attachment else b""
 
     async def _finish(self, limit: Limit) -> ShellResult:
         session = self._session
         directory = session.snapshots.directory
         try:
-            in_time = await session.wait(limit.seconds)
+            in_time = await session.link.until(lambda: not session.busy or bool(self._ended_by), limit.seconds)
         except BaseException:
             if not await self._stop():
                 self._write(f"\nstepwell could not stop this command: {STILL_RUNNING}\n".encode())
             raise
-        if not in_time:
+        if self._ended_by and session.busy:
+            return await self._end_by_key()
+        if not in_time and session.busy:
             stopped = await self._stop()
             if stopped and not limit.is_failure:
                 return ShellResult(note=f"ended after {limit.seconds:g} s, as there is no terminal to stop it from")
@@ -148,8 +181,17 @@ class Command:
         if session.outcome.how == "restart":
             session.restart()
             return ShellResult(note=RESTARTED)
+        if session.outcome.status == INTERRUPTED and self._attachment and self._attachment.got_ctrl_c:
+            raise _interruption()
         pipeline = () if self._effect.interpreter else self._effect.pipeline
         return judge(session.outcome, self._source, pipeline, moved=session.snapshots.directory != directory)
+
+    async def _end_by_key(self) -> ShellResult:
+        doubt = "" if await self._stop() else f", and {STILL_RUNNING}"
+        if not self._effect.endless:
+            raise _interruption(doubt)
+        key = "Ctrl-]" if self._ended_by == RETURN_KEY else "Ctrl-C"
+        return ShellResult(failed=bool(doubt), note=f"ended with {key}{doubt}")
 
     async def _stop(self) -> bool:
         """Goes on to its end however often it is cancelled, which takes a few seconds at most."""
@@ -160,8 +202,11 @@ class Command:
                 await asyncio.shield(stopping)
             except asyncio.CancelledError as error:
                 cancelled = error
-        if self._session.here and self._session.link.pty:
-            self._session.link.pty.reset()
+        self._session.reset_terminal()
         if cancelled:
             raise cancelled
         return stopping.result()
+
+
+def _interruption(doubt: str = "") -> Failure:
+    return Failure(f"interrupted{doubt}", "system", INTERRUPTED, interrupted=True, may_have_run=True)

@@ -17,8 +17,8 @@ UNDO = {"function": "unset -f", "alias": "unalias", "option": "set +o", "shopt":
 
 @cache
 def script(name: str) -> str:
-    """One of the files beside this one, less what a shell would only have to read byte by byte."""
-    return re.sub(r"(?m)^ *(#.*\n)?", "", Path(__file__).with_name(name).read_text())
+    """One of this package's shell scripts, less what a shell would only have to read byte by byte."""
+    return re.sub(r"(?m)^ *(#.*\n)?", "", (Path(__file__).parent / name).read_text())
 
 
 class Dialect:
@@ -36,8 +36,13 @@ class Dialect:
         """As one word on one line."""
         raise NotImplementedError
 
-    def greeting(self, mark: str, reports: int) -> str:
-        raise NotImplementedError
+    def greeting(self, mark: str, reports: int, more: str) -> str:
+        prelude = self.quote_script(script(self.prelude))
+        return f"__sw_mark='{mark}' __sw_reports={reports} __sw_more={self.quote_script(more)}; eval {prelude}"
+
+    def quote_script(self, text: str) -> str:
+        """As one word, for a shell that has no prelude yet."""
+        return self.quote(text)
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         """What runs `text` as one command and then reports."""
@@ -73,9 +78,6 @@ class Bash(Dialect):
 
     def quote(self, text: str) -> str:
         return literals.quote_in_ascii(text)
-
-    def greeting(self, mark: str, reports: int) -> str:
-        return f"__sw_mark='{mark}' __sw_reports={reports}; eval {self.quote(script(self.prelude))}"
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         # The braces make an unset variable end all of the command. 230 carries an `exec 2>log` over to the next.
@@ -115,8 +117,8 @@ class Posix(Dialect):
     def quote(self, text: str) -> str:
         return literals.quote(text).replace("\n", "'\"$__sw_newline\"'")
 
-    def greeting(self, mark: str, reports: int) -> str:
-        return f"__sw_mark='{mark}'; eval {literals.quote(script(self.prelude))}"
+    def quote_script(self, text: str) -> str:
+        return literals.quote(text)
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         body = f'{{ {{ \\__sw_resume && :; }} 2>&-\n{text}\n\n}}; {{ \\__sw_note end "$?"; }} 2>&-'

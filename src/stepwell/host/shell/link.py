@@ -8,11 +8,12 @@ from collections.abc import Callable, Collection
 
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
-from stepwell.host.child import Child, Sink
-from stepwell.host.context import HostSettings
+from stepwell.host.child import Child
+from stepwell.host.context import EffectContext, HostSettings, Sink, discard
 from stepwell.host.shell.leftovers import SETTLING_SECONDS, Leftovers, of_jobs
 from stepwell.host.shell.marks import Marks
-from stepwell.host.shell.terminal import Pty
+from stepwell.host.shell.terminal.attachment import Attachment, Kind
+from stepwell.host.shell.terminal.pty import NO_PAGERS, Pty
 from stepwell.shellsyntax import literals
 
 BASH = ("bash", "--norc", "--noprofile", "--noediting", "-i")
@@ -20,17 +21,15 @@ SAID_BYTES = 2000
 GATHER_SECONDS = 0.005
 
 
-def discard(data: bytes) -> None:
-    pass
-
-
 class Link:
     """A local bash and its streams. It serves one task, so at most one coroutine waits on it."""
 
-    def __init__(self, pty: Pty | None, is_carrier: bool) -> None:
+    def __init__(self, pty: Pty | None, is_carrier: bool, is_piped: bool) -> None:
         self.pty = pty
-        #: It carries a connection. Its output is then a pipe, and its terminal is only for an opener's questions.
+        #: It carries a connection, and runs no steps itself.
         self.is_carrier = is_carrier
+        #: Its output is a pipe. If it has a terminal, that is only for an opener's questions.
+        self.is_piped = is_piped
         self.mark = os.urandom(8).hex()
         self.alive = False
         self.on_output: Sink = self.remember
@@ -52,15 +51,21 @@ class Link:
     def start(self, settings: HostSettings) -> None:
         child = self.child
         on_output = Marks(self.mark, lambda data: self.on_output(data), self._deliver_from_output).feed
-        on_report = Marks(self.mark, lambda data: self.on_aside(data), self._deliver).feed
         _, stdout = _, stderr = child.pipe(on_output)
-        self._reports, self.reports_descriptor = child.pipe(on_report, lowest=10)  # the prelude uses lower ones
+        self._reports, self.reports_descriptor = child.pipe(
+            self.report_reader(), lowest=10
+        )  # the prelude uses lower ones
         if self.pty:
-            self.pty.on_output = discard if self.is_carrier else on_output
+            self.pty.on_output = discard if self.is_piped else on_output
             child.watch(os.dup(self.pty.master), self.pty.pass_output)
-            stdout, stderr = stdout if self.is_carrier else self.pty.slave, self.pty.slave
+            stdout, stderr = stdout if self.is_piped else self.pty.slave, self.pty.slave
         # An interactive bash would run the caller's prompt command, and cut their history file to its default size.
-        environment = {**settings.environment, "HISTFILE": "", "PROMPT_COMMAND": ""}
+        environment = {
+            **settings.environment,
+            "HISTFILE": "",
+            "PROMPT_COMMAND": "",
+            **({} if self.is_piped else NO_PAGERS),
+        }
         try:
             child.start(
                 BASH, settings.directory, environment, stdout, stderr, [self.reports_descriptor], settings.account
@@ -70,6 +75,10 @@ class Link:
                 self.pty.close()
             raise Failure(f"cannot start bash: {error.filename}: {error.strerror}", "system") from None
         self.alive = True
+
+    def report_reader(self) -> Sink:
+        """For one stream of reports."""
+        return Marks(self.mark, lambda data: self.on_aside(data), self._deliver).feed
 
     def listen(self, listener: Callable[[str, str], None]) -> str:
         """Returns the mark with which a shell signs its messages to this listener: a kind, and the rest."""
@@ -102,6 +111,16 @@ class Link:
             raise error
         return condition()
 
+    def poke(self) -> None:
+        """Something other than a message has changed what a waiter's condition says."""
+        if self._waiter and self._waiter[0]():
+            self._wake()
+
+    def attachment(self, context: EffectContext, kind: Kind) -> Attachment:
+        assert self.pty
+        write, draw, echo, keep = map(self.guarded, (context.write, context.draw, context.echo, context.keep))
+        return Attachment(self.pty, context._replace(write=write, draw=draw, echo=echo, keep=keep), kind, self.poke)
+
     def _wake(self) -> None:
         if self._waiter and not self._waiter[1].done():
             self._waiter[1].set_result(None)
@@ -119,17 +138,17 @@ class Link:
             self.child.resume_reading(self._reports)
 
     def _deliver_from_output(self, message: bytes) -> None:
-        """Only one kind belongs here. Any other shows that something on the way has joined the two streams."""
+        """In a pipe only one kind belongs here. Any other shows that something on the way has joined two streams."""
         self._take_reports()
-        self._deliver(message if message.endswith(b" flushed") else message.partition(b" ")[0] + b" mixed")
+        belongs = message.endswith(b" flushed") or not self.is_piped
+        self._deliver(message if belongs else message.partition(b" ")[0] + b" mixed")
 
     def _deliver(self, message: bytes) -> None:
         number, _, text = message.partition(b" ")
         kind, _, rest = literals.to_text(text).partition(" ")
         if listener := self._listeners.get(number):
             listener(kind, rest)
-        if self._waiter and self._waiter[0]():
-            self._wake()
+        self.poke()
 
     def guarded(self, write: Sink) -> Sink:
         """If showing output fails, as on a full disk, the one who waits is told and the streams stay in step."""

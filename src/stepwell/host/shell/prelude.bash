@@ -1,7 +1,8 @@
 # What stepwell adds to an interactive bash, 3.2 or later. Only an interactive one survives `set -u`, and can be made
 # to leave a loop by an interrupt. Whole-line comments and indentation are not sent.
 #
-# Given: $__sw_mark, and $__sw_reports, the descriptor for reports. Ours, which commands do not inherit:
+# Given: $__sw_mark; $__sw_reports, the descriptor for reports; $__sw_more, code to run before the first report.
+# Our descriptors, which commands do not inherit:
 #   231 reports    232 the commands' stderr    233 the first stdout    234 our input    235 nothing
 
 set +H +o history
@@ -20,7 +21,7 @@ else
     __sw_depth=1
     __sw_runner='\builtin eval "$__sw_text"'
 fi
-__sw_status=0 __sw_flags= __sw_busy= __sw_live= __sw_back= __sw_reporting=
+__sw_status=0 __sw_flags= __sw_busy= __sw_live= __sw_back= __sw_reporting= __sw_signs=231 __sw_gap='\0'
 
 __sw_tell() { builtin printf '\036%s %s\037' "$__sw_mark" "$1"; }
 
@@ -32,7 +33,7 @@ __sw_begin() {
     builtin set -mE +H
     builtin trap '{ \__sw_failed "$?" "$BASH_COMMAND" "${PIPESTATUS[@]}"; } 2>&-' ERR
     builtin trap - INT
-    __sw_tell started >&231
+    __sw_tell started >&"$__sw_signs"
 }
 
 # The options that would harm or expose our own commands are on only from here to __sw_pause.
@@ -127,20 +128,25 @@ __sw_restart() { __sw_leave restart 0; }
 __sw_snapshot() {
     # Before bash 4, `declare -p` needs names.
     if ((BASH_VERSINFO > 3)); then builtin declare -p; else builtin eval "builtin declare -p $__sw_names"; fi
-    builtin printf '\0'
+    builtin printf "$__sw_gap"
     builtin declare -f
-    builtin printf '\0'
+    builtin printf "$__sw_gap"
     builtin alias -p
-    builtin printf '\0%s\0%s\0%s\0%s\0%s\0' "$PWD" "${OLDPWD-}" "$SHELLOPTS" "$__sw_flags" "${BASHOPTS-}"
+    builtin printf "$__sw_gap%s" "$PWD" "${OLDPWD-}" "$SHELLOPTS" "$__sw_flags" "${BASHOPTS-}" ''
     [[ ${BASHOPTS-} ]] || builtin shopt -s
-    builtin printf '\0'
+    builtin printf "$__sw_gap"
     builtin umask
-    builtin printf '\0'
+    builtin printf "$__sw_gap"
     builtin dirs -l -p
-    builtin printf '\0%s\n' "$!"
+    builtin printf "$__sw_gap%s\n" "$!"
     builtin jobs -p
 }
 ((BASH_VERSINFO > 3)) || builtin printf -v __sw_names '"${!%s@}" ' _ {a..z} {A..Z}
+
+__sw_report() {
+    { __sw_tell state; __sw_snapshot; __sw_tell "done $__sw_forgiven $__sw_outcome"; } >&231
+    __sw_tell flushed >&233
+}
 
 # Also runs as PROMPT_COMMAND, since an interrupt discards the rest of its line.
 __sw_end() {
@@ -155,8 +161,7 @@ __sw_end() {
     builtin export -n __sw_reporting __sw_forgiven __sw_back __sw_before
     if { builtin : >&230; }; then command exec 232>&230 230>&-; fi
     if [[ $__sw_back ]]; then builtin cd -- "$__sw_back"; OLDPWD=$__sw_before __sw_back=; fi
-    { __sw_tell state; __sw_snapshot; __sw_tell "done $__sw_forgiven $__sw_outcome"; } >&231
-    __sw_tell flushed >&233
+    __sw_report
     __sw_reporting=
     # Lines that were meant for the shell that an opener gave must never run in this one.
     if [[ $__sw_role == opener ]]; then
@@ -164,8 +169,10 @@ __sw_end() {
     fi
 }
 
+eval "$__sw_more"
+unset __sw_more
 __sw_pause
 __sw_busy=1 __sw_role= __sw_outcome= __sw_forgiven=-
-__sw_tell "hello $$ $EUID $__sw_runner" >&231
+__sw_tell "hello $$ $EUID $__sw_runner" >&"$__sw_signs"
 __sw_note end 0
 __sw_end

@@ -1,13 +1,13 @@
 # What stepwell adds to an interactive POSIX sh, where there is no bash. See prelude.bash for the reasons they share.
 #
-# Given: $__sw_mark. Descriptors end at 9. Ours: 3 our input, 4 the commands' stderr, 5 nothing, 6 the first stdout,
+# It is given the same. Descriptors end at 9. Ours: 3 our input, 4 the commands' stderr, 5 nothing, 6 the first stdout,
 # 7 reports.
 
 unset ENV HISTFILE TMOUT MAILCHECK
-exec 7>&2
+exec 7>&"$__sw_reports" 8>&-
 if [ -c /dev/null ]; then exec 5<>/dev/null; fi
 exec 3<&0 4>&1 6>&1 2>&5
-__sw_status=0 __sw_flags= __sw_live= __sw_back=
+__sw_status=0 __sw_flags= __sw_live= __sw_back= __sw_tells_flushed=1
 __sw_newline='
 '
 
@@ -85,13 +85,15 @@ __sw_end() {
     PS1= PS2=
     if [ "$__sw_back" ]; then command cd -- "$__sw_back"; OLDPWD=$__sw_before __sw_back=; fi
     { __sw_tell state; __sw_snapshot; __sw_tell "done - $__sw_outcome"; } >&7
-    __sw_tell flushed >&6
+    [ -z "$__sw_tells_flushed" ] || __sw_tell flushed >&6
     if [ "$__sw_role" = opener ]; then
         while IFS= command read -r __sw_line || \exit; [ "$__sw_line" != "$__sw_mark back" ]; do :; done
     fi
 }
 
 __sw_sh=$(command -v sh) __sw_busy=1 __sw_role=
+eval "$__sw_more"
+unset __sw_more
 alias exit=__sw_exit logout=__sw_exit
 __sw_tell "hello $$ $(id -u) \\command eval \"\$__sw_text\"" >&7
 __sw_end 0

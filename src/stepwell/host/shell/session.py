@@ -2,25 +2,33 @@
 
 import os
 import signal
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
-from stepwell.host.child import Sink
+from stepwell.host.context import Sink
 from stepwell.host.process_table import Process
 from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
 from stepwell.host.shell.leftovers import Leftovers
 from stepwell.host.shell.link import Link
 from stepwell.host.shell.sharing import within_reach
 from stepwell.host.shell.snapshots import BashSnapshots
+from stepwell.host.shell.terminal.pty import CTRL_C
 from stepwell.host.shell.verdicts import Outcome
 from stepwell.shellsyntax import literals
 
 EXIT_TRAP_SECONDS = 30.0
 ROOT = "0"
 CUT_OFF = "during this command, which may have run"
+
+
+class WrongKind(Exception):
+    """The target gives no shell with a terminal, or none without. It may give one the other way."""
+
+    def __init__(self, refusal: Failure) -> None:
+        self.refusal = refusal
 
 
 class Session:
@@ -35,6 +43,10 @@ class Session:
         self.mark = link.listen(self._hear)
         self.pid = 0
         self.is_root = False
+        #: It was started for a person, so its commands take their output for a terminal.
+        self.attended = not link.is_piped
+        #: Is called when a command is seen to read single keys, where the terminal's modes here cannot show that.
+        self.on_reading_keys: Callable[[], None] = lambda: None
         #: The shell that an opener gave, for as long as that opener is this one's command.
         self.inner: Session | None = None
         self.outcome: Outcome | None = None
@@ -70,14 +82,20 @@ class Session:
         """The names of the exported variables that it began with."""
         return tuple(sorted(name for name, each in self._fresh_values.items() if "x" in each.flags and each.value))
 
-    async def greet(self, dialect: Dialect | None = None, reports: int = 2) -> bool:
+    async def greet(self, dialect: Dialect | None = None, reports: int = 2, more: str = "") -> bool:
         """Sends the prelude. The state in which the shell then is counts as fresh."""
         self.dialect = dialect or Bash()
         self.snapshots = self.dialect.snapshots()
-        self.link.send(self.dialect.greeting(self.mark, reports))
+        self._send_greeting(self.dialect.greeting(self.mark, reports, more))
         await self.wait()
         self._latest, self._fresh_values = ShellState(), dict(self.snapshots.variables)
         return self.alive
+
+    def _send_greeting(self, greeting: str) -> None:
+        self._send(greeting)
+
+    def _send(self, line: str) -> None:
+        self.link.send(line)
 
     def _hear(self, kind: str, text: str) -> None:
         if kind == "hello":
@@ -109,8 +127,27 @@ class Session:
         self.earlier_jobs, self.began = self.snapshots.jobs | self.earlier_jobs, self._ticks()
         redirections = f"<{input or f'&{self.dialect.nothing}'}" + (f" >{output}" if output else "")
         assignments, self._assignments = self._assignments, ""
-        self.link.send(assignments + self.dialect.line(self._runner, text, redirections, role))
+        self._send(assignments + self.dialect.line(self._runner, text, redirections, role))
         self.link.let_reports_gather()
+
+    @property
+    def terminal(self) -> str:
+        """What may follow `<` or `>` for its terminal. Some programs refuse one that was opened as /dev/tty."""
+        return f"&{self.dialect.output}"
+
+    def begin_on_terminal(self, text: str) -> None:
+        """For an opener or a console, whose three streams are the terminal whatever earlier steps have redirected."""
+        self.begin(f"\\__sw_pause; {{ {text}\n}} 2>&1", self.terminal, self.terminal)
+
+    def type(self, keys: bytes) -> None:
+        """To the command that has its terminal."""
+        if self.link.pty:
+            self.link.pty.type(keys)
+
+    def reset_terminal(self) -> None:
+        """After a command that was stopped."""
+        if self.link.pty:
+            self.link.pty.reset()
 
     async def wait(self, seconds: float | None = None) -> bool:
         """Returns False if the time ran out first."""
@@ -155,7 +192,7 @@ class Session:
             await self._adjust(f"{{ {command}; }} 2>&1 || :", target)
         return literals.to_text(bytes(output))
 
-    async def prepare(self, command: str) -> None:
+    async def prepare(self, command: str, show: Sink) -> None:
         """Does what this command needs done first."""
 
     async def restore(self, state: ShellState) -> None:
@@ -233,8 +270,11 @@ class Session:
 
     def press_interrupt_key(self) -> None:
         """The terminal may signal what we may not, such as a command under sudo."""
-        if self.link.pty:
-            self.link.pty.type(b"\x03")
+        self.type(CTRL_C)
+
+    async def regain(self, escalation: Sequence[tuple[int, float]]) -> bool:
+        """Gets to where the command's processes can be listed and signalled. Returns whether it could."""
+        return True
 
     def abandon(self) -> None:
         self.link.kill_shell()

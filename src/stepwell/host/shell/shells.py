@@ -1,10 +1,8 @@
-"""Finds, starts or restores the shell that a command is for."""
+"""The performer of shell effects."""
 
 import asyncio
-import re
 from collections import defaultdict
-from contextlib import AbstractAsyncContextManager, nullcontext
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,13 +11,12 @@ from stepwell.engine.effects.shell import CloseShell, RunShell, Shell, ShellResu
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.signals import Failure
 from stepwell.host.context import EffectContext, HostSettings, Performer
-from stepwell.host.shell.commands import Command, Limit, check_lent, source_of
-from stepwell.host.shell.leftovers import Leftovers
-from stepwell.host.shell.link import Link
-from stepwell.host.shell.session import Session
-from stepwell.host.shell.terminal import Keyboard, Pty
+from stepwell.host.shell.commands import Command, Limit, source_of
+from stepwell.host.shell.programs import Program
+from stepwell.host.shell.sessions import Route, Sessions, make_ready
+from stepwell.host.shell.terminal.attachment import Kind
+from stepwell.host.shell.terminal.keyboard import Keyboard
 
-ABSOLUTE_CD = re.compile(r"""\s*(mkdir [^;&|]*&&\s*)?cd\s+["']?[/~$]|\s*cd\s*$""")
 # Prints what a fresh shell would lack: a clean-up that closing would run, or a file that a step opened, as for a lock.
 UNRESTORED = (
     "builtin trap -p EXIT; (cd /proc/$$/fd && for n in [3-9] [1-9][0-9]; do "
@@ -28,19 +25,16 @@ UNRESTORED = (
 
 
 class Shells(Performer):
-    """The performer of shell effects, which keeps each task's live shells."""
+    """Runs each command in its task's live shell, here or on a target."""
 
     def __init__(self, settings: HostSettings, endless_seconds: float = 30.0, opening_seconds: float = 120.0) -> None:
         super().__init__(settings)
         self._endless_seconds = endless_seconds
-        self._opening_seconds = opening_seconds
         self._any_keyboard = Keyboard(settings.terminal) if settings.terminal else None
-        self._sessions: dict[int, dict[tuple[ShellText, ...], Session]] = defaultdict(dict)
-        # A link outlives a shell that died, for the sake of the jobs that it left.
-        self._links: dict[int, list[Link]] = defaultdict(list)
+        self._tasks = defaultdict[int, Sessions](lambda: Sessions(settings, self._keyboard, opening_seconds))
+        self._programs: dict[Program, Shell] = {}
         self._locks = WeakValueDictionary[int, asyncio.Lock]()
 
-    @property
     def _keyboard(self) -> Keyboard | None:
         return self._any_keyboard if self.settings.attended else None
 
@@ -49,8 +43,8 @@ class Shells(Performer):
         async with self._sole_use(effect.shell.task):
             if isinstance(effect, RunShell):
                 return await self._run(effect, context)
-            if session := self._sessions[effect.shell.task].pop(effect.shell.route, None):
-                await session.close()
+            await self._close_programs(effect.shell.task, effect.shell.route)
+            await self._tasks[effect.shell.task].close_route(effect.shell.route)
             return None
 
     def _sole_use(self, task: int) -> asyncio.Lock:
@@ -58,135 +52,87 @@ class Shells(Performer):
         return self._locks.setdefault(task, asyncio.Lock())
 
     async def _run(self, effect: RunShell, context: EffectContext) -> ShellResult:
-        source = source_of(effect)
-        on_terminal = self._keyboard is not None and not effect.background and not effect.shell.opener
-        if effect.interactive and not on_terminal:
-            raise Failure(f"this command is interactive, and {self._why_no_terminal(effect)}", "system")
-        session = await self._session(effect.shell, effect, context)
-        await _make_ready(session, effect.shell, effect, source, context)
-        on_terminal = on_terminal and session.link.pty is not None
-        async with self._attention(session.link, context, on_terminal):
-            await session.prepare(source)
-            result = await Command(effect, source, session, context.write).run(
-                on_terminal and effect.terminal, self._limit(effect)
+        source, sessions = source_of(effect), self._tasks[effect.shell.task]
+        keyboard = None if effect.background else self._keyboard()
+        if effect.interactive and keyboard is None:
+            why = (
+                "background steps have no terminal" if self._keyboard() else "there is no terminal: run stepwell in one"
             )
+            raise Failure(f"this command is interactive, and {why}", "system")
+        session = await sessions.get(effect, context)
+        link = session.link
+        if effect.interactive and link.is_piped:
+            raise Failure(f"this command is interactive, and {effect.shell.where} gives no terminal", "system")
+        await make_ready(session, effect.shell, effect, source, context)
+        attachment = link.attachment(context, _kind(effect)) if keyboard and not link.is_piped else None
+        limit = self._limit(effect, has_terminal=attachment is not None)
+        async with (
+            keyboard.attending(attachment) if keyboard and attachment else sessions.openers_questions(link, context)
+        ):
+            await session.prepare(source, link.guarded(context.write))
+            result = await Command(effect, source, session, context.write, attachment).run(limit)
         return result._replace(environment=session.environment) if effect.quiet and effect.shell.opener else result
 
-    def _why_no_terminal(self, effect: RunShell) -> str:
-        if effect.shell.opener:
-            return f"commands on {effect.shell.where} have no terminal: run it there yourself"
-        return "background steps have no terminal" if self._keyboard else "there is no terminal: run stepwell in one"
-
-    def _limit(self, effect: RunShell) -> Limit:
+    def _limit(self, effect: RunShell, has_terminal: bool) -> Limit:
         if effect.background:
             return Limit(effect.timeout)
         seconds = effect.timeout or self.settings.step_timeout
-        if effect.endless and not self._keyboard and (seconds is None or seconds >= self._endless_seconds):
+        if effect.endless and not has_terminal and (seconds is None or seconds >= self._endless_seconds):
             return Limit(self._endless_seconds, is_failure=False)
         return Limit(seconds)
 
-    def _attention(self, link: Link, context: EffectContext, at_once: bool) -> AbstractAsyncContextManager[None]:
-        if self._keyboard is None or link.pty is None or not (at_once or link.is_carrier):
-            return nullcontext()
-        return self._keyboard.attending(link.pty, link.guarded(context.write), at_once)
+    async def start_program(
+        self, shell: Shell, command: ShellText, variables: Mapping[str, str], context: EffectContext
+    ) -> Program:
+        """On a terminal, whether or not anybody is there, and with the shell's state. Steps can go on beside it."""
+        effect = RunShell(command, shell, variables, interactive=True)
+        source, sessions = source_of(effect), self._tasks[shell.task]
+        async with self._sole_use(shell.task):
+            session, release = await sessions.reserve(effect, context)
+            try:
+                await make_ready(session, shell, effect, source, context)
+            except BaseException:
+                await release()
+                raise
 
-    async def _session(self, shell: Shell, effect: RunShell, context: EffectContext) -> Session:
-        sessions = self._sessions[shell.task]
-        if session := sessions.get(shell.route):
-            await session.reclaim()
-            session.link.notice_death()
-            if self._has_changed_hands(session) and not effect.background:
-                session.abandon()
-            if session.alive:
-                return session
-            del sessions[shell.route]
-            if not session.here:
-                await session.close()
-        if shell.opener:
-            session = await self._open(shell, effect, context)
-        else:
-            session = await self._start(shell, with_pty=not effect.background, is_carrier=False)
-        sessions[shell.route] = session
-        return session
+        async def forget() -> None:
+            del self._programs[program]
+            await release()
 
-    def _has_changed_hands(self, session: Session) -> bool:
-        """A person has taken the run over from a program, or handed it back. A login that will do is kept."""
-        return session.link.pty is None if self._keyboard else session.here and session.link.pty is not None
+        program = Program(session, self._keyboard, forget)
+        self._programs[program] = shell
+        program.start(source)
+        return program
 
-    async def _start(self, shell: Shell, with_pty: bool, is_carrier: bool) -> Session:
-        link = Link(Pty(self._keyboard.size) if self._keyboard and with_pty else None, is_carrier)
-        link.start(self.settings)
-        self._links[shell.task].append(link)
-        session = Session(link, self._report)
-        if not await session.greet(reports=link.reports_descriptor):
-            raise Failure(f"bash ended as soon as it started: {link.said.decode(errors='replace').strip()}", "system")
-        await session.restore(shell.state)
-        return session
-
-    async def _open(self, shell: Shell, effect: RunShell, context: EffectContext) -> Session:
-        from stepwell.host.shell.elsewhere import FarSession  # most runs stay here
-
-        assert shell.opener and shell.outer
-        opener = shell.opener.render()
-        if shell.outer.opener:
-            outer = await self._session(shell.outer, effect, context)
-        else:
-            # A copy of the local shell carries the connection, so the real one stays free for other steps.
-            outer = await self._start(shell.outer, with_pty=True, is_carrier=True)
-        await _make_ready(outer, shell.outer, effect, opener, context)
-        show = outer.link.guarded(context.write)
-        session = FarSession(outer, shell.where, partial(self._keyboard.ask_password, show) if self._keyboard else None)
-        seconds = effect.timeout or self.settings.step_timeout or self._opening_seconds
-        try:
-            async with self._attention(outer.link, context, at_once=False), asyncio.timeout(seconds):
-                await session.open(opener, show)
-                await session.restore(shell.state)
-        except BaseException as error:
-            await session.close()
-            if isinstance(error, TimeoutError):
-                raise session.refusal(f"no shell answered within {seconds:g} s") from None
-            raise
-        return session
+    async def _close_programs(self, task: int, route: Route) -> None:
+        for program, shell in list(self._programs.items()):
+            if shell.task == task and shell.route[: len(route)] == route:
+                await program.close()
 
     async def holds_something(self) -> bool:
-        for task, links in list(self._links.items()):
+        for task, sessions in list(self._tasks.items()):
             async with self._sole_use(task):
-                if any(each.pid != link.child.pid for link in links for each in link.child.processes()):
+                if any(each.pid != link.child.pid for link in sessions.links for each in link.child.processes()):
                     return True
-                sessions = [session for session in self._sessions[task].values() if session.alive]
-                if any([not session.here or await session.output_of(UNRESTORED) for session in sessions]):
+                live = [session for session in sessions.live.values() if session.alive]
+                if any([not session.here or await session.output_of(UNRESTORED) for session in live]):
                     return True
         return False
 
     async def release(self, task: int) -> None:
+        if task not in self._tasks:
+            return
         try:
             async with self._sole_use(task):
-                sessions = self._sessions.pop(task, {})
-                for route in sorted(sessions, key=len, reverse=True):
-                    await sessions[route].close()
+                await self._close_programs(task, ())
+                await self._tasks[task].close_shells()
         finally:
-            for left in await asyncio.gather(*(link.close() for link in self._links.pop(task, []))):
-                self._report("", left)
-
-    def _report(self, where: str, left: Leftovers) -> None:
-        for sentence in left.sentences(where):
-            self.settings.warn(sentence)
+            if sessions := self._tasks.pop(task, None):
+                await sessions.close_links()
 
     async def close(self) -> None:
-        await asyncio.gather(*map(self.release, list(self._links)))
+        await asyncio.gather(*map(self.release, list(self._tasks)))
 
 
-async def _make_ready(session: Session, shell: Shell, effect: RunShell, source: str, context: EffectContext) -> None:
-    if session.lost_directory:
-        await session.enter(session.lost_directory)
-    # A command with relative paths must not run in some other directory.
-    if session.lost_directory and not ABSOLUTE_CD.match(source):
-        raise Failure(
-            f"this command did not run: the shell was in {session.lost_directory}, which cannot be entered now. "
-            "Make that directory again, or begin the command with a cd to a full path",
-            "system",
-        )
-    session.lost_directory = None
-    check_lent(await session.lend(effect.variables, shell.state, source), effect, source)
-    context.started(session.token)
-    context.starting()
+def _kind(effect: RunShell) -> Kind:
+    return "endless" if effect.endless else "interactive" if effect.interactive else "plain"

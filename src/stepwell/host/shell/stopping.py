@@ -16,7 +16,7 @@ async def stop(session: Session) -> bool:
     """Returns whether the command is known to have ended. If the shell does not come back, it is abandoned."""
     left: set[int] | None = None
     # A signal that came before the shell said "started" would be ignored.
-    if await session.wait_until_started(ESCALATION[0][1]):
+    if await session.wait_until_started(ESCALATION[0][1]) and await session.regain(ESCALATION):
         for number, patience in ESCALATION:
             left = await _press(session, number, patience)
             if left == set() and not session.busy:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Callable
 from typing import Any
 
 from stepwell.engine.effects import Effect
@@ -10,6 +9,7 @@ from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import ProcessResult, ReadFile, RunProcess
 from stepwell.engine.tasks import Task
+from stepwell.host.context import EffectContext, Sink, discard
 from stepwell.runtime.secrets.fields import LONGEST
 from stepwell.runtime.secrets.names import is_distinctive, is_placeholder, is_vague, kind_of, looks_random
 from stepwell.runtime.secrets.shapes import COLOUR
@@ -36,11 +36,13 @@ class EffectOutput:
     """Masks what an effect prints, and learns the secrets in its result before any of them is shown."""
 
     def __init__(
-        self, vault: Vault, effect: Effect[Any], task: Task | None, write: Callable[[bytes], None], attended: bool
+        self, vault: Vault, effect: Effect[Any], task: Task | None, context: EffectContext, attended: bool
     ) -> None:
         self._vault = vault
         self._effect = effect
-        self._stream = MaskedStream(vault, lambda text: write(text.encode(errors="surrogateescape")))
+        self._stream = _masked(vault, context.write)
+        self._drawn, self._kept = _masked(vault, context.draw), _masked(vault, context.keep)
+        self._show_echo = context.echo
         self._name = next(filter(vault.is_secret, _assigned(effect, task)), "")  # of the secret that it makes
         self._hint = "" if self._name else _mentioned(effect)  # what it may be fetching: `gh auth token`
         self._saved = bool(self._name) and getattr(effect, "capture", False)
@@ -49,6 +51,23 @@ class EffectOutput:
         self._held = bytearray()
         self._known = False  # whether the value that it made is
         self._timer: asyncio.TimerHandle | None = None
+        #: For the performer. What a command shows while it makes a secret is held back, interactive or not.
+        self.context = (
+            context._replace(write=self.write, draw=self.write, echo=self.write, keep=discard)
+            if self._name
+            else context._replace(write=self.write, draw=self._draw, echo=self._echo, keep=self._kept.feed)
+        )
+
+    def _draw(self, chunk: bytes) -> None:
+        if self._holding:
+            self._holding, self._hint = False, ""
+            self._release()
+        self._drawn.feed(chunk)
+
+    def _echo(self, chunk: bytes) -> None:
+        """Each key must show as it is typed, though it could begin a secret. What is kept is masked."""
+        self._drawn.flush()
+        self._show_echo(chunk)
 
     def write(self, chunk: bytes) -> None:
         if not self._holding:
@@ -91,7 +110,8 @@ class EffectOutput:
             self._suspect_words(self._text())
         self._holding = False
         self._release()
-        self._stream.flush()
+        for stream in (self._stream, self._drawn, self._kept):
+            stream.flush()
 
     def _learn_from_shell(self, effect: RunShell, result: ShellResult) -> None:
         command, changed = effect.command, result.changes.variables
@@ -142,6 +162,10 @@ class EffectOutput:
     def _stop_timer(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
+
+
+def _masked(vault: Vault, write: Sink) -> MaskedStream:
+    return MaskedStream(vault, lambda text: write(text.encode(errors="surrogateescape")))
 
 
 def _assigned(effect: Effect[Any], task: Task | None) -> tuple[str, ...]:

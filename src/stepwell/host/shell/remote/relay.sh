@@ -1,30 +1,14 @@
 # Runs on the far side, in any POSIX shell, in front of the shell that runs the steps. Signals do not cross a link,
 # so this loop passes lines on to that shell, and itself runs those that start with its mark.
 #
-# Given: $mark.
+# Given: $mark, and processes.sh.
 
-tell() { printf '\036%s %s\037' "$mark" "$1"; }
-
-# Each line is as in /proc/PID/stat, or else: id, parent, group, state, name.
-processes() {
-    if [ -r /proc/self/stat ]; then
-        for file in /proc/[0-9]*/stat; do
-            read -r line <"$file" && printf '%s\n' "$line"
-        done
-    else
-        ps -A -o pid= -o ppid= -o pgid= -o stat= -o comm=
-    fi
-} 2>&-
-
-list_processes() {
-    processes | while read -r line; do tell "process $line"; done
-    tell listed
-}
+print_line() { printf '%s\n' "$1"; }
 
 # As a terminal would. A bash that is running a sourced file does not pass the signal on to its jobs.
 hang_up() {
     [ "${shell:-0}" -gt 1 ] || return
-    table=$(processes) family=" $shell " known=
+    table=$(processes print_line) family=" $shell " known=
     while [ "$family" != "$known" ]; do
         known=$family
         family=$(printf '%s\n' "$table" | {

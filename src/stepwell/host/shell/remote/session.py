@@ -1,29 +1,25 @@
-"""A shell that an opener gives. The opener runs as one long command of the shell around it."""
+"""What is common to the two kinds of shell that an opener gives."""
 
 import asyncio
-import re
 import signal
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from stepwell.engine.signals import Failure
-from stepwell.host.child import POLL_SECONDS, Sink
+from stepwell.host.child import POLL_SECONDS
+from stepwell.host.context import EffectContext, Sink
 from stepwell.host.process_table import Process, family, parse_ps, parse_stat
-from stepwell.host.shell.dialects import Bash, Posix, script
+from stepwell.host.shell.dialects import Bash, Dialect, Posix
 from stepwell.host.shell.leftovers import SETTLING_SECONDS, Leftovers, of_jobs
 from stepwell.host.shell.session import CUT_OFF, Session
-from stepwell.shellsyntax import literals, openers
-
-#: Asks the person for a password. None if there is nobody to ask.
-AskPassword = Callable[[str], Awaitable[str]] | None
+from stepwell.host.shell.terminal.keyboard import Keyboard
+from stepwell.host.shell.terminal.prompts import SEQUENCE
+from stepwell.shellsyntax import literals
 
 QUIET_SECONDS = 3.0  # an opener that takes longer may be waiting for the person to act on what it said
-PROMPT_SECONDS = 3.0  # for su to ask for a password, if it is going to
 LISTING_SECONDS = 5.0
 PARTING_SECONDS = 5.0
-PASSWORD_TRIES = 3
-SUDO = re.compile(r"(^|[\s;&|(`])sudo\s+(?!-[nSA]\b)")
 
 # The first line suits any login shell, csh and fish too. Nothing follows until it is answered, as dash reads ahead.
 ANSWER = """'printf "\\036%s\\037" "{mark} answer" >&2; IFS= read -r l; eval "$(printf %b "$l")"'"""
@@ -31,20 +27,20 @@ KNOCK = f"test -x /bin/bash && exec /bin/bash --norc -c {ANSWER} || exec sh -c {
 
 
 class FarSession(Session):
+    """A shell on a target."""
+
     here = False
 
-    def __init__(self, outer: Session, where: str, ask_password: AskPassword) -> None:
+    def __init__(self, outer: Session, where: str, keyboard: Keyboard | None) -> None:
         super().__init__(outer.link, outer.report)
         self._outer = outer
         self._where = where
-        self._ask_password = ask_password
-        self._sudo_password: str | None = None
+        self._keyboard = keyboard
         self._heard: dict[str, str] = {}
         self._table: list[Process] = []
         self._family: set[int] = set()
         #: Groups that a shell within this one has accounted for, and those of the relays.
         self.accounted: set[int] = set()
-        self._spared: frozenset[int] = frozenset()
 
     @property
     def _connected(self) -> bool:
@@ -57,17 +53,25 @@ class FarSession(Session):
     def _hear(self, kind: str, text: str) -> None:
         if kind == "process":
             self._table += filter(None, [parse_stat(line := literals.to_bytes(text)) or parse_ps(line)])
-        elif kind in ("answer", "mixed", "dialect", "listed", "died"):
+        elif kind in ("answer", "mixed", "dialect", "lister", "listed", "died"):
             self._heard[kind] = text
         else:
             super()._hear(kind, text)
 
     def _note_jobs(self) -> None:
-        """If the link drops, the relay hangs up on all that the shell started, but for what was disowned."""
-        spared = (self.earlier_jobs | self.snapshots.jobs) - self.snapshots.listed_jobs
-        if spared != self._spared:
-            self._spared = spared
-            self._order(f"spared='{' '.join(map(str, spared))}'")
+        """They are not the link's."""
+
+    async def open(self, opener: str, context: EffectContext) -> None:
+        """Raises Failure or WrongKind if no shell answers. Banners, and what profiles print, are dropped."""
+        raise NotImplementedError
+
+    async def _dialect(self) -> Dialect | None:
+        return (Bash() if self._heard["dialect"] == "bash" else Posix()) if await self._hears("dialect") else None
+
+    async def _no_shell(self) -> Failure:
+        await self._outer.wait(PARTING_SECONDS)
+        status = f" (status {self._outer.outcome.status})" if self._outer.outcome else ""
+        return self.refusal(f"it gave no shell{status}")
 
     async def _hears(self, *kinds: str, seconds: float | None = None) -> bool:
         def heard() -> bool:
@@ -75,49 +79,6 @@ class FarSession(Session):
 
         await self.link.until(lambda: heard() or not self._connected, seconds)
         return heard()
-
-    async def open(self, opener: str, show: Sink) -> None:
-        """Raises Failure if no shell answers. Banners, and what profiles print, are dropped."""
-        link, outer = self.link, self._outer
-        await outer.prepare(opener)
-        link.said, link.on_output, link.on_aside = b"", link.remember, link.remember
-        outer.inner = self
-        outer.begin(outer.dialect.opening(openers.without_terminal(opener)), role="opener")
-        await outer.wait_until_started()
-        if openers.program(opener) == "su" and not outer.is_root:
-            await self._answer_su()
-        link.send(KNOCK.format(mark=self.mark))
-        if not await self._hears("answer", "mixed", seconds=QUIET_SECONDS) and self._connected:
-            show(link.said)
-            link.on_aside = _both(link.remember, show)
-        if await self._hears("answer", "mixed") and "mixed" in self._heard:
-            raise self.refusal("it insists on a terminal, or mixes stderr with stdout")
-        link.on_aside = link.remember
-        self._send_relay_script()
-        if not await self._hears("dialect") or not await self.greet(
-            Bash() if self._heard["dialect"] == "bash" else Posix()
-        ):
-            await outer.wait(PARTING_SECONDS)
-            status = f" (status {outer.outcome.status})" if outer.outcome else ""
-            raise self.refusal(f"it gave no shell{status}")
-        link.said = b""
-        self._order(f"shell={self.pid}")
-
-    def _send_relay_script(self) -> None:
-        if self._connected:
-            text = f"mark='{self.mark}'\n{script('relay.sh')}"
-            self.link.send(text.replace("\\", "\\\\").replace("\n", "\\n"))
-
-    async def _answer_su(self) -> None:
-        """It reads the password from its input, where it would take our first line for one."""
-        link = self.link
-        for _ in range(round(PROMPT_SECONDS / 0.02)):
-            if link.said.rstrip().endswith(b":") or await self._outer.wait(0.02):
-                break
-        if self._connected and link.said.rstrip().endswith(b":"):
-            if self._ask_password is None:
-                raise self.refusal("it wants a password, and there is no terminal to ask on")
-            link.send(await self._ask_password(f"Password for {self._where}: "))
 
     def refusal(self, reason: str) -> Failure:
         status = self._outer.outcome.status if self._outer.outcome else None
@@ -132,22 +93,9 @@ class FarSession(Session):
         return Failure(reason, "system", may_have_run=True)
 
     def _quotation(self) -> str:
-        lines = [line.strip() for line in self.link.said.decode(errors="replace").splitlines() if line.strip()]
+        said = SEQUENCE.sub("", self.link.said.decode(errors="replace"))
+        lines = [line.strip() for line in said.splitlines() if line.strip()]
         return ". It said: " + "\n".join(lines[-6:]) if lines else ""
-
-    async def prepare(self, command: str) -> None:
-        """sudo has no terminal to ask on here, so it is given its password beforehand. It remembers that per shell."""
-        if self._ask_password is None or self.is_root or self._sudo_password == "" or not SUDO.search(command):
-            return
-        if "password is required" not in await self.output_of("LC_ALL=C command sudo -n true"):
-            return
-        for _ in range(PASSWORD_TRIES):
-            password = self._sudo_password or await self._ask_password(f"Password for sudo on {self._where}: ")
-            offer = f"\\printf '%s\\n' {literals.quote(password)} | \\sudo -S -p '' -v && echo accepted"
-            if not password or (await self.output_of(offer)).endswith("accepted\n"):
-                self._sudo_password = password
-                return
-            self._sudo_password = None
 
     @contextmanager
     def side_channel(self, sink: Sink) -> Iterator[str]:
@@ -159,16 +107,22 @@ class FarSession(Session):
             self.link.on_aside = self.link.remember
 
     def _order(self, command: str) -> None:
-        """Has the relay run it, which works while the shell is busy."""
-        if self._connected:
-            self.link.send(f"{self.mark} relay {command}")
+        """Has it run there, apart from the steps."""
+        raise NotImplementedError
+
+    def _ask_for_listing(self) -> None:
+        raise NotImplementedError
 
     async def _list(self) -> list[Process]:
         """All that run there. Empty if the link is silent, or the far side has neither /proc nor ps."""
         self._table = []
         self._heard.pop("listed", None)
-        self._order("list_processes")
-        return self._table if await self._hears("listed", seconds=LISTING_SECONDS) else []
+        self._ask_for_listing()
+        if not await self._hears("listed", seconds=LISTING_SECONDS):
+            return []
+        ours = family(self._table, map(int, self._heard.pop("lister", "").split()))
+        self._table = [process for process in self._table if process.pid not in ours]
+        return self._table
 
     async def processes(self) -> Collection[Process] | None:
         if not await self._list():
@@ -181,16 +135,8 @@ class FarSession(Session):
         if pids := [process.pid for process in processes if process.pid > 1]:
             self._order(f"kill -s {number.name.removeprefix('SIG')} {' '.join(map(str, pids))} 2>&-")
 
-    def interrupt(self) -> None:
-        self.signal(signal.SIGINT, [Process(self.pid, 0, 0)])
-        if self.alive and self.dialect.reminder:
-            self.link.send(self.dialect.reminder)
-
-    def press_interrupt_key(self) -> None:
-        """Not here: it would reach the opener."""
-
     def abandon(self) -> None:
-        """At the end of its input, the relay hangs up on the far shell and its command."""
+        """When the link ends, the far side hangs up on the shell and its command."""
         self.link.hang_up()
 
     def _ticks(self) -> int:
@@ -211,13 +157,13 @@ class FarSession(Session):
         if self._outer.inner is self:
             # ssh stays for as long as a service there has its output.
             patience = SETTLING_SECONDS if left.running and self._outer.here else PARTING_SECONDS
-            if not self.alive and await self._outer.wait(patience):
-                self.link.send(f"\n{self._outer.mark} back")
-            else:
-                self.abandon()
+            await self._free_outer(not self.alive and await self._outer.wait(patience))
             self._outer.inner = None
         if self._outer.here:
             await self.link.close()
+
+    async def _free_outer(self, opener_has_ended: bool) -> None:
+        raise NotImplementedError
 
     async def _hang_up_jobs(self) -> Leftovers:
         """Lets the shell exit, hangs up on its jobs, and looks at what is left."""
@@ -248,11 +194,3 @@ class FarSession(Session):
             if each.session == shell.session and each.birth >= shell.birth
             if each.group not in self.accounted and each not in descendants
         ]
-
-
-def _both(first: Sink, second: Sink) -> Sink:
-    def write(data: bytes) -> None:
-        first(data)
-        second(data)
-
-    return write
