@@ -10,8 +10,7 @@ from tests.web.rig import HOOK_TOKEN
 
 def configured(folder, *notify, more=""):
     """The path of a configuration with the webhook open."""
-    text = f'notify = {json.dumps(notify)}\napproval = "destroy"\ncommands.trust_each_other = true\n'
-    text += f'[alerts]\ntoken = "{HOOK_TOKEN}"\n'
+    text = f'notify = {json.dumps(notify)}\ncommands.trust_each_other = true\nalerts.token = "{HOOK_TOKEN}"\n'
     (path := folder / "alerts.toml").write_text(text + more)
     path.chmod(0o600)
     return str(path)

@@ -14,7 +14,8 @@ LATER = "2026-01-05T04:00:00Z"
 class Hooked(Server):
     expected = (*Server.expected, "No run for the alert", "Notifications to")
 
-    def __init__(self, base, *notify, more="runs_per_page = 2\n", **environment):
+    def __init__(self, base, *notify, **environment):
+        more = 'alerts.runs_per_page = 2\napproval = "destroy"\n'
         super().__init__(base, "--config", configured(base, *notify, more=more), no_proxy="127.0.0.1", **environment)
         self.hook = self.client(HOOK_TOKEN)
 

@@ -34,6 +34,6 @@ function Alert({ alert }) {
   const [heading, ...details] = alert.lines;
   return html`<p>
     <strong>${plain(heading)}</strong> <time class="faint" datetime=${alert.heard}>${clock(alert.heard)}</time>
-    ${details.map((line) => html`<span>${plain(line)}</span>`)}
+    ${details.map((line) => html`${" "}<span>${plain(line)}</span>`)}
   </p>`;
 }
