@@ -97,6 +97,11 @@ def test_a_label_is_not_read_again_as_code(fire, here, command):
     assert done.returncode == 3 and not (here / "pwned").exists()
 
 
+def test_the_report_has_the_warning_once(fire):
+    fire("Run `ls <host>`.", "--assume", "no", host="-R")
+    assert stepwell("report").stdout.count("could be read as an option") == 1
+
+
 def test_a_label_sets_no_secret_and_picks_no_program(fire, monkeypatch, own_home):
     monkeypatch.setenv("API_TOKEN", "very-s3cret-value")
     page = '---\ninputs:\n  GIT_SSH: ssh\n  pin: {secret: true, default: "0000"}\n---\n'

@@ -218,7 +218,7 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{flag} {key}={YES_OR_NO.get(each, each)}" for key, each in value.items())
         elif isinstance(value, list | tuple):
             yield from (f"{flag} {each}" for each in value)
-        elif value and value != Options._field_defaults.get(name):
+        elif value and value != Options._field_defaults.get(name) and name != "caution":  # which is no flag
             yield flag if value is True else f"{flag} {value}"
 
 
