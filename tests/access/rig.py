@@ -1,6 +1,8 @@
 """Servers with a configuration file, and their users."""
 
+import re
 from contextlib import contextmanager
+from pathlib import Path
 
 from stepwell.service.access import tokens
 from stepwell.store import Store
@@ -47,3 +49,9 @@ def decide(client, run, question, verdict="approve", **more):
 
 def pending(client):
     return {each["run"]["id"]: each for each in accepted(client.get("/api/approvals"))["approvals"]}
+
+
+def manual(tag):
+    """The deployment page's block with this tag."""
+    page = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+    return re.search(rf"(?ms)^```{tag}\n(.*?)^```", page)[1]

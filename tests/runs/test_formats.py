@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from stepwell.debugger.inspection import Inspection
-from stepwell.runtime.authority import Authority
+from stepwell.runtime.run import Attendees
 from stepwell.store import Store
 from stepwell.store.migrations import MIGRATIONS
 from stepwell.store.sqlite.lock_files import LockFile
@@ -105,7 +105,7 @@ def test_a_format_1_run_keeps_its_order_of_texts_both_to_look_at_and_to_resume(o
         database.execute("UPDATE events SET body = replace(body, '[1, 2, 3]', ?) WHERE kind = 'Start'", (items,))
 
     async def inspected():
-        await (inspection := Inspection(store, run, Authority())).catch_up(run)
+        await (inspection := Inspection(store, run, Attendees())).catch_up(run)
         return inspection.run.machine.main.frame.variables["seen"].value
 
     with closing(Store()) as store:

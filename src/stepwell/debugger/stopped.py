@@ -142,7 +142,9 @@ class StoppedRun:
             return evaluating.compute(self.run, text, self.variables(frame))
         self._require_present()
         try:
-            return await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
+            outcome = await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
+            await asyncio.sleep(0)  # it may have voided a request for approval
+            return outcome
         finally:
             self._changed = self.run.journal.seq
 

@@ -127,7 +127,7 @@ class Driver:
         self.stir()
 
     def launch(self, request: Request) -> None:
-        if request.effect.keeps_turn:
+        if request.effect.keeps_turn and not request.effect.touches_world:  # which may have to wait for approval
             self._instant.append(request)
         else:
             self._jobs[request.id] = job = self._follow(request.task, self._perform(request))

@@ -90,8 +90,8 @@ class Config(Table, frozen=True):
         address = urlsplit(self.public_url)
         if self.public_url and (address.scheme not in ("http", "https") or not address.hostname):
             raise ValueError("public_url must be an address such as https://stepwell.example.com")
-        if self.sign_in and not self.public_url:
-            raise ValueError("[sign_in] needs public_url, to which the provider sends people back")
+        if self.sign_in and (not self.public_url or address.path.strip("/")):
+            raise ValueError("[sign_in] needs public_url, with no path: the provider sends people back there")
         if self.sign_in and not self.folders:
             raise ValueError(
                 '[sign_in] needs roles, or all whom the provider knows could run commands: add [folders."."]'

@@ -10,8 +10,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
-from stepwell.frontends.web import alerts, executing, reading, shapes, team, terminal
+from stepwell.frontends.web import alerts, executing, reading, shapes, sign_in, team, terminal
 from stepwell.frontends.web.guard import Guard
+from stepwell.frontends.web.monitoring import Monitoring
 from stepwell.frontends.web.replies import EXPECTED, refusal
 from stepwell.service.alerts.intake import Intake
 from stepwell.service.server.workspace import Workspace
@@ -37,9 +38,10 @@ def create_app(workspace: Workspace, hosts: Collection[str], middleware: Sequenc
     app.include_router(team.router)
     app.include_router(alerts.router)
     app.state.intake = Intake(workspace)
+    app.include_router(sign_in.routes(workspace))
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
-    return Guard(app, workspace, hosts)
+    return Monitoring(Guard(app, workspace, hosts), workspace)
 
 
 async def _page() -> Response:

@@ -36,7 +36,11 @@ class Guard:
     def __init__(self, app: ASGIApp, workspace: Workspace, hosts: Collection[str]) -> None:
         self._app = app
         self._workspace = workspace
-        self._hosts = {*LOOPBACK, *(host.lower() for host in hosts)}
+        self._hosts = {
+            *LOOPBACK,
+            urlsplit(workspace.config.public_url).hostname or LOOPBACK[0],
+            *(host.lower() for host in hosts),
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_marked(message: Message) -> None:

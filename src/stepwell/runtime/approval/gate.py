@@ -11,7 +11,7 @@ from stepwell.engine import inputs
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.people import APPROVAL_LEVELS, ApprovalLevel, Reply
 from stepwell.engine.effects.shell import RunShell
-from stepwell.engine.notices import Remarked, TaskEnded
+from stepwell.engine.notices import Cancel, Remarked, TaskEnded
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.runtime import context
@@ -54,6 +54,8 @@ class ApprovalGate:
         self._ask = ask
         self._recorded: ApprovalLevel = "none"
         self._rules: Rules | None = None
+        self._pending = PendingApprovals(run.store)
+        self._listed: dict[int, str] = {}  # of the requests that are pending in the store, the ids
         self._approved: set[int] = set()  # requests
         self._open_routes: set[Any] = set()  # their openers have been approved
 
@@ -62,6 +64,8 @@ class ApprovalGate:
         run = self._run
         if resumed and (record := run.store.latest(run.info, ApprovalRequired)):
             self._recorded = record.event.level
+            for asked in self._pending.of(run.info):
+                self._list(asked)
         if (level := self.level()) != "none" and not run.authority.has_approvers:
             run.warn(f"This run needs a second person for {WHAT_NEEDS_IT[level]}, and will stop before the first.")
 
@@ -137,29 +141,40 @@ class ApprovalGate:
         return ApprovalRequested(request, digest[:16], command, where, directory, values, here, *rating, people)
 
     async def _hold(self, asked: ApprovalRequested, task: Task) -> None:
-        run, pending = self._run, PendingApprovals(self._run.store)
+        run = self._run
         is_typed = task is run.machine.scheduler.aside
         if is_typed and not run.authority.has_approvers:
             raise Failure(f"this command needs a second person's approval, as {asked.reason}", "system")
         run.journal.record(Withheld(asked.request))
-        if not any(each.id == asked.id for each in pending.of(run.info)):  # else it was asked before a resume
+        if self._listed.get(asked.request) != asked.id:  # else it was asked before a resume
             run.journal.record(asked, asked.involved[-1])
-            pending.add(run.info, asked)
+            self._pending.add(run.info, asked)
+            self._list(asked)
         run.journal.secure()
         self.held[asked.request] = asyncio.Event()
         try:
             reply = await self._verdict(Approval(task.place, asked), task) if run.authority.has_approvers else None
-        except asyncio.CancelledError:
-            if asked.request not in run.machine.requests:  # else the run is only being let go
-                pending.remove(run.info, asked.request)
-            raise
         finally:
             self.held.pop(asked.request).set()
         if reply is None:
             where = f"{task.place.location}: " if task.place else ""
             raise Halt(f"{where}this step needs a second person's approval, as {asked.reason}. {ON_A_SERVER}")
-        pending.remove(run.info, asked.request)
+        self._unlist(asked.request)
         self._conclude(asked, reply)
+
+    def _list(self, asked: ApprovalRequested) -> None:
+        self._listed[asked.request] = asked.id
+        if self._notice_cancel not in self._run.journal.listeners:
+            self._run.journal.listeners.append(self._notice_cancel)
+
+    def _unlist(self, request: int) -> None:
+        if self._listed.pop(request, None):
+            self._pending.remove(self._run.info, request)
+
+    def _notice_cancel(self, record: Record) -> None:
+        """A kill or a reload takes the command back. A run that is merely let go still awaits its verdict."""
+        if type(record.event) is Cancel:
+            self._unlist(record.event.id)
 
     def _conclude(self, asked: ApprovalRequested, reply: Reply) -> None:
         run, comment = self._run, self._run.vault.hide(reply.text.strip())

@@ -263,6 +263,8 @@ async def decide(caller: Caller, run_id: str, approval: str, approved: bool, com
         debugger = await registry.take_up(info, caller.user, {})
     except SecretsNeeded:
         raise Conflict(f"the run has lost its secrets, so {info.owner} must resume it first", "approval") from None
+    if debugger.fills_forms:  # it was driven from the page, and parking has forgotten that this has a terminal
+        terminal_of(debugger).attend(debugger.run, True)
     debugger.decide(approval, approved, caller.user, comment)
     if not workspace.rules.folders and caller.user not in workspace.accounts.shares(info):
         workspace.accounts.share(info, caller.user, "watch")  # or they could not see what came of it

@@ -260,7 +260,7 @@ class Registry:
             return debugger
         debugger = self._forget(info.id)
         if not isinstance(debugger, Inspection) or debugger.run.closed is not None:
-            debugger = Inspection(self._store, info, self._authority)
+            debugger = Inspection(self._store, info, SharedTerminal().attendees("", self._authority))
             self._restore_breakpoints(debugger)
         await debugger.catch_up(info)
         return self._keep(debugger)

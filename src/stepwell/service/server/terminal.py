@@ -207,7 +207,7 @@ class SharedTerminal:
     def type(self, number: int, client: str, keys: bytes, freely: bool) -> bool:
         """Returns whether they ask for an interruption. Keys for a command that is over do not reach the next one.
 
-        Unless they may type `freely`, only a password gets through.
+        Unless they may type `freely`, only a password that stepwell itself asks for gets through.
         """
         if (screen := self.screen) is None or screen.number != number or not self._loans:
             return False

@@ -6,6 +6,7 @@ import { Header, Trouble } from "./parts/frame.js";
 import { Home } from "./pages/home.js";
 import { SignIn } from "./pages/sign-in.js";
 import { Start } from "./pages/start.js";
+import { Tokens } from "./pages/tokens.js";
 import { Run } from "./run/run.js";
 import { html, render, useEffect, useState } from "./view.js";
 
@@ -22,14 +23,15 @@ function Pages() {
   if (address.run) return html`<${Run} key=${address.run} server=${server} id=${address.run} at=${address.at} />`;
   if (address.file || address.pasted)
     return html`<${Start} key=${address.file} server=${server} file=${address.file} />`;
+  if (address.tokens) return html`<${Tokens} server=${server} />`;
   return html`<${Home} server=${server} />`;
 }
 
-/** The printed link carries the token, which must not stay in the address bar or the browser's history. */
+/** The printed link, or the way back from a sign-in, carries a token. It must not stay in the browser's history. */
 function takeToken() {
-  const given = location.hash.match(/^#token=([^&]+)/);
+  const given = location.hash.match(/^#token=([^&]+)&?(.*)/);
   if (!given) return;
-  history.replaceState(null, "", "/");
+  history.replaceState(null, "", given[2] ? `/#${given[2]}` : "/");
   token.offer(given[1]);
 }
 

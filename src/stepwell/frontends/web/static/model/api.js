@@ -68,6 +68,7 @@ const read = async (response) => parseExactly(await (await response).text());
 export const api = {
   get: (path, query = {}) => read(request(path, query, {})),
   post: (path, body) => read(request(path, {}, { method: "POST", body: JSON.stringify(body) })),
+  delete: (path) => read(request(path, {}, { method: "DELETE" })),
 
   /** A link cannot send the token. */
   async download(path, query) {

@@ -46,6 +46,7 @@ export function statusOf({ status, reason, ended, question, error_state: error }
   if (status === "completed") return ["Completed", "completed"];
   if (ended?.status === "failed") return ["Aborted", "failed"];
   if (error) return ["Step failed", "failed"];
+  if (question?.kind === "approval") return ["Waiting for approval", "waiting"];
   if (question) return ["Waiting for you", "waiting"];
   if (ended) return ["Stopped", "interrupted"];
   return [reason === "breakpoint" ? "Paused at a breakpoint" : "Paused", "paused"];

@@ -11,6 +11,7 @@ import { html, useEffect, useState } from "../view.js";
 
 const MOST_FILES = 200;
 const RUNS_AT_ONCE = 50;
+const LONGEST_COMMAND = 120;
 const REFRESH_MS = 3000;
 const STATUSES = {
   error: ["step failed", "failed"],
@@ -22,8 +23,8 @@ const STATUSES = {
 export const Home = ({ server }) =>
   html`<${Header} server=${server}><span class="crumb">${plain(server.folder)}</span><//>
     <main class="home">
-      <div><${Runbooks} /><${Paste} /></div>
-      <${Runs} user=${server.user} />
+      <div><${Runbooks} />${["operator", "admin"].includes(server.role) && html`<${Paste} />`}</div>
+      <div><${Approvals} /><${Runs} user=${server.user} /></div>
     </main>`;
 
 const search = async (words) => (words.trim() ? (await api.get("search", { words })).matches : []);
@@ -97,16 +98,42 @@ function Paste() {
   </details>`;
 }
 
-function Runs({ user }) {
+function useTick() {
   const [tick, setTick] = useState(0);
-  const [cursors, setCursors] = useState([]);
-  const query = { limit: RUNS_AT_ONCE, ...cursors.at(-1) };
-  const { value, previous, error } = useLoaded(() => api.get("runs", query), [tick, cursors]);
-  const page = value ?? previous;
   useEffect(() => {
     const timer = setInterval(() => document.hidden || setTick(Date.now()), REFRESH_MS);
     return () => clearInterval(timer);
   }, []);
+  return tick;
+}
+
+function Approvals() {
+  const { value, previous } = useLoaded(() => api.get("approvals"), [useTick()]);
+  const yours = (value ?? previous)?.approvals.filter((each) => each.may_decide) ?? [];
+  if (!yours.length) return null;
+  return html`<section class="card" onKeyDown=${arrowsAmong("a")}>
+    <h1>Awaiting your approval</h1>
+    <ul class="runs">
+      ${yours.map(
+        ({ approval, run, command, risk, requester, since }) => html`<li key=${approval}>
+          <a href=${link({ run: run.id })}>
+            <code class="name">${plain(command.slice(0, LONGEST_COMMAND))}${command[LONGEST_COMMAND] && "…"}</code>
+            <span><span class="tag risk-${risk}">${risk}</span></span>
+            <small>${plain(`#${run.number} · ${run.name} · asked by ${requester}`)}</small>
+            <time class="faint" datetime=${since}>${dayAndClock(since)}</time>
+          </a>
+        </li>`,
+      )}
+    </ul>
+  </section>`;
+}
+
+function Runs({ user }) {
+  const tick = useTick();
+  const [cursors, setCursors] = useState([]);
+  const query = { limit: RUNS_AT_ONCE, ...cursors.at(-1) };
+  const { value, previous, error } = useLoaded(() => api.get("runs", query), [tick, cursors]);
+  const page = value ?? previous;
   return html`<section class="card" onKeyDown=${arrowsAmong("a")}>
     <h1>Runs</h1>
     <${Complaint} text=${error?.message} />

@@ -78,7 +78,8 @@ function Form({ program, source, read, onChanged }) {
     </label>`
     }
     <${Complaint} text=${complaint} />
-    <button class="primary" disabled=${busy}>Start paused</button>
+    <button class="primary" disabled=${busy || source.may_start === false}>Start paused</button>
+    ${source.may_start === false && html`<p class="faint">Only an operator of its folder can start it.</p>`}
   </form>`;
 }
 

@@ -1,6 +1,6 @@
 // What every page has around it.
 
-import { token } from "../model/api.js";
+import { api, token } from "../model/api.js";
 import { settings } from "../model/storage.js";
 import { html, useLayoutEffect, useRef } from "../view.js";
 import { useStored } from "./hooks.js";
@@ -17,10 +17,16 @@ export function Header({ server, title, children }) {
     <${Theme} />
     ${
       server &&
-      html`<span class="user" title=${`Commands run as ${server.account}`}>${plain(server.user)}</span>
-      <button class="quiet sign-out" onClick=${() => token.set("")}>Sign out</button>`
+      html`<a class="user" href="#tokens=1" title="Your groups and tokens">${plain(server.user)}</a>
+      <button class="quiet sign-out" onClick=${() => signOut(server)}>Sign out</button>`
     }
   </header>`;
+}
+
+/** A session ends at the server too. */
+function signOut({ signed_in: hasSession }) {
+  if (hasSession) api.delete("session").catch(() => {});
+  token.set("");
 }
 
 /** Switching back to what the system has follows the system again. */

@@ -27,7 +27,7 @@ const LABELS = {
 const HINTS = { all: "Run it, and from now on ask only before steps that destroy", quit: "After its clean-ups" };
 
 /** The focus goes to the card and never to a button: Enter alone runs nothing. A `wary` one takes no early click. */
-export function Card({ tone, title, tags, asked, answer, session, wary, children }) {
+export function Card({ tone, title, tags, asked, answer, session, wary, usable = session.mayDrive, children }) {
   const ref = useRef();
   const [armed, arm] = useState(!wary);
   useLayoutEffect(() => void setTimeout(() => arm(true), ARMING_MS), []);
@@ -43,7 +43,7 @@ export function Card({ tone, title, tags, asked, answer, session, wary, children
       ${asked.line > 0 && html`<span class="faint">${plain(baseName(asked.file) || "line")}:${asked.line}</span>`}
     </header>
     ${asked.prose_rows?.length > 0 && html`<${Prose} rows=${asked.prose_rows} />`}
-    <fieldset disabled=${!session.mayDrive || !armed}>
+    <fieldset disabled=${!usable || !armed}>
       <${Complaint} text=${asked.error} />
       ${children}
       <${Detours} asked=${asked} answer=${answer} />

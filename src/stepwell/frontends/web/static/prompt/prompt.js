@@ -8,10 +8,11 @@ import { Where } from "../parts/listing.js";
 import { printed } from "../parts/printed.js";
 import { disguised, exact, plain } from "../parts/text.js";
 import { html, useState } from "../view.js";
+import { Approval } from "./approval.js";
 import { Advice, Card, Choices, Command, Editor, singleClick, useTyping } from "./card.js";
 import { useValues } from "./values.js";
 
-const KINDS = { consent: Consent, choice: Choice, where: Machine };
+const KINDS = { approval: Approval, consent: Consent, choice: Choice, where: Machine };
 const REPLY = " reply"; // the name of a field that is the answer's text, which no variable can have
 
 export function Prompt({ session, view }) {
@@ -19,7 +20,7 @@ export function Prompt({ session, view }) {
   const asked = state.question ?? (state.error_state?.options.length ? state.error_state : null);
   if (!asked || view.past || session.run.successor) return null;
   // What was typed for one question must never be offered for another.
-  const key = JSON.stringify([session.id, asked.id, asked.step, asked.name]);
+  const key = JSON.stringify([session.id, asked.id, asked.step, asked.name ?? asked.approval]);
   const Kind = state.question ? (KINDS[asked.kind] ?? Question) : Failure;
   const answer = (action, text = "", values = {}) =>
     session.advance("answer", state, { question: asked.id, action, text, values, wait: false });

@@ -17,13 +17,14 @@ export function Banner({ session, view, open }) {
     return banner("", html`This run was reset. <a href=${link({ run: run.successor })}>Go to the new one</a>`);
   if (run.status === "handed_over") return banner("", "This run was handed over, and goes on elsewhere.");
   if (state.status === "completed") return html`<${Completed} session=${session} />`;
+  if (state.question?.kind === "approval") return null;
   if (run.access === "watch") {
     const elsewhere = !run.live && run.status === "running";
     return banner(
       "",
       elsewhere
         ? "Another process has this run, so you can only watch."
-        : plain(`${run.owner} lets you watch this run.`),
+        : plain(`This is ${run.owner}'s run. You can watch it.`),
     );
   }
   if (!state.ended) return null;

@@ -15,6 +15,7 @@ const VERBS = {
   jumped: "jumped to",
   noted: "noted:",
   detour: "",
+  approval_requested: "asked for approval of",
   secret_revealed: "revealed the secret",
 };
 const REPLIES = {
@@ -28,6 +29,7 @@ const ENDINGS = { completed: "The run completed", failed: "The run was aborted" 
 
 function told({ action, actor, result, text }) {
   if (action === "program_end") return [ENDINGS[result] ?? "The run stopped", text].filter(Boolean).join(": ");
+  if (action === "approval_decided") return `${actor} ${result} it${text && `: ${text}`}`;
   if (action === "steered") return `${actor} pressed ${text.replace("_", " ")}`;
   const verb = action === "answered" ? (REPLIES[result] ?? `chose ${result}${text && ":"}`) : (VERBS[action] ?? action);
   return [actor, verb.replaceAll("_", " "), text].filter(Boolean).join(" ");
