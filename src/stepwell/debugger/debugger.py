@@ -74,7 +74,7 @@ class Debugger(StoppedRun):
         launch = resuming.stored_launch(store, info)._replace(variables=variables or {})
         options = options or resuming.stored_options(store, info)._replace(on_error=None)
         debugger._adopt(await resuming.resume(store, info, launch, options, attendees, successor=debugger))
-        await asyncio.sleep(0)  # a command that awaits approval is asked about again
+        await debugger.run.dispatcher.approvals.asked_again(debugger._execution)
         main = debugger.task
         on_its_way = isinstance(main.inbox, Failure) or isinstance(main.stack.peek(), Recovery)
         if not debugger.asking and (on_its_way or isinstance(main.waiting_for, Question)):  # on to it, running nothing

@@ -96,6 +96,11 @@ class ApprovalGate:
         actors = [run.info.owner, *(record.actor for record in run.store.notable(run.info, STEERING))]
         return [name for name in dict.fromkeys(reversed(actors)) if name and not name.startswith("--")][::-1]
 
+    async def asked_again(self, execution: "asyncio.Future[Any]") -> None:
+        """After a resume: until a command that awaited approval does so here, unless the run stops first."""
+        while self._listed.keys() & self._run.machine.requests.keys() and not (self.held or execution.done()):
+            await asyncio.sleep(0.005)
+
     async def concluded(self, request: int) -> None:
         """Until the verdict on it is in the journal."""
         if request in self.held:
@@ -107,6 +112,8 @@ class ApprovalGate:
             return effect
         task = self._run.machine.tasks.get(task_id)
         if (rating := self._objection(effect, task, level)) is None:
+            if task and task.request:  # the risk table may have changed since it was asked about
+                self._unlist(task.request)
             if isinstance(effect, RunShell) and self._run.authority.has_approvers:
                 return replace(effect, terminal=False)  # it would wait for keys that it is not allowed
             return effect
@@ -175,6 +182,8 @@ class ApprovalGate:
         """A kill or a reload takes the command back. A run that is merely let go still awaits its verdict."""
         if type(record.event) is Cancel:
             self._unlist(record.event.id)
+        elif type(record.event) is Settled:
+            self._unlist(record.event.request)
 
     def _conclude(self, asked: ApprovalRequested, reply: Reply) -> None:
         run, comment = self._run, self._run.vault.hide(reply.text.strip())

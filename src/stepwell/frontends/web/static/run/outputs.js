@@ -31,6 +31,7 @@ export function Outputs({ session, view, open, terminal }) {
           item=${item}
           showAll=${showAll}
           running=${!state.ended && state.heap.tool_outputs[item.id]?.execution_time === null}
+          held=${state.question?.kind === "approval" && state.question.output_id === item.id}
           later=${view.past !== null && item.seq > view.past}
         />`,
       )}
@@ -50,7 +51,7 @@ function Flood({ run, item, running }) {
   return html`<pre>${printed(value ?? item.text)}</pre>`;
 }
 
-const Item = memo(({ run, item, running, later, showAll }) => {
+const Item = memo(({ run, item, running, held, later, showAll }) => {
   const text = item.text ?? item.value;
   return html`<div class=${classes("output", item.kind.replace("prose", "page"), item.level, later && "later")}>
     ${
@@ -58,7 +59,7 @@ const Item = memo(({ run, item, running, later, showAll }) => {
       html`<div class="head">
       <code>${exact(item.command)}</code>
       ${item.where && html`<${Where} where=${item.where} />`}
-      <${Outcome} item=${item} running=${running} />
+      ${held ? html`<span class="status waiting">not run yet</span>` : html`<${Outcome} ...${{ item, running }} />`}
     </div>`
     }
     ${item.rows && html`<${Prose} rows=${item.rows} />`}
