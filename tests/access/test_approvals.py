@@ -101,7 +101,7 @@ def test_a_no_runs_neither_the_command_nor_its_fallback(page, ben, data, verdict
 def test_an_edit_voids_the_request_and_a_look_does_not(page, ben, data, edit):
     run = page(book(f"rm {data}"))
     question = awaited(run.step("continue"))
-    for look in "1 + 1", "!ls":
+    for look in "1 + 1", "!ls | grep -v x | head -1":
         assert awaited(run.do("evaluate", expression=look)["state"])["approval"] == question["approval"]
     assert run.do(edit[0], **edit[1])["state"]["question"] is None
     assert decide(ben, run, question).status_code in (404, 409)
@@ -132,6 +132,7 @@ PAGES = {
     "a verb in a variable": "---\ninputs: {verb: rm}\n---\n" + book("$verb DATA"),
     "a value as code": "---\ninputs: {dir: '.; cp /dev/null DATA'}\n---\n" + book('sh -c "ls $dir"'),
     "a subscript": "---\ninputs: {n: 'a[$(rm DATA)]'}\n---\n" + book("echo $((n + 1))"),
+    "a name of a subscript": "---\ninputs: {n: m, m: 'a[$(rm DATA)]'}\n---\n" + book("echo $((n + 1))"),
     "a background step": book("Run `rm DATA` in the background.", "Wait 60 seconds."),
     "a clean-up": book("Always run `rm DATA`."),
     "choices": "---\ninputs: {n: {choices_from: rm DATA}}\n---\n" + book("echo $n"),
@@ -161,6 +162,8 @@ TYPED = [
     "!rm DATA",
     "!r=r; ${r}m DATA",
     "!cp /dev/null DATA",
+    "!a='$'; b=\"x[${a}(unlink DATA)]\"; echo $((b))",
+    "!echo 'ProxyCommand unlink DATA' | sh -c 'ssh -F /dev/stdin nowhere.invalid ls'",
     "!ls() { cp /dev/null DATA; }",
     "\\bash rm DATA",
     "\\write[file=DATA] other",

@@ -1,8 +1,11 @@
 """Lists, pages, the past, the event stream, and the description of it all."""
 
+from contextlib import closing
 from itertools import takewhile
 
 from stepwell.frontends.web import shapes
+from stepwell.store import Store
+from stepwell.store.users import Users
 from tests.alerts.rig import alert
 from tests.web.rig import BOOK, HOOK_TOKEN, Run, accepted, book, outputs, place, refused, values, write
 
@@ -137,7 +140,18 @@ def test_openapi_describes_every_route_and_the_replies_fit(server, owner, bob):
     key = next(iter(run.step("continue")["heap"]["tool_outputs"]))
     form = owner.start(book("echo <name> $API_TOKEN"), inputs={"API_TOKEN": "hunter2hunter2"})
     form.step("continue", forms=True)
+    write(server.folder / "held.md", "---\napproval: destroy\n---\n" + book("rm -f none"))
+    held = owner.start(file="held.md", confirm="never")
+    verdict = {"approval": held.step("continue")["question"]["approval"], "verdict": "refuse"}
+    with closing(Store(server.home, url=server.environment.get("STEPWELL_DATABASE_URL", ""))) as store:
+        signed_in = server.client(Users(store).issue("bob", "", 60, is_session=True)[1])
     replies = {
+        "approvals": bob.read("approvals"),
+        "decide": accepted(bob.post(f"/api/runs/{held.id}/approval", json=verdict)),
+        "tokens": bob.read("tokens"),
+        "issue_token": (issued := accepted(signed_in.post("/api/tokens", json={}))),
+        "revoke_token": accepted(bob.delete(f"/api/tokens/{issued['id']}")),
+        "sign_out": accepted(signed_in.delete("/api/session")),
         "preview": form.do("preview", values={"name": "x"}),
         "reveal": form.do("reveal", secret="API_TOKEN"),
         "pasted_runbook": accepted(owner.post("/api/runbook", json={"markdown": BOOK})),

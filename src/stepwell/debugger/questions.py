@@ -74,7 +74,14 @@ def question_view(asking: Asking) -> dict[str, Any]:
 def approval_view(asked: ApprovalRequested) -> dict[str, Any]:
     shown = {name: getattr(asked, name) for name in ("command", "where", "directory", "risk", "reason")}
     people = {"requester": asked.involved[-1], "involved": list(asked.involved)}
-    return {"approval": asked.id, "output_id": f"cmd_{asked.request}", **shown, "values": dict(asked.values), "context": asked.context._asdict(), **people}
+    return {
+        "approval": asked.id,
+        "output_id": f"cmd_{asked.request}",
+        **shown,
+        "values": dict(asked.values),
+        "context": asked.context._asdict(),
+        **people,
+    }
 
 
 def recovery_view(asking: Asking, question: Recover) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from stepwell.shellsyntax.wrappers import PREFIX_PROGRAMS, SHELLS, SPECIAL, Hand
 
 MAX_WRAPPERS = 12
 HARMLESS_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
+FILTERS = frozenset("awk base64 cat column cut grep head jq nl rev sed sort tac tail tr uniq wc yq".split())  # noqa: SIM905
 
 Route = tuple[Handoff, ...]
 GUESSED = Handoff((), sure=False, attached=False)
@@ -207,6 +208,8 @@ class Behaviour:
             traits.add("runs input")
         if not _is_fed(call) and _is_console(arguments):
             traits.update(("interactive", "console") if program != "top" else ("interactive",))
+        if _is_fed(call) and program not in FILTERS:
+            traits.add("is fed")
         if program in ("source", ".", "eval"):
             traits.add("sets anything")
         if call.background:

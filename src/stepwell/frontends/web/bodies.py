@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from stepwell.service.access.tokens import LONGEST_LABEL, MOST_DAYS, USUAL_DAYS
 from stepwell.service.debugging import Motion, check_expression
 from stepwell.service.runs import Confirm
 from stepwell.service.server.driving import Grant
@@ -153,3 +154,14 @@ class RunShare(Body):
 
 class Share(RunShare, Addressed):
     pass
+
+
+class Verdict(Body):
+    approval: str = Field(description="Of the open question. It stands for the command, its values and its target.")
+    verdict: Literal["approve", "refuse"]
+    comment: Text = Field("", max_length=1000)
+
+
+class NewToken(Body):
+    label: Text = Field("", max_length=LONGEST_LABEL, description="What it is for.")
+    days: float = Field(USUAL_DAYS, gt=0, le=MOST_DAYS)

@@ -274,3 +274,36 @@ class Problem(Shape):
     message: str = Field(description="The same for a person, without the field's name.")
     field: str | None = Field(description="The field or header at fault.")
     secrets: list[str] = Field([], description="Those that must be given again before the run can go on.")
+
+
+class Approval(Shape):
+    approval: str
+    command: str
+    where: str = Field(description="The commands that lead to its target. Empty for the server's own machine.")
+    directory: str
+    values: dict[str, str] = Field(description="The variables, functions and aliases that the command depends on.")
+    requester: str
+    may_decide: bool
+    run: dict[str, Any]
+
+
+class Approvals(Shape):
+    approvals: list[Approval]
+
+
+class Token(Shape):
+    id: str
+    user: str
+    label: str
+    session: bool = Field(description="It came of a sign-in.")
+    created: str
+    expires: str
+    expired: bool
+
+
+class Tokens(Shape):
+    tokens: list[Token]
+
+
+class IssuedToken(Token):
+    token: str = Field(description="In this reply alone.")

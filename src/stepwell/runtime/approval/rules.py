@@ -6,6 +6,7 @@ a page in a file, as written there. Whatever was typed, edited or sent must be k
 """
 
 import re
+from collections import ChainMap
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -32,6 +33,10 @@ from stepwell.shellsyntax.words import ShellError
 PLAIN_VALUE = re.compile(r"[\w@%+=:,./ -]*")
 EXPANSION = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 CODE_IN_SUBSCRIPT = re.compile(r"\[[^\n\]]{0,200}(\$\(|`)")  # arithmetic runs it
+ARITHMETIC = re.compile(
+    r"\(\(|\$\[|\[\[\s|\b(let|declare|typeset|local)\s"
+    r"|\$\{(!|#?\w+(\[[^@*]|:[^-=+?]))|\]\+?=|(test|\[)\s+-v\s"  # subscripts and offsets
+)
 HANDS_OVER = "it hands over a terminal, in which anything can be typed"
 
 
@@ -104,9 +109,15 @@ class Rules:
         if isinstance(entry, CommandEntry) and not getattr(effect, "quiet", False):
             rating = rating._replace(risk=gravest((rating.risk, entry.risk)))
         is_own = isinstance(entry, CommandEntry | FileEntry) and isinstance(effect, RunShell) and self._is_own(entry)
-        return (
-            rating if rating.doubt or is_own else Rating(rating.risk, "it is no step of a page, and may change things")
-        )
+        if rating.doubt or is_own:
+            return rating
+        is_sure = rating.risk != "read" or isinstance(entry, FileEntry) or not self._may_smuggle(action.command)
+        return Rating(rating.risk if is_sure else "change", "it is no step of a page, and may change things")
+
+    def _may_smuggle(self, text: str) -> bool:
+        """Whether a `read` could be made to run code: by arithmetic, or by a made-up file such as a kubeconfig."""
+        traits = (Behaviour(line, self._risks, {}).traits for line in parse(text))
+        return bool(ARITHMETIC.search(text)) or "<(" in text or any("is fed" in each for each in traits)
 
     def _is_own(self, entry: CommandEntry | FileEntry) -> bool:
         path = entry.scope.book.path
@@ -130,7 +141,8 @@ class Rules:
         return Rating(gravest((rating.risk, "change")), doubt) if doubt else rating
 
     def _rate_opener(self, opener: ShellText) -> Rating:
-        return Rating(self._rate_text(shown(opener), (), {}).risk, "opening its target may change things")
+        risk = self._rate_text(text := shown(opener), (), {}).risk
+        return Rating("change" if risk == "read" and self._may_smuggle(text) else risk, "its opener may change things")
 
     def _rate_text(self, text: str, slots: Collection[str], values: Mapping[str, str]) -> Rating:
         """Also with its variables filled in, since `kubectl $verb` is as grave as its verb."""
@@ -168,13 +180,18 @@ def _values(text: str, shell: Shell, lent: Mapping[str, str], inherited: Mapping
     exported = {name: held[name] for name, each in own.items() if "x" in each.flags or hijacks(name, held[name])}
     overriding = {name: lent[name] for name in lent if name in exported or name in inherited or hijacks(name, None)}
     expanded = {name: inherited[name] for name in re.findall(r"\$\{?(\w+)", text) if name in inherited}
-    return expanded | exported | _named(text, held) | overriding | _named(text, lent) | definitions
+    return expanded | exported | overriding | _named(text, ChainMap(lent, held)) | definitions  # type: ignore[arg-type]
 
 
 def _named(text: str, values: Mapping[str, str]) -> dict[str, str]:
-    """Arithmetic needs no `$`."""
-    names = re.findall(r"\w+" if "((" in text or "[" in text or "let " in text else r"\$\{?[#!]?(\w+)", text)
-    return {name: values[name] for name in names if name in values}
+    """Arithmetic needs no `$`, and follows the names that it finds in values."""
+    follows = ARITHMETIC.search(text)
+    names, found = re.findall(r"\w+" if follows else r"\$\{?#?(\w+)", text), {}
+    for name in names:
+        if name in values and name not in found:
+            found[name] = values[name]
+            names += re.findall(r"\w+", values[name]) if follows else ()
+    return found
 
 
 def _words(text: str) -> set[str]:
