@@ -90,7 +90,7 @@ def test_a_command_has_no_capability_and_nothing_of_the_servers(server, ada):
     assert [each["origin"] for each in ada.post("/api/runbook", json=asking).json()["inputs"]] == [None, None]
     for path in server.home / "stepwell.db", server.base / "stepwell.toml", f"/proc/{pid}/environ":
         for code in f"!cat {path}", f"\\cat {path}", f"\\bash cat {path}", f"\\write[file={path}] x":
-            assert re.search("(?i)denied|no such", said(run, code)), code
+            assert re.search("(?i)denied|no such|cannot write", said(run, code)), code
     assert KEY not in said(run, "\\cat /proc/self/environ") + said(run, "\\bash env")
 
 

@@ -257,7 +257,13 @@ def test_a_terminal_is_approved_as_a_whole_and_no_other_command_takes_keys(page,
     question = awaited(run.step("continue", terminal=True))
     assert "anything can be typed" in question["reason"]
     accepted(decide(ben, run, question))
-    until(lambda: terminal(run)["id"] != first)
+    until(
+        lambda: (
+            (view := run.read("state"))["state"]["error_state"]
+            or (view["run"]["terminal"] or {}).get("id", first) != first
+        )
+    )
+    assert not run.state["error_state"], run.state["error_state"]
     with attached(run) as screen:
         screen.expect("load average")
         screen.socket.send(b"q")

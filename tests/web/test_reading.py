@@ -152,6 +152,8 @@ def test_openapi_describes_every_route_and_the_replies_fit(server, owner, bob):
         "issue_token": (issued := accepted(signed_in.post("/api/tokens", json={}))),
         "revoke_token": accepted(bob.delete(f"/api/tokens/{issued['id']}")),
         "sign_out": accepted(signed_in.delete("/api/session")),
+        "add_note": accepted(owner.post(f"/api/runs/{run.id}/notes", json={"text": "a note"})),
+        "run_notes": run.read("notes"),
         "preview": form.do("preview", values={"name": "x"}),
         "reveal": form.do("reveal", secret="API_TOKEN"),
         "pasted_runbook": accepted(owner.post("/api/runbook", json={"markdown": BOOK})),
