@@ -15,6 +15,7 @@ class BadInput(Exception):
     """Something that the user gave cannot be used, and nothing has run."""
 
     def __init__(self, message: str, file: str = "", line: int = 0) -> None:
+        self.cause, self.file, self.line = message, file, line
         place = f"{file}:{line}" if line else file
         super().__init__(f"{place}: {message}" if place else message)
 

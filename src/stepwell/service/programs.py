@@ -1,4 +1,4 @@
-"""Planning and checking a file. Nothing here runs anything."""
+"""Planning a file. Nothing here runs anything."""
 
 from typing import Any
 
@@ -6,10 +6,10 @@ from stepwell.runbook import program as model
 from stepwell.runbook import serial
 from stepwell.runbook.analysis import optional_sections, steps_of
 from stepwell.runbook.program import Input, Procedure, Program, Slot, Step
-from stepwell.runtime.launch.planning import check_file, plan_code, plan_file
+from stepwell.runtime.launch.planning import plan_code, plan_file
 
 __all__ = [
-    "Input", "Procedure", "Program", "Slot", "Step", "as_json", "check_file", "model", "optional_sections", "plan_code",
+    "Input", "Procedure", "Program", "Slot", "Step", "as_json", "model", "optional_sections", "plan_code",
     "plan_file", "steps_of",
 ]  # fmt: skip
 

@@ -80,7 +80,7 @@ def checked(text):
         return program("## Tidy up")
 
     lookups = Lookups(runbook, lambda name: not name.startswith("missing"))
-    return [f"{line}: {message}" for line, message, _ in check(program(text), lookups)]
+    return [f"{line}: {message}" for line, message, *_ in check(program(text), lookups)]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def checked(text):
     [
         ("Set **used** to `1`.\n\nExpect `usde > 1`.", "3: undefined variable usde; did you mean used?"),
         ('Say "$nope".', "1: undefined variable nope"),
-        ("Run `echo $NOPE`. Run `echo $NOPE`.", "1: undefined variable NOPE"),
+        ("Run `NODE=a`. Run `echo $NDOE`. Run `echo $NDOE`.", "1: undefined variable NDOE; did you mean NODE?"),
         ("Run `echo $a`.\nRun `a=1`.", "1: the variable a is used before it is set"),
         ("Follow [A](#a).\nExpect `x`.\n\n## A\n\nSet **x** to `1`.", '2: undefined variable x: it belongs to "A"'),
         (block("sh", "echo )"), "4: not valid shell"),
@@ -115,6 +115,10 @@ def test_check_reports(text, expected):
     [
         EVERYTHING,
         "Follow [A](./lib/other.md#tidy-up).",
+        'Run `kubectl -n $NAMESPACE logs $POD`. Say "That was $POD".',
+        "Run `NODE1=a; PODS=b`. Run `echo $NODE2 $POD`. Run `export NS=$NS`.",
+        "## A\nRun `echo $pod`.\n## B\nRun `pod=b`.",
+        "For **Windows** users, it differs.",
         "Run `echo $HOME <pod>`. Run `. ./env`. Run `echo $FROM_ENV`.",
         "Stop.\n\n- Always:\n  - Run `a`.",
         "## A\nReturn.\n## B\nRun `a`.",

@@ -66,7 +66,7 @@ def test_check_follows_links_from_the_files_own_folder(write):
     good = write("docs/good.md", "Follow [it](lib.md#tidy).")
     bad = write("docs/bad.md", "Follow [it](lib.md#gone).\nRun `no-such-tool-here`.")
     assert stepwell("check", good).returncode == 0
-    done = stepwell("check", good, bad)
+    done = stepwell("check", good, bad, "--enable", "missing-tool")
     assert done.returncode == 1
     assert [line.split(": ")[0] for line in done.stdout.splitlines()] == ["docs/bad.md:1", "docs/bad.md:2"]
 

@@ -16,7 +16,8 @@ MARK = "[\U000f0000-\U000ffffd]"
 SECRET = rf"{re.escape(SECRET_MARK)}([^\]:~]+)(?:~\w+)?\]"
 VARIABLE = r"\$(?:[A-Za-z_]\w*|\{[A-Za-z_]\w*\})"
 WORD = r"""(?:'[^'\n]*'|"[^"\n]*"|[^\s|;&<>()])+|\S"""
-LITERAL = r"""(?!-)(?:'[^'\n]*'|"[^"$`\n]*"|[^\s|;&<>()$`'"*\\])+"""  # what may be a value, and is no option or code
+# A piece of what may be a value, and is no code.
+LITERAL = r"""'[^'\n]*'|"[^"$`\n]*"|[^\s|;&<>()$`'"*\\]"""
 TOO_COMMON = r"\d{1,3}|.|true|false|yes|no"  # to be taken for a value wherever it stands
 
 
@@ -128,7 +129,7 @@ def _aligned(old: str, new: str) -> str:
 def _filling(word: str, words: Sequence[str], places: Sequence[int]) -> int | None:
     """Which of these words is that one with its placeholders filled in."""
     bare = word.strip('"') if re.fullmatch(f'"{MARK}"', word) else word
-    pattern = re.sub(MARK, lambda mark: f"(?:{mark[0]}|(?:(?!{MARK}){LITERAL})+?)", re.escape(bare))
+    pattern = re.sub(MARK, lambda mark: f"(?:{mark[0]}|(?!-)(?:(?!{MARK})(?:{LITERAL}))+?)", re.escape(bare))
     fitting = []
     for at in places:
         if words[at] in "|;&(":

@@ -1,11 +1,8 @@
-"""`plan` and `check` for any file that can be run."""
+"""Any file that can be run as a Program, and the faults in its MOO or .neuro code."""
 
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from shutil import which
 
-from stepwell.runbook.check import Lookups, check
 from stepwell.runbook.program import CodeStep, Problem, Procedure, Program
 from stepwell.runtime.launch.launching import BY_SUFFIX
 from stepwell.runtime.launch.loading import load_runbook, load_text
@@ -24,13 +21,8 @@ def plan_code(path: Path, language: str, text: str) -> Program:
     return Program(path.stem, (Procedure("main", path.stem, 1, (step,)),), file=str(path))
 
 
-def check_file(path: Path) -> list[Problem]:
-    lookups = Lookups(
-        runbook=cache(lambda name: load_runbook(Path(name))),
-        has_tool=lambda name: which(name) is not None,
-        code_problems=lambda step: _moo_problems(step) if step.language == "moo" else _neuro_problems(step),
-    )
-    return check(plan_file(path), lookups)
+def code_problems(step: CodeStep) -> Iterator[Problem]:
+    return _moo_problems(step) if step.language == "moo" else _neuro_problems(step)
 
 
 def _moo_problems(step: CodeStep) -> Iterator[Problem]:

@@ -1,32 +1,48 @@
 import click
 
+from stepwell.frontends.cli.errors import plain_errors
+
 
 @click.command()
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False))
-def command(files: tuple[str, ...]) -> None:
-    """Report problems as file:line: message. Nothing runs.
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False))
+@click.option(
+    "--rules",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="Prometheus rules, or a folder of them: list the alerts that lead to no page.",
+)
+@click.option("--format", "form", type=click.Choice(["text", "github", "sarif"]), default="text", help="Default: text.")
+@click.option("--ignore", multiple=True, metavar="RULE", help="Pass over this kind of finding, such as dead-anchor.")
+@click.option("--enable", multiple=True, metavar="RULE", help="Also report this kind: missing-tool or not-a-command.")
+@click.option("--jobs", "-j", type=click.IntRange(1, 256), metavar="N", help="Processes. Default: one for each core.")
+def command(
+    paths: tuple[str, ...],
+    rules: tuple[str, ...],
+    form: str,
+    ignore: tuple[str, ...],
+    enable: tuple[str, ...],
+    jobs: int | None,
+) -> None:
+    """Find faults in runbooks, or in folders of them. Default: this folder. Nothing runs.
 
     The status is 1 if there are any, and 2 if a file cannot be read.
 
     \b
-    Example:
-      stepwell check runbooks/*.md
+    stepwell check runbooks/
+    stepwell check runbooks/ --rules alerts.yml --format github
     """
-    from pathlib import Path
+    from stepwell.service import checking
 
-    from stepwell.service.errors import BadInput
-    from stepwell.service.programs import check_file
-    from stepwell.service.text import visible
-
-    status = 0
-    for file in files:
-        try:
-            problems = check_file(Path(file))
-        except BadInput as error:
-            click.echo(f"stepwell: {visible(str(error))}", err=True)
-            status = 2
-            continue
-        for line, message, _ in problems:
-            click.echo(visible(f"{file}:{line}: {message}").replace("\n", "\\n"))
-            status = status or 1
-    raise SystemExit(status)
+    found = []
+    with plain_errors():
+        for file, finding in checking.check_paths(paths or (".",), rules, enable, ignore, jobs):
+            found.append((file, finding))
+            if form == "github":
+                click.echo(checking.as_annotation(file, finding))
+            elif finding.rule == "unreadable":
+                click.echo(f"stepwell: {checking.as_text(file, finding)}", err=True)
+            elif form == "text":
+                click.echo(checking.as_text(file, finding))
+    if form == "sarif":
+        click.echo(checking.as_sarif(found))
+    raise SystemExit(max((2 if finding.rule == "unreadable" else 1 for _, finding in found), default=0))

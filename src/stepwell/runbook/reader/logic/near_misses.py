@@ -16,7 +16,8 @@ FAULTY = {
 }
 NEAR = {
     r"(?:expects|asserts?) (?:that )?<code\d+>$": "Expect `used < 95`.",
-    r"for (?:each|every|all) \S+ (?:in|of) <code\d+>:|for (?:every |all )?\*\*": "For each **dir** in `lines(dirs)`:",
+    r"for (?:each|every|all) \S+ (?:in|of) <code\d+>:": "For each **dir** in `lines(dirs)`:",
+    r"for (?:every \*\*|all \*\*|\*\*\w+\*\* (?:in|of) )": "For each **dir** in `lines(dirs)`:",
     r".*\b(?:save|store)\b.{0,20} (?:as|in|into|to) \*\*[^*]+\*\*:?$": "... and save as **used**.",
     r"wait until <code\d+> (?:succe|works|passes)": "Wait until `command` succeeds, every 2 seconds, for at most 60s.",
     r"start .*background as ": "Start `command` in the background as **name**.",

@@ -1,4 +1,4 @@
-"""What would go wrong in a run, found without running anything."""
+"""A Program's own faults: its variables, its calls, and the steps and programs that it cannot get to."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,65 +8,98 @@ from typing import NamedTuple
 from stepwell.engine.text import BadInput
 from stepwell.runbook import program as model
 from stepwell.runbook import variables
-from stepwell.runbook.analyser import Analyser
 from stepwell.runbook.analysis import locate, optional_sections, steps_of
+from stepwell.runbook.check import programs
+from stepwell.runbook.check.findings import Finding
 from stepwell.runbook.program import Problem, Procedure, Program, Step, walk
+from stepwell.runbook.reader.markup.attributes import is_typo
 
-BUILTINS = """
-. : [ alias bg bind break builtin caller cd command compgen complete continue coproc declare dirs disown echo enable
-eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile popd printf pushd pwd
-read readarray readonly return set shift shopt source suspend test time times trap true type typeset ulimit umask
-unalias unset wait
-"""
+MOST_COMPARED = 1000  # names, with one that may be misspelt
 
 
 class Lookups(NamedTuple):
     """The world outside the Program."""
 
     runbook: Callable[[str], Program]  # by path; raises BadInput
-    has_tool: Callable[[str], bool]
+    has_tool: Callable[[str], bool] | None = None
+    has_script: Callable[[str], bool] = lambda path: True
     code_problems: Callable[[model.CodeStep], Iterable[Problem]] = lambda step: ()
 
 
-def check(program: Program, lookups: Lookups) -> list[Problem]:
-    found = {
-        *program.problems,
-        *_undefined(program),
-        *_out_of_scope(program),
-        *_broken_calls(program, lookups),
-        *_Reach(program).problems(),
-        *_missing_tools(program, lookups),
-    }
-    for _, step in steps_of(program):
-        found.update(lookups.code_problems(step) if isinstance(step, model.CodeStep) else ())
+def check(program: Program, lookups: Lookups) -> list[Finding]:
+    steps = (step for _, step in steps_of(program) if isinstance(step, model.CodeStep))
+    problems = (*program.problems, *(problem for step in steps for problem in lookups.code_problems(step)))
+    found = {Finding(line, message, _rule_of(message), severity) for line, message, severity in problems}
+    found.update(
+        _undefined(program), _out_of_scope(program), _broken_calls(program, lookups), _Reach(program).findings()
+    )
+    for line, name in programs.scripts(program):
+        if not lookups.has_script(name):
+            found.add(Finding(line, f"there is no script {name}", "missing-script", subject=name))
+    if has_tool := lookups.has_tool:
+        missing = (each for each in programs.tools(program) if not has_tool(each.name))
+        found.update(Finding(line, f"{name} is not installed", "missing-tool", subject=name) for line, name in missing)
     return sorted(found)
 
 
-def _undefined(program: Program) -> Iterator[Problem]:
+def _rule_of(problem: str) -> str:
+    if problem.startswith("broken link"):
+        return "dead-anchor"
+    # A bracket among a command's words is as a rule the page's own notation: `ceph zap (optional --force)`.
+    return (
+        "not-a-command" if re.match(r"this is tagged as shell|not valid shell: unexpected `\(", problem) else "syntax"
+    )
+
+
+def _undefined(program: Program) -> Iterator[Finding]:
+    """A command's variable that nothing sets is an input, which the run asks for, unless it looks like a slip."""
     steps = [step for _, step in steps_of(program)]
     settable = {name for step in steps for name in variables.provides(step)}
-    seen = {each.name for each in program.inputs if each.kind == "declared"}
+    declared = {each.name for each in program.inputs if each.kind == "declared"}
+    unmet = list(variables.unmet(program.procedures))
+    inputs = {need.name for _, need in unmet if need.is_slot or need.how == "variable"}
     sourced = min((step.line for step in steps if variables.may_set_anything(step)), default=None)
-    for step, (name, line, how) in variables.unmet(program.procedures):
+    set_beside: dict[int, frozenset[str]] = {}
+    for own in (list(walk(procedure.steps)) for procedure in program.procedures):
+        set_beside |= dict.fromkeys(map(id, own), frozenset(name for step in own for name in _sets_afresh(step)))
+    seen, known = set(declared), sorted(settable | declared)[:MOST_COMPARED]
+    for step, need in unmet:
+        name, line, how = need
         may_be_there = getattr(step, "elsewhere", False) or (sourced is not None and sourced <= line)
-        if how in ("placeholder", "example") or name in seen or may_be_there:
+        if need.is_slot or name in seen or may_be_there:
             continue
         seen.add(name)
         if name in settable:
-            yield Problem(line, f"the variable {name} is used before it is set")
+            if how == "variable" and name not in set_beside[id(step)]:  # another section has its own way to get it
+                continue
+            message = f"the variable {name} is used before it is set"
+        elif meant := next((each for each in known if _is_slip(name, each)), None):
+            message = f"undefined variable {name}; did you mean {meant}?"
+        elif how != "variable" and name not in inputs:
+            message = f"undefined variable {name}; set it, or declare it under inputs in the front matter"
         else:
-            yield Problem(line, f"undefined variable {name}; {_advice(name, settable | seen)}")
+            continue
+        yield Finding(line, message, "undefined-variable", subject=name)
 
 
-def _advice(name: str, names: set[str]) -> str:
-    from difflib import get_close_matches
+def _sets_afresh(step: Step) -> set[str]:
+    """`ENV=${ENV}` and `export NS=${NS:-default}` take the person's value."""
+    kept = (
+        name
+        for command in variables.commands_of(step)
+        for name in command.sets
+        if re.search(rf"\$\{{?{re.escape(name)}\b", command.text)
+    )
+    return set(variables.sets(step)).difference(kept)
 
-    spellings = {each.lower(): each for each in sorted(names - {name})[:1000]}
-    close = get_close_matches(name.lower(), spellings, 1, 0.75)
-    return f"did you mean {spellings[close[0]]}?" if close else "set it, or declare it under inputs in the front matter"
+
+def _is_slip(name: str, meant: str) -> bool:
+    """NODE1 and NODE2, or POD and PODS, are different things."""
+    one, other = (re.sub(r"\d|s$", "", each.lower()) for each in (name, meant))
+    return name.lower() == meant.lower() or (len(one) > 3 and is_typo(one, other))
 
 
-def _out_of_scope(program: Program) -> Iterator[Problem]:
+def _out_of_scope(program: Program) -> Iterator[Finding]:
     """A called section's variables are its own, so a section that runs in its turn cannot see them."""
     procedures = {each.id: each for each in program.procedures}
     in_turn, waiting = {}, [program.procedures[0]]
@@ -84,10 +117,11 @@ def _out_of_scope(program: Program) -> Iterator[Problem]:
     for step in (step for procedure in in_turn.values() for step in walk(procedure.steps)):
         for name, line, how in variables.needs(step) if private else ():
             if how not in ("placeholder", "example") and name in private and name not in shared:
-                yield Problem(line, f'undefined variable {name}: it belongs to "{private[name]}"; Return it from there')
+                message = f'undefined variable {name}: it belongs to "{private[name]}"; Return it from there'
+                yield Finding(line, message, "undefined-variable", subject=name)
 
 
-def _broken_calls(program: Program, lookups: Lookups) -> Iterator[Problem]:
+def _broken_calls(program: Program, lookups: Lookups) -> Iterator[Finding]:
     reported = {problem.line for problem in program.problems if problem.severity == "error"}
     for _, step in steps_of(program):
         if not isinstance(step, model.CallStep) or step.line in reported:
@@ -96,10 +130,11 @@ def _broken_calls(program: Program, lookups: Lookups) -> Iterator[Problem]:
             callee = lookups.runbook(normpath(join(dirname(program.file), step.file))) if step.file else program
             locate(callee, step.procedure)
         except BadInput as error:
-            yield Problem(step.line, f"broken link: {error}", "error")
+            yield Finding(step.line, f"broken link: {error}", "dead-link", "error", step.file)
             continue
         if step.file and (fault := next((each for each in callee.problems if each.severity == "error"), None)):
-            yield Problem(step.line, f"{callee.file} cannot run: line {fault.line}: {fault.message}", "error")
+            message = f"{callee.file} cannot run: line {fault.line}: {fault.message}"
+            yield Finding(step.line, message, "dead-link", "error", step.file)
 
 
 class _Reach:
@@ -108,9 +143,9 @@ class _Reach:
     def __init__(self, program: Program) -> None:
         self.procedures = {each.id: each for each in program.procedures}
         self.called = {step.procedure for _, step in steps_of(program) if isinstance(step, model.CallStep)}
-        self.found: list[Problem] = []
+        self.found: list[Finding] = []
 
-    def problems(self) -> list[Problem]:
+    def findings(self) -> list[Finding]:
         nested = {name for each in self.procedures.values() for name in each.sections}
         for procedure in self.procedures.values():
             if procedure.id not in nested:
@@ -119,7 +154,8 @@ class _Reach:
 
     def _report(self, steps: Iterable[Step], end: model.EndStep) -> None:
         if step := next(iter(steps), None):
-            self.found.append(Problem(step.line, f"unreachable step: it comes after the {end.how} at line {end.line}"))
+            message = f"unreachable step: it comes after the {end.how} at line {end.line}"
+            self.found.append(Finding(step.line, message, "unreachable-step"))
 
     def _procedure(self, procedure: Procedure) -> model.EndStep | None:
         """The step at which it is sure to end, if any."""
@@ -153,36 +189,3 @@ class _Reach:
                 self._report(steps[index + 1 :], end)
                 return end
         return None
-
-
-def _missing_tools(program: Program, lookups: Lookups) -> Iterator[Problem]:
-    analyser, accounted = Analyser(), set(BUILTINS.split())
-    for _, step in steps_of(program):
-        for line, text, programs in _programs(step, analyser):
-            # The runbook may look for a tool, install it or define it, before it uses it.
-            if re.search(r"\b(?:command -v|which|type|hash|install|alias)\b", text):
-                accounted.update(re.findall(r"[\w.+-]+", text)[1:])
-            accounted.update(analyser.functions.keys() & set(programs))
-            for name in programs:
-                if name not in accounted and re.fullmatch(r"(?:/[\w/.+-]*/)?\w[\w.+-]*", name):
-                    accounted.add(name)
-                    if not lookups.has_tool(name):
-                        yield Problem(line, f"{name} is not installed")
-
-
-def _programs(step: Step, analyser: Analyser) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-    """What the step starts on this machine."""
-    commands = variables.commands_of(step)
-    if isinstance(step, model.CommandStep):
-        if step.language or step.reason.startswith("not valid shell"):
-            return
-        if step.on:
-            commands = commands[:1]
-        elif step.elsewhere:
-            opener = next((at for at, each in enumerate(commands) if each.opens_shell), -1)
-            commands = () if step.machine else commands[: opener + 1]
-        elif step.interpreter:
-            yield step.line, "", tuple(step.interpreter.split()[:1])
-            return
-    for command in commands:
-        yield command.line, command.text, analyser.whole(command.text).programs
