@@ -2,13 +2,15 @@
 
 import json
 import subprocess
+from contextlib import closing
 
 import pytest
 
-from tests.access.rig import TRUSTING, awaited, decide, member, pending, serving
+from tests.access.rig import TRUSTING, awaited, configured, decide, member, pending, serving
 from tests.support import stepwell
 from tests.web.rig import Run, accepted, book, outputs, refused, until, write
 from tests.web.test_terminal import attached, terminal
+from tests.workers.rig import Team
 
 
 @pytest.fixture(scope="module")
@@ -301,3 +303,15 @@ def test_a_called_page_brings_its_demand_and_a_misspelt_one_is_refused(tmp_path,
     assert (stepwell("run", caller, "--confirm", "never").returncode, data.exists()) == (3, True)
     done = stepwell("run", write(tmp_path / "slip.md", "---\napproval: destory\n---\n" + book("ls")))
     assert (done.returncode, "slip.md:2" in done.stderr) == (2, True)
+
+
+def test_a_worker_that_was_not_given_the_policy_keeps_it(postgres, tmp_path, data):
+    with closing(Team(tmp_path, postgres.new_database(), settings='approval = "destroy"')) as team:
+        team.add_worker("lax", "--park-after", "0.1", STEPWELL_CONFIG=configured(tmp_path, TRUSTING)).ready()
+        ada, ben = (member(team.server, name) for name in ("ada", "ben"))
+        run = ada.start(book(f"rm {data}", "echo after"), confirm="never")
+        question = awaited(run.step("continue"))
+        until(lambda: not run.read("state")["run"]["live"])
+        assert (refused(decide(ada, run, question)), data.exists()) == ((403, "approval"), True)
+        accepted(decide(ben, run, pending(ben)[run.id]))
+        assert (settled(run)["status"], data.exists()) == ("completed", False)

@@ -31,6 +31,9 @@ class Server:
         self.folder.mkdir(exist_ok=True)
         inherited = {name: os.environ[name] for name in ("PATH", "LANG", "TMPDIR") if name in os.environ}
         own = {"HOME": str(root), "STEPWELL_HOME": str(root / "home"), "STEPWELL_TOKEN": TOKEN}
+        (config := root / "trusting.toml").write_text("[commands]\ntrust_each_other = true\n")
+        config.chmod(0o600)
+        own["STEPWELL_CONFIG"] = str(config)
         self.environment = inherited | own | variables
 
     def start(self, port=0):
