@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.host.sshd import PASSWORD, team_host  # noqa: F401
 from tests.page.rig import Tab
 from tests.support import need
 
@@ -129,3 +130,28 @@ def test_a_watcher_sees_it_masked_and_cannot_type(tab, browser, server):
         tab.page.keyboard.press("Enter")
         expect(watcher.outputs).to_contain_text("got Ada.")
     assert watcher.faults == []
+
+
+def test_a_person_takes_a_run_over_on_a_host_and_gives_passwords_there(tab, team_host):  # noqa: F811
+    commands = [team_host.login("ada"), "whoami", "sudo whoami", "less /etc/passwd", "tail -f /etc/group"]
+    tab.write("host.md", "# Host\n\n" + "".join(f"```bash\n{each}\n```\n\n" for each in commands))
+    run = tab.post("start", file="host.md", confirm="destroy")["execution_id"]
+    tab.post("breakpoint", execution_id=run, step_id="main:step_3", action="set")
+    tab.post("step", execution_id=run, command="continue")  # as a program would, with no terminal
+    tab.visit(run=run)
+    tab.press("F5")
+    tab.type_at("password for ada:", f"{PASSWORD}\n")
+    tab.type_at("postgres:x:", "q")
+    tab.type_at("team:x:", "")
+    tab.page.keyboard.press("Control+c")
+    expect(tab.status).to_have_text("Completed")
+    assert [text.split()[-1] for text in tab.outputs.locator(".command pre").all_inner_texts()[1:3]] == ["ada", "root"]
+    assert PASSWORD not in tab.page.content()
+
+
+def test_a_login_asks_for_its_password_and_the_return_key_leaves_a_program(tab, team_host):  # noqa: F811
+    start(tab, team_host.login("bob", key=False), "top", "echo after $FAR")
+    tab.type_at("password:", f"{PASSWORD}\n")
+    tab.type_at("PID", "")
+    tab.page.keyboard.press("Control+]")
+    expect(tab.outputs).to_contain_text("after yes")

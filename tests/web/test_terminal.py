@@ -155,6 +155,14 @@ def test_the_size_reaches_the_command_and_every_client(owner):
     assert ended(run)["status"] == "completed"
 
 
+def test_a_long_paste_arrives_whole(owner):
+    run = running(owner, "stty -icanon -echo; echo ready; head -c 200000 | wc -c; stty sane")
+    with attached(run) as client:
+        client.expect("ready")
+        client.socket.send(b"x" * 200_000)
+        client.expect("200000")
+
+
 def test_only_one_emulator_answers_a_programs_query(owner):
     run = running(owner, "echo ready; read -rs line; printf 'got %q.' \"$line\"; read")
     with attached(run) as driver, attached(run) as other:
@@ -194,6 +202,19 @@ def test_ctrl_c_interrupts_the_command(owner):
         client.socket.send(b"\x03")
         assert client.closed() == 1000
     assert ended(run)["error_state"]["may_have_run"]
+
+
+def test_under_an_approval_policy_a_log_can_be_left_but_takes_no_other_keys(own_server, tmp_path):
+    config = write(tmp_path / "team.toml", 'approval = "change"\n[commands]\ntrust_each_other = true\n')
+    config.chmod(0o600)
+    run = running(own_server("--config", str(config)).owner, f"tail -f {config}")
+    assert terminal(run)["wanted"]
+    with attached(run) as client:
+        client.expect("approval")
+        client.socket.send(b"!sh\r")
+        assert "needs approvals" in client.refusal()
+        client.socket.send(b"\x03")
+    assert ended(run)["status"] == "completed"
 
 
 def test_keys_for_a_command_that_is_over_do_not_reach_the_next(owner):

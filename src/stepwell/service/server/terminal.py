@@ -7,6 +7,7 @@ that waits costs nothing. Clients read by offset, and nothing is queued for them
 import asyncio
 import os
 import re
+import secrets
 import termios
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,8 +15,13 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from stepwell.debugger import Debugger
+from stepwell.engine.effects import Effect
 from stepwell.engine.effects.editor import EditText
+from stepwell.engine.effects.shell import RunShell
 from stepwell.engine.notices import Request
+from stepwell.host.shell.terminal.attachment import RETURN_KEY, TAIL_BYTES
+from stepwell.host.shell.terminal.prompts import READS_KEYS, is_question, is_shell_prompt, last_line
+from stepwell.host.shell.terminal.pty import CTRL_C, NEWLINES
 from stepwell.runtime.authority import Authority
 from stepwell.runtime.run import Attendees, Run
 from stepwell.runtime.secrets.stream import MaskedStream
@@ -26,16 +32,11 @@ from stepwell.store.events import Record, Wrote
 KEPT_BYTES = 2**20
 CHUNK_BYTES = 2**16
 MOST_UNREAD_KEYS = 2**20
-NEWLINES = termios.OPOST | termios.ONLCR
-ENVIRONMENT = {"TERM": "xterm-256color", "PAGER": "cat"}  # the page scrolls, and a pager would only hold the run up
 
 # In seconds.
 LINGER = 0.25  # after a loan: a command may borrow it once for a password, and again for itself
 QUIET = 0.3  # after which a command that seems to ask something is taken to wait for the answer
 
-# An unfinished line that ends as a prompt does, or a program that has taken over the screen or the arrow keys.
-PROMPT = re.compile(rb"(?i)(?:[:?>#$\])]|\b(?:press|enter|type|continue)\b[^\n]*)(?: |\x1b\[[\d;?]*[a-z])*\Z")
-TAKEOVER = re.compile(rb"\x1b\[\?(?:1|47|1049|2004)h|\x1b\[H")
 MODE = re.compile(rb"\x1b\[\?([\d;]{1,20})[hl]")
 MOST_MODES = 64
 # What an emulator sends by itself: the cursor's position, its own name, a colour, a change of focus.
@@ -57,8 +58,8 @@ class Chunk(NamedTuple):
 class Screen:
     """What one command has shown, masked, as a terminal emulator takes it."""
 
-    def __init__(self, number: int, wanted: bool) -> None:
-        self.number = number
+    def __init__(self, wanted: bool) -> None:
+        self.number = 1 + secrets.randbits(48)  # so that it is not that of an earlier one, even in another process
         self.wanted = wanted  # whether the command is known to need the person
         self.end = self.answered = 0
         self.typists: set[str] = set()
@@ -90,9 +91,13 @@ class Screen:
         """None for as long as it may be one of the many commands that are over at once."""
         now = monotonic()
         if not self.wanted and now - self._began > QUIET:
-            prompts = now - self._wrote > QUIET and PROMPT.search(self._kept[-200:])
-            self.wanted = bool(prompts or TAKEOVER.search(self._kept, 0, CHUNK_BYTES))
+            prompts = now - self._wrote > QUIET and _is_prompt(bytes(self._kept[-TAIL_BYTES:]))
+            self.wanted = prompts or any(map(READS_KEYS.match, self.modes.values()))
         return {"id": self.number, "wanted": self.wanted} if self.wanted or now - self._began > QUIET else None
+
+
+def _is_prompt(output: bytes) -> bool:
+    return is_question(output) or (is_shell_prompt(output) and not last_line(output).endswith("%"))  # as progress does
 
 
 class _Loan:
@@ -161,7 +166,7 @@ class SharedTerminal:
         self._vault: Vault | None = None
         self._loans: list[_Loan] = []
         self._closing: asyncio.TimerHandle | None = None
-        self._command: tuple[int, bool] = 0, False  # the seq of the latest, and whether it is interactive
+        self._is_new_command = self._needs_keys = False
         self._background: set[int] = set()
 
     def attendees(self, actor: str, authority: Authority) -> Attendees:
@@ -171,14 +176,15 @@ class SharedTerminal:
         """Whether whoever now drives the run can show a terminal. If not, its commands get none."""
         self.attended, self._vault = attended, run.vault
         if attended:
-            run.environment |= ENVIRONMENT
+            run.environment["TERM"] = "xterm-256color"  # the server's own, if it has one, is not the one in use
 
     @contextmanager
     def lend(self) -> Iterator[int]:
         if self._closing is not None:
             self._closing.cancel()
-        if self.screen is None or (self.screen.number != self._command[0] and not self._loans):
-            self._replace(Screen(*self._command))
+        if self.screen is None or (self._is_new_command and not self._loans):
+            self._replace(Screen(self._needs_keys))
+        self._is_new_command = False
         screen = self.screen
         assert screen is not None and self._vault is not None
         masked = MaskedStream(self._vault, lambda text: screen.write(text.encode(errors="surrogateescape")))
@@ -207,7 +213,8 @@ class SharedTerminal:
     def type(self, number: int, client: str, keys: bytes, freely: bool) -> bool:
         """Returns whether they ask for an interruption. Keys for a command that is over do not reach the next one.
 
-        Unless they may type `freely`, only a password that stepwell itself asks for gets through.
+        Unless they may type `freely`, only a password that stepwell itself asks for gets through, and the keys
+        that end a command.
         """
         if (screen := self.screen) is None or screen.number != number or not self._loans:
             return False
@@ -216,7 +223,7 @@ class SharedTerminal:
         screen.client, screen.answered = client, screen.end
         if self._loans[-1].interrupts(keys):
             return True
-        if not (freely or self._loans[-1].hides_a_line):
+        if not (freely or keys in (CTRL_C, RETURN_KEY) or self._loans[-1].hides_a_line):
             raise Forbidden("this run needs approvals, so only a command that was approved takes keys", "keys")
         self._loans[-1].type(keys)
         return False
@@ -243,7 +250,12 @@ class SharedTerminal:
         elif type(event) is Request and getattr(event.effect, "background", False):
             self._background.add(event.id)
         elif type(event) is Request and event.effect.touches_world:
-            self._command = record.seq, getattr(event.effect, "interactive", isinstance(event.effect, EditText))
+            self._is_new_command, self._needs_keys = True, _needs_keys(event.effect)
+
+
+def _needs_keys(effect: Effect[Any]) -> bool:
+    """One that follows a log needs a Ctrl-C."""
+    return isinstance(effect, EditText) or (isinstance(effect, RunShell) and (effect.interactive or effect.endless))
 
 
 def terminal_of(debugger: Debugger) -> SharedTerminal:
