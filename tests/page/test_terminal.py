@@ -145,13 +145,15 @@ def test_a_person_takes_a_run_over_on_a_host_and_gives_passwords_there(tab, team
     tab.type_at("team:x:", "")
     tab.page.keyboard.press("Control+c")
     expect(tab.status).to_have_text("Completed")
-    assert [text.split()[-1] for text in tab.outputs.locator(".command pre").all_inner_texts()[1:3]] == ["ada", "root"]
+    assert [text.split()[-1] for text in tab.outputs.locator(".command pre").all_inner_texts()[:2]] == ["ada", "root"]
     assert PASSWORD not in tab.page.content()
 
 
 def test_a_login_asks_for_its_password_and_the_return_key_leaves_a_program(tab, team_host):  # noqa: F811
-    start(tab, team_host.login("bob", key=False), "top", "echo after $FAR")
+    start(tab, team_host.login("bob", key=False), "less /etc/group", "echo after $FAR")
     tab.type_at("password:", f"{PASSWORD}\n")
-    tab.type_at("PID", "")
+    tab.type_at("team:x:", "")
     tab.page.keyboard.press("Control+]")
+    tab.button("Skip").click()
+    tab.press("F5")
     expect(tab.outputs).to_contain_text("after yes")
