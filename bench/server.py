@@ -1,6 +1,7 @@
 """The server under load: how long a step or state request takes, and what a paused run costs. Linux only.
 
 But in one case, clients never rest between requests. Each step runs a real `echo`, whose own time is not taken off.
+With --postgres, a private PostgreSQL, one server and one worker take the place of the plain server.
 """
 
 import asyncio
@@ -13,8 +14,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
 
 RUNS = 200
 CLIENTS = 20
@@ -30,6 +34,8 @@ SET = "Set **n** to `i + j`."
 SPINNERS = {
     "a runbook": LOOP(10_000, 1000, SET),
     "MOO code": "1. For each **i** in `range(10000)`:\n\n   ```moo\n   for n in [1..10000]\n   endfor\n   ```\n",
+    "a flood of output": LOOP(10_000, 1000, "Run `seq 300000`."),
+    "a costly expression": LOOP(10_000, 1000, "Set **n** to `sum(sorted(range(900000)))`."),
 }
 BARE = """
 import socket, sys, fastapi, uvicorn
@@ -126,30 +132,36 @@ async def paused_runs(port, count):
     return await asyncio.gather(*(some() for _ in range(CLIENTS)))
 
 
-async def under_load(port, bare_port, shares):
+async def under_load(deployment, bare_port, shares):
+    port, spent = deployment.port, []
     rows = {name: [] for name in ("bare", "calm", *SPINNERS)}
     both = Client.step, Client.state
     spinners = {name: await (await Client.to(port)).start(f"# Spin\n\n{text}") for name, text in SPINNERS.items()}
     for _ in range(ROUNDS):
-        rows["bare"] += await crowd(bare_port, shares, [lambda client, _: client.send("/")])
-        rows["calm"] += await crowd(port, shares, both)
+        rows["bare"].append(await crowd(bare_port, shares, [lambda client, _: client.send("/")]))
+        before = deployment.cpu_seconds()
+        rows["calm"].append(await crowd(port, shares, both))
+        spent.append((deployment.cpu_seconds() - before) / len(rows["calm"][-1]))
         for name, run in spinners.items():
             await (await Client.to(port)).step(run, "continue", wait=False)
-            rows[name] += await crowd(port, shares, both)
+            rows[name].append(await crowd(port, shares, both))
             client = await Client.to(port)
             assert json.loads(await client.state(run))["state"]["status"] == "running", f"{name} did not spin"
             await client.step(run, "pause")
-    calm, bare = p99(rows["calm"]), p99(rows["bare"])
-    detail = f"{calm / bare:.1f} times a bare FastAPI route's {bare:.1f} ms"
-    met = [report(f"p99 in ms, {RUNS} live runs and {CLIENTS} clients", calm, 100, detail)]
+    print(f"p99 in ms of a bare FastAPI route: {max(map(p99, rows.pop('bare'))):.1f}")
+    print(f"stepwell's CPU for a step and a state request, in ms: {min(spent) * 1000:.2f}")
+    medians = {name: statistics.median(sum(row) for each in rounds for row in each) for name, rounds in rows.items()}
+    met = []
+    for name, rounds in rows.items():
+        what = f"{RUNS} live runs and {CLIENTS} clients" if name == "calm" else f"while {name} spins"
+        each = ", ".join(f"{p99(each):.0f}" for each in rounds)
+        met.append(report(f"p99 in ms, {what}", max(map(p99, rounds)), 100, f"the worst of {each}"))
+        if name != "calm":
+            met.append(
+                report("  median / without", medians[name] / medians["calm"], 1.25, "a step and a state request")
+            )
     paced = p99(await crowd(port, shares, both, REST))
-    met.append(report(f"p99 in ms when each rests {REST} s between steps", paced, 100, "on average"))
-    for name in SPINNERS:
-        busy = p99(rows[name])
-        met.append(report(f"p99 in ms while {name} spins", busy, 100, f"{busy / calm:.2f} times that without"))
-        ratio = statistics.median(map(sum, rows[name])) / statistics.median(map(sum, rows["calm"]))
-        met.append(report(f"median while {name} spins / without", ratio, 1.25, "a step and a state request"))
-    return met
+    return [*met, report(f"p99 in ms when each rests {REST} s between steps", paced, 100, "on average")]
 
 
 async def after_history(port):
@@ -165,13 +177,14 @@ async def after_history(port):
     return report(f"median after {HISTORY:,} steps / after {SHOWN_STEPS}", old / young, 1.25, detail)
 
 
-async def measure(server, port, bare_port):
+async def measure(deployment, bare_port):
+    port, owner = deployment.port, deployment.processes[-1].pid
     await (await Client.to(port)).paused_run()  # what is loaded once is no run's cost
-    before = resident_megabytes(server.pid)
+    before = resident_megabytes(owner)
     shares = await paused_runs(port, RUNS)
-    each = (resident_megabytes(server.pid) - before) / RUNS
-    met = [report("megabytes of a paused run", each, 2, f"in the server, which began with {before:.0f}")]
-    return all([*met, *await under_load(port, bare_port, shares), await after_history(port)])
+    each = (resident_megabytes(owner) - before) / RUNS
+    met = [report("megabytes of a paused run", each, 2, f"in its process, which began with {before:.0f}")]
+    return all([*met, *await under_load(deployment, bare_port, shares), await after_history(port)])
 
 
 @contextmanager
@@ -183,15 +196,51 @@ def running(*arguments, **options):
             process.terminate()
 
 
+class Deployment(NamedTuple):
+    port: int
+    processes: list  # the one that owns the runs is last
+
+    def cpu_seconds(self):
+        return sum(map(cpu_seconds, (process.pid for process in self.processes)))
+
+
+def cpu_seconds(pid):
+    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+
+
+@contextmanager
+def deployed(folder, url, *flags):
+    """With the URL of a database, a server and a worker. The flags are for whichever owns the runs."""
+    settings = {"STEPWELL_HOME": f"{folder}/home", "STEPWELL_TOKEN": TOKEN, "STEPWELL_DATABASE_URL": url}
+    options = {"env": os.environ | settings, "stdout": subprocess.PIPE}
+    commands = [["serve", folder, "--port", "0"], *[["worker", folder]] * bool(url)]
+    commands[-1] = [*commands[-1], *flags]
+    with ExitStack() as stack:
+        processes = [stack.enter_context(running("-m", "stepwell", *each, **options)) for each in commands]
+        addresses = [process.stdout.readline() for process in processes]
+        yield Deployment(int(addresses[0].rpartition(":")[2].strip("/\n")), processes)
+
+
+@contextmanager
+def database_server():
+    """None without --postgres."""
+    if "--postgres" not in sys.argv:
+        yield None
+        return
+    from tests.postgres import Postgres
+
+    with closing(Postgres(fsync=True)) as server:
+        yield server
+
+
 def main(folder):
-    os.environ.update(STEPWELL_HOME=f"{folder}/home", STEPWELL_TOKEN=TOKEN)
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
         running("-c", BARE, str(listener.fileno()), pass_fds=[listener.fileno()]),
-        running("-m", "stepwell", "serve", folder, "--port", "0", stdout=subprocess.PIPE) as server,
+        database_server() as postgres,
+        deployed(folder, postgres.url() if postgres else "") as deployment,
     ):
-        port = int(server.stdout.readline().rpartition(":")[2].strip("/\n"))
-        return asyncio.run(measure(server, port, listener.getsockname()[1]))
+        return asyncio.run(measure(deployment, listener.getsockname()[1]))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
 from stepwell.frontends.cli import main
 
-main(prog_name="stepwell")
+if __name__ == "__main__":  # a server's helper processes import this
+    main(prog_name="stepwell")

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ class EffectDispatcher(Performer):
         self.questions = Questions(run, self, person)
         self.approvals = ApprovalGate(run, self.questions.await_verdict)
         self.relocation: Relocation | None = None  # of a run that came from another machine
+        self.compute: Callable[..., Awaitable[Any]] = asyncio.to_thread  # calls a function off the loop
         self._run = run
         self._vault = run.vault
         self._vault.programs.append(run.launch.source.text)
@@ -106,7 +108,7 @@ class EffectDispatcher(Performer):
                 return await self._load(path)
             case Compute():
                 values = vault.reveal(effect.values)
-                return vault.mask_derived(await asyncio.to_thread(effect.evaluate, effect.expression, values))
+                return vault.mask_derived(await self.compute(effect.evaluate, effect.expression, values))
             case ReadFile(source=True):  # a script's own text is never a secret
                 script = await self._host.perform(vault.reveal(effect), context)
                 if script not in vault.programs:

@@ -1,6 +1,8 @@
 """Printing, and comparing."""
 
 import json
+from collections.abc import Mapping
+from typing import Any
 
 from stepwell.commands.calls import Call, command
 from stepwell.commands.escapes import decode_escapes
@@ -92,7 +94,7 @@ def assert_equal(call: Call) -> Work[None]:
     expected, actual = call.option("expect"), call.option("actual")
     equal = expected == actual
     if not equal and SECRET_MARK in expected + actual:  # a line holds only a reference to a secret
-        equal = yield from Compute("a == b", {"a": expected, "b": actual}, lambda _, both: both["a"] == both["b"])
+        equal = yield from Compute("a == b", {"a": expected, "b": actual}, _are_equal)
     call.scope.put("_assert_result", "PASS" if equal else "FAIL")
     call.scope.put("_assert_expected", call.options["expect"])
     call.scope.put("_assert_actual", call.options["actual"])
@@ -100,3 +102,7 @@ def assert_equal(call: Call) -> Work[None]:
         call.print(f"✗ Assertion failed: values are not equal\n  Expected: {expected}\n  Actual:   {actual}\n")
         raise Failure(f"assertion failed: expected '{expected}' but got '{actual}'")
     call.print(f"✓ Assertion passed: values are equal\n  Value: {actual if SECRET_MARK in actual else expected}\n")
+
+
+def _are_equal(expression: str, values: Mapping[str, Any]) -> bool:
+    return bool(values["a"] == values["b"])

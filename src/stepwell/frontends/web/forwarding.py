@@ -7,7 +7,7 @@ A server sends a request that names a run to that run's worker. Any other it ser
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 import aiohttp
@@ -24,7 +24,7 @@ from stepwell.frontends.web.replies import refusal
 from stepwell.service.errors import NoWorker, StoreError
 from stepwell.service.server.placement import Elsewhere
 from stepwell.service.workers.front import Front, WorkerInfo
-from stepwell.service.workers.links import BEAT_HEADER
+from stepwell.service.workers.links import BEAT_HEADER, GUESS_HEADER
 from stepwell.service.workers.worker import Worker
 
 # A stream of events stays here, so that it outlasts its run's moves from worker to worker.
@@ -73,42 +73,46 @@ class Forwarding:
             return replay
 
         try:
-            wanted, passed_over = (
-                Elsewhere(run_id=await _named_run(scope, from_start())),
-                defaultdict[str, set[str]](set),
-            )
-            for _ in range(MOST_HOPS):
-                worker = self._worker_for(wanted, passed_over[wanted.label])
-                try:
-                    if worker is None:
-                        return await self._app(scope, from_start(), send)
-                    return await self._relay(worker, scope, from_start(), send)
-                except Elsewhere as elsewhere:
-                    if worker and elsewhere.label:
-                        passed_over[elsewhere.label].add(worker.id)
-                    elif elsewhere.run_id == wanted.run_id != "":
-                        await asyncio.sleep(HOP_SECONDS)
-                    wanted = elsewhere
-                except _Undelivered:
-                    if worker and wanted.label:
-                        passed_over[wanted.label].add(worker.id)
-                    elif scope.get("method") == "GET":  # the store has all but the open question
-                        wanted = Elsewhere()
-                    else:
-                        break
-            raise NoWorker(NO_ANSWER)
+            run_id = await _named_run(scope, from_start())
+            if (guess := self._front.last_owner(run_id)) is not None:
+                with suppress(Elsewhere, _Undelivered):
+                    return await self._relay(guess, scope, from_start(), send, guessed=run_id)
+            await self._route(Elsewhere(run_id=run_id), scope, from_start, send)
         except (NoWorker, StoreError) as error:
             await refusal(error)(scope, receive, send)
+
+    async def _route(self, wanted: Elsewhere, scope: Scope, from_start: Callable[[], Receive], send: Send) -> None:
+        passed_over = defaultdict[str, set[str]](set)  # by label
+        for _ in range(MOST_HOPS):
+            worker = self._worker_for(wanted, passed_over[wanted.label])
+            try:
+                if worker is None:
+                    return await self._app(scope, from_start(), send)
+                return await self._relay(worker, scope, from_start(), send)
+            except Elsewhere as elsewhere:
+                if worker and elsewhere.label:
+                    passed_over[elsewhere.label].add(worker.id)
+                elif elsewhere.run_id == wanted.run_id != "":
+                    await asyncio.sleep(HOP_SECONDS)
+                wanted = elsewhere
+            except _Undelivered:
+                if worker and wanted.label:
+                    passed_over[wanted.label].add(worker.id)
+                elif scope.get("method") == "GET":  # the store has all but the open question
+                    wanted = Elsewhere()
+                else:
+                    break
+        raise NoWorker(NO_ANSWER)
 
     def _worker_for(self, wanted: Elsewhere, passed_over: set[str]) -> WorkerInfo | None:
         if wanted.label:
             return self._front.choose(wanted.label, passed_over)
         return self._front.owner(wanted.run_id) if wanted.run_id else None
 
-    async def _relay(self, worker: WorkerInfo, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _relay(self, worker: WorkerInfo, scope: Scope, receive: Receive, send: Send, guessed: str = "") -> None:
         session, caller = self._front.links.to(worker), scope.get("user")
         headers = {name: value for name, value in Headers(scope=scope).items() if name not in NOT_PASSED}
-        headers |= self._front.headers(worker, caller and caller.token)
+        headers |= self._front.headers(worker, caller and caller.token) | {GUESS_HEADER: guessed}
         path, query = scope["raw_path"].decode("latin-1"), scope["query_string"].decode("latin-1")
         url = URL.build(path=path, query_string=query, encoded=True)
         try:
@@ -134,8 +138,9 @@ class Receiving:
         self._worker = worker
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        beat, guessed = map(Headers(scope=scope).get, (BEAT_HEADER, GUESS_HEADER))
         try:
-            if (beat := Headers(scope=scope).get(BEAT_HEADER)) and not self._worker.is_recent(beat):
+            if (beat and not self._worker.is_recent(beat)) or (guessed and not self._worker.has(guessed)):
                 raise Elsewhere
             await self._app(scope, receive, send)
         except Elsewhere as elsewhere:

@@ -55,6 +55,7 @@ class Guard:
         except ClientDisconnect:
             pass
         else:
+            await self._workspace.registry.pacer.admit()
             await self._app(scope, receive, send_marked)
 
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:

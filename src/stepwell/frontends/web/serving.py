@@ -12,6 +12,7 @@ from ipaddress import ip_address
 from types import FrameType
 
 import uvicorn
+import uvloop
 from starlette.middleware import Middleware
 
 from stepwell.frontends.web.app import create_app
@@ -72,7 +73,7 @@ def serve(workspace: Workspace, listener: socket.socket, hosts: Collection[str],
     config.ssl = tls
     sys.setswitchinterval(TURN)
     gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
-    asyncio.run(_Server(config, workspace, on_ready).serve([listener]))
+    uvloop.run(_Server(config, workspace, on_ready).serve([listener]))
 
 
 def _for_team(placement: Placement) -> tuple[list[Middleware], ssl.SSLContext | None]:

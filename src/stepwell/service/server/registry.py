@@ -245,6 +245,7 @@ class Registry:
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
         run.journal.group = self._commits
+        run.dispatcher.compute = self.pacer.compute
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
         self.parking.watch(debugger)

@@ -77,9 +77,9 @@ class Caller(NamedTuple):
     def holding(cls, workspace: Workspace, token: str) -> "Caller":
         if hmac.compare_digest(token.encode(), workspace.token.encode()):
             return cls(workspace, workspace.account, (), token)
+        if (name := workspace.registry.placement.server_account(token)) is not None:
+            return cls(workspace, name, (), token)
         if (held := workspace.users.holding(token)) is None:
-            if (name := workspace.registry.placement.server_account(token)) is not None:
-                return cls(workspace, name, (), token)
             raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
         found, groups = held
         if found.expires <= time.time():
@@ -186,7 +186,7 @@ class Caller(NamedTuple):
             "terminal": terminal_of(debugger).view() if debugger else None,
             "access": "watch" if live is None and info.status == "running" else access,
             "owned": access == "own",
-            "shares": accounts.shares(info) if access == "own" else {},
+            "shares": (accounts.recent_shares if debugger else accounts.shares)(info) if access == "own" else {},
             "successor": None if debugger else accounts.successor(info) or None,
         }
 
@@ -201,7 +201,7 @@ class Caller(NamedTuple):
 
     def sign(self, debugger: Debugger, command: str) -> None:
         """Where it need not be the owner who moves a run, the journal says who did."""
-        if self.user != debugger.run.info.owner or self.workspace.accounts.shares(debugger.run.info):
+        if self.user != debugger.run.info.owner or self.workspace.accounts.recent_shares(debugger.run.info):
             debugger.run.journal.record(Steered(command), self.user)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import aiohttp
 
 from stepwell.service.server.workspace import Workspace
-from stepwell.service.workers.links import BEAT_HEADER, Links
+from stepwell.service.workers.links import BEAT_HEADER, KEY_PREFIX, Links
 from stepwell.service.workers.member import Member
 from stepwell.store import RunInfo, StoreError
 from stepwell.store.postgres.notifications import appended_runs
@@ -17,6 +17,7 @@ from stepwell.store.postgres.workers import WorkerInfo
 __all__ = ["Front", "WorkerInfo"]
 
 GATHER_SECONDS = 0.02  # a run that writes without a pause wakes its followers no more often
+MOST_REMEMBERED = 10_000
 STATE_SECONDS = 2.0  # a follower's patience with a worker
 
 
@@ -27,8 +28,10 @@ class Front(Member):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.links = Links()
-        self._key = secrets.token_urlsafe(32)  # stands for this server's own token, which no worker knows
+        self._key = KEY_PREFIX + secrets.token_urlsafe(32)  # stands for this server's token, which no worker knows
         self.workers.add_server(self._key, workspace.account)
+        self._alive: dict[str, WorkerInfo] = {}
+        self._owners: dict[str, str] = {}  # by run
         self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
@@ -53,9 +56,17 @@ class Front(Member):
                 return dict(await response.json()) if response.ok else None
         return None
 
+    def last_owner(self, run_id: str) -> WorkerInfo | None:
+        """A guess, which spares most requests a query."""
+        return self._alive.get(self._owners.get(run_id, ""))
+
     def owner(self, execution_id: str) -> WorkerInfo | None:
         """The worker that has this run, or the one that a reset has put in its place."""
+        self._owners.pop(execution_id, None)
         if (worker := self.workers.owner(execution_id)) is not None:
+            self._owners[execution_id], self._alive[worker.id] = worker.id, worker
+            if len(self._owners) > MOST_REMEMBERED:
+                del self._owners[next(iter(self._owners))]
             return worker
         latest = self._workspace.registry.latest(execution_id)
         return None if latest == execution_id else self.workers.owner(latest)
@@ -84,5 +95,7 @@ class Front(Member):
         """A frozen worker closes no connection, and its requests would wait for ever."""
         while True:
             await asyncio.sleep(self.workers.term / 3)
+            self._alive = {}
             with suppress(StoreError):
-                await self.links.keep_only([worker.id for worker, _ in self.workers.alive()])
+                self._alive = {worker.id: worker for worker, _ in self.workers.alive()}
+                await self.links.keep_only(list(self._alive))

@@ -18,6 +18,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from stepwell.store.postgres.workers import WorkerInfo
 
 BEAT_HEADER = "stepwell-beat"  # the heartbeat of the worker's that the server went by
+GUESS_HEADER = "stepwell-guess"  # a run that the server takes the worker to have still, without having looked
+KEY_PREFIX = "server."  # no user's token has a dot
 CONNECT_SECONDS = 3.0
 IDLE_SECONDS = 30.0  # a worker keeps a connection for longer, so that no request is sent just as it closes
 

@@ -12,7 +12,7 @@ from stepwell.runtime.run import INTERRUPTED, Run
 from stepwell.service.errors import BadInput, NoWorker, RequestError, TooManyRuns
 from stepwell.service.server.placement import DEFAULT_LABEL, Elsewhere, label_of
 from stepwell.service.server.workspace import Workspace
-from stepwell.service.workers.links import new_identity
+from stepwell.service.workers.links import KEY_PREFIX, new_identity
 from stepwell.service.workers.member import Member
 from stepwell.service.workers.queue import Queue, queue_name
 from stepwell.store import LeaseLost, RunInfo, StoreError
@@ -40,6 +40,7 @@ class Worker(Member):
         self._queue = Queue(workspace.store, self._queues, self._take_over)
         self._reported: dict[str, str] = {}  # the status of each live run, as the store has it
         self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._keys: dict[str, str] = {}  # the account of each server that has called
         self._sweeps_from = 0.0
 
     async def start(self) -> None:
@@ -80,6 +81,9 @@ class Worker(Member):
             return monotonic() - float(beat) < self.workers.term
         return False
 
+    def has(self, run_id: str) -> bool:
+        return run_id in self._registry.live
+
     def admitted(self, run: Run) -> None:
         self.workers.place(run.info.id, self._queue_of(run))
 
@@ -90,9 +94,9 @@ class Worker(Member):
                     self.workers.unplace(run.info.id)
 
     def server_account(self, token: str) -> str | None:
-        if (account := self.workers.server_account(token)) is not None:
-            self._workspace.account = account
-        return account
+        if token.startswith(KEY_PREFIX) and token not in self._keys and (account := self.workers.server_account(token)):
+            self._keys[token] = self._workspace.account = account
+        return self._keys.get(token)
 
     def _queue_of(self, run: Run) -> str:
         return queue_name(self._folder, label_of(run.launch, run.policy.options))

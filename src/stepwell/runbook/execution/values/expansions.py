@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from stepwell.engine.effects.shell_text import ShellText
@@ -34,10 +35,16 @@ def expanded(command: Command) -> list[str]:
 
 def evaluated(command: Command) -> set[str]:
     """Those whose values another shell reads as code, as after `eval`, `sh -c` or `ssh`."""
-    if not (lines := _lines(text := _without_slots(command))):
-        return set()
+    return set(_evaluated(_without_slots(command)))
+
+
+@lru_cache(maxsize=256)
+def _evaluated(text: str) -> frozenset[str]:
+    lines = _lines(text)
     stretches = [stretch for line in lines for stretch in Behaviour(line, Risks(), {}).reread]
-    return {each.name for each in _find(text, lines) if any(start <= each.start < end for start, end in stretches)}
+    return frozenset(
+        each.name for each in _find(text, lines) if any(start <= each.start < end for start, end in stretches)
+    )
 
 
 def is_counted_with(command: Command, name: str) -> bool:
@@ -89,6 +96,7 @@ def _without_slots(command: Command) -> str:
     return text
 
 
+@lru_cache(maxsize=256)  # each step asks several times
 def _lines(text: str) -> list[Line]:
     try:
         return list(parse(text)) if "$" in text else []
