@@ -2,13 +2,16 @@
 
 import os
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from stepwell.store import Store
 from tests.postgres import Postgres
-from tests.web.rig import book, refused, until
+from tests.support import STEPWELL
+from tests.web.rig import book, refused, until, write
 from tests.workers.rig import Team
 
 SLEEPS = "# Book\n\n```moo\nsuspend(2);\n```\n\nRun `echo woke >>slept`.\n"
@@ -87,6 +90,30 @@ def test_a_frozen_worker_that_comes_back_neither_writes_nor_starts_a_command(tea
     worker.process.wait(60)
     assert (team.lines("freeze"), team.lines("late")) == (["first frozen", "second frozen"], ["one"])
     assert team.rows(*events) == before
+
+
+def test_an_owner_that_is_overtaken_between_an_intent_and_its_start_does_not_start_it(team):
+    opener = write(
+        team.folder / "ssh", "#!/bin/sh\necho >>opening; until [ -e opened ]; do sleep 0.05; done; exec bash\n"
+    )
+    opener.chmod(0o755)
+    write(team.folder / "far.md", book("touch too-late"))
+    command = [*STEPWELL, "run", "far.md", "--on", "./ssh far", "--confirm", "never"]
+    with (
+        subprocess.Popen(
+            command, cwd=team.folder, env=team.server.environment, stderr=subprocess.PIPE, text=True
+        ) as old,
+        closing(Store(team.server.home, url=team.url)) as store,
+    ):
+        team.wrote("opening", 1)
+        old.send_signal(signal.SIGSTOP)
+        try:
+            store.own(until(lambda: (info := store.find()).status == "crashed" and info).id)
+            (team.folder / "opened").touch()
+        finally:
+            old.send_signal(signal.SIGCONT)
+        assert "another process has taken over" in old.communicate()[1]
+    assert not (team.folder / "too-late").exists()
 
 
 def test_a_worker_that_is_stopped_lets_its_command_end_and_the_run_goes_on_elsewhere(team):

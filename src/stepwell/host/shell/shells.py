@@ -110,6 +110,8 @@ class Shells(Performer):
                 await program.close()
 
     async def holds_something(self) -> bool:
+        if any(not program.ended for program in self._programs):
+            return True
         for task, sessions in list(self._tasks.items()):
             async with self._sole_use(task):
                 if any(each.pid != link.child.pid for link in sessions.links for each in link.child.processes()):

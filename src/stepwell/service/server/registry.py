@@ -70,8 +70,7 @@ class Registry:
         self.placement.require_room(label_of(launch, options))
 
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
-        options = options._replace(worker=label_of(launch, options))
-        self._require_room(user, options.worker)
+        self._require_room(user, label_of(launch, options))
         debugger = Debugger.start(self._store, launch, options, SharedTerminal().attendees(user, self._authority))
         self._admit(debugger)
         return debugger
@@ -142,8 +141,11 @@ class Registry:
             self.require_ours(info)
             debugger = await self._read(info)
             old = debugger.run
+            label = label_of(reloaded or old.launch, old.policy.options)
             if info.id not in self.live:
-                self._require_room(info.owner, label_of(old.launch, old.policy.options))
+                self._require_room(info.owner, label)
+            elif label not in self.placement.labels:
+                raise Refused(f"the page now asks for the worker {label}: close this run, and then reset it")
             debugger.on_stop.clear()
             if info.id in self.live:
                 self.evict(debugger)
@@ -215,9 +217,7 @@ class Registry:
     ) -> Debugger:
         try:
             options = resuming.stored_options(self._store, info)
-            self._require_room(
-                info.owner, options.worker or label_of(resuming.stored_launch(self._store, info), options)
-            )
+            self._require_room(info.owner, label_of(resuming.stored_launch(self._store, info), options))
             attendees = SharedTerminal().attendees(actor, self._authority)
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
