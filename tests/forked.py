@@ -15,6 +15,7 @@ IMPORTED = (
     "stepwell.frontends.terminal.prose",
     "stepwell.frontends.terminal.session",
     "stepwell.history.report.timeline",
+    "stepwell.host.consoles.performer",
     "stepwell.host.shell",
     "stepwell.moo.scripts.script",
     "stepwell.runbook.execution",
@@ -22,6 +23,7 @@ IMPORTED = (
     "stepwell.runbook.reader",
     "stepwell.runtime.bridges",
     "stepwell.runtime.resume.resuming",
+    "stepwell.shellsyntax.consoles.sql_risk",
 )
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(list(IMPORTED))

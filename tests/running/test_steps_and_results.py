@@ -1,4 +1,4 @@
-"""Steps that write a file, steps for a console, and results that must not pass for success."""
+"""Steps that write a file, and results that must not pass for success."""
 
 import json
 import re
@@ -8,18 +8,11 @@ import pytest
 
 from stepwell.runbook import expressions
 from stepwell.runbook.analyser import analyse
-from stepwell.runbook.program import Command, CommandStep, FileStep, Slot
+from stepwell.runbook.program import FileStep, Slot
 from tests.running.rig import fill, follow, resume
 from tests.support import stepwell
 
 CONTENT = """a: '$(touch made)' "`touch made`" \\n %s\nEOF\n"""
-
-
-def query(page, text="delete from jobs where id = <id>;"):
-    slots = tuple(Slot("id", *found.span()) for found in re.finditer("<id>", text))
-    return page.step(
-        CommandStep, command=text, commands=(Command(text, 1, slots=slots),), language="sql", risk="change"
-    )
 
 
 def test_a_file_s_content_and_path_stay_data(page, folder):
@@ -69,19 +62,6 @@ def test_a_change_within_a_file_is_shown_and_never_written(folder):
     done = follow(str(file), "yes")
     assert (done.status, done.questions[0].command) == (0, "cpu: 2\n")
     assert (folder / "app.yaml").read_text() == "limits:\n  cpu: 1\n"
-
-
-def test_no_consent_passes_a_console_step(page):
-    file = page.save(query(page), page.sh("echo after"))
-    done = follow(file, fill(id="7"), confirm="never", print_manual=True, run_doubtful=True)
-    assert (done.questions[0].filled({"id": "7"}), done.lines) == ("delete from jobs where id = 7;", ["after"])
-    assert stepwell("run", file, "--yes", "--confirm", "never", "--var", "id=7").returncode == 3
-
-
-def test_a_command_that_opens_a_console_shows_what_to_type_there(page):
-    opener = page.sh("touch console", commands=(analyse("touch console")[0]._replace(console="sql"),))
-    file = page.save(opener, query(page), query(page, "commit;"), page.sh("true"), query(page, "select 1;"))
-    assert follow(file, variables={"id": "7"}).questions[0].upcoming == "delete from jobs where id = 7;\ncommit;"
 
 
 def test_a_status_that_the_next_command_reads_is_no_failure(page):

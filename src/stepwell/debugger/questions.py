@@ -46,7 +46,7 @@ def question_view(asking: Asking) -> dict[str, Any]:
     details: dict[str, Any]
     match question := prompt.question:
         case Consent():
-            copied = ("command", "risk", "where", "editable", "language", "path", "upcoming")
+            copied = ("command", "risk", "where", "editable", "language", "path")
             details = {
                 "kind": "consent",
                 "text": " ".join(doubt.text for doubt in question.doubts) or f"This step is rated {question.risk}.",
@@ -57,7 +57,9 @@ def question_view(asking: Asking) -> dict[str, Any]:
             }
         case AskWhere():
             text = f"This belongs on {question.name}. Which command opens a shell there?"
+            text = f"This is for {question.console}. Which command opens it?" if question.console else text
             details = {"kind": "where", "text": text, "name": question.name, "command": question.command}
+            details["language"] = question.step.language if question.console and question.step else ""
         case Approval(asked=asked):
             details = {"kind": "approval", "text": f"This needs a second person's approval, as {asked.reason}."}
             details |= approval_view(asked)

@@ -159,7 +159,7 @@ def _details(step: model.CommandStep | model.CodeStep) -> Iterator[str]:
     yield "opens a console" if any(command.console for command in step.commands) else ""
     yield "opens a shell" if any(command.opens_shell for command in step.commands) else ""
     yield "does not end by itself" if any(command.endless for command in step.commands) else ""
-    yield "needs a terminal" if any(command.interactive for command in step.commands) else ""
+    yield "needs a terminal" if any(command.interactive and not command.console for command in step.commands) else ""
     yield step.name and f"named {step.name}"
     yield step.cwd and f"in {step.cwd}"
     yield "runs only when asked for by name" if step.excluded else ""

@@ -78,7 +78,9 @@ class EventStream:
         if isinstance(effect, RunShell) and not (effect.quiet and effect.label):
             self._commands.add(request.id)
             kind = "file" if effect.label else "command"
-            yield {"event": kind, **where, "text": describe_effect(effect), "where": effect.where}
+            yield {"event": kind, **where, "text": describe_effect(effect), "where": effect.where} | (
+                {"language": effect.console.language} if effect.console and not effect.quiet else {}
+            )
         elif isinstance(effect, Consent | Choose):
             yield from self._show(effect.place)
         if isinstance(effect, Consent) and any(doubt.kind == "console" for doubt in effect.doubts):

@@ -9,7 +9,7 @@ from stepwell.host.context import EffectContext, HostSettings, Performer
 # From a module of `engine.effects` to its performer, which is imported when first needed.
 FAMILIES = {
     "system": "stepwell.host.system:System",
-    "shell": "stepwell.host.shell:Shells",
+    "shell": "stepwell.host.targets:Targets",
     "models": "stepwell.host.models:Models",
     "editor": "stepwell.host.editor:Editor",
 }

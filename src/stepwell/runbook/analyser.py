@@ -1,13 +1,15 @@
 """Shell source as the commands of a Program: where each ends, what it needs, and what it may do."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from stepwell.engine.effects.people import Risk
 from stepwell.engine.text import BadInput
 from stepwell.runbook import placeholders
 from stepwell.runbook.program import Command, Slot
+from stepwell.shellsyntax import consoles
 from stepwell.shellsyntax.arguments import has_option, program_name
 from stepwell.shellsyntax.behaviour import Behaviour
 from stepwell.shellsyntax.risk import Risks, code_risk, gravest, guess
@@ -16,7 +18,18 @@ from stepwell.shellsyntax.variables import ValueFlow
 from stepwell.shellsyntax.words import Call, Line, ShellError
 from stepwell.shellsyntax.wrappers import handoffs
 
-__all__ = ["Analysed", "Analyser", "Risks", "analyse", "gravest", "script_command"]
+__all__ = [
+    "Analysed",
+    "Analyser",
+    "Risks",
+    "analyse",
+    "blank_risk",
+    "blanked",
+    "console_command",
+    "gravest",
+    "script_command",
+    "statement_roles",
+]
 
 
 Spans = tuple[tuple[int, int], ...]
@@ -44,6 +57,31 @@ def analyse(text: str, line: int = 1, risks: Risks | None = None) -> tuple[Comma
 def script_command(script: str, line: int) -> Command:
     """A script for another interpreter, of which little can be known."""
     return Command(script, line, code_risk(script))
+
+
+def blanked(command: Command) -> str:
+    """Its text, with a word of the same length in each slot."""
+    text = list(command.text)
+    for slot in command.slots:
+        text[slot.start : slot.end] = "x" * (slot.end - slot.start)
+    return "".join(text)
+
+
+def blank_risk(statements: Command, language: str) -> Risk:
+    """Of input for a console, before it has its values."""
+    return consoles.rate(re.sub(r"\$\{(\w+)\}", r"\1", blanked(statements)), language)
+
+
+def statement_roles(commands: Sequence[Command], language: str) -> list[str]:
+    try:
+        return [each.role for command in commands for each in consoles.syntax(language).split(blanked(command))]
+    except consoles.Unfinished:
+        return []
+
+
+def console_command(text: str, line: int, language: str, slots: tuple[Slot, ...] = ()) -> Command:
+    command = Command(text, line, slots=slots)
+    return command._replace(risk=blank_risk(command, language))
 
 
 class Analyser:
@@ -127,6 +165,7 @@ class Analyser:
             endless="endless" in traits and not any(program_name(each) == "timeout" for each in behaviour.programs),
             interactive="interactive" in traits,
             sets_unknown="sets anything" in traits,
+            console=behaviour.console,
         )
         spans = (
             tuple(sorted((start - line.start, end - line.start) for start, end in each))

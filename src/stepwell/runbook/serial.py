@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.engine.text import BadInput
-from stepwell.runbook.analyser import analyse, gravest, script_command
+from stepwell.runbook.analyser import analyse, console_command, gravest, script_command
 from stepwell.runbook.program import (
     ChoiceStep,
     CommandStep,
@@ -155,7 +155,8 @@ def _consistent(step: CommandStep, path: str, version: int, rated: bool) -> Comm
     commands = step.commands
     if not _spells_out(step):
         try:
-            commands = (script_command(step.command, step.line),) if step.interpreter or step.language else ()
+            commands = (script_command(step.command, step.line),) if step.interpreter else ()
+            commands = (console_command(step.command, step.line, step.language),) if step.language else commands
             commands = commands or analyse(step.command, step.line)
         except BadInput as error:
             raise BadInput(f"{path}.command: {error}") from None

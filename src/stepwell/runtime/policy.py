@@ -70,7 +70,7 @@ class Policy:
                     "and without it the later steps would look at the wrong thing"
                 )
             return Reply("skip", by="--read-only")
-        if (answer := options.answers.get(place.address)) is not None:
+        if (answer := options.answers.get(place.address)) is not None and not (answer and "transaction" in kinds):
             reply = Reply("yes" if answer else "skip", by="--answer")
             self.learn(question, reply)
             return reply
@@ -93,6 +93,8 @@ class Policy:
     def _where(self, question: AskWhere) -> Reply | None:
         if (opener := self._target(question.name)) is not None:
             return Reply("here", by="--target") if opener == "here" else Reply("answer", opener, "--target")
+        if question.flags_only:
+            return Reply("skip")
         return Reply("skip", by="--assume no") if self.options.assume_no else None
 
     def _target(self, machine: str) -> str | None:
@@ -125,6 +127,10 @@ class Policy:
         match question:
             case Recover(failure=failure):
                 return f"{failure.message}. Look, then resume with --interrupted retry or --interrupted skip"
+            case AskWhere(name=name, console=console) if console:
+                return f"this step is for {console}. Say which command opens it with --target '{name}=COMMAND'"
+            case Consent() if lost := [each.text for each in question.doubts if each.kind == "transaction"]:
+                return f"a person must decide. {' '.join(lost)} Resume in a terminal, or leave it out with --assume no"
             case AskWhere(name=name):
                 return f"this step belongs on {name}. Say where that is with --target '{name}=ssh HOST'"
             case Choose(options=options, sequence=sequence):

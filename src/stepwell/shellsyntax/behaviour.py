@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from stepwell.shellsyntax.arguments import Arguments, has_option, program_name
+from stepwell.shellsyntax.consoles import programs as consoles
 from stepwell.shellsyntax.guessing import Risk, code_risk, gravest, guess
 from stepwell.shellsyntax.judges import JUDGES
 from stepwell.shellsyntax.patterns import Patterns
@@ -31,9 +32,15 @@ def _traits() -> Patterns:
 
 @cache
 def known_programs() -> frozenset[str]:
-    listed = f"{programs.CLIENTS} {programs.HOST_TOOLS} {programs.OTHER_PROGRAMS} {programs.BARE_CONSOLES}".split()
+    listed = f"{programs.CLIENTS} {programs.HOST_TOOLS} {programs.OTHER_PROGRAMS}".split()
     return frozenset(listed).union(
-        built_in().by_program, _traits().by_program, programs.CONSOLES, JUDGES, PREFIX_PROGRAMS, SPECIAL
+        built_in().by_program,
+        _traits().by_program,
+        programs.CONSOLES,
+        programs.PROMPTING,
+        JUDGES,
+        PREFIX_PROGRAMS,
+        SPECIAL,
     )
 
 
@@ -48,6 +55,7 @@ class Behaviour:
         self.reread: list[tuple[int, int]] = []  # stretches that another shell reads
         self.evaluated: set[str] = set()  # variables whose values are read as code
         self.traits: set[str] = set()
+        self.console = ""  # the language of the one that it leaves waiting for the next steps
         self._rated_input: dict[Call, Risk] = {}
         self._suspected: set[Word] = set()
         self._line(line, ())
@@ -91,7 +99,10 @@ class Behaviour:
             self._raise_to("change")
             return
         inner = handoffs(name, words[1:])
-        if word in self.functions:
+        console = "" if _is_fed(call) or word in self.functions else consoles.opened(arguments)
+        if console:
+            self._open_console(console, consoles.only_opens(word, arguments), arguments, call, route)
+        elif word in self.functions:
             self._raise_to(self.functions[word])
             self._raise_to(guess("", texts) if self.functions[word] != "read" else "read")
         elif inner and name != "find":
@@ -105,6 +116,16 @@ class Behaviour:
         self._note_traits(arguments, call)
         for handoff in inner:
             self._hand_over(handoff, call, (*route, handoff))
+
+    def _open_console(self, language: str, is_plain: bool, arguments: Arguments, call: Call, route: Route) -> None:
+        """No harm by itself: each statement that follows is rated in its turn."""
+        self.traits.add("interactive")
+        waits = call.top and not call.background and GUESSED not in route
+        self.console = language if waits else self.console
+        texts = [word.text for word in arguments.words]
+        self._raise_to(
+            self.risks.own_rating(arguments) or ("read" if waits and is_plain else code_risk(" ".join(texts)))
+        )
 
     def _unknown(self, words: Sequence[Word], call: Call, route: Route) -> list[Handoff]:
         word, *texts = (each.text for each in words)
@@ -145,7 +166,7 @@ class Behaviour:
     def _check_input(self, arguments: Arguments, call: Call) -> None:
         """What a rating by arguments alone cannot see."""
         program, texts = arguments.program, [word.text for word in arguments.words]
-        if program in programs.CONSOLES or (program == "openssl" and "s_client" in texts):
+        if _takes_statements(arguments) or (program == "openssl" and "s_client" in texts):
             self._raise_to(self._input_risk(call))
         elif names_unsurely(program, arguments.words):
             self._raise_to("change")
@@ -206,8 +227,8 @@ class Behaviour:
             traits.add("downloads")
         if _runs_its_input(program, texts, call):
             traits.add("runs input")
-        if not _is_fed(call) and _is_console(arguments):
-            traits.update(("interactive", "console") if program != "top" else ("interactive",))
+        if not _is_fed(call) and _prompts(arguments):
+            traits.add("interactive")
         if _is_fed(call) and program not in FILTERS:
             traits.add("is fed")
         if program in ("source", ".", "eval"):
@@ -255,13 +276,19 @@ def _runs_its_input(program: str, arguments: list[str], call: Call) -> bool:
     return call.fed and program in ("python", "perl", "ruby", "node", "php") and arguments[:1] in ([], ["-"])
 
 
-def _is_console(arguments: Arguments) -> bool:
-    program, texts = arguments.program, [word.text for word in arguments.words]
-    if program in programs.CONSOLES:
-        return not has_option(texts, *programs.CONSOLES[program].split())
-    if program in programs.BARE_CONSOLES.split():
-        return not arguments.operands and not any(re.match(r"--|-[vV]$", each) for each in texts)
-    return program.endswith("rails") and texts[:1] in (["c"], ["console"], ["dbconsole"], ["db"])
+def _takes_statements(arguments: Arguments) -> bool:
+    """`redis-cli get key` has no use for its input."""
+    program = arguments.program
+    return program in programs.CONSOLES and (program != "redis-cli" or not arguments.operands)
+
+
+def _prompts(arguments: Arguments) -> bool:
+    texts = [word.text for word in arguments.words]
+    if (work := programs.PROMPTING.get(arguments.program)) is None:
+        return False
+    if work:
+        return not has_option(texts, *work.split())
+    return not arguments.operands and not any(re.match(r"--|-[vV]$", each) for each in texts)
 
 
 def _redirect_risk(redirect: Redirect, call: Call) -> Risk:

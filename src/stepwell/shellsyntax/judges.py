@@ -6,8 +6,9 @@ Each judges the script, address or query. That every option is a harmless one is
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from stepwell.shellsyntax import consoles
 from stepwell.shellsyntax.arguments import Arguments
-from stepwell.shellsyntax.guessing import Risk, code_risk, names_destruction, words_of
+from stepwell.shellsyntax.guessing import Risk, code_risk, gravest, names_destruction, words_of
 from stepwell.shellsyntax.tables import ratings
 from stepwell.shellsyntax.words import BLANK, Word
 
@@ -21,7 +22,6 @@ AWK_LITERAL = r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*+|(?:^|(?<=[(,~!{};&|\n=?:])|(?<=pri
 FIND_TESTS = (
     r"-(i?(name|path|wholename|regex|lname)|x?type|[acm](time|min)|newer\w*|size|user|group|perm|m..depth|printf)"
 )
-SQL_LITERAL = r"'(?:[^'\\]|'')*+'"
 
 
 def _when(reads: bool) -> Risk:
@@ -99,25 +99,25 @@ def _sysctl(arguments: Arguments) -> Risk:
 
 
 def _sql(arguments: Arguments) -> Risk:
-    queries = arguments.values("-c", "--command", "-e", "--execute")
-    if queries and all(_is_literal(query) and is_query(query.text) for query in queries):
-        return "read"
-    if not queries and arguments.has("-l", "--list"):
-        return "read"
-    return code_risk("\n".join(word.text for word in arguments.words))
+    dialect = {"psql": "psql", "sqlite3": "sqlite"}.get(arguments.program, "mysql")
+    queries = arguments.operands[1:] if dialect == "sqlite" else arguments.values("-c", "--command", "-e", "--execute")
+    if not queries:
+        return "read" if arguments.has("-l", "--list") else code_risk("\n".join(word.text for word in arguments.words))
+    return gravest(_statements(query, dialect) for query in queries)
 
 
-def is_query(sql: str) -> bool:
-    """Whether each statement only selects or shows, and calls no function that is not known to be harmless."""
-    if re.fullmatch(r"\s*\\(?:[ld]\w*\+?|conninfo)(?: +[\w.*]+)?\s*", sql):
-        return True
-    bare = re.sub(SQL_LITERAL, " ", sql).lower()
-    if re.search(
-        r"""['\\$`#]|"\s*\(|--|/\*|:=|\b(?:into|update|insert|delete|merge|share|analy[sz]e|system)\b""", bare
-    ):
-        return False
-    starts = all(re.match(r"\s*(?:$|(?:select|show|with|table|describe|desc)\b)", each) for each in bare.split(";"))
-    return starts and ratings.HARMLESS_SQL.issuperset(re.findall(r"\b(\w++)\s*+\(", bare))
+def _statements(query: Word, language: str) -> Risk:
+    risk = consoles.rate(re.sub(f"{BLANK}+", "x", query.text), language)
+    return risk if _is_literal(query) else gravest([risk, code_risk(query.text)])
+
+
+def _redis(arguments: Arguments) -> Risk:
+    from stepwell.shellsyntax.consoles.redis import command_risk
+
+    texts = [word.text for word in arguments.operands]
+    if texts and not arguments.is_clear_before(arguments.positions[0]):  # any operand may be the command
+        return gravest(["change", *(command_risk(texts[at:]) for at in range(len(texts)))])
+    return command_risk(texts)
 
 
 JUDGES: Mapping[str, Callable[[Arguments], Risk]] = {
@@ -127,5 +127,6 @@ JUDGES: Mapping[str, Callable[[Arguments], Risk]] = {
     "awk": _awk,
     "find": _find,
     "sysctl": _sysctl,
-    **dict.fromkeys(("psql", "mysql", "mariadb"), _sql),
+    **dict.fromkeys(("psql", "mysql", "mariadb", "sqlite3"), _sql),
+    "redis-cli": _redis,
 }

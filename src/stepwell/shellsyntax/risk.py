@@ -25,7 +25,7 @@ def is_installed(word: str) -> bool:
 
 def arguments_of(word: str, words: Sequence[Word]) -> Arguments:
     program = program_name(word)
-    if program == "redis-cli":  # its commands have no case
+    if program == "redis-cli":  # its commands have no case, also in a user's patterns
         words = [each if each.text.startswith("-") else each._replace(text=each.text.lower()) for each in words]
     return Arguments(program, words, 0 if program == "awk" else None)
 

@@ -27,9 +27,49 @@ def test_console_input(tag, code, expected):
     assert typed(block(tag, code)) == expected
 
 
-def test_console_input_is_never_read_and_never_runs_unasked():
-    reads, drops = commands(block("sql", "select 1;", "Run:") + block("sql", "drop table t;"))
-    assert (reads.risk, reads.decision, drops.risk) == ("change", "ask", "destroy")
+@pytest.mark.parametrize(
+    ("lead", "tag", "code", "expected"),
+    [
+        ("Run:", "sql", "select 1;", ("read", "run")),
+        ("", "sql", "drop table t;", ("destroy", "run")),
+        ("Never run this:", "sql", "drop table t;", ("destroy", "ask")),
+        ("The table looks like this:", "sql", "create table t (a int);", ("change", "ask")),
+        ("", "sql", "delete from t where a in (1, ...);", ("destroy", "ask")),
+        ("", "", "select a from t;", ("read", "ask")),
+        ("", "ruby", "User.find(7).block!", ("change", "ask")),
+    ],
+)
+def test_console_input_is_rated_and_runs_only_if_it_is_meant_to(lead, tag, code, expected):
+    (step,) = commands(block(tag, code, lead))
+    assert (step.risk, step.decision) == expected
+
+
+@pytest.mark.parametrize(
+    ("tag", "code", "expected"),
+    [
+        ("sql", "delete from t\n-------\nwhere a\n\nand b;", None),
+        ("sql", "insert into t values ('a\n\n(1 row)\n');", None),
+        ("", "app=# update t set a = ';'\n\nwhere b;\nUPDATE 1", "update t set a = ';'\nwhere b;"),
+        ("sql", "select 1;\n a\n---\n 1\n(1 row)\ndelete from t\nwhere a;", "select 1;\ndelete from t\nwhere a;"),
+    ],
+)
+def test_no_line_is_taken_out_of_a_statement(tag, code, expected):
+    assert typed(block(tag, code)) == [("sql", expected or code)]
+
+
+@pytest.mark.parametrize("leaving", [block("sh", "exit"), "Leave with `\\q`.\n", "Run `exit`.\n"])
+def test_the_first_exit_leaves_the_console_and_the_second_its_shell(leaving):
+    found = commands(block("sh", "ssh db1") + block("sh", "psql") + leaving + block("sh", "exit"))
+    assert [(step.language, step.decision, step.commands[0].leaves_shell) for step in found[2:]] == [
+        ("sql", "run", False),
+        ("", "run", True),
+    ]
+
+
+def test_sentences_speak_to_the_console_that_is_open():
+    text = block("sh", "redis-cli") + "1. Run `GET $key` and save as **a**.\n2. Run `dbsize`.\n3. Run `ls -l`.\n"
+    found = [(step.language, step.decision, step.save, step.values) for step in commands(text)[1:]]
+    assert found == [("redis", "run", "a", ("$key",)), ("redis", "run", "", ()), ("", "run", "", ())]
 
 
 def test_a_console_that_is_open_or_named_takes_what_is_no_shell_command():

@@ -18,6 +18,7 @@ APPROVAL_LEVELS: tuple[ApprovalLevel, ...] = ("none", "destroy", "change")  # th
 DoubtKind = Literal[
     "doubtful", "example", "condition", "unset", "empty", "nested", "manual", "stay", "here", "repair",
     "console",  # the person types it into a console, and no flag but --answer says that they did
+    "transaction",  # a console has lost what the statement relies on, and no flag may run it all the same
     "guard",  # a sentence that is nearly a check; going on past it needs a yes, and a no fails the step
     "assigned",  # the page assigns a second, different value to a variable that the person gave
     "untrusted",  # the page was fetched, and its source is not trusted
@@ -109,9 +110,9 @@ class Consent(Question):
     template: tuple[str, ...] = ()  # of a form: text and names, alternating; a name that is no field's is in `known`
     known: tuple[tuple[str, str], ...] = ()
     sources: tuple[KnownValue, ...] = ()
-    language: str = ""  # if `command` is not shell: a console's ("sql"), "file" for a file's content, or "diff"
+    language: str = ""  # if `command` is not shell: a console's ("psql"), "file" for a file's content, or "diff"
     path: str = ""  # of the file that is written
-    upcoming: str = ""  # what the page has the person type into the console that this command opens
+    upcoming: str = ""  # only in stored runs of formats 1 and 2
     nested: bool = False  # at "Stay?": there is another opened shell around this one
 
     @property
@@ -123,13 +124,13 @@ class Consent(Question):
     def filled(self, values: dict[str, str]) -> str:
         """A form's command as it would run. Raises Failure where a value cannot be quoted."""
         texts = {each.name: each.label for each in self.fields} | dict(self.known) | values
-        parts = [""]
+        parts, is_code = [""], self.language not in ("file", "diff")
         for index, part in enumerate(self.template or (self.command,)):
-            if index % 2 and not self.language and (part in values or part in dict(self.known)):
+            if index % 2 and is_code and (part in values or part in dict(self.known)):
                 parts += [texts[part], ""]
             else:
                 parts[-1] += texts[part] if index % 2 else part
-        return ShellText(tuple(parts)).render()
+        return ShellText(tuple(parts), self.language).render()
 
 
 @record
@@ -161,6 +162,8 @@ class AskWhere(Question):
     command: str
     fields: tuple[Field, ...] = ()
     step: Consent | None = field(default=None, compare=False)
+    console: str = ""  # "a sql console on db1": the answer opens that, and "here" means that the person types the step
+    flags_only: bool = False  # nobody is asked, and "skip" says that no flag names it
 
     @property
     def actions(self) -> tuple[str, ...]:

@@ -53,6 +53,21 @@ class Shell(NamedTuple):
         return self._replace(task=task, outer=self.outer.copy_for(task) if self.outer else None)
 
 
+class ConsoleTarget(NamedTuple):
+    """The console that `opener` gives when it is run in a shell."""
+
+    opener: ShellText
+    language: str
+    settings: tuple[ShellText, ...] = ()  # statements to begin with, should it have to be opened again
+
+
+class ConsoleReport(NamedTuple):
+    dialect: str  # "psql", where the language is "sql"
+    known: bool = True  # false for a program whose prompt and errors the host does not know
+    in_transaction: bool = False
+    fresh: bool = False  # it has just been opened
+
+
 class ShellResult(NamedTuple):
     status: int = 0
     failed: bool = False  # not the same as a non-zero status: a broken pipe or a false `a && b` is no failure
@@ -61,6 +76,7 @@ class ShellResult(NamedTuple):
     changes: ShellState = ShellState()
     exited: bool = False  # it called `exit`, which ends the step
     environment: tuple[str, ...] = ()  # of a quiet command elsewhere: the names of the variables that shell began with
+    console: ConsoleReport | None = None
 
 
 @record
@@ -86,10 +102,19 @@ class RunShell(Effect[ShellResult]):
     quiet: bool = False  # its output is not shown
     terminal: bool = True  # false if its input is to be empty even in a terminal
     label: str = ""  # what it does, to show in place of a command that is stepwell's own
+    #: The command is one statement for this console, which must be open. A `quiet` request has none, and opens it.
+    console: ConsoleTarget | None = None
+    #: A console may be opened in this shell, so a new login should have a terminal even if nobody is there.
+    for_consoles: bool = field(default=False, compare=False)
+
+    @property
+    def route(self) -> tuple[ShellText, ...]:
+        return (*self.shell.route, self.console.opener) if self.console else self.shell.route
 
 
 @record
 class CloseShell(Effect[None]):
-    """Leave a shell that an opener gave."""
+    """Leave a shell that an opener gave, or only a console in it."""
 
     shell: Shell = field(compare=False)
+    console: ConsoleTarget | None = field(default=None, compare=False)

@@ -9,6 +9,7 @@ class ShellText(NamedTuple):
     """Source and values, alternating, source first. They are joined only at the last moment, secrets included."""
 
     parts: tuple[str, ...]
+    language: str = ""  # of a console, if it is not shell
 
     @classmethod
     def of(cls, source: str) -> "ShellText":
@@ -21,9 +22,10 @@ class ShellText(NamedTuple):
         """
         if len(self.parts) < 2:
             return "".join(self.parts)
-        from stepwell.shellsyntax.quoting import Unquotable, fill  # most commands hold no value
+        from stepwell.shellsyntax.consoles import syntax  # most commands hold no value
+        from stepwell.shellsyntax.quoting import Unquotable, fill
 
         try:
-            return fill(self.parts[::2], self.parts[1::2])
+            return (syntax(self.language).fill if self.language else fill)(self.parts[::2], self.parts[1::2])
         except Unquotable as error:
             raise Failure(str(error), "variable") from None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from stepwell.frontends.terminal.questions import show_sources, show_upcoming, subject
+from stepwell.frontends.terminal.questions import show_sources, subject
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.service.events import (
     Alerted,
@@ -223,12 +223,15 @@ class Display:
                 self._prompted.remove(task)
                 self._shown[task] = command
             elif command != self._shown.get(task):  # a poll, or a prompt, has just shown it
-                self._command(task, command, effect.where if not effect.quiet else "")
+                self._command(task, command, "" if effect.quiet else effect.where, is_shell=not effect.command.language)
 
-    def _command(self, task: int, command: str, where: str) -> None:
+    def _command(self, task: int, command: str, where: str, is_shell: bool = True) -> None:
         self._shown[task] = command
         label = self.screen.style(f"on {where} ", fg="magenta") if where and where != self._names.get(task) else ""
-        self._say(task, label + self.screen.command(command).lstrip())
+        if is_shell:
+            self._say(task, label + self.screen.command(command).lstrip())
+        else:
+            self._say(task, f"{label}\n{self.screen.quoted(command)}")
         if task == MAIN and self._sourced is not None:
             show_sources(self.screen, self._sourced)
             self._sourced = None
@@ -273,8 +276,6 @@ class Display:
         """No prompt has shown it, and the command alone would not tell."""
         if question.language == "diff":
             self.screen.say(subject(self.screen, question, question.command))
-        if question.upcoming:
-            show_upcoming(self.screen, question)
         if self.screen.live and task == MAIN:
             self._sourced = question
 

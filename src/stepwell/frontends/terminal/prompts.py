@@ -88,7 +88,7 @@ class _Dialogue:
     async def _consent(self, question: Consent) -> Reply:
         screen, prompt, form = self._screen, self._prompt, self._form
         previews = bool(prompt.fields) and self._lines.redraws and not any(field.secret for field in prompt.fields)
-        previews &= not question.language and len(question.command) < 600
+        previews &= question.language not in ("file", "diff") and len(question.command) < 600
         previews &= "here" not in prompt.actions and question.command.count("\n") < LONGEST_PREVIEW
         lead = questions.show_consent(screen, prompt, question, "" if previews else None)
         await self._fill(prompt.fields, question if previews else None)
@@ -110,7 +110,8 @@ class _Dialogue:
 
         def preview(values: dict[str, str], last: bool) -> str:
             assert question is not None
-            text = "\n".join([screen.command(self._text(question, values)), *questions.sources(screen, question)])
+            shown = questions.subject(screen, question, self._text(question, values))
+            text = "\n".join([shown, *questions.sources(screen, question)])
             if question.where:
                 text += screen.style(f"\n  on {question.where}", fg="magenta")
             if last and self._prompt.needs_consent and question.risk != "destroy":
@@ -191,7 +192,10 @@ class _Dialogue:
         at_once = step is not None and step.risk != "destroy" and not prompt.fields
         if step is not None and at_once and prompt.needs_consent:
             self._screen.say(f"  {questions.risk(self._screen, step)} your answer runs it there")
-        while not (typed := await self._ask("A command such as 'ssh db1', or here, skip, quit", ["here", *known])):
+        ways = (
+            "A command, or here to type it yourself," if question.console else "A command such as 'ssh db1', or here,"
+        )
+        while not (typed := await self._ask(f"{ways} skip, quit", ["here", *known])):
             pass
         if (action := SYNONYMS.get(typed.lower(), typed.lower())) in ("skip", "quit"):
             return Reply(action)

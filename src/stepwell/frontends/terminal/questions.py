@@ -17,8 +17,6 @@ def show_consent(screen: Screen, prompt: Prompt, question: Consent, text: str | 
     if text := question.filled({}) if text is None else text:
         screen.say(subject(screen, question, text))
         show_sources(screen, question)
-    if question.upcoming:
-        show_upcoming(screen, question)
     for doubt in question.doubts:
         screen.say(f"  {screen.style(f'? {doubt.text}', fg='yellow')}")
     _advise(screen, prompt)
@@ -31,7 +29,7 @@ def lead(screen: Screen, question: Consent) -> str:
         return "Done?" if kinds & {"manual", "console"} else "Stay?" if "stay" in kinds else "Go ahead?"
     lines = question.command.count("\n") + 1
     what = f"run {f'these {lines} lines' if lines > 1 else 'it'}"
-    if question.language:
+    if question.language in ("file", "diff"):
         what = f"{'change' if question.language == 'diff' else 'write'} {question.path or 'this file'}"
     return f"{risk(screen, question)} " + screen.style(what + (f" on {question.where}?" if question.where else "?"))
 
@@ -44,11 +42,6 @@ def subject(screen: Screen, question: Consent, text: str) -> str:
     if question.language == "diff":
         return "\n".join(f"  {screen.style(line, fg=DIFF_COLOURS.get(line[:1]))}" for line in text.split("\n"))
     return screen.quoted(text) if question.language else screen.command(text)
-
-
-def show_upcoming(screen: Screen, question: Consent) -> None:
-    screen.say(screen.style("  In the console that this opens, the page has you type:", fg="cyan"))
-    screen.say(screen.quoted(question.upcoming))
 
 
 def show_sources(screen: Screen, question: Consent) -> None:
@@ -98,7 +91,12 @@ def show_where(screen: Screen, question: AskWhere) -> None:
         screen.say(screen.command(question.command))
     else:
         show_consent(screen, Prompt(step, 0, ()), step)
-    screen.say(screen.style(f"  ? This belongs on {question.name}. Where is that?", fg="yellow"))
+    asked = (
+        f"This is for {question.console}. Which command opens it?"
+        if question.console
+        else f"This belongs on {question.name}. Where is that?"
+    )
+    screen.say(screen.style(f"  ? {asked}", fg="yellow"))
 
 
 def show_options(screen: Screen, question: Choose) -> None:

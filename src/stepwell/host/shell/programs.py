@@ -69,14 +69,20 @@ class Program:
             await self._link.until(lambda: self.ended or condition(), seconds)
         return condition()
 
-    async def hand_over(self, context: EffectContext, until: Callable[[], bool]) -> bool:
-        """The person types and watches until the condition holds or it ends. False if they pressed the return key."""
+    async def hand_over(self, context: EffectContext, until: Callable[[], bool], question: bytes = b"") -> bool:
+        """The person types and watches until the condition holds or it ends. False if they pressed the return key.
+
+        What it has asked is shown only once their terminal has stopped echoing, as the answer may be a password.
+        """
         keyboard, size = self._keyboard(), self._pty.size
         assert keyboard
         attachment = self._link.attachment(context, "interactive")
-        self._show = self._link.guarded(attachment.write)
+        unseen = bytearray(question)
+        self._show = unseen.extend
         try:
             async with keyboard.attending(attachment):
+                self._show = self._link.guarded(attachment.write)
+                self._show(bytes(unseen))
                 await self.until(lambda: bool(attachment.ended_by) or until())
         finally:
             self._show, self._pty.verbatim = discard, True

@@ -59,7 +59,7 @@ class Sessions:
                 return self._only_kind[route[:length]]
         is_attended, first = self._keyboard() is not None and not effect.background, self.live.get(route[:1])
         if first is None or not first.alive or effect.interactive or (is_attended and first.link.pty is None):
-            return is_attended or effect.interactive
+            return is_attended or effect.interactive or effect.for_consoles
         return not first.link.is_piped  # a login that will do is kept
 
     def _must_reopen(self, first: Session, on_terminal: bool) -> bool:

@@ -23,11 +23,11 @@ from stepwell.runbook.execution.control import flow
 from stepwell.runbook.execution.control.starting import Begin, CallFromOutside
 from stepwell.runbook.execution.steering import detours, jumps
 from stepwell.runbook.execution.steering.reloading import Reload
-from stepwell.runbook.execution.steps import background, commands, dry_run, fences, files, models, sentences
+from stepwell.runbook.execution.steps import background, commands, console, dry_run, fences, files, models, sentences
 from stepwell.runbook.execution.stored import stored_types
 
 ENTRIES: Mapping[type, Callable[..., Entry]] = {
-    program.CommandStep: commands.command_entry,
+    program.CommandStep: console.command_entry,
     program.FileStep: files.FileEntry,
     program.ChoiceStep: sentences.ChoiceEntry,
     program.CodeStep: fences.FenceEntry,

@@ -1,8 +1,8 @@
 """A Program, indexed for running."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from itertools import takewhile
 from posixpath import dirname, join, normpath
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
 from stepwell.runbook import analysis, serial
-from stepwell.runbook.analyser import analyse
+from stepwell.runbook.analyser import analyse, statement_roles
 from stepwell.runbook.program import (
     ChoiceStep,
     CodeStep,
@@ -131,13 +131,71 @@ class Book:
         )
         return any(name in command.sets and value in command.text for command in commands)
 
-    def console_steps_after(self, opener: Step) -> Iterator[CommandStep]:
-        """Up to the next shell command."""
-        later = (step for step in self.steps.values() if isinstance(step, CommandStep) and step.line > opener.line)
-        return takewhile(lambda step: step.language, later)
+    @cached_property
+    def _console_uses(self) -> list[tuple[int, str, CommandStep | None]]:
+        """The line and the language of each step for a console, and with None, of each command that opens one."""
+        uses: list[tuple[int, str, CommandStep | None]] = []
+        for step in self.steps.values():
+            if isinstance(step, CommandStep) and step.language:
+                uses.append((step.line, step.language, step))
+            elif isinstance(step, CommandStep):
+                uses += [(each.line, each.console, None) for each in step.commands if each.console]
+        return sorted(uses, key=lambda use: use[0])
+
+    @property
+    def has_consoles(self) -> bool:
+        return bool(self._console_uses)
+
+    def _openers_after(self, line: int, language: str, until: float) -> Iterator[int]:
+        """Those in another alternative do not count."""
+        for at, own, step in self._console_uses:
+            if step is None and own == language and line < at < until and self._branch(at) in (self._branch(line), ()):
+                yield at
+
+    def has_steps(self, opener: Command) -> bool:
+        """Whether the page goes on in the console that this command opens."""
+        later = (at for at, own, step in self._console_uses if step and own == opener.console and at >= opener.line)
+        return (first := next(later, 0)) > 0 and not any(self._openers_after(opener.line, opener.console, first))
+
+    def is_done_with(self, language: str, line: int) -> bool:
+        """Whether no step for such a console can come after this line. A loop, a call or a clean-up may go back."""
+        uses = [at for at, own, _ in self._console_uses if own == language]
+        return 0 < max(uses, default=0) < line and not any(
+            step.TYPE in ("for_each", "procedure_call", "always") for step in self.steps.values()
+        )
+
+    def opener_between(self, line: int, step: CommandStep) -> int:
+        return next(self._openers_after(line, step.language, step.line), 0)
+
+    @cached_property
+    def console_machines(self) -> dict[str, set[str]]:
+        """By language, the machines that its steps name."""
+        named: dict[str, set[str]] = defaultdict(set)
+        for _, language, step in self._console_uses:
+            named[language].update([step.machine] if step and step.machine else [])
+        return named
+
+    @cached_property
+    def transactions(self) -> dict[int, int]:
+        """By the line of each step that the page has within a transaction, the line at which that begins."""
+        found, began = {}, dict[str, int]()
+        for line, language, step in self._console_uses:
+            if step is None:
+                began.pop(language, None)
+            elif language in began:
+                found[line] = began[language]
+            for role in statement_roles(step.commands, language) if step else ():
+                if role == "begin":
+                    began[language] = line
+                elif role in ("commit", "rollback", "leave"):
+                    began.pop(language, None)
+        return found
 
     def branch(self, place: Place) -> Branch:
-        return tuple(taken for option, taken in self._options if option.line <= place.line <= option.end_line)
+        return self._branch(place.line)
+
+    def _branch(self, line: int) -> Branch:
+        return tuple(taken for option, taken in self._options if option.line <= line <= option.end_line)
 
     @cached_property
     def _options(self) -> list[tuple[Option, tuple[str, str]]]:

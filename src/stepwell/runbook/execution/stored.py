@@ -15,7 +15,17 @@ from stepwell.runbook.execution.control import fleet, flow, starting
 from stepwell.runbook.execution.control.selection import Selection
 from stepwell.runbook.execution.control.tasks import Started, Unwaited
 from stepwell.runbook.execution.steering import detours, jumps, reloading
-from stepwell.runbook.execution.steps import background, commands, fences, files, models, running, sentences
+from stepwell.runbook.execution.steps import (
+    background,
+    commands,
+    console,
+    fences,
+    files,
+    models,
+    running,
+    sentences,
+    statements,
+)
 from stepwell.runbook.execution.values import origins, slots
 from stepwell.runbook.serial import STEP_TYPES
 
@@ -64,7 +74,10 @@ def stored_types(library: Library) -> StoredTypes:
         "jump": StoredType(jumps.JumpTo, "name"),
         "landing": _in_scope(jumps.Landing, "step asks"),
         "reload": StoredType(reloading.Reload, "library source"),
-        "console": _in_scope(commands.ConsoleEntry, "step"),
+        "console": _in_scope(console.ConsoleEntry, "step start output"),
+        "statement": _in_scope(statements.StatementEntry, "step index output agreed route dialect"),
+        "console_end": StoredType(commands.ConsoleEnd, "route"),
+        "console_state": StoredType(targets.Console),
         "file": _in_scope(files.FileEntry, "step"),
         "choice": _in_scope(sentences.ChoiceEntry, "step"),
         "prose": StoredType(flow.Prose, "passage"),

@@ -28,6 +28,23 @@ HERE = "here"
 UNNAMED = "the shell that an earlier step opens"
 
 
+class Console(NamedTuple):
+    """What a task knows of a console. Each number is a line of the page, or 0."""
+
+    language: str = ""
+    line: int = 0  # of its opener, unless it was opened as an answer about where
+    missed: bool = False
+    dialect: str = ""  # once it has been opened
+    known: bool = True
+    settings: tuple[ShellText, ...] = ()
+    transaction: int = 0  # where the open one began
+    committing: bool = False
+    incomplete: int = 0  # a statement of the open transaction that failed, and was left out
+    broken: str = ""  # why the page's transaction is not open
+    holds: int = 0  # a statement that left something in the session which cannot be made again
+    forgotten: int = 0  # the same, once the session is gone
+
+
 class Targets(NamedTuple):
     """What a task knows of its shells."""
 
@@ -40,6 +57,7 @@ class Targets(NamedTuple):
     left: bool = False  # the person said "here" in place of staying
     stayed: Route = ()  # the shell that the person has said this section goes on in
     began_in: Mapping[str, Route] = NOTHING  # by file and address, for the steps that did not begin on this machine
+    consoles: Mapping[Route, Console] = NOTHING  # by the route of their shell, with their own opener at its end
 
 
 def _get(services: Services) -> Targets:
@@ -49,6 +67,17 @@ def _get(services: Services) -> Targets:
 
 def _put(services: Services, state: Targets) -> None:
     services.task.locals[KEY] = state
+
+
+def consoles(task: Task) -> Mapping[Route, Console]:
+    found: Targets = task.locals.get(KEY, Targets())
+    return found.consoles
+
+
+def put_console(services: Services, route: Route, console: Console | None) -> None:
+    """The one that was put last comes last."""
+    others = {each: state for each, state in consoles(services.task).items() if each != route}
+    _put(services, _get(services)._replace(consoles=others | {route: console} if console else others))
 
 
 def move(services: Services, route: Route, *, forget: bool = False) -> None:
@@ -93,10 +122,12 @@ def visit(services: Services, target: Route, resumes: bool = True) -> None:
 
 def shell_at(services: Services, target: Route | None) -> Shell:
     """The shell that a visit would be in. The task stays where it is."""
-    if target is None:
-        return services.task.shell
+    return services.task.shell if target is None else shell_of(services, _get(services).deepest.get(target, target))
+
+
+def shell_of(services: Services, route: Route) -> Shell:
     origin = services.task.shell.route
-    move(services, _get(services).deepest.get(target, target))
+    move(services, route)
     shell = services.task.shell
     move(services, origin)
     return shell
@@ -127,22 +158,20 @@ def beyond(services: Services, opener: ShellText) -> Route:
     return (*services.task.shell.route, fixed)
 
 
-def probe(services: Services, route: Route) -> Work[None]:
+def probe(services: Services, route: Route, for_consoles: bool = False) -> Work[None]:
     """Fail unless a shell answers there. The task stays where it is."""
-    origin = services.task.shell.route
-    move(services, route)
-    shell = services.task.shell
-    move(services, origin)
-    nothing = ShellText.of(":")
-    result = yield from RunShell(nothing, shell, variables.shared(services), shell.where, quiet=True)
+    shell, nothing = shell_of(services, route), ShellText.of(":")
+    result = yield from RunShell(
+        nothing, shell, variables.shared(services), shell.where, quiet=True, for_consoles=for_consoles
+    )
     if result.failed:
         raise Failure(f"no shell answered: {result.note}", "tool", command=route[-1].render(), may_have_run=True)
     variables.note_environment(services, route, result.environment)
 
 
-def enter(services: Services, opener: ShellText) -> Work[None]:
+def enter(services: Services, opener: ShellText, for_consoles: bool) -> Work[None]:
     route = beyond(services, opener)
-    yield from probe(services, route)
+    yield from probe(services, route, for_consoles)
     _put(services, _get(services)._replace(missed=_get(services).missed - {route}, left=False))
     move(services, route)
 
@@ -158,8 +187,9 @@ def leave(services: Services) -> Work[None]:
 
 
 def _step_out(services: Services) -> None:
-    route = services.task.shell.route
-    _put(services, _get(services)._replace(missed=_get(services).missed - {route}))
+    route, now = services.task.shell.route, _get(services)
+    outside = {each: console for each, console in now.consoles.items() if each[: len(route)] != route}
+    _put(services, now._replace(missed=now.missed - {route}, consoles=outside))
     move(services, route[:-1], forget=True)
 
 
@@ -172,6 +202,9 @@ def pass_over(services: Services, commands: Iterable[Command]) -> None:
             move(services, route)
         elif command.leaves_shell and can_leave(services):
             _step_out(services)
+        elif command.console:
+            route = (*services.task.shell.route, ShellText.of(command.text))
+            put_console(services, route, Console(command.console, command.line, missed=True))
 
 
 def missed_opener(services: Services) -> str | None:
@@ -225,24 +258,27 @@ def unanswered(services: Services, step: PlacedStep) -> str:
     return "" if name in _get(services).machines else name
 
 
-def ask_where(services: Services, step: PlacedStep, form: Consent) -> Work[Reply]:
-    name = unanswered(services, step)
-    reply = insist((yield from AskWhere(form.place, name, form.command, form.fields, form)))
+def ask_where(services: Services, name: str, form: Consent, console: str = "") -> Work[Reply]:
+    reply = insist((yield from AskWhere(form.place, name, form.command, form.fields, form, console)))
     answer_where(services, name, HERE if reply.action == "here" else reply.text)
     return reply
 
 
 def answer_where(services: Services, name: str, opener: str | None) -> None:
     """With None, it is asked again."""
-    machines = {each: route for each, route in _get(services).machines.items() if each != name}
+    others = {each: route for each, route in _get(services).machines.items() if each != name}
     if opener is not None:
-        machines[name] = None if opener == HERE else (ShellText.of(opener),)
-    _put(services, _get(services)._replace(machines=machines))
+        others[name] = None if opener == HERE else (ShellText.of(opener),)
+    _put(services, _get(services)._replace(machines=others))
+
+
+def machines(task: Task) -> Mapping[str, Route | None]:
+    found: Targets = task.locals.get(KEY, Targets())
+    return found.machines
 
 
 def answers(task: Task) -> dict[str, str]:
-    machines = task.locals.get(KEY, Targets()).machines
-    return {name: route[0].render() if route else HERE for name, route in machines.items()}
+    return {name: route[0].render() if route else HERE for name, route in machines(task).items()}
 
 
 def destination(services: Services, step: PlacedStep) -> Route | None:

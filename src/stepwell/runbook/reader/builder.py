@@ -12,7 +12,6 @@ from stepwell.runbook.program import Problem, Step
 from stepwell.runbook.reader import lists, passages
 from stepwell.runbook.reader.code import consoles, inline
 from stepwell.runbook.reader.code.steps import CodeSteps
-from stepwell.runbook.reader.code.target_inference import TargetTracker
 from stepwell.runbook.reader.cues import sentences as cues
 from stepwell.runbook.reader.cues import titles
 from stepwell.runbook.reader.cues.code import NAMES_CONSOLE
@@ -268,7 +267,7 @@ class Builder:
         if "<code" not in sentence.shape:
             return
         following = scope.following.text if scope.following else ""
-        verdicts = [] if following or scope.is_cell else list(consoles.inline(sentence, self.code.console_context))
+        verdicts = [] if scope.is_cell else list(consoles.inline(sentence, self.code.console_context, following))
         if not verdicts and (not NAMES_CONSOLE.of(sentence) or "(`" in sentence.plain):
             verdicts = list(inline.commands_in(sentence, following, scope.alone, scope.is_cell, scope.aside))
             verdicts = [each for each in verdicts if not inline.abbreviates(scope.later, each.pieces[0].text)]
@@ -353,8 +352,9 @@ class Builder:
         outer, targets = self.steps, commands.targets
         self.steps = []
         if directive.kind == "on":
-            commands.targets = TargetTracker.inside(directive.text("code"))
+            commands.go_on(directive.text("code"), directive.sentence.line)
         self._governed(directive, scope, manual=True)
+        commands.console = None if directive.kind == "on" else commands.console
         body, self.steps, commands.targets = tuple(self.steps), outer, targets
         return body
 

@@ -122,7 +122,7 @@ class ApprovalGate:
         await self._hold(self._request(effect, task.request, rating), task)
         self._approved.add(task.request)
         if isinstance(effect, RunShell):
-            self._open_routes.add(self._run.vault.reveal(effect.shell.route))
+            self._open_routes.add(self._run.vault.reveal(effect.route))
         return effect
 
     def _objection(self, effect: Effect[Any], task: Task | None, level: ApprovalLevel) -> "Rating | None":

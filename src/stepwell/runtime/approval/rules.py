@@ -24,6 +24,7 @@ from stepwell.engine.tasks import Task
 from stepwell.runbook.execution.steps.files import FileEntry
 from stepwell.runbook.execution.steps.running import CommandEntry
 from stepwell.runtime.launch.launching import Launch
+from stepwell.shellsyntax import consoles
 from stepwell.shellsyntax.behaviour import Behaviour
 from stepwell.shellsyntax.risk import Risk, Risks, code_risk, gravest
 from stepwell.shellsyntax.syntax import parse
@@ -58,12 +59,12 @@ def action_of(effect: Effect[Any], directory: str, environment: Mapping[str, str
     """`directory` and `environment` are those that the run's commands start from."""
     match effect:
         case RunShell(command, shell, variables):
-            text = shown(command)
+            text = shown(effect.console.opener if effect.console and effect.quiet else command)
             place = shell.state.directory or ("" if shell.opener else directory)
             inherited = {} if shell.opener else environment
-            values = _values(f"{text} {shell.where}", shell, variables, inherited)
+            values = _values(f"{text} {effect.where}", shell, variables, inherited)
             values |= {"(interpreter)": effect.interpreter} if effect.interpreter else {}
-            return Action(text, shell.where, effect.directory or place, values)
+            return Action(text, effect.where if effect.console else shell.where, effect.directory or place, values)
         case Repair(command, shell):
             values = _values(shown(command), shell, {}, environment)
             return Action(describe_effect(effect), "", shell.state.directory or directory, values)
@@ -87,8 +88,8 @@ class Rules:
         if isinstance(effect, CallModel):
             return None
         ratings = [self._rate(effect, action, task)]
-        if isinstance(effect, RunShell) and effect.shell.route not in open_routes:
-            ratings += (self._rate_opener(opener) for opener in effect.shell.route)
+        if isinstance(effect, RunShell) and effect.route not in open_routes:
+            ratings += (self._rate_opener(opener) for opener in effect.route)
         risk = gravest(each.risk for each in ratings)
         if risk in ("destroy", level):
             return Rating(risk, f"it is rated {risk}")
@@ -111,7 +112,8 @@ class Rules:
         is_own = isinstance(entry, CommandEntry | FileEntry) and isinstance(effect, RunShell) and self._is_own(entry)
         if rating.doubt or is_own:
             return rating
-        is_sure = rating.risk != "read" or isinstance(entry, FileEntry) or not self._may_smuggle(action.command)
+        is_shell = not isinstance(entry, FileEntry) and not getattr(effect, "console", None)
+        is_sure = rating.risk != "read" or not is_shell or not self._may_smuggle(action.command)
         return Rating(rating.risk if is_sure else "change", "it is no step of a page, and may change things")
 
     def _may_smuggle(self, text: str) -> bool:
@@ -126,6 +128,10 @@ class Rules:
     def _rate_command(self, effect: RunShell, action: Action) -> Rating:
         if effect.interpreter:
             return Rating(code_risk(action.command))
+        if effect.console and effect.interactive:
+            return Rating(gravest((consoles.rate(action.command, ""), "change")), HANDS_OVER)
+        if effect.console:  # a quiet one only opens it, and its opener is rated as part of the route
+            return Rating("read" if effect.quiet else consoles.rate(action.command, effect.command.language))
         rating = self._rate_text(action.command, effect.command.parts[1::2], action.values)
         own, doubt = effect.shell.state.variables, ""
         for name, value in action.values.items():
@@ -141,10 +147,12 @@ class Rules:
         return Rating(gravest((rating.risk, "change")), doubt) if doubt else rating
 
     def _rate_opener(self, opener: ShellText) -> Rating:
-        risk = self._rate_text(text := shown(opener), (), {}).risk
+        risk = self._rate_text(text := shown(opener), (), {}, is_opener=True).risk
         return Rating("change" if risk == "read" and self._may_smuggle(text) else risk, "its opener may change things")
 
-    def _rate_text(self, text: str, slots: Collection[str], values: Mapping[str, str]) -> Rating:
+    def _rate_text(
+        self, text: str, slots: Collection[str], values: Mapping[str, str], is_opener: bool = False
+    ) -> Rating:
         """Also with its variables filled in, since `kubectl $verb` is as grave as its verb."""
 
         def value_of(found: re.Match[str]) -> str:
@@ -162,7 +170,7 @@ class Rules:
         as_code += slots if any(each.reread for each in lines) else ()
         if not all(map(PLAIN_VALUE.fullmatch, as_code)) or any(map(CODE_IN_SUBSCRIPT.search, given)):
             return Rating(gravest((risk, "change")), "it may run a value as code")
-        if any("interactive" in each.traits for each in lines):
+        if any("interactive" in each.traits and not (is_opener and each.console) for each in lines):
             return Rating(gravest((risk, "change")), HANDS_OVER)
         return Rating(risk)
 

@@ -8,6 +8,7 @@ from itertools import islice
 from stepwell.engine.effects.people import Field
 from stepwell.engine.names import loosely
 from stepwell.runtime.questions.prompt import Picks
+from stepwell.shellsyntax.consoles.results import table_in
 
 OUTPUTS_TRIED = 3
 MAX_ROWS = 200
@@ -55,6 +56,8 @@ def picks(command: str, output: str, fields: Sequence[Field]) -> Picks | None:
 
 
 def _table(output: str) -> tuple[Row, list[Row]]:
+    if result := table_in(COLOUR.sub("", output).replace("\r\n", "\n")):
+        return result.header[:MAX_COLUMNS], [row[:MAX_COLUMNS] for row in result.rows[:MAX_ROWS]]
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in COLOUR.sub("", output).split("\n"))
     kept = [line for line in lines if len(line) <= LONGEST_LINE and not RULE.fullmatch(line)][: MAX_ROWS + 1]
     if not kept:

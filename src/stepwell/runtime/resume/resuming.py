@@ -176,6 +176,7 @@ class _Resumption:
         self._catch_up(beyond)
         for difference in differences:
             run.warn(difference)
+        self._tell_of_transactions()
 
         if machine.finished and isinstance(machine.ending, Abort):
             if machine.main is not None and any(isinstance(entry, Finally) for entry in pending(machine.main)):
@@ -189,6 +190,14 @@ class _Resumption:
             for task in reloading(run):
                 if not task.done:
                     run.driver.submit(inputs.Redirect(task.id, edited), run.actor)
+
+    def _tell_of_transactions(self) -> None:
+        if self._run.launch.program is not None:  # and so the runbook's modules are loaded
+            from stepwell.runbook.execution.consoles import open_transactions
+
+            for task in filter(None, {self._run.machine.main, *self._run.machine.tasks.values()}):
+                for sentence in open_transactions(task):
+                    self._run.warn(sentence)
 
     def _refuse_within_step(self) -> None:
         """A step that has had its consent is not asked about again, so nothing would hold its commands back."""

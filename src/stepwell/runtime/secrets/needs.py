@@ -43,7 +43,7 @@ def without_unread(vault: Vault, effect: E) -> E:
         return replace(effect, shell=trimmed_shell(vault, effect.shell, ""))
     if not isinstance(effect, RunShell):
         return effect
-    code = " ".join(effect.command.parts[::2])
+    code = " ".join(effect.command.parts[::2] + (effect.console.opener.parts[::2] if effect.console else ()))
     lent = _kept(vault, effect.variables, f"{code}\n{_functions(effect.shell)}", READS_ANY.search(code) is not None)
     shell = trimmed_shell(vault, effect.shell, code)
     return replace(effect, variables=lent, shell=shell)

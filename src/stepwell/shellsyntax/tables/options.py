@@ -236,9 +236,13 @@ HARMLESS = {
     "openssl s_client": """-connect= -servername= -showcerts -starttls= -CAfile= -CApath= -cert= -key= -verify= -brief
         -quiet -status -tls1_2 -tls1_3 -cipher= -alpn= -proxy= -host= -port= -nameopt= -verify_return_error -[46]""",
     "psql": """-[cdhpUFP]= -[lXAqtxwWHeE] --command= --dbname= --host= --port= --username= --field-separator= --pset=
-        --list --no-psqlrc --no-align --quiet --tuples-only --expanded --no-password --password --csv""",
+        --list --no-psqlrc --no-align --quiet --tuples-only --expanded --no-password --password --csv
+        -n -v= --set= --no-readline""",
     "mysql|mariadb": """-[hPuDSe]= -p? -[BNstEv] --host= --port= --user= --password --database= --socket= --execute=
-        --batch --skip-column-names --silent --table --vertical""",
+        --batch --skip-column-names --silent --table --vertical -A --no-auto-rehash --no-defaults --defaults-file=
+        --defaults-extra-file= --login-path= --protocol= --default-character-set= --ssl --skip-ssl --ssl-ca= --ssl-mode=
+        --connect-timeout= --safe-updates --skip-reconnect""",
+    "sqlite3": "-readonly -header -noheader -column -box -table -csv -json -line -list -batch -bail -separator=",
     "sysctl": "-[aAneNq] --all --values --names --ignore -r= --pattern=",
     "git branch": """-[arvl] --all --remotes --verbose --list --show-current --contains= --merged --no-merged --sort=
         --format= --points-at=""",

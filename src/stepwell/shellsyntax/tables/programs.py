@@ -1,5 +1,7 @@
 """What programs are like: which of them open prompts, never end, or act on other machines."""
 
+from typing import NamedTuple
+
 # In the notation of `patterns`.
 TRAITS = {
     "context": """
@@ -48,18 +50,31 @@ git rebase|add -i|-p
 """,
 }
 
-# Each opens a prompt of its own, unless it is fed, or is given work by one of the options.
+
+class ConsoleProgram(NamedTuple):
+    language: str
+    operands: int = 0  # any more are work
+    work: str = ""  # the options that give it work; if none is listed, any that the table of options does not know
+
+
+# Each waits for statements, unless it is fed or given work.
 CONSOLES = {
-    "mysql": "-e --execute --version",
-    "mariadb": "-e --execute --version",
-    "psql": "-c -f -l --command --file --list --version",
-    "mongo": "--eval --version",
-    "mongosh": "--eval --version",
-    "cqlsh": "-e -f",
-    "sftp": "-b",
-    "top": "-b -l",
+    "psql": ConsoleProgram("sql", 2, "-c -f -l --command --file --list"),
+    **dict.fromkeys(("mysql", "mariadb"), ConsoleProgram("sql", 1, "-e --execute")),
+    "sqlite3": ConsoleProgram("sql", 1, "-version -help"),
+    "cqlsh": ConsoleProgram("sql", 9, "-e -f"),
+    "redis-cli": ConsoleProgram("redis"),
+    **dict.fromkeys(("mongo", "mongosh"), ConsoleProgram("mongo", 9, "--eval -f --file")),
+    **dict.fromkeys(("irb", "pry"), ConsoleProgram("ruby", 0, "-v -e")),
+    **dict.fromkeys(("python", "ipython"), ConsoleProgram("python")),
 }
-BARE_CONSOLES = "python node irb pry ipython redis-cli ftp gdb"  # only with no operand
+FRAMEWORK_CONSOLES = {
+    r"^\S*rails (?:c|console)\b(?!:)": "ruby",
+    r"^\S*rails (?:db|dbconsole)(?: |$)|(?:manage\.py|django-admin) dbshell$": "sql",
+    r"(?:manage\.py|django-admin) shell(?:_plus)?(?: -i \w+| --plain)?$": "python",
+}
+# Other programs with a prompt of their own: unless they have one of these options, or with none listed, an operand.
+PROMPTING = {"sftp": "-b", "top": "-b -l", "node": "", "ftp": "", "gdb": ""}
 
 # They act on a cluster or an account from wherever they are run, so that is seldom another machine.
 CLIENTS = """
@@ -79,7 +94,7 @@ OTHER_PROGRAMS = """
 curl sed awk perl ruby python node deno bun npx yarn pnpm go cargo rustup rustc java mvn gradle make cmake gcc php
 composer bundle rake rails poetry uv pipx pytest tox virtualenv dotnet pwsh direnv asdf open xdg-open code jmap jstack
 minikube kind k3s kubeadm kubelet skopeo buildah ctr cilium calicoctl linkerd promtool amtool logcli grpcurl nomad
-packer puppet salt salt-call mysqldump mysqladmin pg_dump pg_restore pg_basebackup createdb sqlite3
+packer puppet salt salt-call mysqldump mysqladmin pg_dump pg_restore pg_basebackup createdb
 mongodump mongorestore patronictl pgbouncer rabbitmqctl nodetool gpg ssh-copy-id ssh-keyscan ssh-agent keytool certbot
 chpasswd chattr setfacl restorecon semanage nmap socat sync
 logger perf ltrace renice patch split xz zstd bzip2 iconv uuidgen update-alternatives update-ca-certificates

@@ -165,7 +165,7 @@ terraform providers $
 terraform state|workspace list|show
 az ... list|show|list-*|show-*|get-access-token|get-versions|get-upgrades|get-instance-view|exists
 az version
-gcloud ... list|describe|list-*|get-iam-policy|get-health|get-serial-port-output|get-server-config|version|info
+gcloud ... list|describe|list-*|get-iam-policy|get-health|*-serial-port-output|get-server-config|version|info
 gcloud run ... list|describe
 gcloud config get|get-value
 gcloud logging read
@@ -226,10 +226,6 @@ gluster volume|peer|pool status|info|list
 drbdadm status|role|cstate
 btrfs filesystem|subvolume show|df|usage|list
 postqueue -p
-redis-cli ping|info|get|mget|ttl|pttl|type|llen|lrange|scard|smembers|zcard|zrange|dbsize|role|exists|scan|keys|strlen
-redis-cli hget|hgetall|hlen|hkeys|xlen|lastsave|time|monitor
-redis-cli config|slowlog|client|memory|cluster|latency get|len|list|info|nodes|usage|stats|doctor|latest
-redis-cli sentinel masters|master|slaves|replicas|sentinels|get-master-addr-by-name|ckquorum
 """
 
 # The words that `...` passes over on its way to a verb of READ. Any other may be the verb, and what follows it a name.
@@ -358,7 +354,6 @@ pg_resetwal|pg_resetxlog|pg_rewind
 pg_restore -c|--clean
 mongorestore|mongoimport --drop
 gh|glab api -X=DELETE|--method=DELETE|-X=delete|--method=delete
-redis-cli del|unlink|flushall|flushdb|shutdown|replicaof|slaveof
 ipvsadm -C|-D|--clear
 multipath -f|-F
 efibootmgr -B|--delete-bootnum
@@ -392,17 +387,6 @@ DESTROYING_WORDS = _words("""
 ACTING_WORDS = _words("""
     reload refresh start enable disable pause resume set create add update trigger run exec execute build deploy rotate
     promote invalidate expire logout cancel abort retry rollback migrate reindex compact gc send toggle
-""")
-
-# What may stand before a bracket in a query that only reads: keywords, types and functions.
-HARMLESS_SQL = _words("""
-    select from where and or not in as on by join using exists any all over filter values when then else having numeric
-    varchar cast count sum min max avg round abs coalesce nullif greatest least extract date_trunc date_part now age
-    to_char length left right lower upper substr substring trim concat string_agg array_agg row_number version
-    pg_size_pretty pg_database_size pg_relation_size pg_total_relation_size pg_table_size pg_indexes_size
-    current_setting pg_is_in_recovery pg_current_wal_lsn pg_last_wal_receive_lsn pg_last_wal_replay_lsn
-    pg_last_xact_replay_timestamp pg_wal_lsn_diff pg_is_wal_replay_paused pg_blocking_pids pg_backend_pid
-    pg_postmaster_start_time current_database
 """)
 
 # They only print when `--help` ends their subcommands.

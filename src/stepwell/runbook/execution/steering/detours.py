@@ -12,8 +12,10 @@ from stepwell.runbook.execution import targets
 from stepwell.runbook.execution.book import Book, Scope
 from stepwell.runbook.execution.control import choices, flow
 from stepwell.runbook.execution.steering.jumps import Landing, current_book, reachable
+from stepwell.runbook.execution.steps.console import ConsoleEntry
 from stepwell.runbook.execution.steps.placed import PlacedEntry
 from stepwell.runbook.execution.steps.running import CommandEntry
+from stepwell.runbook.execution.steps.statements import StatementEntry, run_typed
 from stepwell.runbook.execution.values import inputs, slots, variables
 from stepwell.runbook.program import ChoiceStep
 
@@ -39,6 +41,10 @@ class OwnCommand(Detour):
     def take(self, services: Services, book: Book) -> Work[None]:
         waiting = services.stack.peek()
         route = waiting.route(services) if isinstance(waiting, PlacedEntry) else None
+        if isinstance(failed := getattr(waiting, "failed", waiting), StatementEntry):
+            return (yield from run_typed(services, failed.route, failed.step, self.text))
+        if isinstance(waiting, ConsoleEntry) and route:
+            return (yield from run_typed(services, route, waiting.step, self.text))
         if route is None and (opener := targets.missed_opener(services)) is not None:
             raise Failure(f"the run stands in the shell of `{opener}`, which was not opened")
         text, shell = ShellText.of(self.text), targets.shell_at(services, route)

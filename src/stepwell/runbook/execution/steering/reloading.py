@@ -18,8 +18,10 @@ from stepwell.runbook.execution.control.starting import Begin, Whole
 from stepwell.runbook.execution.steering.detours import ComeBack
 from stepwell.runbook.execution.steps.base import StepEntry
 from stepwell.runbook.execution.steps.commands import CommandsEntry
+from stepwell.runbook.execution.steps.console import ConsoleEntry
 from stepwell.runbook.execution.steps.running import CommandEntry
 from stepwell.runbook.execution.steps.sentences import Rounds
+from stepwell.runbook.execution.steps.statements import split_statements
 from stepwell.runbook.program import AlwaysStep, CommandStep, ForEachStep, Step, walk
 from stepwell.runbook.serial import to_json
 
@@ -146,10 +148,12 @@ class Rebase:
     def _commands(self, old: CommandEntry | CommandsEntry, scope: Scope) -> Entry:
         step = self._step(old.scope, old.step)
         done = old.index if isinstance(old, CommandEntry) else old.start
-        if not isinstance(step, CommandStep) or step.language:
+        if not isinstance(step, CommandStep) or step.language != old.step.language or (step.language and not done):
             return scope.entry(step)
+        if step.language:
+            step = split_statements(step, 0, getattr(old, "dialect", step.language))
         before, after = ([command.text for command in each.commands] for each in (old.step, step))
-        if isinstance(old, CommandEntry) and before == after:
+        if isinstance(old, CommandEntry) and before == after and not step.language:
             return CommandEntry(scope, step, done, old.output, old.agreed)
         # It goes on after the last command that has run, and asks for consent to what is now there.
         last = counterpart(before, after, done - 1) if done else -1
@@ -157,7 +161,7 @@ class Rebase:
             last -= 1
         if last is None:
             raise Failure(f"the command at line {old.step.commands[done].line} cannot be found in the edited file")
-        return CommandsEntry(scope, step, last + 1, old.output)
+        return (ConsoleEntry if step.language else CommandsEntry)(scope, step, last + 1, old.output)
 
     def _around(self, old: flow.Handler | flow.Cleanup | Rounds, scope: Scope) -> list[Entry]:
         step = self._match(old.scope, old.step)

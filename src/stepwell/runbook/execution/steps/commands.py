@@ -1,13 +1,13 @@
-"""A step of commands, for a shell or for a console."""
+"""A step of commands, for a shell."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stepwell.engine.effects.people import AskText, Consent, Doubt
-from stepwell.engine.entries import Work
+from stepwell.engine.effects.people import Consent, Doubt
+from stepwell.engine.entries import Entry, Work
 from stepwell.engine.services import Services
-from stepwell.engine.signals import Failure, Skip
-from stepwell.runbook.execution import targets
+from stepwell.engine.signals import Failure, Signal, Skip
+from stepwell.runbook.execution import consoles, targets
 from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope
 from stepwell.runbook.execution.control import flow
@@ -19,6 +19,7 @@ from stepwell.runbook.execution.targets import Route
 from stepwell.runbook.execution.values import consent, inputs, slots, variables
 from stepwell.runbook.execution.values.inputs import Wanted
 from stepwell.runbook.program import Command, CommandStep, OnStep
+from stepwell.shellsyntax.risk import gravest
 
 
 class CommandsEntry(PlacedEntry[CommandStep]):
@@ -71,10 +72,13 @@ class CommandsEntry(PlacedEntry[CommandStep]):
         step = self.step
         text = "\n".join(command.text for command in self.commands)
         shifts = any(command.changes_context or command.opens_shell for command in self.commands)
-        return Consent(self.place, text, step.risk, _doubts(step), text, changes_context=shifts)
+        # In a console that the page has no steps for, the person may do anything.
+        is_theirs = any(each.console and not self.scope.book.has_steps(each) for each in self.commands)
+        risk = gravest([step.risk, "change" if is_theirs else "read"])
+        return Consent(self.place, text, risk, step_doubts(step), text, changes_context=shifts)
 
     def question(self, services: Services, route: Route | None, wanted: list[Wanted]) -> Work[Consent]:
-        question = replace(self.draft(), where=targets.where(services, route), upcoming=self._upcoming(services))
+        question = replace(self.draft(), where=targets.where(services, route))
         if question.risk == "destroy" and (warning := self._missed_move(services)):
             question = replace(question, doubts=(*question.doubts, Doubt("unset", warning)))
         yield from slots.read_overrides(services, self.place, self.commands)
@@ -86,63 +90,11 @@ class CommandsEntry(PlacedEntry[CommandStep]):
             return ""
         return f"The change of directory or context at line {line} did not happen."
 
-    def _upcoming(self, services: Services) -> str:
-        """Once a console has the terminal, the page is out of sight."""
-        if not any(command.console for command in self.commands):
-            return ""
-        typed = (command for step in self.scope.book.console_steps_after(self.step) for command in step.commands)
-        return "\n".join(_as_far_as_known(services, command) for command in typed)
 
-
-class ConsoleEntry(PlacedEntry[CommandStep]):
-    """Text for a console, such as SQL. The person types it there, and says when they have."""
-
-    def permission(self, services: Services) -> Work[None]:
-        yield from ()  # nothing runs, so no shell is at stake
-
-    def perform(self, services: Services) -> Work[None]:
-        yield from self.settle(services)
-        if name := self.step.save:
-            self.supply(services, insist((yield from AskText(self.place, f"Its result, as {name}", name))).text)
-
-    def unplaced(self, services: Services) -> bool:
-        return False
-
-    def may_stay(self, services: Services) -> bool:
-        return False
-
-    def wanted(self, services: Services) -> Work[list[Wanted]]:
-        return inputs.missing(services, self.scope.book, self.place, (), self.step.commands)
-
-    def draft(self) -> Consent:
-        step = self.step
-        there = f" on {step.machine}" if step.machine else ""
-        yours = Doubt("console", f"This is {step.language} for a console{there}, and yours to type there.")
-        return Consent(self.place, step.command, step.risk, (*_doubts(step), yours), language=step.language)
-
-    def question(self, services: Services, route: Route | None, wanted: list[Wanted]) -> Work[Consent]:
-        yield from ()
-        commands = self.step.commands
-        text = slots.joined([consent.filled(services, command, wanted) for command in commands])
-        question = replace(
-            self.draft(), sources=tuple(consent.slot_sources(services, self.scope.book, commands, wanted))
-        )
-        return consent.as_form(question, text, wanted) if wanted else replace(question, command="".join(text.parts))
-
-
-def command_entry(scope: Scope, step: CommandStep) -> CommandsEntry | ConsoleEntry:
-    return (ConsoleEntry if step.language else CommandsEntry)(scope, step)
-
-
-def _doubts(step: CommandStep) -> tuple[Doubt, ...]:
-    if step.decision == "ask" and not step.language and all(doubt.kind != "doubtful" for doubt in step.doubts):
+def step_doubts(step: CommandStep) -> tuple[Doubt, ...]:
+    if step.decision == "ask" and all(doubt.kind != "doubtful" for doubt in step.doubts):
         return (*step.doubts, Doubt("doubtful", f"This may not be a command: {step.reason}."))
     return step.doubts
-
-
-def _as_far_as_known(services: Services, command: Command) -> str:
-    known = tuple(slot for slot in command.slots if slots.value_of(services, command, slot) is not None)
-    return "".join(slots.filled(services, command._replace(slots=known)).parts)
 
 
 def _needed(commands: Sequence[Command]) -> list[str]:
@@ -157,6 +109,20 @@ def _needed(commands: Sequence[Command]) -> list[str]:
     return list(needed)
 
 
+class ConsoleEnd(Entry):
+    """Ends the steps that are nested under a console."""
+
+    def __init__(self, route: Route) -> None:
+        self.route = route
+
+    def run(self, services: Services) -> Work[None]:
+        return consoles.leave(services, self.route)
+
+    def unwind(self, services: Services, signal: Signal) -> bool:
+        consoles.update(services, self.route, line=0)
+        return False
+
+
 class OnEntry(StepEntry[OnStep]):
     def permission(self, services: Services) -> Work[None]:
         yield from targets.confirm_stay(services)
@@ -169,6 +135,10 @@ class OnEntry(StepEntry[OnStep]):
         route = targets.beyond(services, slots.filled(services, opener))
         doubts = (*self.step.doubts, *variables.doubts(services, opener, opener.reads, ()))
         insist((yield from Consent(self.place, route[-1].render(), opener.risk, doubts)))
-        yield from targets.probe(services, route)
-        targets.visit(services, route)
+        if opener.console:
+            yield from consoles.enter(services, slots.filled(services, opener), opener.console, opener.line)
+            services.stack.push(ConsoleEnd(route))
+        else:
+            yield from targets.probe(services, route, self.scope.book.has_consoles)
+            targets.visit(services, route)
         services.stack.push(flow.Steps(self.scope, self.step.body))

@@ -68,8 +68,8 @@ class PlacedEntry(StepEntry[P], Generic[P]):
         if self.unplaced(services):
             insist((yield from replace(self.draft(), screening=True)))
             shown = yield from self.unplaced_question(services, wanted)
-            reply = yield from targets.ask_where(services, self.step, shown)
-            shown = replace(shown, where=targets.where(services, self.route(services)))
+            reply = yield from self.ask_where(services, shown)
+            shown = replace(shown, where=self.where(services, self.route(services)))
             agrees = reply.agrees
         elif self.may_stay(services):
             shown = yield from self.question(services, None, wanted)
@@ -85,6 +85,12 @@ class PlacedEntry(StepEntry[P], Generic[P]):
 
     def unplaced_question(self, services: Services, wanted: list[Wanted]) -> Work[Consent]:
         return self.question(services, None, wanted)
+
+    def ask_where(self, services: Services, form: Consent) -> Work[Reply]:
+        return targets.ask_where(services, targets.unanswered(services, self.step), form)
+
+    def where(self, services: Services, route: Route | None) -> str:
+        return targets.where(services, route)
 
     def may_stay(self, services: Services) -> bool:
         return targets.has_moved_on(services, self.step)

@@ -12,7 +12,9 @@ from stepwell.engine.entries import Entry, Work
 from stepwell.engine.places import is_url
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure, Skip
-from stepwell.runbook.execution import targets
+from stepwell.runbook import placeholders
+from stepwell.runbook.analyser import console_command
+from stepwell.runbook.execution import consoles, targets
 from stepwell.runbook.execution.asking import insist
 from stepwell.runbook.execution.book import Scope, saves
 from stepwell.runbook.execution.values import consent, inputs, slots, variables
@@ -56,16 +58,11 @@ class CommandEntry(Entry):
         try:
             agreed = yield from self._prepare(services)
         except Skip:
-            give_up(services, self.step, self.index)
+            self.give_up(services, failed=False)
             raise
-        text = slots.filled(services, command)
+        text = self._text(services)
         try:
-            if command.opens_shell:
-                yield from targets.enter(services, text)
-            elif command.leaves_shell and targets.can_leave(services):
-                yield from targets.leave(services)
-            else:
-                result = yield from (self._poll if self.step.every else self._attempts)(services, text)
+            if (result := (yield from self._perform(services, text))) is not None:
                 variables.note_success(services, command)
                 self._go_on(services, result.output or "", agreed, result.changes.variables, last=result.exited)
                 return
@@ -74,15 +71,39 @@ class CommandEntry(Entry):
             if failure.may_have_run and not failure.interrupted:
                 targets.forget_answer(services, self.step)
             if any(entry.catches(failure) for entry in services.stack):
-                give_up(services, self.step, self.index)
+                self.give_up(services)
             elif self.place is None:  # however the step ends, the history has this attempt
                 services.end_step(self.whole._replace(inner=True, prose=""), failure)
             raise
         self._go_on(services, "", agreed, None)
 
+    def _text(self, services: Services) -> ShellText:
+        return slots.filled(services, self.command)
+
+    def _perform(self, services: Services, text: ShellText) -> Work[ShellResult | None]:
+        """None if it only moves to another target."""
+        command = self.command
+        if command.opens_shell:
+            yield from targets.enter(services, text, self.scope.book.has_consoles)
+        elif command.console and self.scope.book.has_steps(command):
+            yield from consoles.enter(services, text, command.console, command.line)
+        elif command.leaves_shell and targets.can_leave(services):
+            yield from targets.leave(services)
+        else:
+            yield from consoles.make_way(services, self.scope.book, command.line)
+            return (yield from (self._poll if self.step.every else self._attempts)(services, text))
+        return None
+
+    def moved(self, step: CommandStep, index: int, output: str, agreed: Facts) -> "CommandEntry":
+        """An entry of this kind for another command."""
+        return CommandEntry(self.scope, step, index, output, agreed)
+
+    def give_up(self, services: Services, failed: bool = True) -> None:
+        give_up(services, self.step, self.index)
+
     def skip(self, services: Services) -> None:
         """The rest of the block goes too: it was written to follow a command that worked."""
-        give_up(services, self.step, self.index)
+        self.give_up(services)
         raise Skip
 
     def supply(self, services: Services, result: str) -> None:
@@ -93,7 +114,7 @@ class CommandEntry(Entry):
 
     def edited(self, text: str) -> Entry:
         step = rewritten(self.scope, self.step, self.index, self.index + 1, text)
-        return CommandEntry(self.scope, step, self.index, self.output, self.agreed)
+        return self.moved(step, self.index, self.output, self.agreed)
 
     def _prepare(self, services: Services) -> Work[Facts]:
         """Ask about what was not known at consent: an edit's inputs, earlier commands' results, and any change."""
@@ -168,6 +189,7 @@ class CommandEntry(Entry):
             interactive=command.interactive,
             terminal=step.terminal,
             background=services.task.daemon,
+            for_consoles=shell.opener is not None and book.has_consoles,
         )
 
     def _go_on(
@@ -184,7 +206,7 @@ class CommandEntry(Entry):
             raise Failure("its output is over the limit of 16 MB for saving", "system")
         if not last and self.index + 1 < len(self.step.commands):
             agreed = consent.updated(services, agreed, changed)
-            services.stack.push(CommandEntry(self.scope, self.step, self.index + 1, output, agreed))
+            services.stack.push(self.moved(self.step, self.index + 1, output, agreed))
         elif self.step.save:
             services.task.result = output.removesuffix("\n")
             variables.save(services, self.step.save, services.task.result)
@@ -203,7 +225,11 @@ def give_up(services: Services, step: CommandStep, index: int, here: bool = True
 def rewritten(scope: Scope, step: CommandStep, start: int, end: int, text: str) -> CommandStep:
     """The step with what a person typed in place of some of its commands."""
     line = step.commands[start].line
-    typed = (Command(text, line),) if step.interpreter else scope.book.library.analyse(text, line)
+    if step.language:
+        blanks = (each for each in placeholders.bracketed(text) if placeholders.is_blank_in_text(text, each))
+        typed: tuple[Command, ...] = (console_command(text, line, step.language, tuple(blanks)),) * bool(text.strip())
+    else:
+        typed = (Command(text, line),) if step.interpreter else scope.book.library.analyse(text, line)
     if not typed:
         raise Failure("there is no command in that; to leave the step out, skip it")
     typed = tuple(_with_slots(command, step.commands[start:end]) for command in typed)
@@ -228,7 +254,7 @@ def _trouble(result: ShellResult) -> str:
 def _as_one(step: CommandStep, start: int) -> CommandStep:
     """Join a block that is polled, or that moves on from a `cwd` of its own: neither holds beyond one command."""
     rest = step.commands[start:] if step.every or step.cwd else ()
-    if len(rest) < 2 or any(command.opens_shell for command in rest):
+    if len(rest) < 2 or step.language or any(command.opens_shell or command.console for command in rest):
         return step
     if not step.every and not any(command.changes_context for command in rest):
         return step

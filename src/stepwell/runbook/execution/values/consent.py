@@ -128,10 +128,12 @@ def facts(services: Services, commands: Sequence[Command]) -> Work[Facts]:
     matters = not services.task.shell.route and any(command.risk != "read" for command in commands)
     inherited = yield from _environment(services, absent if matters else ())
     found |= {f"${name}": _brief(inherited[name]) if name in inherited else _value(services, name) for name in names}
-    for command, slot in slots.each_in(commands):
-        if (value := slots.value_of(services, command, slot)) is not None:
-            found[slots.label(command, slot)] = _brief(value)
-    return found
+    return found | slot_facts(services, commands)
+
+
+def slot_facts(services: Services, commands: Sequence[Command]) -> dict[str, str]:
+    values = ((slots.label(*each), slots.value_of(services, *each)) for each in slots.each_in(commands))
+    return {label: _brief(value) for label, value in values if value is not None}
 
 
 def updated(services: Services, agreed: Facts, changed: Collection[str] | None) -> Facts:

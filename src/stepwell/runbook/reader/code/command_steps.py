@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects.people import Doubt
-from stepwell.runbook.analyser import Analysed, Analyser, Risks, gravest, script_command
+from stepwell.runbook.analyser import Analysed, Analyser, Risks, console_command, gravest, script_command
 from stepwell.runbook.program import Command, CommandStep, FileStep
 from stepwell.runbook.reader.code import consoles, values
 from stepwell.runbook.reader.code.fences import Verdict
@@ -17,6 +17,7 @@ from stepwell.runbook.reader.code.target_inference import TargetTracker, Where
 from stepwell.runbook.reader.code.transcript import Piece
 from stepwell.runbook.reader.code.values import Hints, ValueFinder
 from stepwell.runbook.reader.markup.blocks import Code, Settings
+from stepwell.shellsyntax.consoles import LEAVES
 from stepwell.shellsyntax.words import ShellError
 
 SAME_NAME = ("name", "cwd", "background", "save", "timeout", "retries", "on")
@@ -38,6 +39,8 @@ class CommandSteps:
         self.values = ValueFinder(page)
         self.console: Command | None = None  # that opened the console which is open
         self.consoles_opened: set[str] = set()  # their languages
+        self._console_where = Where()
+        self._own_consoles = set(re.findall(r"""\bconsole=["']?([\w+-]+)""", page) if "console=" in page else ())
         self._level = self._console_level = 0  # of this section, and of the one that opened it
 
     def enter_section(self, title: str, level: int) -> None:
@@ -68,10 +71,12 @@ class CommandSteps:
             commands = [self.values.in_script(each.command, verdict.interpreter, hints) for each, _ in found]
         else:
             commands = [
-                self.values.in_command(each, hints)._replace(console=consoles.opened_by(each)) for each, _ in found
+                self.values.in_command(each, hints)._replace(console=consoles.opened_by(each, self._own_consoles))
+                for each, _ in found
             ]
         commands = _with_statuses(commands)
         self.console = next((each for each in commands[-1:] if each.console), None)
+        self._console_where = places[-1] if places else Where()
         self.consoles_opened.update(each.console for each in commands if each.console)
         self._console_level = max(self._level, 1)
         return [Placed(command, each[1], where) for command, each, where in zip(commands, found, places, strict=True)]
@@ -87,15 +92,27 @@ class CommandSteps:
 
     def _console_step(self, verdict: Verdict, hints: Hints) -> CommandStep:
         text = "\n".join(piece.text for piece in verdict.pieces).strip()
-        command = script_command(text, verdict.line + verdict.pieces[0].row)
-        command = command._replace(slots=self.values.in_text(text, hints, is_code=True))
-        where = self._where(command)
+        slots = consoles.slots_of(text, verdict.language, self.values.in_text(text, hints, is_code=True), hints)
+        command = console_command(text, verdict.line + verdict.pieces[0].row, verdict.language, slots)
+        self.consoles_opened.update([verdict.language] if verdict.decision == "run" else [])
+        where = self._where(command._replace(text="", risk="change"))
         if self.console and self.console.console == verdict.language:
-            where = where._replace(reason=f"line {self.console.line} opens its console")
-        if re.search(rf"(?m)^{consoles.LEAVES}", text):
+            is_moved = where.machine not in ("", self._console_where.machine) and self.targets.direct
+            where = (
+                where
+                if is_moved
+                else self._console_where._replace(reason=f"line {self.console.line} opens its console", moved_on=False)
+            )
+        if LEAVES.fullmatch(text.rpartition("\n")[2].strip()):
             self.console = None
         step = _step([Placed(command, None, where)], verdict, whole=True)
         return replace(step, language=verdict.language, end_line=verdict.line + verdict.pieces[-1].row)
+
+    def go_on(self, opener: str, line: int) -> None:
+        """For what is nested under "On `ssh db1`:" or "On `psql`:"."""
+        command = self.analyser.whole(opener, line).command
+        self.console, self._console_where = command if command.console else None, Where()
+        self.targets = TargetTracker() if command.console else TargetTracker.inside(opener)
 
     def opener(self, text: str, line: int, settings: Settings) -> Command:
         return self.values.in_command(self.analyser.whole(text, line), Hints(settings=settings))
@@ -127,7 +144,8 @@ def with_values(step: CommandStep) -> CommandStep:
     """For a step whose text was edited in its Program: its values, as far as they can be told with no page."""
     finder = ValueFinder(step.command)
     if step.language:
-        commands = [step.commands[0]._replace(slots=finder.in_text(step.command, Hints(), is_code=True))]
+        slots = consoles.slots_of(step.command, step.language, finder.in_text(step.command, Hints(), True), Hints())
+        commands = [console_command(step.command, step.line, step.language, slots)]
     elif step.interpreter:
         commands = [finder.in_script(step.commands[0], step.interpreter, Hints())]
     else:

@@ -71,6 +71,7 @@ class CodeSteps:
         )
 
     def inline(self, verdict: Verdict, sentence: Sentence, settings: Settings) -> list[CommandStep]:
+        verdict = consoles.claimed(verdict, self.console_context)
         if not verdict.problem and fences.typographic(list(verdict.pieces)):
             problem = Problem(verdict.line, fences.TYPOGRAPHIC)
             verdict = verdict._replace(decision="ask", reason=fences.TYPOGRAPHIC, problem=problem)

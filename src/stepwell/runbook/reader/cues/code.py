@@ -147,24 +147,39 @@ OPENERS = {
     "python": r"(?:^|\s)i?python[\d.]*$|(?:manage\.py|django-admin|sentry) shell(?:_plus)?$",
 }
 PROMPTS = {
-    "sql": r"[\w-]+=\*?[#>](?= |$)|(?:mysql|sqlite|cqlsh(?::\w+)?|MariaDB \[.*?\]|MySQL \[.*?\])>",
-    "ruby": r"irb(?:\([^)]*\))?[:\d]*[>*]|\[\d+\] pry\([^)]*\)[>*]|(?:\[ ?\w+ ?\] )?"
+    "sql": r"[\w-]+=[*!]?[#>](?= |$)|(?:postgres|template1)#(?= )"
+    r"|(?:mysql|sqlite|cqlsh(?::\w+)?|MariaDB \[.*?\]|MySQL \[.*?\])>",
+    "ruby": r"irb(?:\([^)]*\))?[:\d]*[>*\"']|\[\d+\] pry\([^)]*\)[>*]|(?:\[ ?\w+ ?\] )?"
     r"(?:production|staging|development)>|[\w-]+\((?:prod|dev|stag)\w*\)>|>>(?= [A-Za-z])",
-    "redis": r"(?:redis ?)?[\w.-]+:\d{4,5}(?:\[\d+\])?>|redis>",
+    "redis": r"(?:redis ?)?[\w.-]+:\d{4,5}(?:\[\d+\])?(?:\(TX\))?>|redis>",
     "mongo": r"[\w-]+:(?:PRIMARY|SECONDARY)>|mongos?>",
     "python": r">>>|In \[\d+\]:",
 }
-CONTINUATION = r"\s*(?:[\w-]+[-(']\*?[#>]|->|\.\.\.:?)(?: |$)"
+CONTINUATION = r"\s*(?:[\w-]+[-('$]\*?[#>]|[-'\"`]>|\.\.\.[:>]?)(?: |$)"
 STATEMENTS = {
     "sql": r"(?is)(?:select\s.*(?:\bfrom\b|;|\()|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|explain\s+"
     r"(?:analyze|select|\()"
     r"|(?:create|alter|drop)\s+(?:unique\s+)?(?:table|index|database|user|role|extension|schema|view"
-    r"|system)\s|with\s+\w+\s+as\s*\("
-    r"|(?:grant|revoke|show|use|set|vacuum|reindex|analyze|truncate|begin|commit|flush)\b[^\n]*;|\\"
-    r"(?:[cdlx]|d[a-z]\+?|copy|timing)(?:\s|$))",
+    r"|system)\s|with\s+(?:recursive\s+)?\w+(?:\s*\([^()]*\))?\s+as\s*\(|grant\s[^\n]*\sto\s"
+    r"|(?:grant|revoke|show|use|set|vacuum|reindex|analyze|truncate|begin|commit|rollback|start|kill|pragma|flush)\b[^\n]*;|\\"
+    r"(?:[cdlqx]|d[a-z]\+?|copy|timing)(?:\s|$)|\.(?:tables|schema|mode|headers)\b)",
     "ruby": r"(?:\w+ = )?(?:::)?[A-Z]\w*(?:::[A-Z]\w*)*\.[a-z_]+[?!]?(?:[(.]| [{d:\"']|$|\n)(?<!\.md)(?<!\.txt)",
     "mongo": r"(?:db|rs|sh)\.[\w.]+\(",
 }
+SQL_VERB = r"(?i)\s*(?:(?:select|insert|update|delete|create|alter|drop|with|explain|show|grant) +[^\s|]|\\\w)"
+REDIS_COMMAND = (
+    r"(?:[A-Z]{3,}|info|keys|set|get|del|type|ping|echo|time|select|scan|exists|exec|sort|watch)(?: (?!-|.*\|)|$)"
+)
+# What sets a block with no tag apart from the console's output.
+INPUT = {
+    "redis": r"\A[A-Za-z][A-Za-z._]+(?: |$)",
+    **dict.fromkeys(
+        ("ruby", "python", "mongo"), r"\A(?:(?:import|from|require|puts|use|show|def|for) |[\w@:]+(?:[.(\[]| = ))"
+    ),
+}
+SHOWS_STATEMENT = (
+    r"\blooks? (?:\w+ )?like\b|\b(?:generates?|produces?|results? in|is defined as|(?:logs?|shows?) (?:a|this))\b"
+)
 NAMES = {
     "ruby": r"\b(?:rails|ruby|app)`? console|\birb\b|\brails c\b",
     "sql": r"\b(?:mysql|psql|postgres\w*|sql|database|db)`? (?:console|prompt|shell|session)\b",

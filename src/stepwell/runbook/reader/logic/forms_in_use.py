@@ -47,7 +47,8 @@ class FormsInUse:
             case "stop" | "return":  # as in a list of a tool's commands
                 return self.has_forms or not clause.sentence.text.isalpha() or not clause.sentence.text.islower()
             case "on":
-                return Analyser().whole(clause.text("code")).command.opens_shell
+                opener = Analyser().whole(clause.text("code")).command
+                return opener.opens_shell or bool(opener.console)
         return True
 
     def near_miss(self, sentence: Sentence) -> Problem | None:

@@ -60,7 +60,6 @@ function Consent({ card, draft }) {
     ${form}
     <${Complaint} text=${filled.error} />
     <${Command} text=${filled.command} language=${asked.language} />
-    ${asked.upcoming && html`<p>The page then has you type:</p><${Command} text=${asked.upcoming} />`}
     <${Known} asked=${asked} />
     <${Advice} text=${asked.advice} />
     ${
@@ -148,12 +147,12 @@ function Choice({ card }) {
 
 function Machine({ card, draft }) {
   const { asked, answer } = card;
-  const opener = { name: REPLY, question: asked.text, placeholder: "ssh HOST", required: true };
+  const opener = { name: REPLY, question: asked.text, placeholder: asked.language ? "" : "ssh HOST", required: true };
   const { values, form } = useValues(asked, draft, [opener, ...asked.fields]);
   const { [REPLY]: text, ...others } = values;
   const given = Object.fromEntries(Object.entries(others).filter(([, value]) => value !== ""));
-  return html`<${Card} tone="waiting" title="Which machine?" ...${card}>
-    <${Command} text=${asked.command} />
+  return html`<${Card} tone="waiting" title=${asked.language ? "Which console?" : "Which machine?"} ...${card}>
+    <${Command} text=${asked.command} language=${asked.language} />
     <${Answering} verb="Run it there" onAnswer=${() => answer("answer", text, given)} ...${{ card, text }}>${form}<//>
   <//>`;
 }
