@@ -41,7 +41,7 @@ def server():
         pytest.skip("only root can make a mount namespace and act as other accounts")
     base = Path(tempfile.mkdtemp(dir="/tmp"))
     base.chmod(0o755)
-    (base / "home").mkdir(0o700)
+    (base / "home").mkdir(0o755)
     (base / "shared").mkdir()
     (base / "shared").chmod(0o1777)
     for path in base / "home", (config := configured(base, COMMANDS)):

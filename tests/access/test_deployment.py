@@ -149,6 +149,7 @@ def test_one_drives_a_run_with_a_terminal_and_the_other_approves(site, people, t
     for button in "Start paused", "Continue", "Run it":
         driver.press(button)
     driver.sees("Waiting for a second person")
+    driver.sees("not run yet")
     driver.show("waiting")
 
     approver.driver.get(f"{site.public_url}/#")

@@ -114,6 +114,8 @@ def test_memory_and_links_stay_within_the_folders_roles(server, team):
     assert refused(team["oncall"].get(f"/api/runs/{run.id}/source?file=db/failover.md")) == (404, "file")
     assert refused(run.ask("breakpoint", step_id="db/failover.md:5", action="set")) == (404, "step_id")
     assert "replica7" not in str(run.state)
+    namesake = team["oncall"].start(book("echo $primary").replace("# Book", "# alias.md")).step("continue")
+    assert "no operator" in namesake["error_state"]["message"] and "replica7" not in str(namesake)
     program = json.loads(server.command("plan", "db/failover.md", "--json").stdout)
     assert refused(team["oncall"].send_json("start", program=program)) == (404, "program")
 

@@ -139,7 +139,7 @@ def test_a_failed_run_has_its_command_retried_or_skipped_and_no_other():
 def test_it_warns_that_the_clean_up_of_a_failed_run_has_been_done():
     run("Always:\n\n- Run `echo cleaned >>log`.", "false")
     done = stepwell("resume", "--on-error", "skip")
-    assert (log(), "Its Always steps ran when it failed" in done.stderr) == (["cleaned"] * 2, True)
+    assert (log(), "Its Always steps ran when it ended" in done.stderr) == (["cleaned"] * 2, True)
 
 
 def test_moo_code_that_failed_after_a_command_is_not_started_again_unasked():

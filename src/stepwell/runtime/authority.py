@@ -32,4 +32,7 @@ class Authority:
         return ""
 
     def admit_page(self, run: RunInfo, path: str) -> None:
-        """The run is about to read a runbook, and so also its memory. Raises BadInput if it may not."""
+        """The run is about to read a runbook. Raises BadInput if it may not."""
+
+    def admit_memory(self, run: RunInfo, path: str) -> None:
+        """The same, for the memory of the runbook at this path."""

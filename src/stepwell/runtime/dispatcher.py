@@ -97,6 +97,11 @@ class EffectDispatcher(Performer):
             effect = self._with_secrets_at_hand(effect, context.task)
         if effect.touches_world or isinstance(effect, ReadFile):
             effect = await self._admitted(effect, context.task)
+        elif isinstance(effect, Recall | Remember):
+            try:
+                self._run.authority.admit_memory(self._run.info, effect.runbook)
+            except BadInput as error:
+                raise Failure(str(error)) from None
         match effect:
             case Recall(runbook):
                 return vault.mask(store.recall(runbook))

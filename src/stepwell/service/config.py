@@ -123,7 +123,8 @@ def load(path: Path | None) -> Config:
 def _require_private(path: Path) -> None:
     """It holds the server's keys, and whoever could replace it would write the policy."""
     real = path.resolve()
-    if real.stat().st_mode & (stat.S_IRWXO | stat.S_IWGRP):
+    is_our_group = real.stat().st_gid in (0, os.getegid())
+    if real.stat().st_mode & (stat.S_IRWXO | (stat.S_IWGRP if is_our_group else stat.S_IRWXG)):
         raise BadInput(f"other accounts can read or change it: run 'chmod 600 {real}'", str(path))
     for each in (real, *real.parents, *path.absolute().parents):
         found = each.stat()

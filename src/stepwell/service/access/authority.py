@@ -42,6 +42,7 @@ class ServerAuthority(Authority):
         self.separates_users = bool(self._named or pool)
         if self.separates_users:
             keep_capabilities_from_commands()
+            store.home.chmod(0o700)  # it may have been made by hand
             [*pool, *self._named.values()][0].check()
 
     @property
@@ -83,10 +84,15 @@ class ServerAuthority(Authority):
         return [SHARED_PROCESS_LIST] if sees_others else []
 
     def admit_page(self, run: RunInfo, path: str) -> None:
+        if (self._rules.folders or self.separates_users) and not Path(os.path.realpath(path)).is_relative_to(
+            self._root
+        ):
+            raise BadInput("it is outside the served folder", path)
+        self.admit_memory(run, path)
+
+    def admit_memory(self, run: RunInfo, path: str) -> None:
         """A link needs the role that a start does. Whoever watches the run must then be a viewer of that page too."""
         rules = self._rules
-        if (rules.folders or self.separates_users) and not Path(os.path.realpath(path)).is_relative_to(self._root):
-            raise BadInput("it is outside the served folder", path)
         if not rules.folders or rules.governing(path) == rules.governing(run.file):
             return
         owner = self._users.named(run.owner)
