@@ -23,7 +23,9 @@ def team(tmp_path_factory):
     with closing(Postgres()) as postgres, closing(Team(tmp_path_factory.mktemp("team"), postgres.url(), 2)) as team:
         team.postgres = postgres
         names = "killed", "frozen", "drained"
-        workers = [team.add_worker(name, "--label", name) for name in names]
+        workers = [
+            team.add_worker(name, "--label", name, *["--label", "alone"] * (name == "drained")) for name in names
+        ]
         labels = [word for name in (*names, "default") for word in ("--label", name)]
         team.standby = team.add_worker("standby", *labels, "--slots", "20").ready()
         team.workers = {worker.name: worker.ready() for worker in workers}
@@ -118,16 +120,23 @@ def test_an_owner_that_is_overtaken_between_an_intent_and_its_start_does_not_sta
 
 def test_a_worker_that_is_stopped_lets_its_command_end_and_the_run_goes_on_elsewhere(team):
     run, worker = held_up(team, "drain", "drained"), team.workers["drained"]
+    stranded, forgotten = held_up(team, "stranded", "alone"), held_up(team, "forgotten", "alone")
     asking = team.owner.start(book("touch asked"), confirm="change", worker="drained")
     question = asking.step("continue")["question"]["id"]
     worker.send(signal.SIGTERM)
     until(lambda: "Draining" in worker.log)
     assert run.state["status"] == "running"
-    (team.folder / "drain.go").touch()
+    for name in ("drain", "stranded", "forgotten"):
+        (team.folder / f"{name}.go").touch()
     worker.process.wait(60)
     state_when(run, "completed")
     assert team.lines("drain") == ["first drained", "second drained", "yes standby"]
     assert asking.do("answer", action="yes", question=question)["state"]["status"] == "completed"
+
+    assert stranded.step("pause")["status"] == "paused"  # while no worker has its label
+    team.add_worker("late", "--label", "alone").ready()
+    state_when(forgotten, "completed")
+    assert (len(team.lines("forgotten")), len(team.lines("stranded"))) == (3, 2)
 
 
 def test_no_command_starts_while_the_database_is_away_and_then_runs_go_on(team):

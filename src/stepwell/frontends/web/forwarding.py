@@ -82,9 +82,12 @@ class Forwarding:
             await refusal(error)(scope, receive, send)
 
     async def _route(self, wanted: Elsewhere, scope: Scope, from_start: Callable[[], Receive], send: Send) -> None:
-        passed_over = defaultdict[str, set[str]](set)  # by label
+        named, passed_over = wanted.run_id, defaultdict[str, set[str]](set)  # by label
         for _ in range(MOST_HOPS):
-            worker = self._worker_for(wanted, passed_over[wanted.label])
+            if wanted.label:
+                worker: WorkerInfo | None = self._front.choose(wanted.label, passed_over[wanted.label], named)
+            else:
+                worker = self._front.owner(wanted.run_id) if wanted.run_id else None
             try:
                 if worker is None:
                     return await self._app(scope, from_start(), send)
@@ -103,11 +106,6 @@ class Forwarding:
                 else:
                     break
         raise NoWorker(NO_ANSWER)
-
-    def _worker_for(self, wanted: Elsewhere, passed_over: set[str]) -> WorkerInfo | None:
-        if wanted.label:
-            return self._front.choose(wanted.label, passed_over)
-        return self._front.owner(wanted.run_id) if wanted.run_id else None
 
     async def _relay(self, worker: WorkerInfo, scope: Scope, receive: Receive, send: Send, guessed: str = "") -> None:
         session, caller = self._front.links.to(worker), scope.get("user")

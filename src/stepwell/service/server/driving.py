@@ -103,6 +103,7 @@ class Execution:
             return {"value": (await self._inspected()).reveal(secret, self._user)}
 
     async def pause(self) -> Snapshot:
+        self._call_off()
         if (debugger := await self._inspected()).status == "running":
             self._caller.sign(debugger, "pause")
             debugger.pause()
@@ -134,6 +135,7 @@ class Execution:
         return self._reply(await self._registry.reset(self._info, self._user, present))
 
     async def close(self) -> Snapshot:
+        self._call_off()
         debugger = await self._inspected()
         if self._info.id in self._registry.live:
             self._caller.sign(debugger, "close")
@@ -186,6 +188,10 @@ class Execution:
     async def resume(self, inputs: Mapping[str, Any]) -> Snapshot:
         await self._registry.is_parked(self._info)
         return self._reply(await self._take_up(inputs, first=False))
+
+    def _call_off(self) -> None:
+        if self._info.id not in self._registry.live:
+            self._registry.placement.call_off(self._info)
 
     async def _wake(self) -> None:
         """A parked run is to behave as if it had stayed live."""

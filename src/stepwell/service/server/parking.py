@@ -9,6 +9,7 @@ from contextlib import suppress
 from time import monotonic
 
 from stepwell.debugger import Debugger
+from stepwell.engine.signals import Failure
 from stepwell.store import StoreError
 
 UNATTENDED_SECONDS = 2.0  # for a run that nobody has driven here, such as one that an alert started
@@ -46,8 +47,9 @@ class Parking:
         run = debugger.run
         async with self._turn(run.info.id):
             before = self._active.get(run.info.id), run.journal.seq
-            if not _only_waits(debugger) or await run.dispatcher.holds_something():
-                return False
+            with suppress(Failure):  # a shell that has broken down holds nothing
+                if not _only_waits(debugger) or await run.dispatcher.holds_something():
+                    return False
             run.journal.secure()  # with the store away, it stays
             if before != (self._active.get(run.info.id), run.journal.seq) or not _only_waits(debugger):
                 return False

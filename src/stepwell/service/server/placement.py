@@ -60,6 +60,13 @@ class Placement:
     def released(self, run: Run) -> None:
         pass
 
+    def is_placed(self, info: RunInfo) -> bool:
+        """Whether it should have a worker."""
+        return False
+
+    def call_off(self, info: RunInfo) -> None:
+        """If the run is between two workers, it is not to go on by itself."""
+
     def status(self, info: RunInfo) -> str | None:
         """That of its debugger, if a worker other than this process has the run."""
         return None

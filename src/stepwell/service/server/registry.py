@@ -22,7 +22,7 @@ from stepwell.service.server.pacing import Pacer
 from stepwell.service.server.parking import Parking
 from stepwell.service.server.placement import Elsewhere, Placement, label_of
 from stepwell.service.server.terminal import SharedTerminal
-from stepwell.store import RunInfo, Store
+from stepwell.store import RunInfo, Store, StoreUnavailable
 from stepwell.store.accounts import Accounts
 from stepwell.store.events import Driven, Parked
 from stepwell.store.options import Options
@@ -121,13 +121,12 @@ class Registry:
                 raise Refused("the run has moved meanwhile")
             return self.live[info.id]
 
-    async def take_over(self, info: RunInfo, may_go_on: bool) -> None:
-        """Make live a run whose worker is gone. If it was going on by itself it does so here, if it still may."""
+    async def take_over(self, info: RunInfo) -> None:
+        """Make live a run whose worker is gone. If it was going on by itself, it does so here."""
         async with self._turn(info.id):
             self.require_ours(info)
             if info.id not in self.live:
                 driven = resuming.since_opened(self._store, info, Driven)
-                driven = driven and driven._replace(continuing=driven.continuing and may_go_on)
                 await self._resume(info, driven.actor if driven else info.owner, {}, driven, None)
 
     async def is_parked(self, info: RunInfo) -> bool:
@@ -224,8 +223,9 @@ class Registry:
             self.require_ours(info)  # another worker may have been quicker
             raise Refused(str(error)) from None
         self._restore_breakpoints(debugger)
+        called_off = parked is None and driven is not None and not self.placement.is_placed(info)
         self._admit(debugger)
-        if driven is not None:
+        if driven is not None and not called_off:
             debugger.carry_on(driven)
         if parked is not None:
             debugger.unpark(parked)
@@ -249,8 +249,9 @@ class Registry:
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
         self.parking.watch(debugger)
-        run.journal.secure()
-        self.placement.admitted(run)
+        with suppress(StoreUnavailable):  # both are tried again by themselves
+            run.journal.secure()
+            self.placement.admitted(run)
         for listener in self.on_admit:
             listener(debugger)
         release()  # taking it up may have been all that it needed to end

@@ -21,12 +21,23 @@ class Member(Placement):
     def status(self, info: RunInfo) -> str | None:
         return self.workers.status(info.id) if info.status == "running" else None
 
-    def choose(self, label: str, passed_over: Collection[str]) -> WorkerInfo:
-        """The least busy worker with this label. Raises NoWorker, with the reason."""
+    def is_placed(self, info: RunInfo) -> bool:
+        return self.workers.is_placed(info.id)
+
+    def call_off(self, info: RunInfo) -> None:
+        self.workers.unplace(info.id)
+
+    def choose(self, label: str, passed_over: Collection[str], run_id: str = "") -> WorkerInfo:
+        """The least busy worker with this label. Raises NoWorker, with the reason.
+
+        A run goes back to the machine that it was last on if it can, since its steps may have left files there.
+        """
+        host = self.workers.last_holder(run_id).partition(":")[0] if run_id else ""
         labelled = [(worker, load) for worker, load in self.workers.alive() if label in worker.labels]
         fitting = [(worker, load) for worker, load in labelled if worker.folder == self._folder]
         if free := [(worker, load) for worker, load in fitting if load < worker.slots and worker.id not in passed_over]:
-            return min(free, key=lambda pair: (pair[1] / pair[0].slots, random.random()))[0]
+            near = [(worker, load) for worker, load in free if worker.id.partition(":")[0] == host]
+            return min(near or free, key=lambda pair: (pair[1] / pair[0].slots, random.random()))[0]
         if fitting:
             raise NoWorker(f"every worker with the label {label} is full, is stopping or does not answer", "worker")
         if labelled:

@@ -21,7 +21,7 @@ from stepwell.store.postgres.connection import RETRY_SECONDS
 from stepwell.store.postgres.workers import WorkerInfo
 
 BEATS = 5  # in a lease's term
-FRESH_SECONDS = 600.0  # a run that has had no worker for longer waits for a person: what it was doing may be stale
+FRESH_SECONDS = 600.0  # a run that has had no worker for longer is left to a person: its moment may have passed
 DRAINED = "its worker was stopped"
 
 log = logging.getLogger("stepwell.worker")
@@ -38,7 +38,7 @@ class Worker(Member):
         self._drain_seconds = drain_seconds
         self._queues = [queue_name(self._folder, label) for label in self.labels]
         self._queue = Queue(workspace.store, self._queues, self._take_over)
-        self._reported: dict[str, str] = {}  # the status of each live run, as the store has it
+        self._placed: set[tuple[str, str, str]] = set()  # as of the last heartbeat
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._keys: dict[str, str] = {}  # the account of each server that has called
         self._sweeps_from = 0.0
@@ -85,7 +85,7 @@ class Worker(Member):
         return run_id in self._registry.live
 
     def admitted(self, run: Run) -> None:
-        self.workers.place(run.info.id, self._queue_of(run))
+        self.workers.place([(run.info.id, self._queue_of(run), "paused")])
 
     def released(self, run: Run) -> None:
         if run.closed is None or run.closed.message != DRAINED:
@@ -102,10 +102,12 @@ class Worker(Member):
         return queue_name(self._folder, label_of(run.launch, run.policy.options))
 
     def _report(self) -> None:
-        statuses = {run_id: debugger.status for run_id, debugger in self._registry.live.items()}
+        live = self._registry.live.items()
+        placed = {(run_id, self._queue_of(debugger.run), debugger.status) for run_id, debugger in live}
         facts = self._folder, self.labels, self.address, self._fingerprint, self._slots, monotonic()
-        self.workers.report(WorkerInfo(self.workers.own_id, *facts), dict(statuses.items() - self._reported.items()))
-        self._reported = statuses
+        self.workers.report(WorkerInfo(self.workers.own_id, *facts))
+        self.workers.place(placed - self._placed)
+        self._placed = placed
         # The user of the servers' own token goes by their account's name, whichever account runs this process.
         self._workspace.account = self.workers.server_account() or self._workspace.account
 
@@ -151,8 +153,8 @@ class Worker(Member):
         if (seconds := self.workers.orphaned_for(run_id)) is None:
             return
         try:
-            if (info := self._registry.find(run_id)) and self._was_cut_off(info):
-                await self._registry.take_over(info, may_go_on=seconds < FRESH_SECONDS)
+            if seconds < FRESH_SECONDS and (info := self._registry.find(run_id)) and self._was_cut_off(info):
+                await self._registry.take_over(info)
                 if (debugger := self._registry.live.get(run_id)) and debugger.status == "running":
                     self._workspace.announcer.left_alone(debugger)
                 log.info("Took over run %s.", run_id)

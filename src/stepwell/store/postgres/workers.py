@@ -5,7 +5,7 @@ A run's lease says which worker has it. Its placement says that some worker shou
 
 import hashlib
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from stepwell.store import Store
@@ -42,19 +42,13 @@ class Workers:
         with socket.socket(fileno=socket.dup(self._database.connection.descriptor())) as own:
             return "127.0.0.1" if own.family == socket.AF_UNIX else str(own.getsockname()[0])
 
-    def report(self, worker: WorkerInfo, statuses: Mapping[str, str]) -> None:
-        """A worker's heartbeat, with the statuses of those of its runs that have changed."""
+    def report(self, worker: WorkerInfo) -> None:
+        """A worker's heartbeat."""
         self._rows(
             f"""INSERT INTO workers ({COLUMNS}, seen, term) VALUES (?,?,?,?,?,?,?, now(), make_interval(secs => ?))
             ON CONFLICT (id) DO UPDATE SET slots = excluded.slots, beat = excluded.beat, seen = excluded.seen""",
             (*worker, self.term),
         )
-        if statuses:
-            self._rows(
-                """UPDATE placements SET status = new.status FROM unnest(?::text[], ?::text[]) AS new (run, status)
-                WHERE placements.run = new.run""",
-                (list(statuses), list(statuses.values())),
-            )
 
     def leave(self) -> None:
         self._rows("DELETE FROM workers WHERE id = ? OR seen < now() - interval '1 day'", (self.own_id,))
@@ -76,9 +70,18 @@ class Workers:
             LEFT JOIN placements USING (run) WHERE run = ? AND {HELD}"""
         return next((status for (status,) in self._rows(query, (run_id,))), None)
 
-    def place(self, run_id: str, queue: str) -> None:
-        query = "INSERT INTO placements VALUES (?,?,'paused') ON CONFLICT (run) DO UPDATE SET queue = excluded.queue"
-        self._rows(query, (run_id, queue))
+    def last_holder(self, run_id: str) -> str:
+        return next((holder for (holder,) in self._rows("SELECT holder FROM leases WHERE run = ?", (run_id,))), "")
+
+    def place(self, runs: Collection[tuple[str, str, str]]) -> None:
+        """Each one's id, queue and debugger's status."""
+        query = """INSERT INTO placements SELECT * FROM unnest(?::text[], ?::text[], ?::text[])
+            ON CONFLICT (run) DO UPDATE SET queue = excluded.queue, status = excluded.status"""
+        if runs:
+            self._rows(query, [list(column) for column in zip(*runs, strict=True)])
+
+    def is_placed(self, run_id: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM placements WHERE run = ?", (run_id,)))
 
     def unplace(self, run_id: str) -> None:
         """Unless a worker has taken it up meanwhile."""
