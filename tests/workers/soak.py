@@ -13,6 +13,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 
 from stepwell.store import Store
@@ -25,6 +26,8 @@ STEPS = range(1, 6)
 CLIENTS = 20
 LEASE = 4
 PATIENCE = 600  # seconds for one run
+TROUBLES = "kills", "freezes", "restarts of PostgreSQL", "kills", "drains"
+COMMANDS_BETWEEN_TROUBLES = 30, 100
 MANNERS = ("never", "continue"), ("never", "step_over"), ("change", "continue")
 
 
@@ -68,7 +71,7 @@ class Soak:
 
     def move(self, run, number, motion, state):
         if state["status"] == "running":
-            return time.sleep(0.3)
+            return time.sleep(0.7)
         if failure := state["error_state"]:
             assert failure["may_have_run"], failure
             step = int(failure["step"].rpartition("_")[2])
@@ -97,10 +100,13 @@ class Soak:
     def run(self, runs):
         with ThreadPoolExecutor(CLIENTS) as pool:
             driven = [pool.submit(self.drive, number) for number in range(runs)]
-            while not all(each.done() for each in driven):
-                for kind in self.dice.sample(["kills", "freezes", "drains", "restarts of PostgreSQL"], 4):
-                    time.sleep(self.dice.uniform(1, 4))
-                    self.make_trouble(kind)
+            for kind in cycle(TROUBLES):
+                due = len(self.team.lines("ledger")) + self.dice.randint(*COMMANDS_BETWEEN_TROUBLES)
+                while (going := not all(each.done() for each in driven)) and len(self.team.lines("ledger")) < due:
+                    time.sleep(0.1)
+                if not going:
+                    break
+                self.make_trouble(kind)
         return [each.result() for each in driven]
 
     def faults(self, ids):
