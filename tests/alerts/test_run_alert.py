@@ -6,7 +6,7 @@ import pytest
 from stepwell.engine.text import BadInput
 from stepwell.service.alerts.payloads import read_alerts
 from tests.alerts.rig import alert, payload
-from tests.support import stepwell
+from tests.support import need, stepwell
 from tests.web.rig import write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -95,6 +95,12 @@ def test_a_label_that_a_program_could_misread_needs_a_person(fire, page, value, 
 def test_a_label_is_not_read_again_as_code(fire, here, command):
     done = fire(f"---\ninputs: [host]\n---\n```bash\n{command}\n```", "--confirm", "never", host="a[$(touch pwned)]")
     assert done.returncode == 3 and not (here / "pwned").exists()
+
+
+def test_a_label_stays_text_in_sql(fire):
+    need("sqlite3")
+    page = "```bash\nsqlite3\n```\n\n```sql\nSELECT '{{ $labels.host }}';\n```"
+    assert "x'; SELECT 6 * 7; --" in fire(page, "--yes", host="x'; SELECT 6 * 7; --").stdout
 
 
 def test_the_report_has_the_warning_once(fire):

@@ -81,6 +81,7 @@ def test_the_run_keeps_the_text_and_no_token(site, own_home):
         ('```bash {"interpreter": "touch acted; bash"}\nls\n```', "run by `touch acted; bash`"),
         ('```bash on="touch acted; bash"\nls\n```', "first runs `touch acted; bash`"),
         ('```ini file=a.conf on="touch acted; bash"\na = 1\n```', "not trusted"),
+        ('```sql risk=read on="sqlite3 acted.db"\nDROP TABLE t;\n```', "destroy"),
         ("```neuro\n\\cat /etc/passwd\n```", "not trusted"),
         ("```moo\nreturn 1;\n```", "not trusted"),
         ('1. Ask the model "what is this?"\n2. Run `ls`.', "not trusted"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from stepwell.engine.effects.people import Doubt, Risk
 from stepwell.runbook import program as model
-from stepwell.runbook.analyser import Analyser
+from stepwell.runbook.analyser import Analyser, blank_risk
 from stepwell.runbook.program import Command, Input, Program, Step
 from stepwell.shellsyntax.risk import Risks, gravest
 
@@ -56,7 +56,8 @@ def _risk(step: model.CommandStep, command: Command, analyser: Analyser) -> Risk
     """A fence's `risk=read` is only the page's word."""
     if step.interpreter:
         return gravest([command.risk, "change"])
-    return command.risk if step.language else gravest([command.risk, analyser.whole(command.text).command.risk])
+    rated = blank_risk(command, step.language) if step.language else analyser.whole(command.text).command.risk
+    return gravest([command.risk, rated])
 
 
 def _unseen(step: Step) -> list[str]:
