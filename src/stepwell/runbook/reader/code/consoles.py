@@ -141,7 +141,8 @@ def slots_of(text: str, language: str, found: tuple[Slot, ...], hints: Hints) ->
         # `id = 1` is as likely the one row of a table of settings.
         slots = [slot for slot in slots if slot.kind != "example" or slot.end - slot.start > 1]
     for each in re.finditer(REFERENCE, text) if language in ("sql", "redis") and "$" in text else ():
-        if each[0] not in fixed and "*" not in fixed:
+        is_template = re.search(r"\{\{-? *$", text[max(each.start() - 9, 0) : each.start()])  # {{ $labels.pod }}
+        if each[0] not in fixed and "*" not in fixed and not is_template:
             slots = [slot for slot in slots if slot.end <= each.start() or each.end() <= slot.start]
             slots.append(Slot(each[1] or each[2], *each.span()))
     return tuple(sorted(slots, key=lambda slot: slot.start))
