@@ -86,7 +86,7 @@ class CommandStep(PlacedStep):
 
     command: str  # without prompts and sample output
     commands: tuple[Command, ...]
-    decision: Literal["run", "ask"] = "run"
+    decision: Literal["run", "send", "ask"] = "run"  # "run" as shell, or "send" to a console
     risk: Risk = "change"
     reason: str = ""
     language: str = ""  # of the console that it is typed into, if not a shell; `commands` then holds it all as one

@@ -30,8 +30,8 @@ def test_console_input(tag, code, expected):
 @pytest.mark.parametrize(
     ("lead", "tag", "code", "expected"),
     [
-        ("Run:", "sql", "select 1;", ("read", "run")),
-        ("", "sql", "drop table t;", ("destroy", "run")),
+        ("Run:", "sql", "select 1;", ("read", "send")),
+        ("", "sql", "drop table t;", ("destroy", "send")),
         ("Never run this:", "sql", "drop table t;", ("destroy", "ask")),
         ("The table looks like this:", "sql", "create table t (a int);", ("change", "ask")),
         ("", "sql", "delete from t where a in (1, ...);", ("destroy", "ask")),
@@ -61,7 +61,7 @@ def test_no_line_is_taken_out_of_a_statement(tag, code, expected):
 def test_the_first_exit_leaves_the_console_and_the_second_its_shell(leaving):
     found = commands(block("sh", "ssh db1") + block("sh", "psql") + leaving + block("sh", "exit"))
     assert [(step.language, step.decision, step.commands[0].leaves_shell) for step in found[2:]] == [
-        ("sql", "run", False),
+        ("sql", "send", False),
         ("", "run", True),
     ]
 
@@ -69,7 +69,7 @@ def test_the_first_exit_leaves_the_console_and_the_second_its_shell(leaving):
 def test_sentences_speak_to_the_console_that_is_open():
     text = block("sh", "redis-cli") + "1. Run `GET $key` and save as **a**.\n2. Run `dbsize`.\n3. Run `ls -l`.\n"
     found = [(step.language, step.decision, step.save, step.values) for step in commands(text)[1:]]
-    assert found == [("redis", "run", "a", ("$key",)), ("redis", "run", "", ()), ("", "run", "", ())]
+    assert found == [("redis", "send", "a", ("$key",)), ("redis", "send", "", ()), ("", "run", "", ())]
 
 
 def test_a_console_that_is_open_or_named_takes_what_is_no_shell_command():

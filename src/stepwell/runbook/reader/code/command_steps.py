@@ -186,7 +186,7 @@ def _step(placed: Sequence[Placed], verdict: Verdict, whole: bool) -> CommandSte
         end_line=commands[-1].line + commands[-1].text.count("\n"),
         command="\n".join(text for _, text in rows),
         commands=commands,
-        decision=verdict.decision,
+        decision="send" if verdict.language and verdict.decision == "run" else verdict.decision,
         risk=gravest(command.risk for command in commands),
         reason=verdict.reason,
         doubts=(Doubt("doubtful", verdict.reason),) if verdict.decision == "ask" else (),
