@@ -96,7 +96,7 @@ def _entry(report: Report, entry: Entry) -> dict[str, Any] | None:
 
 def _part(report: Report, part: Part) -> Iterator[dict[str, Any]]:
     match part:
-        case Action():
+        case Action() if not (part.internal and part.result == "success"):
             output = _output(report, part.output) if part.output else part.reply
             yield {
                 "command": part.text,

@@ -125,4 +125,5 @@ function Tags({ row, ranOn, outcome }) {
   `;
 }
 
-export const Where = ({ where }) => html`<span class="tag where" title=${where}>on ${exact(where)}</span>`;
+export const Where = ({ where }) =>
+  html`<span class="tag where" title=${where}>${where !== "elsewhere" && "on "}${exact(where)}</span>`;
