@@ -153,7 +153,7 @@ def test_annotations_and_sarif_name_files_from_the_top_and_keep_text_as_text(fil
     assert run["results"][0] == {
         "ruleId": "dead-link",
         "level": "warning",
-        "message": {"text": "dead link: there is no x\n::error::\\[1\\]{{2}} 5%.md"},
+        "message": {"text": "dead link: there is no x\n::error::[1]{{2}} 5%.md"},
         "locations": [
             {"physicalLocation": {"artifactLocation": {"uri": "sub/a%2Cb%3A%20c.md"}, "region": {"startLine": 1}}}
         ],

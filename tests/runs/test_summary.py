@@ -82,6 +82,15 @@ def test_a_change_is_what_the_run_took_for_one(monkeypatch, tmp_path):
     assert "No command changed anything." in summary()
 
 
+def test_a_waiting_run_says_for_what_and_each_host_has_its_output():
+    stepwell("run", book("echo $0", "touch a", "true"), "--on", "bash", "--on", "sh", "--parallel", "1")
+    assert "**Outcome:** waiting (Step 2 (bash): Run this change step?); steps: 1 done, 1 unfinished" in summary()
+    assert section("Deviations and notes") == ["Not done: `touch a` and 1 more (not reached, line 8)"]
+    stepwell("resume", "--yes")
+    assert section("Changes") == [f"Step 2: `touch a` on `{host}`: done" for host in ("bash", "sh")]
+    assert all(f"$ echo $0 # on {host}\n" in summary() for host in ("bash", "sh"))
+
+
 def test_outside_text_stays_text():
     write("hostile", f"{HOSTILE}\n</details>\x1b[2J\u202e")
     follow(book("cat hostile", "touch <name>"), f"note {HOSTILE}", Reply("yes", values={"name": "`x` <b>\n\n# y"}))
@@ -162,7 +171,7 @@ def test_the_alert_heads_the_report_as_text():
             annotations.add(store, latest(), each, "")
     line = summary().splitlines()[2]
     assert line.startswith("- **Alert:** `DiskFull` (`instance=db1`, ````` note=</pre>")
-    assert re.search(r"`\*Full\*`; firing since `2026-03-02T03:10:00Z`; resolved at \S+; 1 more joined this run$", line)
+    assert re.search(r"`\*Full\*`; firing since 2026-03-02 03:10:00; resolved at \S+; 1 more joined this run$", line)
     assert "<script>" not in rendered("html") + MarkdownIt().render(summary() + rendered("md"))
     assert (timeline()["run"]["alert"]["labels"], timeline()["run"]["seconds"]) == (labels, seconds)
 

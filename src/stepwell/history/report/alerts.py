@@ -1,6 +1,7 @@
 """The alert that started a run, and what became of it. All of its text comes from outside."""
 
 from collections.abc import Callable
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
@@ -32,7 +33,7 @@ class Alerts:
         summary = alert.annotations.get("summary") or alert.annotations.get("description")
         parts = [
             quoted(alert.name) + f" ({shown})" * bool(shown) + (f": {quoted(summary)}" if summary else ""),
-            alert.starts and f"firing since {quoted(alert.starts)}",
+            alert.starts and f"firing since {_when(alert.starts, started) or quoted(alert.starts)}",
             "" if self.resolved is None else f"resolved at {wording.moment(self.resolved, started)}",
             f"{len(self._others):,} more joined this run" * bool(self._others),
         ]
@@ -42,3 +43,10 @@ class Alerts:
         """As JSON shows it."""
         more = {"resolved": self.resolved and timestamp(self.resolved), "joined": len(self._others)}
         return self.first and self.first._asdict() | more
+
+
+def _when(text: str, started: float) -> str:
+    try:
+        return wording.moment(datetime.fromisoformat(text).timestamp(), started)
+    except (ValueError, OverflowError):
+        return ""

@@ -1,5 +1,6 @@
 """The report that one pastes into a ticket: a screenful of Markdown, with the output folded."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -39,12 +40,14 @@ def render(report: Report) -> Iterator[str]:
 def _facts(report: Report, digest: Digest) -> dict[str, str]:
     info = report.info
     message = report.closed.message if report.closed and info.status not in ("completed", "handed_over") else ""
+    why = digest.open_question if info.status in ("waiting", "running") else ""  # a message would be about flags
+    why = why or escaped(wording.brief(message))
     steps = ", ".join(f"{number} {wording.result(word)}" for word, number in report.results.most_common())
     places = (code(f"{user}@{host}") + f" in {code(kube)}" * bool(kube) for host, user, kube in report.contexts)
     labels = report.alerts.first.labels if report.alerts.first else {}
     return {
         "Alert": report.alerts.described(info.started, code),
-        "Outcome": f"{wording.result(info.status)}{f' ({escaped(wording.brief(message))})' * bool(message)}; "
+        "Outcome": f"{wording.result(info.status)}{f' ({why})' * bool(why)}; "
         + (f"steps: {steps}" if steps else "no step ran"),
         "Who": f"{escaped(', '.join(report.people))}; ran as {', '.join(places)}",
         "When": f"{wording.clock(info.started, '%Y-%m-%d %H:%M:%S')} to {wording.moment(report.ended, info.started)} "
@@ -60,11 +63,16 @@ def _facts(report: Report, digest: Digest) -> dict[str, str]:
 
 def _not_done(report: Report, digest: Digest) -> list[str]:
     items = [
-        f"{escaped(what) if what.startswith('the ') else code(what)} ({why}{f', line {line}' * bool(line)})"
+        f"{_omitted(what)} ({why}{f', line {line}' * bool(line)})"
         for line, what, why in report.omissions
         if line not in digest.explained or what.endswith(" more")
     ]
     return [f"Not done: {_some(items)}"] if items else []
+
+
+def _omitted(what: str) -> str:
+    first, more = re.findall(r"(?s)(.*?)( and \d+ more)?$", what)[0]
+    return escaped(what) if what.startswith("the ") else code(first) + more
 
 
 def _some(items: Iterable[str]) -> str:

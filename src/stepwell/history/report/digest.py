@@ -61,6 +61,7 @@ class Digest:
         self.printouts: dict[tuple[str, int, bool], Printout] = {}  # of a step in a loop, the last
         self.steps: set[str] = set()
         self.explained: set[int] = set()  # the lines of the steps that a person skipped
+        self.open_question = ""  # the last that nobody answered
         self.flags = ""  # that the run started with
         self.command_seconds = 0.0
         self._main_file: str | None = None
@@ -82,6 +83,7 @@ class Digest:
             case Event(action="started"):
                 self.flags = entry.text.partition(" with ")[2]
             case Event() if entry.command or entry.action in DEVIATIONS:
+                self.open_question *= entry.action != "resumed"
                 text = f"ran by hand: {code(entry.command)}" if entry.command else escaped(entry.text)
                 self.deviations.add(entry.at, f"{escaped(entry.by)} {text}".strip())
 
@@ -119,8 +121,8 @@ class Digest:
         for index, action in enumerate(actions):
             if action.output is not None:
                 heading = f"$ {action.text}" if action.kind == "command" else f"# {label}: the model's reply"
-                failed = action.result == "failed"
-                key = origin if self._main_file and origin in self.steps else action.text
+                heading += f" # on {action.where}" * (action.kind == "command" and {action.where} != self._hosts)
+                failed, key = action.result == "failed", label if origin in self.steps else action.text
                 self.printouts[key, min(index, MOST_REPEATS), failed] = Printout(heading, action.output, failed)
         for held in (each for each in commands if each.result == "not run" and each.approval and not each.note):
             self.deviations.add(held.at, f"{label}: {code(held.text)} did not run: {escaped(held.approval)}", origin)
@@ -137,10 +139,12 @@ class Digest:
             elif first.result != "success":
                 outcome = f"**{outcome}**" + f" ({escaped(wording.brief(first.note))})" * (first.result == "failed")
             who = first.approval or f"confirmed by {by}" * bool(by and not first.by_hand)
-            lead = "By hand" if first.by_hand else label
+            lead = "By hand" if first.by_hand else label.removesuffix(f" ({escaped(first.where)})")
             self.changes.add(first.at, f"{lead}: {what}{where}: {outcome}" + f", {escaped(who)}" * bool(who), origin)
 
     def _choice(self, choice: Choice, label: str) -> None:
+        if not choice.answer:
+            self.open_question = f"{label}: " * bool(label) + escaped(wording.brief(choice.question))
         if choice.kind in ("consent", "value", "where") and choice.answer in ("yes", "all", "answer"):
             self.inputs |= choice.values
         if text := _deviation(choice, label):

@@ -27,6 +27,7 @@ FLAGS = {
     "targets": "--target",
     "choices": "--choose",
 }
+NO_FLAGS = ("worker", "caution", "by_assistant")  # options that nobody typed
 YES_OR_NO = {True: "yes", False: "no"}
 LONGEST_VALUE = 500
 # Colours, cursor movements and window titles, which mean nothing away from a terminal.
@@ -218,7 +219,7 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{flag} {key}={YES_OR_NO.get(each, each)}" for key, each in value.items())
         elif isinstance(value, list | tuple):
             yield from (f"{flag} {each}" for each in value)
-        elif value and value != Options._field_defaults.get(name) and name != "caution":  # which is no flag
+        elif value and value != Options._field_defaults.get(name) and name not in NO_FLAGS:
             yield flag if value is True else f"{flag} {value}"
 
 

@@ -13,6 +13,7 @@ from stepwell.runbook.check import RULES, Finding
 SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 IN_MESSAGE = {"%": "%25", "\n": "%0A"}
 IN_PROPERTY = IN_MESSAGE | {":": "%3A", ",": "%2C"}
+IN_SARIF = {"{": "{{", "}": "}}"}  # a message has placeholders in braces, and links as in Markdown
 
 
 def as_text(file: str, finding: Finding) -> str:
@@ -42,10 +43,7 @@ def _result(file: str, finding: Finding) -> dict[str, Any]:
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        # In a message, square brackets would make a link and braces a placeholder.
-        "message": {
-            "text": visible(finding.message).translate(str.maketrans({"[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}))
-        },
+        "message": {"text": visible(finding.message).translate(str.maketrans(IN_SARIF)).replace("](", "] (")},
         "locations": [{"physicalLocation": location}],
     }
 
