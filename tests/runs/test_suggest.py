@@ -15,7 +15,7 @@ from stepwell.runbook.reader import read
 from stepwell.store.events import SecretUsed
 from tests.running.rig import follow
 from tests.runs.rig import book, run, write
-from tests.support import stepwell
+from tests.support import need, stepwell
 
 
 def applied(*arguments, name="book.md"):
@@ -202,3 +202,28 @@ def test_a_run_with_nothing_to_suggest_and_a_script():
     assert (stepwell("suggest").returncode, stepwell("suggest").stdout) == (0, "")
     stepwell("run", write("a.neuro", "\\echo a"))
     assert stepwell("suggest").returncode == 2
+
+
+def test_statements_for_a_console_stay_in_its_block_and_are_reported_by_their_own_risk():
+    need("sqlite3")
+    before, after = sides(
+        """
+         ```sh
+         sqlite3 shop.db
+         ```
+
+         ```sql
+        +SELECT 1;
+         CREATE TABLE orders (state);
+        +CREATE TABLE old (state);
+        -INSERT INTO odl VALUES ('<state>');
+        +INSERT INTO old VALUES ('<state>');
+         SELECT * FROM orders;
+         ```
+        """
+    )
+    mended = ("shell CREATE TABLE old (state);", "edit INSERT INTO old VALUES ('stuck');")
+    follow(write("book.md", before), "yes", "shell SELECT 1;", Reply("yes", values={"state": "stuck"}), *mended)
+    assert applied() == after
+    changes = stepwell("report").stdout.partition("## Changes")[2].partition("## Deviations")[0]
+    assert ("INSERT INTO old VALUES ('stuck')" in changes, "SELECT" in changes) == (True, False)

@@ -37,7 +37,7 @@ class EffectDispatcher(Performer):
         super().__init__(run.settings)
         self.questions = Questions(run, self, person)
         self.approvals = ApprovalGate(run, self.questions.await_verdict)
-        self.relocation: Relocation | None = None  # of a run that came from another machine
+        self.relocation = Relocation((), run.info)  # a run that came from another machine gets its own
         self.compute: Callable[..., Awaitable[Any]] = asyncio.to_thread  # calls a function off the loop
         self._run = run
         self._vault = run.vault
@@ -67,7 +67,7 @@ class EffectDispatcher(Performer):
     async def run_unseen(self, effect: RunShell) -> ShellResult:
         """Run a command in a shell that ends with it. Its output goes nowhere, and its result is not masked."""
         context = EffectContext(effect.shell.task, lambda output: None, lambda process: None)
-        admitted = await self._admitted(self.relocation.applied(effect) if self.relocation else effect, context.task)
+        admitted = await self._admitted(self.relocation.applied(effect), context.task)
         try:
             result: ShellResult = await self._host.perform(self._vault.reveal(admitted), context)
         finally:
@@ -91,8 +91,7 @@ class EffectDispatcher(Performer):
 
     async def _perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         vault, store = self._vault, self._run.store
-        if self.relocation is not None:
-            effect = self.relocation.applied(effect)
+        effect = self.relocation.applied(effect)
         if vault.incomplete:
             effect = self._with_secrets_at_hand(effect, context.task)
         if effect.touches_world or isinstance(effect, ReadFile):

@@ -29,6 +29,8 @@ class Relocation:
 
     def applied(self, effect: Effect[Any]) -> Effect[Any]:
         match effect:
+            case _ if not self._places:
+                pass
             case LoadRunbook(path):
                 return replace(effect, path=self._moved(path))
             case Remember(runbook):

@@ -13,6 +13,7 @@ from stepwell.history.report.entries import Action, Choice, Entry, Event, Note, 
 from stepwell.history.report.markdown import code, escaped
 from stepwell.history.report.timeline import Report
 from stepwell.runbook.analyser import analyse, gravest
+from stepwell.shellsyntax.consoles import rate
 
 MOST_REPEATS = 10  # items of a list that come of one step, as in a loop. Further ones are counted
 DEVIATIONS = {
@@ -97,7 +98,8 @@ class Digest:
         by = consent.by if consent and wording.is_person(consent.by) else ""
         # The run's own rating counts where it differs: it knew the user's risk table, and the page's functions.
         edited = any(each.answer == "edit" for each in choices)
-        risk = step.risk if step.risk and not edited and step.risk != _rated(step.place.text) else ""
+        language = next((each.language for each in actions if each.language and not each.by_hand), "")
+        risk = step.risk if step.risk and not edited and step.risk != _rated(step.place.text, language) else ""
         self._actions(actions, label, by, risk)
         if consent and by and not actions and step.result == "success" and _is_done_by_hand(step):
             what = escaped(wording.brief(step.place.text)) if step.place.kind == "manual" else code(step.place.text)
@@ -120,13 +122,17 @@ class Digest:
         self.command_seconds += sum(each.seconds or 0 for each in commands if not each.task)
         for index, action in enumerate(actions):
             if action.output is not None:
-                heading = f"$ {action.text}" if action.kind == "command" else f"# {label}: the model's reply"
+                heading = (
+                    f"{'>' if action.language else '$'} {action.text}"
+                    if action.kind == "command"
+                    else f"# {label}: the model's reply"
+                )
                 heading += f" # on {action.where}" * (action.kind == "command" and {action.where} != self._hosts)
                 failed, key = action.result == "failed", label if origin in self.steps else action.text
                 self.printouts[key, min(index, MOST_REPEATS), failed] = Printout(heading, action.output, failed)
         for held in (each for each in commands if each.result == "not run" and each.approval and not each.note):
             self.deviations.add(held.at, f"{label}: {code(held.text)} did not run: {escaped(held.approval)}", origin)
-        rated = ((each, _rated(each.text) if each.by_hand else risk or _rated(each.text)) for each in commands)
+        rated = ((each, risk * (not each.by_hand) or _rated(each.text, each.language)) for each in commands)
         changes = [each for each, rating in rated if rating != "read" and each.result != "not run"]
         for _, same in groupby(changes, lambda each: (each.by_hand, each.where, each.result, each.approval)):
             first = (group := list(same))[0]
@@ -182,7 +188,9 @@ def _is_done_by_hand(step: Step) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _rated(command: str) -> str:
+def _rated(command: str, language: str) -> str:
+    if language:
+        return rate(command, language)
     try:
         return gravest(["read", *(each.risk for each in analyse(command))])
     except BadInput:

@@ -34,6 +34,7 @@ class Action:
     output: Output | None = None
     reply: str = ""  # a model's, unless that was streamed as output
     by_hand: bool = False  # a person's own command, which says nothing of how the step went
+    language: str = ""  # of the console that it was typed into, if it is not shell
     approval: str = ""  # in words: who asked, and the second person who agreed
     internal: bool = False  # stepwell's own, which changes nothing: it opens a shell, or reads a file
 

@@ -184,6 +184,7 @@ class TimelineBuilder:
                 action = Action(record.at, "model", effect.turns[-1].content if effect.turns else "", "")
             action.task = "" if self._open.get(task) else self._names.get(task, "")
             action.by_hand = task in self._by_hand or self._names.get(task) == "aside"
+            action.language = getattr(getattr(effect, "command", None), "language", "")
             action.internal = getattr(effect, "quiet", False) or isinstance(effect, EditText)
             self._by_hand.discard(task)
             self._actions[request.id] = action

@@ -29,6 +29,7 @@ class Addition(NamedTuple):
 
     text: str
     before: str = ""  # the command that had failed; with none, it came before the step
+    for_console: bool = False
     last: bool = False  # no step followed it, so it goes after this one
 
 
@@ -57,8 +58,8 @@ class Amendments:
         self._current: dict[int, Visit] = {}  # by task: the latest, which may have ended
         self._questions: dict[int, Consent | Recover] = {}
         self._typed: tuple[int, str] | None = None  # by a person, for this task, and about to run
-        self._running: dict[int, tuple[int, str]] = {}  # the same, by request
-        self._unplaced: dict[int, list[str]] = {}  # by task: they go before its next step
+        self._running: dict[int, tuple[int, Addition]] = {}  # the same, by request
+        self._unplaced: dict[int, list[Addition]] = {}  # by task: they go before its next step
 
     def __call__(self, record: Record) -> None:
         self._variables(record)
@@ -78,7 +79,7 @@ class Amendments:
                 self._typed = task, source.text
             case StepBegan(task, place) if place.total and not place.inner and place.file in self._programs:
                 self._current[task] = visit = Visit(place, self._programs[place.file])
-                visit.additions += map(Addition, self._unplaced.pop(task, ()))
+                visit.additions += self._unplaced.pop(task, ())
                 self._keep(task, visit)
             case StepEnded(task, place, result) if task in self._current and self._current[task].place == place:
                 self._current[task].succeeded = result == "success"
@@ -90,9 +91,9 @@ class Amendments:
 
     def visits(self) -> list[Visit]:
         """Those in which a command was edited or added, oldest first."""
-        for task, texts in self._unplaced.items():
+        for task, additions in self._unplaced.items():
             if visit := self._current.get(task):
-                visit.additions += (Addition(text, last=visit.succeeded) for text in texts)
+                visit.additions += (each._replace(last=visit.succeeded) for each in additions)
                 self._keep(task, visit)
         self._unplaced.clear()
         for visit in self._visits:  # a value may have been typed into a command before the page asked for it
@@ -107,8 +108,8 @@ class Amendments:
     def _requested(self, request: Request) -> None:
         effect, visit = request.effect, self._current.get(request.task)
         if isinstance(effect, RunShell) and not effect.quiet:
-            if self._typed is not None and effect.command.parts == (self._typed[1],):
-                self._running[request.id] = self._typed
+            if self._typed is not None and effect.command.parts[0].rstrip("; ") in (text := self._typed[1]):
+                self._running[request.id] = self._typed[0], Addition(text, for_console=bool(effect.command.language))
             self._typed = None
         elif isinstance(effect, Consent | Recover) and visit and effect.editable is not None:
             self._questions[request.id] = effect
@@ -127,13 +128,13 @@ class Amendments:
                 visit.edits.append(Edit(question.editable or "", reply.text))
                 self._keep(event.task, visit)
 
-    def _add(self, task: int, text: str) -> None:
+    def _add(self, task: int, addition: Addition) -> None:
         asked = (each.place for each in self._questions.values() if isinstance(each, Recover))
         if (visit := self._current.get(task)) and visit.failing and any(_within(each, visit.place) for each in asked):
-            visit.additions.append(Addition(text, visit.failing))
+            visit.additions.append(addition._replace(before=visit.failing))
             self._keep(task, visit)
         else:
-            self._unplaced.setdefault(task, []).append(text)
+            self._unplaced.setdefault(task, []).append(addition)
 
     def _keep(self, task: int, visit: Visit) -> None:
         if visit.edits or visit.additions:

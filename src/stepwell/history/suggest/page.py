@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from stepwell.engine.text import BadInput
 from stepwell.history.suggest import editing
-from stepwell.history.suggest.amendments import Visit
+from stepwell.history.suggest.amendments import Addition, Visit
 from stepwell.history.suggest.editing import Lines, Unplaceable
 from stepwell.history.suggest.placeholders import Placeholders
 from stepwell.runbook.analyser import Analyser
@@ -64,49 +64,54 @@ class Page:
         new, before = [each.text for each in old], list[str]()
         for visit in visits:  # in a loop, the last edit counts
             new = (isinstance(step, CommandStep) and self._edited(step, visit)) or new
-        if inline and new != [each.text for each in old]:
-            new = [" && ".join(" ".join(map(str.strip, text.split("\\\n"))) for text in new)]
-        shared = not inline and _takes_more(step)
-        for visit, (text, failed, last) in [(one, each) for one in visits for each in one.additions]:
-            added = _commands(self._restored(text, (), visit))
-            nearby = (*new, *before, *self._expected[max(offset - len(visit.additions), 0) : offset])
-            if set(added) <= set(nearby):
-                continue
-            if shared:
-                at = len(new) if last else _position(old, new, failed)
-                new[at:at] = added
-            elif last:
-                self._leave_out(step.line, "\n".join(added), "no step came after it")
-            else:
-                before += added
+        for visit in visits:
+            above = self._expected[max(offset - len(visit.additions), 0) : offset]
+            for addition in visit.additions:
+                text = self._restored(addition.text, (), visit, not addition.for_console)
+                added = [text] if addition.for_console else _commands(text)
+                if set(added) <= {*new, *before, *above} or (addition.for_console and text in "".join(new)):
+                    continue
+                if addition.for_console and getattr(step, "language", ""):
+                    new = [_with_statement(old[0].text, new[0], text, addition)]
+                elif not inline and _takes_more(step) and not addition.for_console:
+                    at = len(new) if addition.last else _position(old, new, addition.before)
+                    new[at:at] = added
+                elif addition.last or addition.for_console:
+                    self._leave_out(step.line, text, "no step of its kind came after it")
+                else:
+                    before += added
         if new != [each.text for each in old]:
+            new = [_on_one_line(new, getattr(step, "language", ""))] if inline else new
             self._try(self._rewritten(old, new, inline), step, offset, len(old), new)
         if before:
             self._try(editing.with_step_before(self._lines, step, before), step, offset, 0, before)
 
     def _edited(self, step: CommandStep, visit: Visit) -> list[str]:
         """The step's commands after those of its edits that worked; or none, if none did."""
-        old = [each.text for each in step.commands]
+        old, shell = [each.text for each in step.commands], not (step.interpreter or step.language)
         new = old.copy()
         for was, typed in visit.edits:
+            if not shell:  # it is one text, and a failure is edited a statement at a time
+                new = [new[0].replace(was, typed.strip("\n"), 1)]
+                continue
             if _span(new, was) is None:
                 was, typed = _unjoined(was), _unjoined(typed)
             if (span := _span(new, was)) is not None:
-                new[span] = [typed] if step.interpreter or step.language else _commands(typed)
+                new[span] = _commands(typed)
         proven = new.index(visit.failing) if visit.failing in new else len(new) * visit.succeeded
         result: list[str] = []
         for tag, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-            text = self._restored("\n".join(new[k:m]), step.commands[i:j], visit) if tag != "equal" else ""
-            if tag != "equal" and (m <= proven and (proven or visit.succeeded)):
-                result += [text] if step.interpreter or step.language else _commands(text)
+            text = self._restored("\n".join(new[k:m]), step.commands[i:j], visit, shell) if tag != "equal" else ""
+            if tag != "equal" and m <= proven and (proven or visit.succeeded):
+                result += _commands(text) if shell else [text]
                 continue
             result += old[i:j]
             if text:
                 self._leave_out(step.line, text, "it was not seen to work")
         return result if result != old else []
 
-    def _restored(self, text: str, originals: Sequence[Command], visit: Visit) -> str:
-        return self._placeholders.restore(text, originals, visit.values)
+    def _restored(self, text: str, originals: Sequence[Command], visit: Visit, shell: bool = True) -> str:
+        return self._placeholders.restore(text, originals, visit.values, shell)
 
     def _rewritten(self, old: Sequence[Command], new: list[str], inline: bool) -> Iterator[Lines]:
         if inline:
@@ -182,6 +187,21 @@ def _takes_more(step: Step) -> bool:
     return isinstance(step, CommandStep) and not (
         step.save or step.interpreter or step.language or step.every or step.background or step.cwd
     )
+
+
+def _on_one_line(commands: Sequence[str], language: str) -> str:
+    """For a code span."""
+    return " && ".join(" ".join(map(str.strip, text.split("\n" if language else "\\\n"))) for text in commands)
+
+
+def _with_statement(old: str, new: str, text: str, addition: Addition) -> str:
+    """It goes before the statement that had failed, or else the first, though that may have been edited since."""
+    rows, was = new.split("\n"), old.split("\n")
+    at = old.count("\n", 0, max(old.find(addition.before), 0))
+    opcodes = SequenceMatcher(None, was, rows, autojunk=False).get_opcodes()
+    at = next(max(m - (j - at), k) for _, i, j, k, m in opcodes if i <= at < j)
+    rows.insert(len(rows) if addition.last else at, text)
+    return "\n".join(rows)
 
 
 def _position(old: Sequence[Command], new: Sequence[str], failed: str) -> int:

@@ -31,7 +31,7 @@ class Placeholders:
         }
         self._labels: list[str] = []
 
-    def restore(self, typed: str, originals: Sequence[Command], values: Mapping[str, str]) -> str:
+    def restore(self, typed: str, originals: Sequence[Command], values: Mapping[str, str], shell: bool = True) -> str:
         """`originals` are the commands that it was typed over, and `values` has the names of variables by value."""
         slots = self._slots | dict(_slots(originals))
         old, new = (self._marked(text, slots) for text in ("\n".join(each.text for each in originals), typed))
@@ -41,7 +41,7 @@ class Placeholders:
             if label and not re.fullmatch(TOO_COMMON, value, re.IGNORECASE):
                 new = _replaced(new, value, self._mark(label), frozenset(old.split()))
         new = re.sub(SECRET, lambda found: self._mark(self._for_secret(found[1])), _aligned(old, new))
-        return self._unmarked(new, typed).replace(f"{SECRET_MARK}:", SECRET_MARK)
+        return self._unmarked(new, typed, shell).replace(f"{SECRET_MARK}:", SECRET_MARK)
 
     def _marked(self, text: str, slots: Mapping[str, str]) -> str:
         for label in sorted(slots.values(), key=len, reverse=True):
@@ -60,14 +60,14 @@ class Placeholders:
             self._labels.append(label)
         return chr(FIRST_MARK + self._labels.index(label))
 
-    def _unmarked(self, text: str, typed: str) -> str:
+    def _unmarked(self, text: str, typed: str, shell: bool) -> str:
         def spelled(found: re.Match[str]) -> str:
             label = self._labels[ord(found[0]) - FIRST_MARK]
-            joins = re.fullmatch(r"\$\w+", label) and re.match(r"\w", found.string[found.end() :])
+            joins = re.fullmatch(r"\$\w+", label) and (not shell or re.match(r"\w", found.string[found.end() :]))
             return f"${{{label[1:]}}}" if joins else label
 
         def requoted(found: re.Match[str]) -> str:
-            if found[0][0] != "'":
+            if found[0][0] != "'" or not shell:
                 return found[0]
             opened = re.sub(MARK, lambda mark: f"'\"{mark[0]}\"'" if spelled(mark)[0] == "$" else mark[0], found[0])
             return re.sub("^''(?=\")|(?<=\")''$", "", opened)

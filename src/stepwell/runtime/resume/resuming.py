@@ -110,8 +110,8 @@ async def resume(
         if not launch.directory.is_dir():
             raise BadInput(f"the run's directory is gone: {launch.directory}; give another with --cwd")
         run = Run(store, info, ownership, launch, options, attendees)
-        if imports := [record.event for record in _imports(store, info)]:
-            run.dispatcher.relocation = Relocation(imports, info._replace(directory=str(launch.directory)))
+        imports = [record.event for record in _imports(store, info)]
+        run.dispatcher.relocation = Relocation(imports, info._replace(directory=str(launch.directory)))
         await _Resumption(run).take_up(reload, successor)
         if str(launch.directory) != info.directory:
             store.move(info, str(launch.directory))
