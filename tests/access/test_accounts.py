@@ -133,6 +133,12 @@ def test_a_command_lacks_nothing_of_its_own(server, ada):
     )
 
 
+def test_a_console_runs_as_the_account(server, ada):
+    opening = f"```bash\n{need('sqlite3')} {server.shared}/shop.db\n```\n\n"
+    run = ada.start(opening + "In that console, run:\n\n```sql\nCREATE TABLE orders (id);\n```\n", confirm="never")
+    assert (run.step("continue")["status"], (server.shared / "shop.db").stat().st_uid) == ("completed", FIRST)
+
+
 def test_a_repair_runs_as_the_account(server, ada):
     need("git")
     tree = server.shared / "tree"

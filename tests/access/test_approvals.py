@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.access.rig import TRUSTING, awaited, configured, decide, member, pending, serving
-from tests.support import stepwell
+from tests.support import need, stepwell
 from tests.web.rig import Run, accepted, book, outputs, refused, until, write
 from tests.web.test_terminal import attached, terminal
 from tests.workers.rig import Team
@@ -152,6 +152,15 @@ def test_no_page_gets_round_it(page, data, text):
     while (state["question"] or {}).get("kind") == "consent":
         state = run.do("answer", action="yes")["state"]
     assert awaited(state) and data.read_text() == "precious\n"
+
+
+def test_no_console_gets_round_it(page, ben, tmp_path):
+    opening = f"```bash\n{need('sqlite3')} {tmp_path}/shop.db\n```\n\n"
+    run = page(opening + "In that console, run:\n\n```sql\nCREATE TABLE orders (id);\nDROP TABLE orders;\n```\n")
+    question = awaited(run.step("continue"))
+    assert (question["command"], "shop.db" in question["where"]) == ("DROP TABLE orders;", True)
+    accepted(decide(ben, run, question))
+    assert settled(run)["status"] == "completed"
 
 
 def test_no_script_gets_round_it(server, page, data):

@@ -19,6 +19,8 @@ from tests.access.rig import TRUSTING, manual, serving
 from tests.support import need
 from tests.web.rig import book, until, write
 
+pytestmark = pytest.mark.timeout(300)  # the first test also waits for two browsers to start
+
 SITE = "127.0.0.2"  # to a browser, another site than the provider's 127.0.0.1
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}

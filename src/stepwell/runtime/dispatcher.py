@@ -94,13 +94,8 @@ class EffectDispatcher(Performer):
         effect = self.relocation.applied(effect)
         if vault.incomplete:
             effect = self._with_secrets_at_hand(effect, context.task)
-        if effect.touches_world or isinstance(effect, ReadFile):
+        if effect.touches_world or isinstance(effect, ReadFile | Recall | Remember):
             effect = await self._admitted(effect, context.task)
-        elif isinstance(effect, Recall | Remember):
-            try:
-                self._run.authority.admit_memory(self._run.info, effect.runbook)
-            except BadInput as error:
-                raise Failure(str(error)) from None
         match effect:
             case Recall(runbook):
                 return vault.mask(store.recall(runbook))
@@ -135,11 +130,15 @@ class EffectDispatcher(Performer):
     async def _admitted(self, effect: Effect[Any], task: int) -> Effect[Any]:
         """The one place where a server's policy is enforced, however the effect came to be asked for."""
         try:
-            if objection := self._run.authority.objection(self._run.info.owner, self.settings.account):
+            if isinstance(effect, Recall | Remember):
+                self._run.authority.admit_memory(self._run.info, effect.runbook)
+            elif objection := self._run.authority.objection(self._run.info.owner, self.settings.account):
                 raise Failure(objection, "system", interrupted=True)
             if effect.touches_world:
                 effect = await self.approvals.admit(effect, task)
                 self._run.ownership.require()  # an approval may have taken long
+        except BadInput as error:
+            raise Failure(str(error)) from None
         except StoreUnavailable as error:
             raise Postponed(str(error)) from None
         return effect
