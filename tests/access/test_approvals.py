@@ -283,9 +283,9 @@ def test_a_terminal_is_approved_as_a_whole_and_no_other_command_takes_keys(page,
 
 def test_a_request_outlasts_parking_and_the_server(tmp_path, data):
     with serving(tmp_path, f'approval = "change"\n{TRUSTING}', "--park-after", "0.1") as server:
-        write(server.folder / "page.md", book(f"touch {data}.1", f"touch {data}.2"))
+        write(server.folder / "page.md", book(f"test -t 0 && touch {data}.1", f"touch {data}.2"))
         run = server.owner.start(file="page.md", confirm="never")
-        ben, question = member(server, "ben"), awaited(run.step("continue"))
+        ben, question = member(server, "ben"), awaited(run.step("continue", forms=True, terminal=True))
         until(lambda: not run.read("state")["run"]["live"])
         accepted(decide(ben, run, question))
         question = until(lambda: (each := pending(ben).get(run.id)) and each["command"].endswith("2") and each)
