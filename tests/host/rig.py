@@ -65,15 +65,22 @@ class Rig:
         self.shown = bytearray()
         self.kept = bytearray()  # the text of what interactive programs drew
         self.tokens = []
+        self._running = None
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
+        self.give_up()
         self.wait(self.shells.close())
         self.loop.close()
         services = re.findall(r"pid (\d+)", " ".join(each for each in self.warnings if each.startswith("Still")))
         send(signal.SIGKILL, filter(None, map(look_up, map(int, services))))
+
+    def give_up(self):
+        """On the command that a failed test has left waiting."""
+        if self._running and not self._running.done():
+            self.cancel(self._running)
 
     @property
     def text(self):
@@ -87,7 +94,8 @@ class Rig:
         self.kept.clear()
         command = ShellText.of(command) if isinstance(command, str) else command
         effect = RunShell(command, self.shell, dict(variables), **options)
-        return self.loop.create_task(self.shells.perform(effect, self.context()))
+        self._running = self.loop.create_task(self.shells.perform(effect, self.context()))
+        return self._running
 
     def context(self):
         show = self.shown.extend

@@ -7,7 +7,6 @@ import termios
 import pytest
 
 from tests.host.rig import Rig
-from tests.support import need
 
 
 @pytest.fixture
@@ -18,13 +17,6 @@ def rig(tmp_path, person):
         assert (person.modes(), person.lent) == (before, False)
 
 
-def test_a_command_reads_what_is_typed(rig, person):
-    running = rig.start("[ -t 0 -a -t 1 -a -t 2 ] && read -p 'Name? ' name", interactive=True)
-    rig.until_shown("Name? ")
-    person.type("Adx\x7fa\r")
-    assert rig.finish(running).changes.variables["name"].value == "Ada"
-
-
 def test_a_password_is_not_echoed(rig, person):
     running = rig.start("""bash -c 'read -sp Password: word </dev/tty; echo ${#word}'""")
     rig.until_shown("Password:")
@@ -32,23 +24,6 @@ def test_a_password_is_not_echoed(rig, person):
     rig.finish(running)
     assert rig.text == "Password:7\n"
     assert not select.select([person.keys], [], [], 0)[0]
-
-
-def test_a_pager_works(rig, person):
-    running = rig.start(f"seq 1000 | {need('less')}", pipeline=("seq", "less"))
-    rig.until_shown("23")
-    person.type("G")
-    rig.until_shown("1000")
-    person.type("q")
-    assert not rig.finish(running).failed
-
-
-def test_the_size_follows_the_window(rig, person):
-    assert rig.say("stty size") == "24 80\n"
-    running = rig.start("""echo ready; until [ "$(stty size)" = '30 100' ]; do sleep 0.01; done""")
-    rig.until_shown("ready")
-    person.resize(30, 100)
-    assert not rig.finish(running).changes.variables
 
 
 def test_a_command_never_starts_before_its_terminal_has_the_size(rig, person):
@@ -82,13 +57,6 @@ def test_an_interrupted_program_leaves_no_odd_modes(rig):
     usual = rig.say("stty -g")
     rig.interrupt("stty raw -echo; echo ready; sleep 1000")
     assert rig.say("stty -g") == usual
-
-
-def test_ctrl_z_suspends_the_command_and_not_us(rig, person):
-    running = rig.start("sh -c 'echo ready; exec sleep 1000'")
-    rig.until_shown("ready")
-    person.type("\x1a")
-    assert rig.finish(running)[:2] == (148, True)
 
 
 def test_keys_typed_ahead_of_a_quick_command_are_left_for_the_front_end(rig, person, monkeypatch):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from stepwell.frontends.terminal.labelling import LabelledOutput
 from stepwell.frontends.terminal.questions import show_sources, subject
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.service.events import (
@@ -52,7 +53,7 @@ class Display:
         self._began: dict[tuple[int, str], float] = {}
         self._asked: dict[int, Choose | Consent | Recover] = {}
         self._shown: dict[int, str] = {}  # the command that each task showed last in this step
-        self._partial: dict[int, str] = {}  # a host's unfinished line
+        self._labelled = LabelledOutput(screen)
         self._failures: dict[int, str] = {}  # the one that each task is unwinding from
         self._failed_at: dict[int, Place | None] = {}
         self._troubled: set[int] = set()
@@ -129,14 +130,10 @@ class Display:
             self._say(event.task, self.screen.style("The task was stopped before its end.", fg="yellow"))
 
     def _output(self, task: int, text: str) -> None:
-        if (name := self._names.get(task, "")) not in self.hosts:
+        if (name := self._names.get(task, "")) in self.hosts:
+            self._labelled.write(name, text)
+        else:
             self.screen.output(text)
-            return
-        *lines, self._partial[task] = (self._partial.get(task, "") + text).split("\n")
-        if len(self._partial[task]) > 2**16:
-            lines.append(self._partial.pop(task))
-        if lines:
-            self.screen.output("".join(f"[{name}] {line}\n" for line in lines))
 
     def _heading(self, task: int, place: Place) -> None:
         screen = self.screen
@@ -239,8 +236,7 @@ class Display:
     def _settled(self, event: Settled | Cancel) -> None:
         if event.task == MAIN:
             self.busy_since = None
-        if self._partial.get(event.task):
-            self._output(event.task, "\n")
+        self._labelled.finish(self._names.get(event.task, ""))
         question = self._asked.pop(event.request if isinstance(event, Settled) else event.id, None)
         if not isinstance(event, Settled) or not isinstance(reply := event.value, Reply):
             return

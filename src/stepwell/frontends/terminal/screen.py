@@ -33,6 +33,10 @@ class Screen:
             return min(os.get_terminal_size(2).columns or 80, 100)
         return 80
 
+    @property
+    def mid_line(self) -> bool:
+        return self._mid_line
+
     def output(self, text: str) -> None:
         self._clear_status()
         self.disturbed |= self.live and ("\x1b" in text or "\x0e" in text)

@@ -12,7 +12,7 @@ from stepwell.frontends.terminal.prompts import TerminalPerson
 from stepwell.frontends.terminal.questions import show_unanswered
 from stepwell.frontends.terminal.screen import Screen
 from stepwell.frontends.terminal.summary import summarize
-from stepwell.service.events import Consent, Prompt, Record, TaskBegan, TaskEnded
+from stepwell.service.events import Consent, Prompt, Record, Request, RunShell, TaskBegan, TaskEnded
 from stepwell.service.progress import Omissions, omissions_of
 from stepwell.service.runs import Attendees, Run, missing_callees
 from stepwell.service.text import duration
@@ -67,6 +67,13 @@ class Session:
             self._json(record)
         if self._speaks:
             self.display(record)
+        if type(record.event) is Request and isinstance(effect := record.event.effect, RunShell):
+            self._name_the_key(effect)
+
+    def _name_the_key(self, effect: RunShell) -> None:
+        if (effect.endless or effect.interactive) and self.attendees.terminal and not effect.background:
+            hint = "Ctrl-C ends it, and the run goes on." if effect.endless else "Ctrl-] returns to stepwell."
+            self.screen.say("  " + self.screen.style(hint, dim=True))
 
     def introduce(self, run: Run, resumed: bool = False) -> None:
         if resumed:

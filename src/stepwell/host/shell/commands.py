@@ -119,7 +119,7 @@ class Command:
         capture = Capture(self._show_saved) if self._effect.capture else None
         link.on_output = self._show
         if attachment:
-            session.on_reading_keys = attachment.turn_interactive
+            session.on_far_mode = attachment.notice_far_mode
         elif not link.is_piped:
             self._end_input_soon()
         try:
@@ -128,7 +128,9 @@ class Command:
                 result = await self._finish(limit)
         finally:
             link.on_output = self._write if link.alive else link.remember  # for background jobs
-            session.on_reading_keys = lambda: None
+            session.on_far_mode = lambda mode: None
+            if attachment and attachment.kind != "plain" and not attachment.pty.is_far:
+                attachment.pty.take_unread()  # they were meant for neither us nor the next command
             if self._timer:
                 self._timer.cancel()
         if result.failed and not attachment and SUDO_HAS_NO_TERMINAL.search(self._last_words):
@@ -182,13 +184,17 @@ class Command:
             session.restart()
             return ShellResult(note=RESTARTED)
         if session.outcome.status == INTERRUPTED and self._attachment and self._attachment.got_ctrl_c:
+            if self._attachment.last_key == CTRL_D:  # Python's prompt reports an interrupt that it has long survived
+                return ShellResult()
             raise _interruption()
         pipeline = () if self._effect.interpreter else self._effect.pipeline
         return judge(session.outcome, self._source, pipeline, moved=session.snapshots.directory != directory)
 
     async def _end_by_key(self) -> ShellResult:
+        from stepwell.shellsyntax.following import only_follows  # most runs of a stored Program need no parser
+
         doubt = "" if await self._stop() else f", and {STILL_RUNNING}"
-        if not self._effect.endless:
+        if not (self._effect.endless and only_follows(self._effect.command.render())):
             raise _interruption(doubt)
         key = "Ctrl-]" if self._ended_by == RETURN_KEY else "Ctrl-C"
         return ShellResult(failed=bool(doubt), note=f"ended with {key}{doubt}")

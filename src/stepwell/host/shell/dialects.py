@@ -80,13 +80,8 @@ class Bash(Dialect):
         return literals.quote_in_ascii(text)
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
-        # The braces make an unset variable end all of the command. 230 carries an `exec 2>log` over to the next.
-        body = (
-            f"{{ {{ \\__sw_resume && \\builtin :; }} 2>&-\n{text}\n\n}}; \\\n"
-            '{ { \\__sw_note end "$?" "${PIPESTATUS[@]}"; } 2>&-; \\command exec 230>&2; }'
-        )
         hidden = "" if role == "opener" else "231>&- 232>&- 233>&- 234<&- 235>&-"
-        return f"\\__sw_begin {self.quote(body)} {role}; {runner} {redirections} 2>&232 {hidden}; \\__sw_end"
+        return f"\\__sw_begin {self.quote(text)} {role}; {runner} {redirections} 2>&232 {hidden}; \\__sw_end"
 
     def assignment(self, name: str, variable: ShellVariable | None) -> str:
         # Unset first, or the old attributes would apply: an integer's value is evaluated as code.

@@ -27,9 +27,14 @@ __sw_tell() { builtin printf '\036%s %s\037' "$__sw_mark" "$1"; }
 
 __sw_in_subshell() { [[ $BASH_SUBSHELL != 0 || ${BASHPID:-$$} != "$$" ]]; }
 
-# __sw_begin TEXT [opener]
+# What stands around each command is kept here, since a target reads our lines byte by byte.
+# The braces make an unset variable end all of the command. 230 carries an `exec 2>log` over to the next.
+__sw_head=$'{ { \\__sw_resume && \\builtin :; } 2>&-\n'
+__sw_tail=$'\n\n}; \\\n{ { \\__sw_note end "$?" "${PIPESTATUS[@]}"; } 2>&-; \\command exec 230>&2; }'
+
+# __sw_begin TEXT ROLE
 __sw_begin() {
-    __sw_text=$1 __sw_role=${2-} __sw_outcome= __sw_forgiven=- __sw_busy=1
+    __sw_text=$__sw_head$1$__sw_tail __sw_role=${2-} __sw_outcome= __sw_forgiven=- __sw_busy=1
     builtin set -mE +H
     builtin trap '{ \__sw_failed "$?" "$BASH_COMMAND" "${PIPESTATUS[@]}"; } 2>&-' ERR
     builtin trap - INT
@@ -125,11 +130,21 @@ logout() { exit "$@"; }
 # Stands for `exec $SHELL`, whose shell would not have this prelude.
 __sw_restart() { __sw_leave restart 0; }
 
+# Whether any is not ours. To print ours would be most of a snapshot's cost.
+__sw_has_functions() {
+    if builtin shopt -q extglob; then builtin set -- -s; else builtin set -- -u; fi
+    builtin shopt -s extglob
+    builtin compgen -A function -X '@(__sw_*|exit|logout)' >&235
+    builtin set -- "$1" "$?"
+    builtin shopt "$1" extglob
+    [[ $2 != 1 ]]
+}
+
 __sw_snapshot() {
     # Before bash 4, `declare -p` needs names.
     if ((BASH_VERSINFO > 3)); then builtin declare -p; else builtin eval "builtin declare -p $__sw_names"; fi
     builtin printf "$__sw_gap"
-    builtin declare -f
+    ! __sw_has_functions || builtin declare -f
     builtin printf "$__sw_gap"
     builtin alias -p
     builtin printf "$__sw_gap%s" "$PWD" "${OLDPWD-}" "$SHELLOPTS" "$__sw_flags" "${BASHOPTS-}" ''

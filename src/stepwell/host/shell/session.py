@@ -45,8 +45,8 @@ class Session:
         self.is_root = False
         #: It was started for a person, so its commands take their output for a terminal.
         self.attended = not link.is_piped
-        #: Is called when a command is seen to read single keys, where the terminal's modes here cannot show that.
-        self.on_reading_keys: Callable[[], None] = lambda: None
+        #: Is told when a command puts a target's terminal into the mode "keys" or "raw".
+        self.on_far_mode: Callable[[str], None] = lambda mode: None
         #: The shell that an opener gave, for as long as that opener is this one's command.
         self.inner: Session | None = None
         self.outcome: Outcome | None = None

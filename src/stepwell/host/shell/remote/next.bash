@@ -11,7 +11,7 @@ __sw_report() {
         { __sw_tell state; __sw_snapshot; __sw_tell "done $__sw_forgiven $__sw_outcome"; } >&231
     else
         __sw_tell state >&234
-        __sw_quote "$(builtin unset -f "${__sw_ours[@]}"; __sw_gap="\035$__sw_mark"; __sw_snapshot)" >&234
+        __sw_quote "$(__sw_gap="\035$__sw_mark"; __sw_snapshot)" >&234
         __sw_tell "done $__sw_forgiven $__sw_outcome" >&234
     fi
 }
@@ -40,6 +40,3 @@ __sw_hang_up() {
     for __sw_line in $(builtin jobs -p); do builtin kill -HUP -- "-$__sw_line"; done
     builtin exit
 }
-
-# Our own functions are most of a snapshot.
-__sw_ours=(exit $(compgen -A function -X __sw_snapshot __sw_))

@@ -1,7 +1,7 @@
 """A shell on a target that was opened as by hand. Its one terminal carries keys, output, our messages and reports."""
 
 import re
-import time
+import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,12 +13,13 @@ from stepwell.host.shell.remote.session import KNOCK, FarSession
 from stepwell.host.shell.session import Session, WrongKind
 from stepwell.host.shell.stopping import stop
 from stepwell.host.shell.terminal.keyboard import Keyboard
-from stepwell.host.shell.terminal.pty import CTRL_C, NO_PAGERS, Size
+from stepwell.host.shell.terminal.pty import CTRL_C, NO_PAGERS, SIGNAL_ROWS, Size
 from stepwell.shellsyntax import literals, openers
 
 REPORTS = 8  # the descriptor that terminal.sh gives the shell
 PIECE_BYTES = 900  # a terminal in line mode takes 1,024 on macOS and 4,096 on Linux
 WATCH_SECONDS = 0.3  # a little more than terminal.sh takes between two looks at the window's size
+ANSWER_SECONDS = 1.0
 UNPRINTABLE = re.compile(rb"[^ -\[\]-~]")
 NO_TERMINAL = re.compile(rb"PTY allocation request failed|Unable to use a TTY")
 # It is the one line that the knock reads.
@@ -38,7 +39,7 @@ class TerminalSession(FarSession):
         assert self.link.pty
         self.attended = keyboard is not None
         self._pty = self.link.pty
-        #: A window of one row and this many columns, plus a signal's number, asks this shell of the link for it.
+        #: A window of SIGNAL_ROWS and this many columns, plus a signal's number, asks this shell of the link for it.
         self._orders: int = outer._orders + 20 if isinstance(outer, TerminalSession) else 200
         self._read_reports = self.link.report_reader()
         self._unsent_orders: deque[str] = deque()
@@ -127,8 +128,10 @@ class TerminalSession(FarSession):
             quoted, self._quoted = "".join(self._quoted), []
             if str(len(quoted)) == text:  # or the snapshot is empty, which counts as broken
                 self.link.on_aside(literals.to_bytes(literals.unquote(quoted).replace(f"\x1d{self.mark}", "\0")))
-        elif kind == "keys":
-            self.on_reading_keys()
+        elif kind == "mode":
+            self.on_far_mode(text)
+        elif kind == "interrupted":
+            self._heard[kind] = text
         elif kind == "flushed":
             self._is_ready, self._flushed = True, not self._unsent_step
             self._send_next()
@@ -158,13 +161,13 @@ class TerminalSession(FarSession):
 
     async def regain(self, escalation: Sequence[tuple[int, float]]) -> bool:
         for number, patience in escalation:
-            with self._pty.disguised_as(Size(1, self._orders + number)):
-                deadline = time.monotonic() + WATCH_SECONDS + patience
-                if await self.wait(WATCH_SECONDS + patience / 2):
-                    return self.alive
-                # The terminal may signal what the far side may not, such as a command under sudo.
-                self.type(CTRL_C)
-                if await self.wait(deadline - time.monotonic()):
+            with self._pty.disguised_as(Size(SIGNAL_ROWS, self._orders + number)):
+                if number == signal.SIGINT:
+                    # The far side does not answer while the shell itself has the terminal, as in a loop of builtins.
+                    self._heard.pop("interrupted", None)
+                    await self.link.until(lambda: "interrupted" in self._heard or not self.busy, ANSWER_SECONDS)
+                    self.type(CTRL_C * self.busy)
+                if await self.wait(WATCH_SECONDS + patience):
                     return self.alive
         return False
 

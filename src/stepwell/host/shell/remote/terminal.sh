@@ -42,23 +42,30 @@ nap() {
     sleep 0.25 || sleep 1
 }
 
+# An interrupt is left to Ctrl-C, which also reaches a command under sudo.
+send() {
+    if [ "$1" = 2 ]; then tell interrupted; else kill "-$1" "-$2"; kill -CONT "-$2"; fi
+}
+
 # While a command runs, every key is the command's, and only the window's size still crosses each hop on the way.
-# So a window of one row asks for a signal. The shell gets an interrupt first, or it would go on with the command.
+# So a window of two rows asks for a signal. The shell gets an interrupt first, or it would go on with the command.
 watch() {
     read -r shell || return
     sent= told=
     while [ -t 9 ] && nap && kill -0 "$shell"; do
-        in_foreground || { told=; continue; }
+        in_foreground || continue
         now=$(stty -a <&9) earlier=$group
         in_foreground && [ "$group" = "$earlier" ] || continue
         for number in 2 15 9; do
-            case $now in *"rows 1; columns $((orders + number));"* | *" 1 rows; $((orders + number)) columns"*)
+            case $now in *"rows 2; columns $((orders + number));"* | *" 2 rows; $((orders + number)) columns"*)
                 kill -s INT "$shell"
-                [ "$sent" = "$number $group" ] || { kill "-$number" "-$((group))"; kill -CONT "-$((group))"; }
+                [ "$sent" = "$number $group" ] || send "$number" "$((group))"
                 sent="$number $group" ;;
             esac
         done
-        case $now in *-isig*) ;; *-icanon*) [ "$told" ] || tell keys; told=1 ;; esac
+        case $now in *-isig*) mode=raw ;; *-icanon*) mode=keys ;; *) continue ;; esac
+        [ "$told" = "$mode $group" ] || tell "mode $mode"
+        told="$mode $group"
     done
     # The system hangs up on the command once the leader of the session has gone.
     [ -t 9 ] || { kill -s INT "$shell"; kill -s KILL "$$"; }

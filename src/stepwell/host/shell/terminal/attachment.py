@@ -29,12 +29,13 @@ class Attachment:
         self.kind = kind
         #: The key with which the person has ended it: Ctrl-], Ctrl-C if it is endless, or Enter after an answer.
         self.ended_by = b""
-        self.got_ctrl_c = False
+        self.got_ctrl_c, self.last_key = False, b""
         #: It is waiting for the person, so it comes before a command that merely runs.
         self.asking = kind in ("interactive", "answer")
         #: Is called before each output, while the person's terminal is joined to it.
         self.follow: Callable[[], None] | None = None
         self.on_asking: Callable[[], None] = lambda: None
+        self._is_raw = False
         self._context = context
         self._wake = wake
         self._transcript: Transcript | None = None
@@ -43,7 +44,7 @@ class Attachment:
 
     @property
     def takes_ctrl_c(self) -> bool:
-        return self.kind in ("endless", "interactive")
+        return self.kind in ("endless", "interactive") or self._is_raw
 
     def open(self) -> None:
         self.pty.before_output = self._before_output
@@ -64,8 +65,14 @@ class Attachment:
 
     def notice_modes(self, modes: Modes) -> None:
         """Line editors and pagers read single keys, and leave Ctrl-C a signal. sudo and ssh merely pass all on."""
-        reads_keys = modes[LOCAL] & (termios.ICANON | termios.ISIG) == termios.ISIG
-        if reads_keys and self.kind == "plain" and not self.pty.is_far:
+        if not self.pty.is_far:
+            self._is_raw = not modes[LOCAL] & termios.ISIG
+            if self.kind == "plain" and not self._is_raw and not modes[LOCAL] & termios.ICANON:
+                self.turn_interactive()
+
+    def notice_far_mode(self, mode: str) -> None:
+        self._is_raw = mode == "raw"
+        if self.kind == "plain" and mode == "keys":
             self.turn_interactive()
 
     def _before_output(self, data: bytes) -> None:
@@ -106,7 +113,7 @@ class Attachment:
             end = min(found)
             keys, self.ended_by = keys[: end + (self.kind == "answer")], keys[end : end + 1]
             self._wake()
-        self.got_ctrl_c |= CTRL_C in keys
+        self.got_ctrl_c, self.last_key = self.got_ctrl_c or CTRL_C in keys, keys[-1:]
         self._unechoed = (self._unechoed + keys)[-TAIL_BYTES:]
         self.pty.type(keys)
 

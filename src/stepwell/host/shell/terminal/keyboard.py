@@ -166,13 +166,11 @@ class _Relay:
 
     def _modes_for(self, inner: Modes) -> Modes:
         """Every key goes through as typed, but Ctrl-C interrupts stepwell unless the command takes it."""
-        is_far = self._pty.is_far
-        takes_ctrl_c = self._attachment.takes_ctrl_c or not (is_far or inner[LOCAL] & termios.ISIG)
-        modes = without(self._original, LOCAL, LINE_EDITING | termios.ISIG * takes_ctrl_c)
+        modes = without(self._original, LOCAL, LINE_EDITING | termios.ISIG * self._attachment.takes_ctrl_c)
         modes[INPUT] &= ~(~inner[INPUT] & (termios.ICRNL | termios.IXON))
         if self._pty.verbatim:
             modes[OUTPUT] &= ~NEWLINES
-        elif not is_far:
+        elif not self._pty.is_far:
             modes[OUTPUT] &= ~(~inner[OUTPUT] & NEWLINES)
         keys = modes[KEYS]
         keys[termios.VMIN], keys[termios.VTIME] = 1, 0

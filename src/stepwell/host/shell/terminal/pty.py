@@ -12,6 +12,7 @@ from stepwell.host.context import Sink, discard
 INPUT, OUTPUT, LOCAL, KEYS = 0, 1, 3, 6  # places in what tcgetattr returns
 NEWLINES = termios.OPOST | termios.ONLCR
 CTRL_C, CTRL_D = b"\x03", b"\x04"
+SIGNAL_ROWS = 2  # a window this low asks a target for a signal; BusyBox would not report one row
 # A pager would stop a step at its first screenful, and keep the rest out of the record.
 NO_PAGERS = dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "PSQL_PAGER", "SYSTEMD_PAGER", "AWS_PAGER"), "cat")
 
@@ -43,7 +44,7 @@ class Pty:
         self.resize(size)
 
     def resize(self, size: Size) -> None:
-        self.size = size._replace(rows=max(size.rows, 2))  # to a target, one row is a request for a signal
+        self.size = size._replace(rows=max(size.rows, SIGNAL_ROWS + 1))
         with suppress(termios.error, ValueError):
             termios.tcsetwinsize(self.master, self._disguise or self.size)
 
@@ -101,6 +102,7 @@ class Pty:
         return not self._untyped
 
     def take_unread(self) -> bytes:
+        self._untyped.clear()
         modes = self.modes()
         eager = without(modes, LOCAL, termios.ICANON)
         eager[KEYS][termios.VMIN] = eager[KEYS][termios.VTIME] = 0

@@ -24,7 +24,7 @@ ALTERNATE_SCREENS = frozenset({47, 1047, 1049})
 LONGEST_SEQUENCE = 4096
 # Colours, and what pyte would misread: strings for the terminal itself, and xterm's and kitty's keyboard modes.
 INVISIBLE = re.compile(r"\x1b\[[0-?]*m|\x1b\[[<=>][0-?]*[@-~]|\x1b\[\?[0-9;]*[^0-9;hl]|\x1b[\]PX^_].*", re.S)
-REPEAT = re.compile(r"(.)\x1b\[(\d{1,3})b")  # ncurses shortens a run of one character so
+REPEAT = re.compile(r"\x1b\[(\d{1,4})b")  # ncurses shortens a run of one character so
 UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b]*\x1b?|[ -/]*)\Z")
 TOKEN = re.compile(f"({SEQUENCE.pattern})")
 COLOUR = re.compile(r"\x1b\[[0-?]*m(?:\x1b\[K)?")
@@ -40,7 +40,7 @@ class Transcript:
         self._stream.use_utf8 = False  # or it would ignore the character set in which boxes are drawn
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._write = write
-        self._unfinished = ""
+        self._unfinished = self._last_character = ""
         self._lines: list[str] = []
         self._timer: asyncio.TimerHandle | None = None
 
@@ -65,7 +65,10 @@ class Transcript:
             self._timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._save_finished)
 
     def _draw(self, text: str) -> None:
-        for token in TOKEN.split(REPEAT.sub(lambda run: run[1] * (int(run[2]) + 1), text)):
+        for token in TOKEN.split(text):
+            if repeat := REPEAT.fullmatch(token):
+                token = self._last_character * int(repeat[1])
+            self._last_character = token[-1:] or self._last_character
             if token and not INVISIBLE.fullmatch(token):
                 with suppress(
                     TypeError, ValueError, UnboundLocalError

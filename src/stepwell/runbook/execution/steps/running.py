@@ -169,7 +169,12 @@ class CommandEntry(Entry):
             spent += pause
 
     def _once(self, services: Services, request: RunShell) -> Work[ShellResult]:
-        result = yield from request
+        try:
+            result = yield from request
+        except Failure as failure:  # where the command has no terminal, Ctrl-C comes as an interrupt of the task
+            if not (request.endless and failure.interrupted and failure.status and _only_follows(request)):
+                raise
+            return ShellResult(note="ended with Ctrl-C")
         variables.absorb(services, result.changes)
         return result
 
@@ -245,6 +250,12 @@ def _with_slots(typed: Command, originals: Sequence[Command]) -> Command:
             if all(match.end(1) <= other.start or other.end <= match.start(1) for other in found):
                 found.append(slot._replace(start=match.start(1), end=match.end(1)))
     return typed._replace(slots=tuple(sorted(found, key=lambda slot: slot.start)))
+
+
+def _only_follows(request: RunShell) -> bool:
+    from stepwell.shellsyntax.following import only_follows  # most runs of a stored Program need no parser
+
+    return only_follows(request.command.render())
 
 
 def _trouble(result: ShellResult) -> str:
