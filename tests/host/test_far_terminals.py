@@ -5,6 +5,7 @@ import pytest
 from stepwell.engine.signals import Failure
 from stepwell.host.shell.remote import login
 from tests.host.rig import Rig, install, is_alive
+from tests.support import need
 
 
 @pytest.fixture
@@ -33,7 +34,9 @@ def test_each_level_is_stopped_and_left_by_itself(rig, sshd):
     for opener in (sshd.opener, "env LEVEL=2 sh", sshd.opener):
         rig.enter(opener)
     assert rig.run("sh -c 'trap \"\" INT; exec sleep 1000'", timeout=0.1).note == "timed out after 0.1 s"
+    rig.say("trap 'echo bye' EXIT")
     rig.leave()
+    assert rig.text.split() in (["bye"], ["exit", "bye"])
     assert rig.say("echo $LEVEL") == "2\n"
     rig.leave()
     assert rig.say("echo $FAR $LEVEL") == "yes\n"
@@ -45,7 +48,7 @@ def test_when_no_shell_answers_nothing_runs_anywhere(rig, tmp_path, around):
     if around:
         rig.enter(around)
     shell = rig.say("echo $$")
-    rig.aim("sh -c 'printf \"No route to host\\n$ \"; read line; exit 255'")
+    rig.aim("sh -c 'echo No route to host; exit 255'")
     with pytest.raises(Failure, match=r"no shell \(status 255\). It said: No route to host"):
         rig.run("echo >stray")
     rig.leave()
@@ -67,6 +70,18 @@ def test_nothing_is_typed_into_a_full_screen_program_that_a_profile_starts(rig, 
     rig.enter("bin/gate")
     assert rig.say("[ -t 1 ] || echo piped") == "piped\n"
     assert (tmp_path / "typed").read_text() == ""
+
+
+def test_a_shell_that_asks_what_terminal_this_is_gets_an_answer(rig, tmp_path):
+    script = "#!/bin/bash\nread -sd c -p $'\\e[?1049h\\e[?1049l\\e[0c' && exec sh\n"  # as fish begins
+    install(tmp_path, "gate", script)
+    rig.enter("bin/gate")
+    assert rig.say("stty size") == "24 80\n"
+
+
+def test_a_shell_that_does_not_control_its_terminal_does_without(rig):
+    rig.enter(f"{need('setsid')} -w sh")
+    assert rig.run("sleep 1000", timeout=0.1).note == "timed out after 0.1 s"
 
 
 def test_with_nobody_there_a_target_that_mixes_its_streams_gets_a_terminal(tmp_path):

@@ -15,16 +15,20 @@ from stepwell.host.shell.terminal.keyboard import Keyboard
 SETTLED_SECONDS = 0.03
 ODD_PROMPT_SECONDS = 1.0
 NO_PROMPT_SECONDS = 5.0
+ANSWER_SECONDS = 15.0  # for a shell that has shown its prompt
+KEPT_BYTES = 4096
+WHAT_TERMINAL, A_VT100 = re.compile(rb"\x1b\[0?c"), b"\x1b[?1;2c"  # fish shows no prompt until it has an answer
 MISSED_PROMPT = re.compile(rb"try pressing enter", re.IGNORECASE)  # kubectl and oc, which attach after it was printed
 
 #: "over" if the opener has ended or the shell has answered.
-State = Literal["prompt", "silence", "question", "full screen", "over"]
+State = Literal["prompt", "silence", "question", "full screen", "unanswered", "over"]
 
 
 class Login:
     """The output of an opener on a terminal, until its shell answers."""
 
     def __init__(self, link: Link, context: EffectContext, is_over: Callable[[], bool]) -> None:
+        self.saw_shell_prompt = False
         self._link = link
         self._context = context
         self._write = link.guarded(context.write)
@@ -32,7 +36,7 @@ class Login:
         self._show: Sink = discard
         self._latest = self._unshown = b""  # since we last typed, and since we last showed it
         self._heard_at = time.monotonic()
-        self._has_knocked = self._is_echoing = False
+        self._has_knocked = self._is_echoing = self._is_full_screen = False
         self._may_knock_blindly = True
 
     def hear(self, data: bytes) -> None:
@@ -41,8 +45,12 @@ class Login:
             data, self._is_echoing = end + data, not end
         self._link.remember(data)
         self._heard_at = time.monotonic()
-        self._latest = (self._latest + data)[-4096:]
-        self._unshown = (self._unshown + data)[-4096:]
+        self._latest = (self._latest + data)[-KEPT_BYTES:]
+        self._unshown = (self._unshown + data)[-KEPT_BYTES:]
+        if prompts.CHANGE_OF_SCREEN.search(self._latest):
+            self._is_full_screen = prompts.is_full_screen(self._latest)
+        if self._link.pty and WHAT_TERMINAL.search(data):
+            self._link.pty.type(A_VT100)
         self._show(data)
         self._link.poke()
 
@@ -59,12 +67,15 @@ class Login:
 
     def _state(self, quiet: float) -> State | None:
         latest = self._latest
-        if prompts.FULL_SCREEN.search(latest):
-            return "full screen"
+        if self._is_full_screen:
+            return "full screen" if quiet >= SETTLED_SECONDS or len(latest) == KEPT_BYTES else None
         if quiet >= SETTLED_SECONDS and prompts.is_question(latest):
             return "question"
+        if self._has_knocked and quiet >= ANSWER_SECONDS and self.saw_shell_prompt:
+            return "unanswered"
         if not self._has_knocked:
             if quiet >= SETTLED_SECONDS and prompts.is_shell_prompt(latest):
+                self.saw_shell_prompt = True
                 return "prompt"
             line = prompts.last_line(latest)
             if quiet >= ODD_PROMPT_SECONDS and ((line and not line.endswith(".")) or MISSED_PROMPT.search(latest)):

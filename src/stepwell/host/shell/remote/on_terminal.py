@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from stepwell.host.context import EffectContext, Sink
 from stepwell.host.shell.dialects import Bash, script
+from stepwell.host.shell.leftovers import Leftovers
 from stepwell.host.shell.remote.login import Login
 from stepwell.host.shell.remote.session import KNOCK, FarSession
 from stepwell.host.shell.session import Session, WrongKind
@@ -25,7 +26,7 @@ NO_TERMINAL = re.compile(rb"PTY allocation request failed|Unable to use a TTY")
 # It is the one line that the knock reads.
 RECEIVER = """__sw_mark='{mark}'; {receive}
 usable() {{ for tool in dd od sleep cat; do command -v $tool >/dev/null || return; done; [ -t 0 ] && [ -t 1 ]; }}
-if usable && modes=$(stty -g) && stty -echo; then printf '\\036%s flushed\\037' "$__sw_mark"
+if usable && (: </dev/tty) 2>/dev/null && modes=$(stty -g) && stty -echo; then printf '\\036%s flushed\\037' "$__sw_mark"
 else printf '\\036%s mixed\\037' "$__sw_mark"; exit; fi
 __sw_receive && eval "$__sw_line\""""
 FEEDS = {"bash": '\\__sw_next; \\builtin eval "\\builtin unset __sw_line; $__sw_line"', "sh": "______"}
@@ -44,6 +45,7 @@ class TerminalSession(FarSession):
         self._read_reports = self.link.report_reader()
         self._unsent_orders: deque[str] = deque()
         self._unsent_step = ""
+        self._outer_output: Sink = self.link.on_output
         self._is_ready = False
         self._quoted: list[str] = []
 
@@ -58,7 +60,7 @@ class TerminalSession(FarSession):
         await self._knock(login)
         if "answer" not in self._heard:
             refusal = await self._no_shell()
-            raise WrongKind(refusal) if NO_TERMINAL.search(link.said) else refusal
+            raise WrongKind(refusal) if login.saw_shell_prompt or NO_TERMINAL.search(link.said) else refusal
         link.said, link.on_output = b"", link.remember
         receiver = RECEIVER.format(mark=self.mark, receive=script("remote/receive.sh"))
         self.type(_escaped(receiver) + b"\n")
@@ -74,6 +76,8 @@ class TerminalSession(FarSession):
         while (state := await login.next_state()) != "over":
             if state == "full screen":  # such as tmux, in whose window anything may be running
                 raise WrongKind(self.refusal("it starts a full-screen program"))
+            if state == "unanswered":
+                raise WrongKind(self.refusal("its prompt is not that of a shell"))
             if state != "question":
                 self.type(f" unset HISTFILE; {KNOCK.format(mark=self.mark)}\n".encode())
             elif self._keyboard is None:
@@ -179,9 +183,17 @@ class TerminalSession(FarSession):
         if self.alive:
             self._order(f'"$__sw_stty" "$__sw_usual" <{self.terminal}')
 
+    async def _hang_up_jobs(self) -> Leftovers:
+        left = await super()._hang_up_jobs()
+        # From here on it is the opener that speaks: "Connection to db1 closed."
+        self._outer_output, self.link.on_output = self.link.on_output, self.link.remember
+        return left
+
     async def _free_outer(self, opener_has_ended: bool) -> None:
         if not opener_has_ended and (self.pid or self._outer.here or not await stop(self._outer)):
             self.abandon()
+        elif not self._outer.here:
+            self.link.on_output = self._outer_output
 
 
 def _escaped(text: str) -> bytes:

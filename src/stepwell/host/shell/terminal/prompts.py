@@ -3,10 +3,9 @@
 import re
 
 SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-OQ-WYZ\\`-~])")
-ALTERNATE_SCREEN = rb"\x1b\[\?(?:47|104[79])h"
-FULL_SCREEN = re.compile(ALTERNATE_SCREEN)
-# A program that turns on cursor keys or bracketed paste is going to read keys.
-READS_KEYS = re.compile(ALTERNATE_SCREEN + rb"|\x1b\[\?(?:1|2004)h")
+CHANGE_OF_SCREEN = re.compile(rb"\x1b\[\?(?:47|104[79])([hl])")
+# A program that turns on the alternate screen, cursor keys or bracketed paste is going to read keys.
+READS_KEYS = re.compile(rb"\x1b\[\?(?:47|104[79]|1|2004)h")
 SHELL_PROMPT = re.compile(r"[$#%>\u276f\u00bb\u03bb]\Z")
 QUESTION = re.compile(r"[:?\uff1a]\Z|\b(?:pass(?:word|phrase|code)|yes/no|y/n|press)\b", re.IGNORECASE)
 
@@ -15,6 +14,10 @@ def last_line(output: bytes) -> str:
     """As it looks, less blanks around it."""
     line = SEQUENCE.sub("", output.rpartition(b"\n")[2].decode(errors="replace"))
     return "".join(filter(str.isprintable, line.rstrip("\r").rpartition("\r")[2])).strip()
+
+
+def is_full_screen(output: bytes) -> bool:
+    return CHANGE_OF_SCREEN.findall(output)[-1:] == [b"h"]
 
 
 def is_shell_prompt(output: bytes) -> bool:
