@@ -62,7 +62,7 @@ class Kubelet:
         typing.cancel()
 
     async def _take_input(self, client, descriptor):
-        with open(descriptor, "wb") as keys, suppress(ConnectionClosed, OSError):
+        with os.fdopen(descriptor, "wb") as keys, suppress(ConnectionClosed, OSError):
             async for message in client:
                 if message[0] == STDIN:
                     await asyncio.to_thread(lambda data=message[1:]: (keys.write(data), keys.flush()))
@@ -73,7 +73,7 @@ class Kubelet:
                     break
 
     async def _send_output(self, client, channel, descriptor):
-        with open(descriptor, "rb", buffering=0) as output, suppress(OSError):
+        with os.fdopen(descriptor, "rb", buffering=0) as output, suppress(OSError):
             while data := await asyncio.to_thread(output.read, 2**15):
                 await client.send(bytes([channel]) + data)
 

@@ -5,6 +5,7 @@ import pytest
 from stepwell.engine.signals import Failure
 from tests.host.rig import Rig, is_alive
 from tests.host.sshd import PASSWORD
+from tests.support import need
 
 
 @pytest.fixture
@@ -53,6 +54,14 @@ def test_a_nested_opener_asks_and_may_be_given_up(rig, team_host, opener, questi
     rig.interrupt("id -un", once=question)
     assert answer(rig, "id -un", question, PASSWORD).endswith("\npostgres\n")
     assert team_host.logins() == logins + 1
+
+
+def test_no_pager_waits_under_sudo(rig, team_host):
+    need("less"), need("git")
+    rig.enter(team_host.login("bob"))
+    rig.say("git init -q; seq 100 >file; git add file")
+    shown = answer(rig, "sudo git -c safe.directory='*' -c core.pager=less diff --cached", "password for", PASSWORD)
+    assert shown.endswith("+99\n+100\n")
 
 
 def test_a_new_host_key_is_shown_and_accepted(rig, team_host, tmp_path):

@@ -26,6 +26,12 @@ SUDO_HAS_NO_TERMINAL = re.compile(
     rb"sudo: .*(terminal is required|no tty present|must have a tty|no password was prov)"
 )
 SUDO_NOTE = "sudo wants a password or a terminal, and there is no terminal to ask on"
+# sudo drops the variables that turn pagers off, so these get a pipe for their output.
+PAGES_UNDER_SUDO = re.compile(
+    r"\b(?:sudo|su|doas|runuser) [^\n|]{0,200}?\b(?:(?:system|journal|login|network|resolve|coredump)ctl|man|dpkg -l"
+    r"|git\b[^\n|]{0,200}? (?:log|diff|show|branch|tag|grep|blame)|psql\b[^\n|]{0,200}? -(?:\w*[cfl]|-command|-file))\b"
+)
+ASKS_FOR_PAGER = re.compile(r"\|\s*(?:less|more)\b")
 END_OF_INPUT_SECONDS = 0.5
 
 
@@ -117,13 +123,14 @@ class Command:
     async def run(self, limit: Limit) -> ShellResult:
         session, link, attachment = self._session, self._session.link, self._attachment
         capture = Capture(self._show_saved) if self._effect.capture else None
+        stdout = capture.write if capture else self._show_saved if self._would_page() else None
         link.on_output = self._show
         if attachment:
             session.on_far_mode = attachment.notice_far_mode
         elif not link.is_piped:
             self._end_input_soon()
         try:
-            with session.side_channel(capture.write) if capture else nullcontext() as output:
+            with session.side_channel(stdout) if stdout else nullcontext() as output:
                 session.begin(self._source, session.terminal if attachment and self._effect.terminal else None, output)
                 result = await self._finish(limit)
         finally:
@@ -137,6 +144,10 @@ class Command:
             result = result._replace(note=SUDO_NOTE)
         result = result._replace(changes=session.take_changes())
         return capture.finish(result) if capture else result
+
+    def _would_page(self) -> bool:
+        is_plain = self._attachment is not None and self._attachment.kind == "plain"
+        return is_plain and bool(PAGES_UNDER_SUDO.search(self._source)) and not ASKS_FOR_PAGER.search(self._source)
 
     def _show(self, data: bytes) -> None:
         self._last_words = self._last_words[-300:] + data[-300:]

@@ -26,7 +26,8 @@ NO_TERMINAL = re.compile(rb"PTY allocation request failed|Unable to use a TTY")
 # It is the one line that the knock reads.
 RECEIVER = """__sw_mark='{mark}'; {receive}
 usable() {{ for tool in dd od sleep cat; do command -v $tool >/dev/null || return; done; [ -t 0 ] && [ -t 1 ]; }}
-if usable && (: </dev/tty) 2>/dev/null && modes=$(stty -g) && stty -echo; then printf '\\036%s flushed\\037' "$__sw_mark"
+if usable && (: </dev/tty) 2>/dev/null && modes=$(stty -g) && stty -echo
+then printf '\\036%s flushed\\037' "$__sw_mark"
 else printf '\\036%s mixed\\037' "$__sw_mark"; exit; fi
 __sw_receive && eval "$__sw_line\""""
 FEEDS = {"bash": '\\__sw_next; \\builtin eval "\\builtin unset __sw_line; $__sw_line"', "sh": "______"}
@@ -131,7 +132,7 @@ class TerminalSession(FarSession):
         elif kind == "unquote":
             quoted, self._quoted = "".join(self._quoted), []
             if str(len(quoted)) == text:  # or the snapshot is empty, which counts as broken
-                self.link.on_aside(literals.to_bytes(literals.unquote(quoted).replace(f"\x1d{self.mark}", "\0")))
+                self._snapshot[:] = literals.to_bytes(literals.unquote(quoted).replace(f"\x1d{self.mark}", "\0"))
         elif kind == "mode":
             self.on_far_mode(text)
         elif kind == "interrupted":
