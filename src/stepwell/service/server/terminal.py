@@ -31,10 +31,12 @@ from stepwell.store.events import Record, Wrote
 
 KEPT_BYTES = 2**20
 CHUNK_BYTES = 2**16
+ECHO_BYTES = 2**10  # this much goes out at once
 MOST_UNREAD_KEYS = 2**20
 
 # In seconds.
 LINGER = 0.25  # after a loan: a command may borrow it once for a password, and again for itself
+GATHER = 0.01  # a flood comes 4 KB at a time, and a message for each would double its cost
 QUIET = 0.3  # after which a command that seems to ask something is taken to wait for the answer
 
 MODE = re.compile(rb"\x1b\[\?([\d;]{1,20})[hl]")
@@ -208,6 +210,8 @@ class SharedTerminal:
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     await screen.changed.wait()
+            if screen.end - offset > ECHO_BYTES:
+                await asyncio.sleep(GATHER)
         return Chunk(*screen.since(offset), self.size, screen.answered, b"".join(screen.modes.values()).decode())
 
     def type(self, number: int, client: str, keys: bytes, freely: bool) -> bool:
