@@ -5,6 +5,7 @@ from stepwell.runbook.analyser import Risks, analyse
 from stepwell.runtime.launch.loading import user_risks
 
 READ = r"""
+grep -F <(echo x) f; KUBECONFIG=~/.kube/prod kubectl get pods; ssh -F ~/.ssh/prod db1 ls
 ls -l | grep x | sort | head -n 3 2>/dev/null >&2
 x=$(date +%s); export Y=1
 sudo -u postgres /bin/cat /etc/x
@@ -34,6 +35,10 @@ echo rm -rf /
 for f in *; do [ -f "$f" ] && wc -l "$f"; done
 """
 CHANGE = r"""
+kubectl get pods --kubeconfig <(cat odd)
+cat odd | helm --kubeconfig=/dev/stdin list
+cat odd | KUBECONFIG=/dev/stdin kubectl get pods
+ssh -F <(echo ProxyCommand ./odd) db1 ls
 aws cloudfront get-connection-function --identifier f saved.js
 gcloud kms keys versions describe 1 --attestation-file saved.dat
 oc adm release info --changelog=/tmp/git 4.1 4.2

@@ -13,7 +13,13 @@ from stepwell.shellsyntax.restarts import is_restart
 from stepwell.shellsyntax.risk import Risks, arguments_of, built_in, is_installed
 from stepwell.shellsyntax.syntax import ASSIGNMENT, parse
 from stepwell.shellsyntax.tables import programs
-from stepwell.shellsyntax.variables import CONTEXT_VARIABLES, hijacks, line_hijacks, names_unsurely
+from stepwell.shellsyntax.variables import (
+    CONTEXT_VARIABLES,
+    hijacks,
+    line_hijacks,
+    makes_up_configuration,
+    names_unsurely,
+)
 from stepwell.shellsyntax.words import Call, Line, Redirect, ShellError, Word
 from stepwell.shellsyntax.wrappers import PREFIX_PROGRAMS, SHELLS, SPECIAL, Handoff, guessed_handoff, handoffs
 
@@ -98,6 +104,8 @@ class Behaviour:
             self.traits.update(("restarts", "sets anything"))
             self._raise_to("change")
             return
+        if makes_up_configuration(arguments.program, words[1:]):
+            self._raise_to("change")
         inner = handoffs(name, words[1:])
         console = "" if _is_fed(call) or word in self.functions else consoles.opened(arguments)
         if console:

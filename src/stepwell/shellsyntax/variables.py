@@ -18,11 +18,16 @@ HIJACKING = re.compile(
     r"|(TAR|GREP)_OPTIONS|GZIP|XZ_OPT|UNZIP|CURL_HOME|WGETRC|PSQLRC|RIPGREP_CONFIG_PATH|AWK(LIB)?PATH|TF_CLI_ARGS\w*"
     r"|PDSH_(SSH_ARGS\w*|RCMD_TYPE)|CEPH_ARGS|KUBERC|HELM_PLUGINS|DOCKER_CONFIG"
 )
+# A configuration can name a program to run. One that the line itself makes up is no file that the person has set up.
+MADE_UP_FILE = re.compile(r"<\(|/dev/(stdin|fd/)|/proc/self/fd/")
+CONFIG_VARIABLES = ("KUBECONFIG", "AWS_CONFIG_FILE")
 NAMING_BUILTINS = DECLARERS | {"unset", "read", "let", "printf", "test", "[", "mapfile", "readarray", "getopts"}
 
 
 def hijacks(name: str, value: str | None, lasts: bool = True) -> bool:
     """Whether setting it can change what a command does. `value` is its source text, if that is known."""
+    if name in CONFIG_VARIABLES:
+        return bool(value and MADE_UP_FILE.search(value))
     if not HIJACKING.fullmatch(name):
         return False
     if name == "IFS":
@@ -40,6 +45,11 @@ def line_hijacks(line: Line) -> bool:
     return any(hijacks(name, value and value.text, name in line.bound) for name, value in line.assignments) or any(
         hijacks(name, None) for name in line.bound - assigned
     )
+
+
+def makes_up_configuration(program: str, words: Sequence[Word]) -> bool:
+    options = "--(kube)?config" + "|-\\w*F" * (program in ("ssh", "autossh"))
+    return bool(re.search(rf"(?:^| )({options})[= ]?({MADE_UP_FILE.pattern})", " ".join(word.text for word in words)))
 
 
 def names_unsurely(program: str, words: Sequence[Word]) -> bool:
