@@ -324,3 +324,13 @@ def test_a_worker_that_was_not_given_the_policy_keeps_it(postgres, tmp_path, dat
         assert (refused(decide(ada, run, question)), data.exists()) == ((403, "approval"), True)
         accepted(decide(ben, run, pending(ben)[run.id]))
         assert (settled(run)["status"], data.exists()) == ("completed", False)
+
+
+def test_a_console_opens_and_reads_at_once_and_a_statement_that_destroys_waits(page, ben, tmp_path):
+    statements = "create table a (n);\nselect 42;\ndrop table a;"
+    run = page(f"```sh\n{need('sqlite3')} {tmp_path}/app.db\n```\n```sql\n{statements}\n```\n")
+    awaited(run.step("continue"))
+    listed = pending(ben)[run.id]
+    assert (listed["command"], listed["where"].endswith("app.db")) == ("drop table a;", True)
+    accepted(decide(ben, run, listed))
+    assert settled(run)["status"] == "completed"

@@ -9,6 +9,7 @@ import pytest
 
 from stepwell.shellsyntax.consoles import rate
 from tests.consoles.conftest import Console, fence
+from tests.host.stand_ins import install_container_tools
 from tests.running.rig import Reply, follow
 from tests.support import stepwell
 
@@ -99,8 +100,8 @@ def test_a_session_lasts_and_its_result_is_saved(name, first, second, run, reque
         ("redis", "ECHO '(error) no'", "NOTHING", "unknown command"),
         ("python", "print('Traceback (most recent call last):')", "1 / 0", "ZeroDivisionError"),
         ("python", "None", "print('never'); ('open", "SyntaxError"),
-        ("irb", "puts 'RuntimeError: no'", "raise 'broken'", "RuntimeError: broken"),
-        ("irb", "nil", "puts 'never'\n[1].each do", "SyntaxError"),
+        ("irb", "puts 'RuntimeError: no'", "1\nraise 'broken'", "book.md:12: RuntimeError: broken"),
+        ("irb", "sleep 0", "puts 'never'\n[1].each do", "SyntaxError"),
     ],
 )
 def test_only_the_consoles_own_errors_fail_a_step(name, harmless, wrong, said, run, request):
@@ -196,6 +197,27 @@ def test_read_only_goes_into_ssh_and_a_console_and_runs_what_reads(psql, sshd, r
     done = run(fence("sh", sshd.opener) + inside, "--read-only")
     assert (done.returncode, " 42" in done.lines, "far yes" in done.lines) == (0, True, True), done.stderr
     assert sshd.logins() == logins + 1
+
+
+@pytest.mark.parametrize("openers", [["kubectl exec -it db-0 -- sh", "@"], ["kubectl exec -i db-0 -- @"]])
+def test_read_only_goes_into_a_pod(openers, sqlite, run, folder, monkeypatch):
+    monkeypatch.setenv("PATH", install_container_tools(folder)["PATH"])
+    opening = "".join(fence("sh", each.replace("@", sqlite.opener)) for each in openers)
+    done = run(opening + fence("sql", "create table a (n);") + fence("sql", "select 42;"), "--read-only")
+    assert (done.returncode, "42" in done.lines, sqlite.ask(".tables")) == (0, True, ""), done.stderr
+
+
+def test_a_reload_does_not_repeat_the_statements_that_ran(sqlite, run, write):
+    statements = "create table a (n);\ninsert into a values (1);\ninsert into {} values (2);"
+    assert run(sqlite.page(statements.format("b"))).returncode == 1
+    write(sqlite.page(statements.format("a")))
+    done = stepwell("resume", "--reload")
+    assert (done.returncode, sqlite.ask("select n from a")) == (0, "1\n2"), done.stderr
+
+
+def test_with_nobody_there_a_password_fails_the_step(mysql, run):
+    done = run(fence("sh", f"{mysql.opener} -p") + fence("sql", "select 1;"))
+    assert (done.returncode, "no terminal to answer on. It said: Enter password:" in done.stderr) == (1, True)
 
 
 def test_an_opener_that_would_have_no_terminal_gets_one(mysql, sshd, run):

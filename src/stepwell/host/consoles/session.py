@@ -15,6 +15,7 @@ from stepwell.shellsyntax.literals import to_bytes
 READY = re.compile(r"(?:[>#$%*»❯]|In \[\d+\]:|^\(\w+\)) \Z")
 QUESTION = re.compile(r"[:?\])>] ?\Z")
 NEEDS_ANSWER = re.compile(r"(?i)pass(?:word|phrase|code)|\b(?:code|token|pin)\b|\? ?\Z|y(?:es)?/n")
+EXCEPTION = re.compile(r"(?m)^[A-Za-z_][\w.:]*(?:: .*|$)")
 SETTLING_SECONDS = 0.02  # after what looks like a prompt: a banner can hold one too
 PAUSE_SECONDS = 0.25  # after which a line that has not ended may be a question
 ODD_PROMPT_SECONDS = 3.0  # after which any other such line is taken for a prompt
@@ -28,7 +29,7 @@ class Verdict:
     def __init__(self, console: Console, show: Callable[[str], None]) -> None:
         self._console = console
         self._show = show
-        self.error = self.lost = self.first_line = ""
+        self.error = self.lost = self.last_words = ""
         self.succeeded = self.rolled_back = False
 
     def read(self, lines: str) -> None:
@@ -39,7 +40,7 @@ class Verdict:
         self.error = self.error or _line(console.error, lines)
         self.lost = self.lost or _line(console.lost, lines)
         self.rolled_back |= bool(_line(console.rolled_back, lines))
-        self.first_line = self.first_line or _line(r"(?!Traceback|\s)", lines)
+        self.last_words = "".join(EXCEPTION.findall(lines[-SAID:])[-1:])[:300] or self.last_words
         self._show(lines)
 
 
@@ -180,7 +181,7 @@ class Session:
 
     def _error(self, verdict: Verdict) -> str:
         if "failed" in self._state:
-            return verdict.error or verdict.first_line or "it failed"
+            return verdict.error or verdict.last_words or "it failed"
         return "" if "ok" in self._state or verdict.succeeded else verdict.error
 
     def _follow_transaction(self, statement: str, role: str, verdict: Verdict) -> None:

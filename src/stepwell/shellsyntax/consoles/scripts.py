@@ -120,19 +120,19 @@ class Ruby(Script):
 
     def _in_string(self, value: str, stretch: Stretch, text: str) -> str:
         escaped = super()._in_string(value, stretch, text)
-        if stretch.kind == "Single":  # which knows no escapes. Ruby joins literals that stand side by side.
-            return escaped if escaped == value else f"' \"{escaped}\" '"
+        if stretch.kind == "Single":  # which knows no escape but \'. Ruby joins literals that stand side by side.
+            return escaped if escaped == value.replace("'", "\\'") else f"' \"{escaped}\" '"
         return re.sub("^@", r"\\x40", escaped)  # after a #, it would name a variable
 
     def result(self, output: str) -> str:
-        """What was printed, or else the last value."""
+        """The last value, or if that is nil what was printed. Rails prints its log too."""
         import json
 
-        printed = re.sub(r"(?m)^=> .*\n", "", output)
-        value = "".join(re.findall(r"(?m)^=> (.*)", output)[-1:])
+        if (value := "".join(re.findall(r"(?m)^=> (.*)", output)[-1:])) in ("", "nil"):
+            return re.sub(r"(?m)^=> .*\n", "", output)
         with suppress(ValueError):
             value = json.loads(value) if value.startswith('"') else value
-        return printed or f"{'' if value == 'nil' else value}\n"
+        return f"{value}\n"
 
 
 class Mongo(Script):

@@ -226,6 +226,8 @@ def _language(rows: list[str], tagged: str, fence: Fence, context: Context) -> s
     is_redis = "redis" in (tagged, context.open_console) and fence.language not in fences.SHELL_TAGS
     if is_redis and compiled(cues.REDIS_COMMAND).match(first):
         return "redis"
+    if first and tagged in context.opened and not prompt(first) and not Analyser().whole(first).command.console:
+        return "" if fences.is_mistagged(text) and has_shell_features(first) else tagged
     if not first or prompt(first) or (classify(first) == "command" and not (shaped and tagged)):
         return ""
     if tagged or shaped:
