@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from stepwell.engine.effects import Effect
-from stepwell.engine.effects.shell import CloseShell, RunShell
+from stepwell.engine.effects.shell import CheckConsole, CloseShell, RunShell
 from stepwell.host.context import EffectContext, HostSettings, Performer
 from stepwell.host.shell import Shells
 
@@ -18,6 +18,8 @@ class Targets(Performer):
         self._consoles: Consoles | None = None
 
     async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
+        if isinstance(effect, CheckConsole):
+            return self._consoles is None or await self._consoles.is_lost((effect.task, effect.route))
         assert isinstance(effect, RunShell | CloseShell)
         if isinstance(effect, RunShell) and effect.console:
             from stepwell.host.consoles.performer import Consoles  # most runs open none

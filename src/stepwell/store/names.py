@@ -24,7 +24,7 @@ MODULES = {
     "engine.effects.programs": "LoadRunbook Compute",
     "engine.effects.repair": "Repaired PlanRepair Repair",
     "engine.effects.shell": """ShellVariable ShellState Shell ShellResult RunShell CloseShell ConsoleTarget
-        ConsoleReport""",
+        ConsoleReport CheckConsole""",
     "engine.effects.shell_text": "ShellText",
     "engine.effects.system": """Sleep Moment Now RandomBits ReadEnvironment ReadFile ReadPackageFile HostFacts
         DescribeHost WriteFile ProcessResult RunProcess Recall Remember""",

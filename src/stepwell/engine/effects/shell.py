@@ -65,7 +65,6 @@ class ConsoleReport(NamedTuple):
     dialect: str  # "psql", where the language is "sql"
     known: bool = True  # false for a program whose prompt and errors the host does not know
     in_transaction: bool = False
-    fresh: bool = False  # it has just been opened
 
 
 class ShellResult(NamedTuple):
@@ -110,6 +109,14 @@ class RunShell(Effect[ShellResult]):
     @property
     def route(self) -> tuple[ShellText, ...]:
         return (*self.shell.route, self.console.opener) if self.console else self.shell.route
+
+
+@record
+class CheckConsole(Effect[bool]):
+    """Whether a console that was open is lost: it has ended, its connection has broken, or the run was resumed."""
+
+    task: int
+    route: tuple[ShellText, ...] = field(compare=False)  # with its own opener last
 
 
 @record

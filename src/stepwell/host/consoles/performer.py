@@ -1,6 +1,7 @@
 """Finds or opens the console that a statement is for."""
 
 import asyncio
+from contextlib import suppress
 
 from stepwell.engine.effects.shell import ConsoleReport, ConsoleTarget, RunShell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
@@ -37,25 +38,28 @@ class Consoles:
         assert effect.console
         key = effect.shell.task, effect.route
         if effect.quiet:
-            return await self._connect(key, effect, effect.console, context)
+            return await self._open(key, effect, effect.console, context)
         if (session := self.sessions.get(key)) is None or session.program.ended:
             raise Failure(f"this did not run: {effect.where} has been closed since the statement before", "system")
         if not session.known and not session.program.attended:
             raise Failure(f"stepwell does not know {effect.where}, and types there only while you watch", "system")
         return await self._run(key, session, effect, context)
 
-    async def _connect(self, key: Key, effect: RunShell, target: ConsoleTarget, context: EffectContext) -> ShellResult:
-        if session := self.sessions.pop(key, None):
-            try:
+    async def is_lost(self, key: Key) -> bool:
+        if (session := self.sessions.pop(key, None)) is None:
+            return True
+        try:
+            with suppress(TimeoutError):
                 async with asyncio.timeout(PING_SECONDS):
                     if await session.is_connected():
                         self.sessions[key] = session
-                        return ShellResult(console=_report(session))
-            except TimeoutError:
-                pass
-            finally:
-                if key not in self.sessions:
-                    await session.close()
+        finally:
+            if key not in self.sessions:
+                await session.close()
+        return key not in self.sessions
+
+    async def _open(self, key: Key, effect: RunShell, target: ConsoleTarget, context: EffectContext) -> ShellResult:
+        await self.close(*key)
         opener = openers.with_terminal(written := target.opener.render()) or written
         command = ShellText.of(f"( export {ENVIRONMENT}; {opener}\n)")
         program = await self._shells.start_program(effect.shell, command, effect.variables, context)
@@ -74,7 +78,7 @@ class Consoles:
                 raise session.refusal(f"no console answered within {seconds:g} s") from None
             raise
         self.sessions[key] = session
-        return ShellResult(console=_report(session)._replace(fresh=True))
+        return ShellResult(console=_report(session))
 
     async def _run(self, key: Key, session: Session, effect: RunShell, context: EffectContext) -> ShellResult:
         capture = Capture(context.write) if effect.capture else None

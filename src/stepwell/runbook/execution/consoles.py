@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from stepwell.engine.effects.people import Doubt
-from stepwell.engine.effects.shell import CloseShell, ConsoleReport, ConsoleTarget, RunShell, ShellResult
+from stepwell.engine.effects.shell import CheckConsole, CloseShell, ConsoleReport, ConsoleTarget, RunShell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.entries import Work
 from stepwell.engine.services import Services
@@ -82,18 +82,19 @@ def make_way(services: Services, book: Book, line: int) -> Work[None]:
 
 
 def connect(services: Services, route: Route) -> Work[None]:
-    """Opens it, or finds out whether it is still open."""
+    """Opens it, unless it is still open."""
     before = get(services, route)
-    label = f"(check {where(route)})" if before.dialect else ""
-    result = yield from replace(request(services, route, ShellText.of(""), before.settings), quiet=True, label=label)
-    report = result.console or ConsoleReport(before.language, in_transaction=bool(before.transaction))
+    if before.dialect and not (yield from CheckConsole(services.task.shell.task, route)):
+        return
+    if before.transaction:
+        _note_rollback(services, route, "when its console or its connection was closed")
+    result = yield from replace(request(services, route, ShellText.of(""), before.settings), quiet=True)
+    report = result.console or ConsoleReport(before.language)  # a dry run has none
     update(services, route, dialect=report.dialect, known=report.known)
-    if report.fresh and before.dialect:
+    if before.dialect:
         kept = "the same settings, but " if before.settings else ""
         services.output.remark(f"`{where(route)}` was opened again, with {kept}none of its variables.", "warning")
         update(services, route, forgotten=before.forgotten or before.holds, holds=0)
-    if before.transaction and (report.fresh or not report.in_transaction):
-        _note_rollback(services, route, "when its console or its connection was closed")
     services.task.acted = False  # the step has yet to begin, so a detour may put it back
 
 
