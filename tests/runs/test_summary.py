@@ -150,7 +150,7 @@ def test_notes_on_a_run_that_is_live_elsewhere_and_then_over(start, monkeypatch)
     told = [each["text"] for each in json.loads(rendered("json"))["timeline"] if each.get("action") == "noted"]
     assert (told, timeline()["run"]["seconds"]) == ([f"noted: {note}" for note in notes], seconds)
     assert len(section("Deviations and notes")) == 3
-    for words in ((" ",), ("x" * 10_001,), ("nosuchrun", "text"), ("three", "bare", "words")):
+    for words in ((" ",), ("x" * 10_001,), ("nosuchrun", "text"), ("3fa9",), ("three", "bare", "words")):
         assert stepwell("note", *words).returncode == 2
 
 

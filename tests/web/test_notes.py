@@ -1,4 +1,4 @@
-"""Notes and the report, through the API."""
+"""Notes, the report and a handover, through the API."""
 
 from tests.web.rig import book
 
@@ -20,4 +20,16 @@ def test_notes_are_taken_while_a_run_is_live_and_after_it_has_stopped(owner, ann
     assert ("ann noted: over" in summary, "## Timeline" in summary, "## Timeline" in full) == (True, False, True)
     run.do("resume")
     assert run.step("continue")["question"]["command"] == "touch never-made"
+    run.step("close")
+
+
+def test_a_run_that_was_handed_over_is_not_driven_until_it_is_back_and_then_asks_anew(server, owner, tmp_path):
+    run = owner.start(book("true", "touch handed-made"), confirm="never")
+    run.step("close")
+    assert server.command("export", run.id, "-o", tmp_path / "a.run").returncode == 0
+    assert run.read("state")["run"]["status"] == "handed_over"
+    for refused in (run.ask("step", command="continue"), run.ask("resume")):
+        assert (refused.status_code, "handed over" in refused.text) == (409, True)
+    assert server.command("import", tmp_path / "a.run").returncode == 0
+    assert run.step("continue")["question"]["command"] == "touch handed-made"
     run.step("close")

@@ -61,6 +61,7 @@ class Page:
         """`offset` is the step's place among the page's contents."""
         old = step.commands if isinstance(step, CommandStep) else ()
         inline = bool(old) and editing.is_inline(self._lines, old[0])
+        language = step.language if isinstance(step, CommandStep) else ""
         new, before = [each.text for each in old], list[str]()
         for visit in visits:  # in a loop, the last edit counts
             new = (isinstance(step, CommandStep) and self._edited(step, visit)) or new
@@ -71,7 +72,7 @@ class Page:
                 added = [text] if addition.for_console else _commands(text)
                 if set(added) <= {*new, *before, *above} or (addition.for_console and text in "".join(new)):
                     continue
-                if addition.for_console and getattr(step, "language", ""):
+                if addition.for_console and language:
                     new = [_with_statement(old[0].text, new[0], text, addition)]
                 elif not inline and _takes_more(step) and not addition.for_console:
                     at = len(new) if addition.last else _position(old, new, addition.before)
@@ -81,7 +82,7 @@ class Page:
                 else:
                     before += added
         if new != [each.text for each in old]:
-            new = [_on_one_line(new, getattr(step, "language", ""))] if inline else new
+            new = [_on_one_line(new, language)] if inline else new
             self._try(self._rewritten(old, new, inline), step, offset, len(old), new)
         if before:
             self._try(editing.with_step_before(self._lines, step, before), step, offset, 0, before)

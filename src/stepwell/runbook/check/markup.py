@@ -27,7 +27,9 @@ EXPLICIT = (
     r"""<\w+\s[^<>]{0,500}?\b(?:id|name)=["']?([^\s"'<>]+)|\{:?[^{}\n]{0,80}?#([^\s{}]+)[^{}\n]{0,80}\}|^\((\S+)\)=$"""
 )
 INCLUDES = r"--8<--|\{[%!]-?\s*include|\{\{[<%]\s*(?:include|readfile)|<%=\s*(?:partial|render)|^:::\s+\w+\.\w"
-IGNORE = r"(?:<!--|\{/\*|#)\s*stepwell-check:\s*ignore(?P<all>-file)?\b(?P<rules>[\w ,-]*?)\s*(?:-->|\*/\}|\(|$)"
+IGNORE = (
+    r"(?:<!--|\{/\*|#)\s*stepwell-check:\s*ignore(?P<all>-file)?\b(?P<rules>(?:[\w\s,]|-(?!->))*+)(?:-->|\*/\}|\(|$)"
+)
 
 
 class Link(NamedTuple):

@@ -11,7 +11,7 @@ const PATHS = {
   reset: "M2.8 9.5A5.4 5.4 0 1 0 3.4 5M3 2v3.4h3.4",
   success: "m3.5 8.5 3 3 6-7",
   failed: "m4 4 8 8M12 4l-8 8",
-  killed: "m4 4 8 8M12 4l-8 8",
+  killed: "M4.5 4.5h7v7h-7z",
   close: "m4 4 8 8M12 4l-8 8",
   edited: "M3 13l.6-2.8L10.8 3 13 5.2l-7.2 7.2z",
   manual: "M3 13l.6-2.8L10.8 3 13 5.2l-7.2 7.2z",

@@ -11,7 +11,7 @@ export const OUTCOMES = { edited: "edited", manual: "result typed" };
 const RESULT_CLASSES = {
   success: "completed-line",
   failed: "failed-line",
-  killed: "failed-line",
+  killed: "skipped-line",
   skipped: "skipped-line",
   edited: "amended-line",
   manual: "amended-line",
