@@ -28,7 +28,7 @@ def attended(folder, blocks, *flags):
 
 
 def test_a_night_on_call(tmp_path, team_host, own_home):
-    prompt = "while read -erp 'db> ' line; do eval \"$line\"; done"
+    prompt = "while read -erp 'db> ' line; do eval \"$line\"; done; true"
     logins = team_host.logins()
     blocks = [
         team_host.login("bob", key=False),
@@ -50,6 +50,7 @@ def test_a_night_on_call(tmp_path, team_host, own_home):
         child.expect("23")
         child.send("\x1d")
         child.expect(re.compile("retry.*abort", re.I))
+        assert re.search(r"[│|] 23\r", child.before), "the choices come with its text, not with what drew it"
         child.sendline("s")
         child.expect_exact("team:x:")
         child.sendintr()

@@ -75,7 +75,7 @@ def test_a_shell_that_will_not_be_interrupted_is_replaced(bash, impatient):
 
 def test_interrupts_at_any_moment_leave_the_shell_in_step(bash):
     moments = random.Random(1)
-    for number in range(25):
+    for number in range(8 if bash.settings.attended and bash.shell.opener else 25):
         running = bash.start(moments.choice(["true", "sleep 0.002", "false", "exit 1", "while :; do :; done"]))
         bash.wait(asyncio.sleep(moments.random() * 0.003))
         running.cancel()

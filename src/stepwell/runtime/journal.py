@@ -47,6 +47,8 @@ def _is_notable(event: Any) -> bool:
 class Journal(DriverListener):
     def __init__(self, store: Store, info: RunInfo, ownership: Ownership, machine: Machine, catalog: Catalog) -> None:
         self.listeners: list[Listener] = []
+        #: The listener that shows the person's terminal. It hears an interactive program draw, and the others its text.
+        self.screen: Listener | None = None
         self.on_fault: Callable[[StoreError], None] = lambda error: None
         self.group: GroupCommit | None = None
         self.patient = True  # until the run is told to stop at once
@@ -87,8 +89,7 @@ class Journal(DriverListener):
                 (self._info.number, *record[:3], _is_notable(event), codec.kind_of(type(event)), codec.dump(event))
             )
         self._begin_batch()
-        for listener in self.listeners if shown else ():
-            listener(record)
+        self._tell(record, shown)
         while self._following:
             self.record(self._following.pop(0))
 
@@ -131,10 +132,10 @@ class Journal(DriverListener):
             raise objection
 
     def wrote(self, request: Request, output: bytes, shown: bool = True, stored: bool = True) -> None:
-        """Listeners see an interactive program draw, and the store gets the text of it."""
         event = Wrote(request.task, request.id, output.decode(errors="surrogateescape"))
         if not stored:
-            self._show(event)
+            if self.screen:
+                self.screen(Record(self.seq, time.time(), "", event))
             return
         before = self._sizes.get(request.id, 0)
         self._sizes[request.id] = size = before + len(output)
@@ -147,12 +148,12 @@ class Journal(DriverListener):
             self._spill(request.id, output)
         else:
             self._endings[request.id] = (self._endings.get(request.id, "") + event.text[-KEPT_ENDING:])[-KEPT_ENDING:]
-        if shown:
-            self._show(event)
+        self._tell(Record(self.seq, time.time(), "", event), shown)
 
-    def _show(self, event: Wrote) -> None:
+    def _tell(self, record: Record, shown: bool) -> None:
         for listener in self.listeners:
-            listener(Record(self.seq, time.time(), "", event))
+            if shown or listener is not self.screen:
+                listener(record)
 
     def started(self, request: Request, process: Any) -> None:
         if self._processes.get(request.task) != process:

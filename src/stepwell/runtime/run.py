@@ -55,6 +55,7 @@ class Run(RunState):
         super().__init__(store, info, ownership, launch, options, actor, attendees.terminal, attendees.authority)
         self.closed: Closed | None = None
         self.journal.listeners += filter(None, (self._track_context, attendees.listener))
+        self.journal.screen = attendees.listener
         self.dispatcher = EffectDispatcher(self, attendees.person)
         self.questions = self.dispatcher.questions
         self.driver = Driver(self.machine, self.dispatcher, self.journal)

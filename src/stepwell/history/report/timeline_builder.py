@@ -242,7 +242,8 @@ def _held(action: Action, record: Record) -> None:
 
 
 def _is_cut_off(event: object) -> bool:
-    return isinstance(event, events.Settled) and event.failure is not None and event.failure.interrupted
+    failure = event.failure if isinstance(event, events.Settled) else None
+    return failure is not None and failure.interrupted and failure.status is None  # one that a key ended has a status
 
 
 def _conclude(action: Action, at: float, event: events.Settled) -> None:

@@ -127,7 +127,7 @@ class Command:
         link.on_output = self._show
         if attachment:
             session.on_far_mode = attachment.notice_far_mode
-        elif not link.is_piped:
+        elif not link.is_piped and not session.here:
             self._end_input_soon()
         try:
             with session.side_channel(stdout) if stdout else nullcontext() as output:
@@ -195,7 +195,8 @@ class Command:
             session.restart()
             return ShellResult(note=RESTARTED)
         if session.outcome.status == INTERRUPTED and self._attachment and self._attachment.got_ctrl_c:
-            if self._attachment.last_key == CTRL_D:  # Python's prompt reports an interrupt that it has long survived
+            # Python's prompt, when it is left, reports an interrupt that it has long survived.
+            if self._attachment.last_key == CTRL_D and not re.search(r"[;&\n]", self._source):
                 return ShellResult()
             raise _interruption()
         pipeline = () if self._effect.interpreter else self._effect.pipeline

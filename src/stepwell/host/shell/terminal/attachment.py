@@ -83,6 +83,8 @@ class Attachment:
 
     def write(self, data: bytes) -> None:
         if self._transcript is not None:
+            if self.pty.is_disguised and self._transcript.is_full_screen:
+                return  # it is being stopped, and redraws for a window that nobody has
             is_echo = self._unechoed.startswith(data)
             self._unechoed = self._unechoed[len(data) :] if is_echo else b""
             (self._context.echo if is_echo else self._context.draw)(data)

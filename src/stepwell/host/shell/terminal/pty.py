@@ -48,6 +48,10 @@ class Pty:
         with suppress(termios.error, ValueError):
             termios.tcsetwinsize(self.master, self._disguise or self.size)
 
+    @property
+    def is_disguised(self) -> bool:
+        return self._disguise is not None
+
     @contextmanager
     def disguised_as(self, size: Size) -> Iterator[None]:
         """It has this size meanwhile, whatever the person's window does."""
