@@ -64,3 +64,12 @@ def test_any_other_program_is_typed_into_while_the_person_watches(terminal, run,
     child.expect_exact("did so")
     assert status(child) == 0
     assert "only while you watch" in run(page, "--var", "port=eth0").stderr
+
+
+def test_ctrl_c_ends_a_watch_and_that_is_no_failure(psql, sshd, terminal):
+    child = terminal(fence("sh", sshd.opener) + psql.page("select 6 * 7 \\watch 0.1", "select 'next' || 1;"))
+    child.expect_exact(" 42")
+    child.expect_exact(" 42")
+    child.sendintr()
+    child.expect_exact("next1")
+    assert status(child) == 0

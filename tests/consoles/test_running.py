@@ -234,9 +234,11 @@ def test_a_time_limit_cancels_the_query_and_keeps_the_console(psql, run):
 def test_a_secret_is_stored_nowhere(sql, run, own_home, folder):
     secret = "hunter2-Xy7-it's"
     done = run(
-        sql.page("insert into notes values (1, <password>);\nselect body from notes;"), "--var", f"password={secret}"
+        sql.page("insert into notes values (1, <password>);\nselect body from notes;\nselect 1 '' <password>;"),
+        "--var",
+        f"password={secret}",
     )
-    assert (done.returncode, sql.ask("select body from notes")) == (0, secret), done.stderr
+    assert (done.returncode, sql.ask("select body from notes")) == (1, secret), done.stderr
     files = [
         each for place in (own_home, folder) for each in place.rglob("*") if each.is_file() and each.name != "app.db"
     ]

@@ -30,6 +30,8 @@ class Entry:
     assigns: tuple[str, ...] = ()
     #: Of running it again and again, as a repair does.
     risk: Risk = "change"
+    #: Whether a failure's `command` is shell, which a repair could run.
+    repairable: bool = True
     #: Counts towards `Stack.nesting` while it is on the stack.
     nests: bool = False
     #: What it pushes is its successor and no part of it, so its own step ends first.

@@ -7,7 +7,7 @@ from stepwell.engine.effects.shell import ConsoleReport, ConsoleTarget, RunShell
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.signals import Failure
 from stepwell.host.consoles.screen import ignore
-from stepwell.host.consoles.session import Session
+from stepwell.host.consoles.session import Ended, Session
 from stepwell.host.context import EffectContext, HostSettings
 from stepwell.host.shell import Shells
 from stepwell.host.shell.commands import TIMED_OUT, Capture
@@ -97,6 +97,9 @@ class Consoles:
         except Failure:
             await self.sessions.pop(key).close()
             raise
+        except Ended:
+            await self._cancel(key)
+            result = ShellResult()
         except TimeoutError:
             doubt = "" if await self._cancel(key) else f", and the console was closed{session.fate()}"
             result = ShellResult(TIMED_OUT, True, f"timed out after {seconds:g} s{doubt}")

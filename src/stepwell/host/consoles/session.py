@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from stepwell.engine.signals import Failure
 from stepwell.host.consoles.screen import Screen, ignore
-from stepwell.host.consoles.table import MARK, Console, identify
+from stepwell.host.consoles.table import MARK, Console, identify, is_known
 from stepwell.host.context import EffectContext
 from stepwell.host.shell.programs import Program
 from stepwell.shellsyntax.consoles import syntax
 from stepwell.shellsyntax.literals import to_bytes
 
 READY = re.compile(r"(?:[>#$%*»❯]|In \[\d+\]:|^\(\w+\)) \Z")
+ODD_PROMPT = re.compile(r"[^\w.\s] ?\Z")
 QUESTION = re.compile(r"[:?\])>] ?\Z")
 NEEDS_ANSWER = re.compile(r"(?i)pass(?:word|phrase|code)|\b(?:code|token|pin)\b|\? ?\Z|y(?:es)?/n")
 EXCEPTION = re.compile(r"(?m)^[A-Za-z_][\w.:]*(?:: .*|$)")
@@ -22,11 +23,17 @@ ODD_PROMPT_SECONDS = 3.0  # after which any other such line is taken for a promp
 PARTING_SECONDS = 3.0
 SAID = 4000  # characters
 
+Show = Callable[[str], None]
+
+
+class Ended(Exception):
+    """The person has seen enough of a statement that would never end."""
+
 
 class Verdict:
     """Reads one statement's output on its way."""
 
-    def __init__(self, console: Console, show: Callable[[str], None]) -> None:
+    def __init__(self, console: Console, show: Show) -> None:
         self._console = console
         self._show = show
         self.error = self.lost = self.last_words = ""
@@ -115,9 +122,7 @@ class Session:
                     return
             elif QUESTION.search(line) and NEEDS_ANSWER.search(line):
                 raise self.refusal("it asks a question, and there is no terminal to answer on")
-            elif quiet >= ODD_PROMPT_SECONDS and (
-                re.search(r"[^\w.\s] ?\Z", line) or not identify(language, "", "sqlite>")
-            ):
+            elif quiet >= ODD_PROMPT_SECONDS and (ODD_PROMPT.search(line) or not is_known(language)):
                 return
         status = "" if self.program.status is None else f" (status {self.program.status})"
         raise self.refusal(f"it gave no console{status}")
@@ -145,22 +150,15 @@ class Session:
             return not self._is_lost(verdict)
         return not self.program.ended
 
-    async def run(self, statement: str, show: Callable[[str], None], context: EffectContext) -> str:
+    async def run(self, statement: str, show: Show, context: EffectContext) -> str:
         """Returns the console's error, or "". Raises Failure if the console is of no more use."""
         screen, lines = self._screen, self.console.lines(statement)
         role = next((each.role for each in syntax(self.dialect).split(statement)), "")
-        verdict = Verdict(self.console, ignore)
-        try:
-            for number, line in enumerate(lines, 1):
-                if number == len(lines):
-                    verdict = Verdict(self.console, show)
-                screen.on_lines = verdict.read
-                screen.type(line)
-                await (self._await_prompt(context) if self.known else self._watch(context))
-                if self._is_lost(verdict) or verdict.error:
-                    break
-        finally:
-            screen.on_lines = ignore if screen.prompt else screen.on_lines
+        if role == "endless" and self.may_ask and self.program.attended:
+            # The person's terminal is then raw, if the way to the console is.
+            verdict = await self._type(lines, lambda text: show(text.replace("\n", "\r\n")), self._follow, context)
+        else:
+            verdict = await self._type(lines, show, self._await_prompt if self.known else self._watch, context)
         if self._is_lost(verdict):
             screen.flush()
             raise self._loss(role)
@@ -169,6 +167,21 @@ class Session:
         error = self._error(verdict)
         self._follow_transaction(statement, "" if error else role, verdict)
         return error
+
+    async def _type(
+        self, lines: Sequence[str], show: Show, wait: Callable[[EffectContext], Awaitable[None]], context: EffectContext
+    ) -> Verdict:
+        """Only the last line has output to show. The others lead up to it."""
+        screen, verdict = self._screen, Verdict(self.console, ignore)
+        for number, line in enumerate(lines, 1):
+            verdict = Verdict(self.console, show) if number == len(lines) else verdict
+            screen.on_lines = verdict.read
+            screen.type(line)
+            await wait(context)
+            screen.on_lines = ignore if screen.prompt else screen.on_lines
+            if self._is_lost(verdict) or verdict.error:
+                break
+        return verdict
 
     @property
     def _state(self) -> set[str]:
@@ -217,6 +230,10 @@ class Session:
                 raise Failure(
                     f"it asks `{line.strip()}`, and there is no terminal to answer on", "system", may_have_run=True
                 )
+
+    async def _follow(self, context: EffectContext) -> None:
+        if not await self.program.follow(context, lambda: self._screen.prompt is not None):
+            raise Ended
 
     async def _watch(self, context: EffectContext) -> None:
         """The person sees what an unknown program makes of the line, and can type until it shows a prompt again."""

@@ -107,6 +107,10 @@ def identify(language: str, opener: str, greeting: str) -> Console | None:
     return next((each for each in consoles if not each.greeting), None)
 
 
+def is_known(language: str) -> bool:
+    return any(each.language == language for each in (*CONSOLES, *_plugins()))
+
+
 def _plugins() -> Iterator[Console]:
     from importlib.metadata import entry_points  # slow to import
 

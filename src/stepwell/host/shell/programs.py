@@ -1,10 +1,12 @@
 """A program that lives on a terminal across many steps, such as a database's console."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 from stepwell.host.context import EffectContext, Sink, discard
 from stepwell.host.shell.session import Session
 from stepwell.host.shell.stopping import stop
+from stepwell.host.shell.terminal.attachment import Attachment
 from stepwell.host.shell.terminal.keyboard import Keyboard
 from stepwell.host.shell.terminal.pty import CTRL_C, Size
 
@@ -74,20 +76,30 @@ class Program:
 
         What it has asked is shown only once their terminal has stopped echoing, as the answer may be a password.
         """
+        attachment, unseen = self._link.attachment(context, "interactive"), bytearray(question)
+        self._show = unseen.extend
+        async with self._attended(attachment):
+            self._show = self._link.guarded(attachment.write)
+            self._show(bytes(unseen))
+            await self.until(lambda: bool(attachment.ended_by) or until())
+        return not attachment.ended_by
+
+    async def follow(self, context: EffectContext, until: Callable[[], bool]) -> bool:
+        """As `until`, but False as soon as the person presses Ctrl-C. Showing its output is the caller's business."""
+        async with self._attended(attachment := self._link.attachment(context, "endless")):
+            await self.until(lambda: bool(attachment.ended_by) or until())
+        return not attachment.ended_by
+
+    @asynccontextmanager
+    async def _attended(self, attachment: Attachment) -> AsyncIterator[None]:
         keyboard, size = self._keyboard(), self._pty.size
         assert keyboard
-        attachment = self._link.attachment(context, "interactive")
-        unseen = bytearray(question)
-        self._show = unseen.extend
         try:
             async with keyboard.attending(attachment):
-                self._show = self._link.guarded(attachment.write)
-                self._show(bytes(unseen))
-                await self.until(lambda: bool(attachment.ended_by) or until())
+                yield
         finally:
             self._show, self._pty.verbatim = discard, True
             self._pty.resize(size)
-        return not attachment.ended_by
 
     async def close(self) -> None:
         """Stops it if it still runs, and gives up its shell."""

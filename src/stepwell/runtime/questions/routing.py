@@ -8,6 +8,7 @@ from dataclasses import replace
 from stepwell.engine.effects.people import AskWhere, Consent, Doubt, Question, Recover, Reply
 from stepwell.engine.inputs import Input, Redirect
 from stepwell.engine.notices import Remarked
+from stepwell.engine.recovery import Recovery
 from stepwell.engine.text import BadInput
 from stepwell.host.context import Performer
 from stepwell.runtime.driver import Halt
@@ -155,8 +156,10 @@ class Questions:
         await asyncio.Future()  # the engine has just cancelled this request
 
     async def _repairable(self, question: Recover, task: int) -> bool:
-        failure = question.failure
+        failure, entry = question.failure, self._run.machine.tasks[task].entry
         if failure.kind != "tool" or not failure.command or failure.may_have_run:
+            return False
+        if isinstance(entry, Recovery) and not entry.failed.repairable:
             return False
         from stepwell.runtime.repairing import can_repair
 

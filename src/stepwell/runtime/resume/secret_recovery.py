@@ -111,7 +111,7 @@ def _names_ahead(run: Run, place: Place | None) -> Iterator[str]:
 async def _rerun(run: Run, person: Person, secret: SecretUsed, warnings: Sequence[str]) -> None:
     """With consent, in a shell of its own, so that nothing else of the run changes."""
     main, vault = run.machine.main, run.vault
-    if secret.command is None or main is None:
+    if secret.command is None or secret.command.language or main is None:  # a console's statement is no shell command
         return
     if (effect := _request_again(run, main, secret.command, secret.captured)) is None:
         return

@@ -45,6 +45,7 @@ SPELLINGS: Mapping[str, Callable[[str], str]] = {
     "bytes": lambda value: value.encode(errors="replace").decode("latin-1"),  # as MOO's exec() reads it
     "url": lambda value: quote(value, safe="", errors="replace"),
     "shell": lambda value: value.replace("'", "'\\''"),  # as `set -x` shows it
+    "sql": lambda value: value.replace("'", "''"),  # as an error quotes its statement
     "unescaped": _unescaped,  # it was found in JSON
     "unquoted": unquote,  # it was found in a URL
 }

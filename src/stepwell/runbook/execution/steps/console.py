@@ -124,6 +124,7 @@ class ConsoleEntry(CommandsEntry):
 
     def question(self, services: Services, route: Route | None, wanted: list[Wanted]) -> Work[Consent]:
         yield from ()
+        route = route or self.route(services)
         step, question = self.step, replace(self.draft(), where=self.where(services, route))
         console = consoles.get(services, route) if route else Console()
         doubts = list(self._doubts(services, route, console))

@@ -24,6 +24,8 @@ from stepwell.shellsyntax.risk import RISKS, gravest
 
 
 class StatementEntry(CommandEntry):
+    repairable = False
+
     def __init__(
         self, scope: Scope, step: CommandStep, index: int, output: str, agreed: Facts, route: Route, dialect: str
     ) -> None:
