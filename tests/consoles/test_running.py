@@ -88,6 +88,7 @@ def test_a_session_lasts_and_its_result_is_saved(name, first, second, run, reque
     console = request.getfixturevalue(name)
     done = run(console.page(first, fence(f"{console.language} {{save=a}}", second), '1. Expect `a == "x y"`.\n'))
     assert done.returncode == 0, done.stderr
+    assert [each for each in Path().glob(".*history") if each.read_text().strip()] == []
 
 
 @pytest.mark.parametrize(

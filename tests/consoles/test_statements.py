@@ -54,6 +54,7 @@ RATINGS = {
         change  select 'open
         change  selct 1
         change  \i fix.sql
+        change  \watch 1
         change  \d t \! date
         change  \echo `date`
         change  .read fix.sql

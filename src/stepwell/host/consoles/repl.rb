@@ -3,6 +3,8 @@
 require "ripper"
 
 lambda do |mark, scope|
+  # The line that started this does not belong in the person's history.
+  Reline::HISTORY.pop if defined?(Reline::HISTORY) && Reline::HISTORY.last.to_s.include?(mark)
   status, code = "ok", ""
   loop do
     begin

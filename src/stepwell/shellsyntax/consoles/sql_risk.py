@@ -26,6 +26,8 @@ EXPLAINED = ("select", "with", "values", "table", "insert", "update", "delete", 
 def statement_risk(tokens: list[Token], dialects: Sequence[str]) -> Risk:
     """`dialects` are those that it may be in."""
     tokens = [token for token in tokens if token.kind not in ("comment", "end")]
+    if tokens and tokens[0].kind == "client" and sql_tokens.SENDS.match(tokens[0].text):
+        return "change"  # alone, it runs the statement before it again
     if tokens and tokens[-1].kind == "client":
         return gravest([_client_risk(tokens[-1].text, dialects), statement_risk(tokens[:-1], dialects)])
     if not tokens:
