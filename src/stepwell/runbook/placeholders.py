@@ -19,7 +19,7 @@ LITERAL = frozenset({"none", "nil", "null", "unknown", "pending", "invalid", "un
 
 
 NAMING = (
-    r"(?i:name|id\b|\bip\b|host|path|url|key|token|user|number|version|slug|date|port|your|env(?:ironment)?\b)"
+    r"(?i:name|id\b|\bip\b|host|path|url|key|token|user|number|version|slug|date|port|your|descri|env(?:ironment)?\b)"
     r"|^[A-Z]+_[A-Z_]+$"
 )
 # By the bracket that starts it: a pattern for the whole, with the name inside, and the reason.
@@ -44,7 +44,8 @@ TEMPLATES = (
     ),
     (
         "[",
-        r"(?<![\[\\$])\[(?!(?i:options?|flags|args|\w-\w)\b|\w-\w)([A-Za-z][\w |-]{0,80}\w|\w+:\w+@)\](?![\]=+*{])",
+        r"(?<![\[\\$])\[(?!(?i:options?|flags|args|\w-\w)\b|\w-\w)"
+        r"([A-Za-z][\w |-]{0,80}\w|\w+:\w+@|[nN])\](?![\]=+*{])",
         "it is in square brackets",
     ),
     (
@@ -100,7 +101,8 @@ def _is_blank(bracket: str, name: str, before: str) -> bool:
         return False
     if bracket == "{" and name in ("owner", "repo", "branch") and "gh api" in before:  # gh fills these in
         return False
-    stands_alone = before[-1:] in (" =/-" if bracket == "{" else " =") and bool(before.strip())
+    is_word = bool(re.fullmatch(r"[nN]|(?=.*[aeiou])[a-z]{5,}", name))  # and no set of characters, as in `disk-[abc]`
+    stands_alone = before[-1:] in (" =/-" if bracket == "{" else " =-" if is_word else " =") and bool(before.strip())
     is_index = bracket == "[" and (re.search(r"[\w\]]$", before) or not before.strip())
     return not is_index and (stands_alone or bool(re.search(NAMING, name)))
 

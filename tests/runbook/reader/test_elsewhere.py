@@ -238,3 +238,7 @@ def test_a_wrapped_client_reaches_the_machine_by_itself():
 def test_a_client_that_ran_on_the_bastion_stays_there():
     found = places("## Log in", "SSH to the bastion and run:", "$ gcloud auth login", "## Use it", "$ gcloud info")
     assert found == ["the bastion"] * 2
+
+
+def test_where_something_used_to_run_is_no_place():
+    assert places("The jobs that used to run on the admin hosts are now in the cluster.", "$ make") == [False]

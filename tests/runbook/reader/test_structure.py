@@ -260,3 +260,24 @@ def test_bullets_that_vary_one_command_are_a_choice_unless_they_only_read():
 def test_blocks_for_the_cli_and_for_the_api_are_alternatives():
     text = block("sh", "tillctl apply", "In the CLI this is:") + block("sh", "curl -X POST $URL", "When using the API:")
     assert outline(text)[0] == "choice"
+
+
+def test_a_fence_that_is_closed_on_its_last_line_ends_there():
+    text = "Reload it:\n```\nnginx -s reload```\n\n## Check\n\nThen:\n```\ncurl -I localhost\n```\n"
+    assert [(step.command, step.decision) for step in commands(text)] == [
+        ("nginx -s reload", "run"),
+        ("curl -I localhost", "run"),
+    ]
+
+
+def test_a_session_that_shows_what_you_should_see_is_a_question():
+    (step,) = commands(block("", "root@till:~# rm -v lock\nremoved 'lock'", "You should then see:"))
+    assert step.decision == "ask"
+
+
+def test_a_condition_in_the_last_bullet_holds_for_the_block_below():
+    assert outline("Note:\n\n- only invoke if the pods are stale\n" + block("sh", "touch a")) == ["command?"]
+
+
+def test_ways_for_before_and_after_an_installation_do_not_run_in_turn():
+    assert questions(page("Exporter", "Pre-install setup", "Post-install setup"))[0]

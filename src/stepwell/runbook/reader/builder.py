@@ -107,7 +107,8 @@ class Builder:
                 continue
             index += 1
             if isinstance(block, Code):
-                self._code(block, found[index] if index < len(found) else None)
+                with self._guard(passages.closing_condition(found[index - 2]) if index > 1 else None):
+                    self._code(block, found[index] if index < len(found) else None)
             elif isinstance(block, Panels):
                 self._panels(block)
             else:

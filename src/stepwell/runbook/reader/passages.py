@@ -10,7 +10,7 @@ from stepwell.runbook.program import ChoiceStep, IfStep, ManualStep, Option, Ste
 from stepwell.runbook.reader.cues import sentences as cues
 from stepwell.runbook.reader.cues.grammar import starts_with_order
 from stepwell.runbook.reader.markup import attributes
-from stepwell.runbook.reader.markup.blocks import Block, Code, Listing, Panel, Panels, Paragraph, Settings
+from stepwell.runbook.reader.markup.blocks import Block, Code, Listing, Panel, Panels, Paragraph, Settings, sentences_of
 from stepwell.runbook.reader.markup.sentences import Sentence, literal
 
 MAX_LOOKAHEAD = 200
@@ -145,6 +145,13 @@ def own_condition(code: Code, guarded: bool) -> Sentence | None:
     if "optional" not in settings and not guarded and re.match(cues.ASIDE, code.within.lower()):
         return literal(f'This stands in an aside: "{code.within}".', code.line)
     return said_optional(settings, code.line)
+
+
+def closing_condition(block: Block) -> Sentence | None:
+    """ "Only run this if ..." as the last bullet above a block is about that block."""
+    last = block.items[-1].blocks if isinstance(block, Listing) and block.items else []
+    is_prose = all(isinstance(each, Paragraph) for each in last)
+    return next(filter(cues.QUALIFIES_STEP.of, sentences_of(last)), None) if is_prose else None
 
 
 def labels(panel: Panel) -> list[int]:

@@ -24,5 +24,7 @@ def _is_command(line: str) -> bool:
     if line.startswith("$ "):
         return True
     # Many programs are named with everyday words, so only these go without an option or a pipe.
-    is_terse = re.fullmatch(r"(?:git|kubectl|helm|terraform|docker|systemctl|sudo)(?: \S+){1,2}", line)
+    is_terse = re.fullmatch(
+        r"(?:git|kubectl|helm|terraform|docker|systemctl|sudo)(?: \S+){1,2}|sudo systemctl \w+ \S+", line
+    )
     return bool(is_terse or has_shell_features(line)) and classify(line) == "command"

@@ -49,7 +49,7 @@ ENTERS = (
 )
 CLAUSE = rf"(?:^\W*{OPENING}(?:back |once |while |as (?:\S+ ){{1,3}})?|[,;] (?:then )?|\()"
 RUNS = (
-    r"\b(?<!when you )(?<!as you )"
+    r"\b(?<!when you )(?<!as you )(?<!used to )(?<!no longer )"
     rf"(?:run|ran|running(?= th)|executed?|issued?|performed|perform|done|do|repeat){WHAT}(?: as \S+)? "
 )
 TELLS = r"(?: \([^()]*\))?,? (?:and )?(?:run|execute)\b"
@@ -58,7 +58,8 @@ ABOUT = "".join(
     f"(?<!{word} )" for word in ("based", "depending", "depends", "information", "details", "more", "click")
 )
 ABOUT += "".join(
-    f"(?<!{word} )" for word in ("impact", "listens", "listening", "scheduled", "effect", "relies", "focus")
+    f"(?<!{word} )"
+    for word in ("impact", "listens", "listening", "scheduled", "effect", "relies", "focus", "used to run")
 )
 PLACES = {"described": DESCRIBED, "named": NAMED, "host": rf"`?{HOSTNAME}`?", "anything": ANYTHING}
 PLACES |= {"environment": r"(?:production|staging|g?prd|gstg|prod)\b"}

@@ -54,7 +54,7 @@ SUGGESTS = Table(
 QUALIFIES_STEP = Table(
     r"\bskip (?:this|these|it\b|the (?:next|following|rest|remain))|\b(?:step|this) can be skipped",
     r"\b(?:this|these)(?: \w+)? (?:is|are|do|does) not (?:needed|necessary|required|need to be)\b.* if\b",
-    r"\b(?:this step|this) is optional|\(optional\)$|\bonly (?:do|run|use|perform) (?:this|these|it)\b",
+    r"\b(?:this step|this) is optional|\(optional\)$|\bonly (?:do|run|use|perform|invoke) (?:this|these|it|if)\b",
     r"^\W*(?:\w+: )?only (?:if|when)\b(?=[^,:<]*$)",  # a warning that stands alone
     r"\b(?:this|these)\b.{0,40}\bonly\b.{0,30}\b(?:if|when)\b",
     r"\b(?:th(?:is|ese)(?: steps?)?|below|following \w+)(?: is| are)? "
@@ -109,6 +109,9 @@ NAMES_OUTPUT = r"^\W*(?:example|sample|expected) (?:output|result|response)s?\b"
 LABEL = r"\W*(?:(?:an?|the|example|sample|expected|possible|potential|typical|truncated|partial|command|of) )*"
 _OUTPUT = (
     Cue(3, "{}", NAMES_OUTPUT),
+    Cue(
+        3, "{}", r"^(?:for example, )?you (?:should|will) (?:then |now )?see\b(?!.*\b(?:run\w*|by|with|using|if)\b).*:$"
+    ),
     Cue(
         3,
         "{}",

@@ -151,7 +151,7 @@ SHAPES = (
         3,
         "it is one moment",
         r"20\d\d",
-        r"(?<![\w.])20[0-3]\d([-/])[01]\d\1[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?\b",
+        r"(?<![^\W_])(?<!\.)20[0-3]\d([-/])[01]\d\1[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?\b",
         "date",
     ),
     # backup_20240313
@@ -188,10 +188,19 @@ SHAPES = (
         4,
         "it describes a value",
         r"[\"'][A-Za-z]+ ",
-        r"(?<=[ =\[,(][\"'])(?i:describe|insert|your|my|some|an? (?:short|brief)|(?:the )?(?:\w+ )?(?:name|id|reason|"
-        r"description|title|message)(?= (?:of|for|here|goes)\b)) [\w ,.-]{2,80}(?=[\"'])",
+        r"(?<=[ =\[,(][\"'])(?i:describe|insert|your|my|new|some|an? (?:short|brief)|(?:the )?(?:\w+ )?(?:name|id|"
+        r"reason|description|title|message)(?= (?:of|for|here|goes)\b)) [\w ,.-]{2,80}(?=[\"'])",
         "text",
         is_word=True,
+    ),
+    # "FULL TEXT OF THE NOTE"
+    Shape(
+        3,
+        "it describes a value",
+        "[A-Z] [A-Z]",
+        r"(?<=[\"'%/])(?!SHOW|SELECT|SET|USE|DROP|CREATE|ALTER|FLUSH|CLUSTER|CONFIG|CLIENT)"
+        rf"(?=[A-Z ]*\b(?:{NOUNS.upper()}|TEXT)\b)[A-Z]{{2,20}}(?: [A-Z]{{1,20}}){{1,12}}(?=[\"'%/])",
+        "text",
     ),
     # my-cluster
     _word(

@@ -39,7 +39,7 @@ ROLES = {
     "opening": r"^(?:pre(?:-\w+| ?(?:req\w*|checks?|flight|conditions?|work))|install (?:dependencies|(?:the )?tools)"
     r"|set(?:ting)? ?up .*environment|requirements?|before\b|prepar\w+|assumptions?"
     r"|(?:initial |environment )?set ?up$|get(?:ting)? (?:started|ready)|overview|intro\w*|background|summary|context"
-    r"|log(?:ging)? ?in\b|authenticat\w+$|access$|variables$|installation$|dry[ -]run$"
+    r"|log(?:ging)? ?in\b|authenticat\w+$|access$|variables$|install(?:ation)?$|dry[ -]run$"
     r"|what you(?:'|’)?(?:ll)? need)|\bprerequisites?\b|\bbefore you\b",
     "main": r"^(?:(?:possible|initial|first|quick|basic|immediate|suggested|recommended|issue|problem|error|fix|the) )?"
     r"(?:meaning|impact|symptoms?|diagnos\w+|triage|investigat\w+|checks|mitigat\w+|resolution|remediat\w+|solutions?"
@@ -71,6 +71,7 @@ VARIANTS = {
     "vendors": r"\b(?:aruba|dell|mellanox|cisco|juniper|arista|gigabyte|hpe|intel|supermicro|lenovo)\b",
     "interfaces": r"(?:^|(?<=\bin the )|(?<=\busing the )|(?<=\bvia the ))(?:cli|api|ui)(?=$|[,:]| this\b)",
     "regions": r"\b(?:us|eu|ap)-[a-z]+(?:-?\d)?\b|^(?:us|eu|emea|apac|europe|asia)$",
+    "moments": r"^(?:pre|post)-?install\w* \w",
     "versions": r"\bv?\d+\.\d[\d.]* (?:or|and) (?:earlier|later|older|newer|above|below|higher|lower)\b",
     "options": r"^\W*(?:option|method|approach|alternative|case|scenario|variant|way|solution|plan) #?"
     r"(?:\d+|[a-z]|one|two)\b",
@@ -157,7 +158,6 @@ SEQUENCE = Table(
     ),
     Cue(3, "each task is followed by its check", on="checked_in_turn"),
     Cue(1, "", on="some_continue"),
-    Cue(2, "they are the steps of one task", r"^steps to (?!check|diagnos|troubleshoot|resolve|fix)", on="parent"),
     Cue(2, "they are the parts of one task", on="parts_of_task"),
     Cue(1, "", on="all_orders"),
     Cue(1, "", on="builds_up"),
@@ -166,7 +166,6 @@ SEQUENCE = Table(
     Cue(-4, "", on="undoing"),
     Cue(-3, "", on="symptoms"),
     Cue(-3, "", on="offers_ways"),
-    Cue(-3, "", r"(?m)^troubleshoot\w* .*\n(?:.*\n)*troubleshoot", on="titles"),
     Cue(-3, "", r"^\w+ or \w+ ", on="parent"),
 )
 ALTERNATIVES = Table(

@@ -56,7 +56,6 @@ EXAMPLE = Table(
         on="before",
     ),
     Cue(1, "", r"(?:\s-[A-Za-z][ =]?|://|\w:)$", on="word_before"),
-    Cue(1, "", on="page_has_foo"),
     Cue(-1, "", on="is_spoken_of"),
     Cue(-2, "", r"\b(?:apt|apt-get|yum|dnf|zypper|brew|apk) (?:-\S+ )*(?:install|add) ", on="before"),
     Cue(-2, "", on="is_round"),
@@ -133,13 +132,13 @@ EXAMPLE = Table(
 # What an option or a variable is given.
 GIVEN = r"(?: --|^(?:export )?(?=\w+=))([A-Za-z][\w-]*+)(?:=| +)[\"']?([A-Za-z][\w-]*)(?=[\s\"']|$)"
 
-# In a console, the text or number by which one record is looked up.
+# In a console, the text or number by which one record is looked up, and the words that one is given.
 LOOKUP = (
     rf"(?i)(?:\b(?:find|get|where|lookup|exists|fetch)\w*(?:[?!]?\(|(?<=_by) )(?:[^()\n]{{0,200}}?(?::|=>|=) ?)?|"
     r"::\w+\.new\(|"
     rf"(?<!\w)\w*(?:{NOUNS}) ?(?:=|:|i?like) ?\[?|== ?)"
     r"(?:([\"'])(?P<text>[^\"'?\n]{2,200})\1|(?P<number>\d+)\b)|\bENV\[[\"'](?P<key>\w+)"
-    r"|\.find\((?P<unset>\w+_id)\)"
+    r"|(?:: |= )\"(?P<phrase>(?-i:[A-Z])\w* [^\"\n]{2,200})\"|\.find\((?P<unset>\w+_id)\)"
 )
 CALLS_IT_EXAMPLE = (
     r"(?i)\b(?:for example|e\.g\b\.?|for instance|such as|suppose|say|in (?:this|the following|our) example)"
@@ -159,7 +158,12 @@ _THIS_EXAMPLE = r"\b(?:(?:this|these|our|following|above|below) examples?|exampl
 _IS = r"(?:is|are|be|its|it's|that's|uses?|using|used|named|called|for|with|of|have|on|at)(?: the| an?)?"
 MENTION = Table(
     Cue(3, "", rf"{_THIS_EXAMPLE}(?:[,:]?(?: the)?|[^`]{{0,70}} {_IS}(?: [\w-]+)?)$", on="before", gate="example"),
-    Cue(3, "", r"(?:\bin (?:this|our|my) case,?(?: [\w' ]{1,30} is| it'?s(?: at)?)?|\w here is)$", on="before"),
+    Cue(
+        3,
+        "",
+        r"(?:\bin (?:this|our|my) case,?(?: [\w' ]{1,30} (?:is|creating|using)| it'?s(?: at)?)?|\w here is)$",
+        on="before",
+    ),
     Cue(3, "", r"\b(?:assum(?:e|es|ing)|suppose)\b[^`]{0,60} (?:is|named|called)$", on="before"),
     Cue(
         3,

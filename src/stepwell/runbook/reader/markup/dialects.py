@@ -5,7 +5,7 @@ from textwrap import dedent
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.rules_block import StateBlock, fence, html_block
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.colon_fence import colon_fence_plugin
@@ -43,11 +43,24 @@ class Container(NamedTuple):
 def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_NESTING + 4}).enable("table").disable("inline")
     markdown.use(admon_plugin).use(colon_fence_plugin)
+    markdown.block.ruler.at("fence", _fence, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     markdown.block.ruler.at("html_block", raw_html, {"alt": INTERRUPTS[:3]})
     markdown.block.ruler.before("table", "tab", _mkdocs_tab, {"alt": INTERRUPTS})
     markdown.block.ruler.before("table", "gitlab_tab", _gitlab_tab, {"alt": INTERRUPTS})
     markdown.block.ruler.before("table", "tagged", _tagged, {"alt": INTERRUPTS})
     return markdown
+
+
+def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """One that is closed at the end of its last line would turn all the later ones inside out."""
+    found = fence(state, start, end, silent)
+    token = state.tokens[-1] if found and not silent else None
+    is_plain = token and token.markup == "```" and not token.info.startswith(("m", "{"))
+    if token and is_plain and (closed := re.search(r"(?m)^[^`\n]*[^`\s>]```[ \t]*$", token.content)):
+        token.content = token.content[: closed.end()].rstrip()[:-3] + "\n"
+        state.line = start + 1 + token.content.count("\n")
+        token.map = [start, state.line + 1]  # as if the marks had a line of their own
+    return found
 
 
 def raw_html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
