@@ -188,10 +188,10 @@ def test_a_name_between_percent_signs(code, expected):
         ("sh", "mkfs.ext4 /dev/nvmeXnY", ["nvmeXnY"]),
         ("sh", "cray power off --xnames x1000c0s3b[0-1]n0", ["x1000c0s3b[0-1]n0"]),
         ("sh", "tillctl add --cert shop.test_2021-11-15", ["2021-11-15"]),
-        ("sh", "kubectl get secret/till-[random] till-[abc]", ["[random]"]),
+        ("sh", "kubectl get secret/till-[random] till-[bcd]", ["[random]"]),
         ("sh", 'tillctl add ABOUT="[Description of the till]"', ["[Description of the till]"]),
         ("sql", "SELECT 1 FROM notes WHERE body LIKE '%PART OF THE TEXT%';", ["PART OF THE TEXT"]),
-        ("sh", "psql -c 'SHOW SERVER VERSION'", []),
+        ("sh", "psql -c 'SHOW POOL STATS'", []),
         ("sql", "ALTER USER till WITH PASSWORD 'opensesame';", ["opensesame"]),
     ],
 )

@@ -27,7 +27,7 @@ FOREIGN = (
 )
 # A switch has an `ip` command too.
 SWITCH_IP = r"ip (?:ssh|dns|domain\S*|name-server|access-\S+|helper\S*|ospf|igmp|pim|dhcp|routing|(?:route|address) \d)"
-GENERATED = r"[\w-]*?(?=[a-f]*\d)[\da-f]{8}[\w-]*"  # an id alone on its line is what a command printed
+GENERATED = r"[\w-]{0,60}?(?=[a-f]{0,7}\d)[\da-f]{8}[\w-]*"  # an id alone on its line is what a command printed
 SCRIPT = r"\.{1,2}/\S|\S*\b(?:s?bin|scripts?|hack)/[^\s/]+$|\S*[\w>]\.(?:sh|bash|py|rb|pl)$"
 
 

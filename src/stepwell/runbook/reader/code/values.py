@@ -41,6 +41,7 @@ class ValueFinder:
         self._taken = set(
             map(input_key, [*self._variables, *re.findall(r"[<{\[.*] ?(\w[\w -]{0,30}?) ?[>}\]*]", page)])
         )
+        self._has_foo = bool(re.search(r"\b(?:foo|alice)\b", page))
         self._mentions = Mentions(page)
         self._functions = set(re.findall(r"\bdef (\w+)", page))
         self._page = page
@@ -182,6 +183,7 @@ class ValueFinder:
             and 0 < shape.weight < ENOUGH
             and not (hints.is_example or in_output),
             is_round=word.isdecimal() and len(word) < 20 and _is_round(int(word)),
+            page_has_foo=self._has_foo and word in ("bar", "bob"),
             before_variable=before if self._is_variable(word) else "",
             is_program=quoted is not None and not is_quoted and before in ("", "sudo ") and shape.noun != "path",
             **(_as_word(shape, before, word, is_quoted, quoted is not None) if shape.is_word and not is_known else {}),

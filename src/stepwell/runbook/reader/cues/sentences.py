@@ -33,7 +33,7 @@ HOLDS_CONDITION = Table(
 # A condition that is about something else than whether to go on: what will be seen, or where to turn.
 ONLY_REMARKS = Table(
     r"^\W*(?:if|when)\b[^,]*, (?:then )?(?:it|this|the [\w ]{1,30}|no \w+) (?:will|should|is|are)\b",
-    r"^\W*(?:the|an?|this|it)\b[^,:]*\b(?:is|are|will|should)\b[^,:]* (?:if|unless|in case of) [^,:]*$",
+    r"^\W*(?:the|an?|this|it)\b[^,:]{0,80}\b(?:is|are|will|should)\b[^,:]{0,80} (?:if|unless) [^,:]*$",
     r"^\W*if\b[^,]*, (?:then )?(?:see|refer to|contact|ask)\b[^,]*$|^\W*(?:please )?contact\b",
     Cue(NEVER, "", r":$|\b(?:following|below|skip\w*|need\w*|necessary|requir\w+|optional|only|be \w+ed|help|fix)\b"),
     Cue(NEVER, "", r"\b(?:run|with|using|via) <code"),

@@ -56,6 +56,7 @@ EXAMPLE = Table(
         on="before",
     ),
     Cue(1, "", r"(?:\s-[A-Za-z][ =]?|://|\w:)$", on="word_before"),
+    Cue(1, "", on="page_has_foo"),
     Cue(-1, "", on="is_spoken_of"),
     Cue(-2, "", r"\b(?:apt|apt-get|yum|dnf|zypper|brew|apk) (?:-\S+ )*(?:install|add) ", on="before"),
     Cue(-2, "", on="is_round"),

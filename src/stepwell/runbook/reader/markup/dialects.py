@@ -53,13 +53,17 @@ def parser() -> MarkdownIt:
 
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """One that is closed at the end of its last line would turn all the later ones inside out."""
-    found = fence(state, start, end, silent)
-    token = state.tokens[-1] if found and not silent else None
-    is_plain = token and token.markup == "```" and not token.info.startswith(("m", "{"))
-    if token and is_plain and (closed := re.search(r"(?m)^[^`\n]*[^`\s>]```[ \t]*$", token.content)):
-        token.content = token.content[: closed.end()].rstrip()[:-3] + "\n"
-        state.line = start + 1 + token.content.count("\n")
-        token.map = [start, state.line + 1]  # as if the marks had a line of their own
+    if silent or not re.match(r"```(?![`m{])", _row(state, start)):
+        return fence(state, start, end, silent)
+    last = next((line for line in range(start + 1, end) if "```" in _row(state, line)), start)
+    is_glued = re.fullmatch(r"[^`]*[^`\s>]```\s*", _row(state, last))
+    found = fence(state, start, last + 1 if is_glued else end, silent)
+    if found and is_glued and state.line > last:
+        token = state.tokens[-1]
+        token.content, token.map = (
+            token.content.rstrip()[:-3] + "\n",
+            [start, last + 2],
+        )  # as if closed on the next line
     return found
 
 
