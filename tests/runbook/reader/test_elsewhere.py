@@ -242,3 +242,19 @@ def test_a_client_that_ran_on_the_bastion_stays_there():
 
 def test_where_something_used_to_run_is_no_place():
     assert places("The jobs that used to run on the admin hosts are now in the cluster.", "$ make") == [False]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "machine", "decision"),
+    [
+        ("db-01-prod $", "db-01-prod", "run"),
+        ("workstation    $", "", "run"),
+        ("$mac", "", "ask"),
+        ("web0[12]#", "web0[12]", "run"),
+        ("web-a/b:/var/log #", "web-a/b", "run"),
+        ("root [ / ]#", "the shell that its prompt shows", "run"),
+    ],
+)
+def test_a_writers_own_prompt_is_no_part_of_the_command(prompt, machine, decision):
+    (step,) = commands(block("sh", f"{prompt} df -h"))
+    assert (step.command, step.machine, step.decision) == ("df -h", machine, decision)

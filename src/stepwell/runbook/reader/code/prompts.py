@@ -11,11 +11,12 @@ SHELL = (
     r"(?:\([\w.-]+\) ?)?(?:"
     r"(?:I have no name!|[\w.-]+)@(?P<host>[\w.<>-]+)(?:[: ] ?[~/][^\s$#]*| [\w.-]+)?(?: \([\w./-]+\))?:? ?[$#%]"
     r"|\[(?:[\w.-]+@)?(?P<bracketed>[\w.<>-]+)(?:[ :][^\]]*)?\] ?[$#]"
-    r"|(?P<unnamed>(?:ba)?sh-\d[\d.]*[$#]|/[\w/.-]* [$#](?= \S))"
+    r"|(?P<unnamed>(?:ba)?sh-\d[\d.]*[$#]|/[\w/.-]* ?[$#](?= \S)|root \[ \S+ \]#)"
     r"|(?P<named>[A-Za-z][\w.-]*)(?::[~/][^\s$#]* ?)?[$#]"
     r"|(?:~[\w/.-]* ?)?\$>?|➜  \S+(?: git:\(\S+\)(?: ✗)?)?(?= +[^-\s])|[❯➜]|%(?= [a-z.])"
     r")(?:[ \t]+|$)"
 )
+SEVERAL = r"([a-z][\w./-]*[(\[]\d[\d/|,-]*[)\]]|[a-z][\w-]*-[a-z](?:/[a-z])+)(?::/\S* )?# +"
 OTHER = (
     r"(?:>>>|\(gdb\)|\(Pdb\)|In \[\d+\]:|PS [^>]*>|[A-Z]:\\[^>]*>|irb\([^)]*\)\S*|\[\d+\] pry\S*|MariaDB \[.*?\]>"
     r"|[\w-]+=[#>]|\[ ?\w+ ?\] \w+>"
@@ -38,8 +39,8 @@ def prompt(line: str) -> Prompt | None:
         return Prompt(len(line) - len(line[indent + 1 :].lstrip()))
     if not re.search(r"[$#%>❯➜]|^\s*(?:\(|In )", line[:120]):
         return None
-    # A writer's way to name several hosts: `web(1/2/3)# ls`.
-    if found := re.compile(r"([a-z][\w.-]*\(\d[\d/|,-]*\))# +").match(line, indent):
+    # A writer's way to name several hosts: `web(1/2/3)# ls`, `web0[12]# ls`, `web-a/b:/tmp # ls`.
+    if found := re.compile(SEVERAL).match(line, indent):
         return Prompt(found.end(), found[1])
     if (found := re.compile(OTHER).match(line, indent)) and not _redirects(found[0], line[found.end() :]):
         return Prompt(found.end(), foreign=True)
@@ -49,11 +50,12 @@ def prompt(line: str) -> Prompt | None:
         return Prompt(
             found.end(), machine, doubtful=bool(found["named"]) and classify(line[found.end() :]) in ("other", "wordy")
         )
-    # To bash, `db1 # reboot` is a program and a comment.
-    if (found := re.compile(r"([a-z][\w.-]*) # +").match(line, indent)) and not is_known(found[1]):
-        typed, numbered = classify(line[found.end() :]), found[1][-1].isdigit()
-        if typed == "command" or (numbered and typed == "maybe"):
-            return Prompt(found.end(), found[1], doubtful=not numbered)
+    # To bash, `db1 # reboot` is a program and a comment, and `db1 $ reboot` and `$db1 reboot` are commands.
+    found = re.compile(r"([a-z][\w.-]*) +([#$]) +|\$([a-z]+) +").match(line, indent)
+    if found and not is_known(name := found[1] or found[3]):
+        typed, is_sure = classify(line[found.end() :]), name[-1].isdigit() or found[2] == "$"
+        if typed == "command" or (is_sure and typed == "maybe"):
+            return Prompt(found.end(), "" if re.search(OWN_MACHINE, name) else name, doubtful=not is_sure)
     # `> kubectl get pods` and `$kubectl get pods` are valid shell, but not what was meant.
     if (found := re.compile(r"> +|\$(?=[a-z]+ )").match(line, indent)) and classify(line[found.end() :]) == "command":
         return Prompt(found.end(), doubtful=True) if " " in line[found.end() :].strip() else None

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 from stepwell.runbook.reader.cues.grammar import OPENING, is_imperative
 from stepwell.runbook.reader.cues.weighing import Cue, Table, compiled
 
-OWN_MACHINE = r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev)$"
+OWN_MACHINE = (
+    r"(?i)local|laptop|desktop|workstation|macbook|mbp|^(?:linux|unix|shell|bash|sh|user|root|my-?\w*|dev|mac)$"
+)
 SWITCH = r"(?i:sw(?:itch)?(?:[-\d][\w-]*)?|router\d*|[\w-]*(?:leaf|spine)[\w-]*)"
 CONTAINERS = ("pod", "container", "toolbox")
 HOSTS = ("node", "host", "server", "machine", "vm", "instance", "box", "guest", "console")
@@ -15,7 +17,7 @@ DEVICES = ("hypervisor", "broker", "router", "ncn", "bmc", "slave", "controller"
 NOUN = rf"(?:{'|'.join(CONTAINERS + HOSTS[:-1] + ROLES + DEVICES)})(?:e?s)?\b(?![/'’-]\w)"
 DETERMINER = r"(?:(?:the|an?|each|every|all|any|one|both|that|those|these|your|either|another|of|this) )"
 FILLER = (
-    r"(?:(?!(?:to|for|in|on|with|and|or|that|which|is|are|by|from|if|run|of|the|as|when|using)\b)"
+    r"(?:(?!(?:to|for|in|on|with|and|or|that|which|is|are|by|from|if|run|of|the|as|when|using|we|you)\b)"
     r"(?:[\w`<>$./-]+|\([^()]{1,20}\)) )"
 )
 NOT_A_PLACE = (
