@@ -71,6 +71,16 @@ def test_a_run_stays_live_while_it_holds_what_a_resume_would_lack(quick):
     assert [run.read("state")["run"]["live"] for run in runs[:-1]] == [True] * len(held)
 
 
+def test_a_run_in_a_console_keeps_its_session(quick):
+    page = "# Count\n\n```sh\npython3\n```\n\n```pycon\n>>> kept = 41\n```\n\n```pycon\n>>> kept + 1\n```\n"
+    inside, beside = quick.owner.start(page, confirm="never"), quick.owner.start(book("true"))
+    assert "kept + 1" in inside.run_to("12")["current_step"]["text"]
+    for _ in range(2):
+        beside.do("resume")
+        parked(beside)
+    assert outputs(inside.step("continue"))[-1].strip() == "42"
+
+
 def test_a_plain_server_takes_only_the_labels_that_it_was_given(quick):
     page = "---\nworker: {}\n---\n" + book("echo here")
     assert quick.owner.start(page.format("office")).step("continue")["status"] == "completed"
