@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack
 
 import psycopg
 
@@ -87,5 +88,6 @@ class Team:
         return until(lambda: len(lines := self.lines(name)) >= count and lines)
 
     def close(self):
-        for member in reversed(self._members):
-            member.close()
+        with ExitStack() as stack:  # all of them, even if one has something to complain of
+            for member in self._members:
+                stack.callback(member.close)
