@@ -79,6 +79,15 @@ def test_a_shell_that_asks_what_terminal_this_is_gets_an_answer(rig, tmp_path):
     assert rig.say("stty size") == "24 80\n"
 
 
+def test_a_line_that_only_looks_like_a_question_needs_no_answer(rig, tmp_path):
+    rig.aim("sh -c 'printf \"Checking for updates: \"; until [ -e go ]; do sleep 0.01; done; echo none; exec sh'")
+    running = rig.start("echo in")
+    rig.until_shown("updates:")
+    (tmp_path / "go").touch()
+    rig.finish(running)
+    assert rig.text.endswith("in\n")
+
+
 def test_a_shell_that_does_not_control_its_terminal_does_without(rig):
     rig.enter(f"{need('setsid')} -w sh")
     assert rig.run("sleep 1000", timeout=0.1).note == "timed out after 0.1 s"

@@ -60,7 +60,7 @@ class Login:
             if (state := self._state(time.monotonic() - self._heard_at)) is not None:
                 self._has_knocked |= state == "prompt"
                 self._is_echoing = state == "prompt"
-                self._may_knock_blindly = False
+                self._may_knock_blindly &= state == "question"
                 self._latest = b""
                 return state
         return "over"
@@ -91,23 +91,37 @@ class Login:
             self._unshown = b""
             show(unshown)
 
+    async def moves_on(self) -> bool:
+        """Whether what looked like a question was only a line that took a while."""
+        return await self._link.until(lambda: self._has_said_more or self._is_over(), ODD_PROMPT_SECONDS)
+
+    @property
+    def _has_said_more(self) -> bool:
+        return bool(self._latest.strip(b" "))
+
     async def ask(self, keyboard: Keyboard) -> None:
         """Shows the question with what led to it, and passes one line on. The terminal echoes it, or does not."""
         attachment = self._link.attachment(self._context, "answer")
 
         def show_echo(data: bytes) -> None:
-            echo, end, rest = data.partition(b"\n") if attachment.ended_by else (data, b"", b"")
-            attachment.write(echo + end)
-            self._latest = self._unshown = rest
-            if end:
-                self._show = discard
+            if attachment.last_key:
+                echo, end, rest = data.partition(b"\n") if attachment.ended_by else (data, b"", b"")
+                attachment.write(echo + end)
+                self._latest = self._unshown = rest
+                if end:
+                    self._show = discard
+
+        def is_settled() -> bool:
+            """It may go on unanswered, as when a hardware key is touched."""
+            return bool(attachment.ended_by) or self._is_over() or (self._has_said_more and not attachment.last_key)
 
         try:
             async with keyboard.attending(attachment):
                 self._show_unshown(attachment.write)
                 self._show = show_echo
-                # It may stop asking by itself, as when a hardware key is touched.
-                await self._link.until(lambda: bool(attachment.ended_by) or self._is_over())
+                await self._link.until(is_settled)
+                if not attachment.ended_by:
+                    return
                 await self._link.until(lambda: self._show is discard or self._is_over(), ODD_PROMPT_SECONDS)
         finally:
             self._show = discard

@@ -81,10 +81,10 @@ class TerminalSession(FarSession):
                 raise WrongKind(self.refusal("its prompt is not that of a shell"))
             if state != "question":
                 self.type(f" unset HISTFILE; {KNOCK.format(mark=self.mark)}\n".encode())
-            elif self._keyboard is None:
-                raise self.refusal("it asks a question, and there is no terminal to ask on")
-            else:
+            elif self._keyboard is not None:
                 await login.ask(self._keyboard)
+            elif not await login.moves_on():
+                raise self.refusal("it asks a question, and there is no terminal to ask on")
 
     def _more(self) -> str:
         pagers = "export " + " ".join(f"{name}={value}" for name, value in NO_PAGERS.items())
