@@ -57,7 +57,7 @@ def test_no_line_is_taken_out_of_a_statement(tag, code, expected):
     assert typed(block(tag, code)) == [("sql", expected or code)]
 
 
-@pytest.mark.parametrize("leaving", [block("sh", "exit"), "Leave with `\\q`.\n", "Run `exit`.\n"])
+@pytest.mark.parametrize("leaving", [block("sh", "exit"), "Leave with `\\q`.\n", "## Leave\n\nRun `exit`.\n"])
 def test_the_first_exit_leaves_the_console_and_the_second_its_shell(leaving):
     found = commands(block("sh", "ssh db1") + block("sh", "psql") + leaving + block("sh", "exit"))
     assert [(step.language, step.decision, step.commands[0].leaves_shell) for step in found[2:]] == [

@@ -39,6 +39,7 @@ class CommandSteps:
         self.values = ValueFinder(page)
         self.console: Command | None = None  # that opened the console which is open
         self.consoles_opened: set[str] = set()  # their languages
+        self.last_console = ""  # the language of the one that the last shell command opened, until it is left
         self._console_where = Where()
         self._own_consoles = set(re.findall(r"""\bconsole=["']?([\w+-]+)""", page) if "console=" in page else ())
         self._level = self._console_level = 0  # of this section, and of the one that opened it
@@ -76,6 +77,7 @@ class CommandSteps:
             ]
         commands = _with_statuses(commands)
         self.console = next((each for each in commands[-1:] if each.console), None)
+        self.last_console = self.console.console if self.console else ""
         self._console_where = places[-1] if places else Where()
         self.consoles_opened.update(each.console for each in commands if each.console)
         self._console_level = max(self._level, 1)
@@ -104,7 +106,7 @@ class CommandSteps:
                 else self._console_where._replace(reason=f"line {self.console.line} opens its console", moved_on=False)
             )
         if LEAVES.fullmatch(text.rpartition("\n")[2].strip()):
-            self.console = None
+            self.console, self.last_console = None, ""
         step = _step([Placed(command, None, where)], verdict, whole=True)
         return replace(step, language=verdict.language, end_line=verdict.line + verdict.pieces[-1].row)
 

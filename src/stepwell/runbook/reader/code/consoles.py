@@ -37,6 +37,7 @@ class Context(NamedTuple):
     open_console: str = ""  # the language of the one that an earlier step opened
     named: Collection[str] = ()  # the languages of those that the page speaks of
     opened: Collection[str] = ()  # and of those that it has opened, in any section
+    last_console: str = ""  # the one that an `exit` would leave, even if an earlier section opened it
 
 
 def named_in(text: str) -> list[str]:
@@ -68,8 +69,8 @@ def split(code: Code, fence: Fence, context: Context) -> Iterator[Code | Verdict
     said = said or (tagged if "run" in given and fence.language in cues.CONSOLE_TAGS else "")
     if is_for_others or {"ignore", "interpreter"} & given or ("run" in given and not said):
         yield code
-    elif context.open_console and LEAVES.fullmatch(rows[0].strip()):
-        yield from _typed(code, [Piece(0, rows[0], "other")], context.open_console, context, said=True)
+    elif context.last_console and LEAVES.fullmatch(rows[0].strip()):
+        yield from _typed(code, [Piece(0, rows[0], "other")], context.last_console, context, said=True)
         yield _part(code, rows, 1, len(rows))
     elif (
         not said
@@ -106,8 +107,10 @@ def inline(sentence: Sentence, context: Context, following: str) -> Iterator[Ver
             language == "sql" or language in (open_console, *context.named)
         )
         is_order = bool(mark["verb"]) and is_imperative(sentence.shape.lower())
-        if open_console and (LEAVES.fullmatch(token.text) or (is_order and _is_input(token.text, open_console))):
-            language, is_whole, is_order = open_console, True, is_order or bool(LEAVES.fullmatch(token.text))
+        if context.last_console and LEAVES.fullmatch(token.text):
+            language, is_whole, is_order = context.last_console, True, True
+        elif open_console and is_order and _is_input(token.text, open_console):
+            language, is_whole = open_console, True
         if following and (not LEAVES.fullmatch(token.text) or token.text == following.strip()):
             continue
         if is_whole and language and not sentences.FORBIDS.of(sentence):
@@ -121,8 +124,9 @@ def inline(sentence: Sentence, context: Context, following: str) -> Iterator[Ver
 
 def claimed(verdict: Verdict, context: Context) -> Verdict:
     """Code in a sentence that was taken for shell, if it is for the console that is open."""
-    text, language = verdict.pieces[0].text, context.open_console
-    if verdict.language or not language or not (LEAVES.fullmatch(text) or _is_input(text, language)):
+    leaves = LEAVES.fullmatch(text := verdict.pieces[0].text)
+    language = context.last_console if leaves else context.open_console
+    if verdict.language or not language or not (leaves or _is_input(text, language)):
         return verdict
     is_sure = verdict.decision == "run" or verdict.reason.startswith("not valid shell")
     return Verdict(

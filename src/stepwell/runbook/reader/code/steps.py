@@ -67,7 +67,11 @@ class CodeSteps:
     def console_context(self) -> consoles.Context:
         console = self.commands.console
         return consoles.Context(
-            self.lead, console.console if console else "", self._consoles, self.commands.consoles_opened
+            self.lead,
+            console.console if console else "",
+            self._consoles,
+            self.commands.consoles_opened,
+            self.commands.last_console,
         )
 
     def inline(self, verdict: Verdict, sentence: Sentence, settings: Settings) -> list[CommandStep]:
