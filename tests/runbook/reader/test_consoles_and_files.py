@@ -132,3 +132,13 @@ def test_a_file_goes_where_the_page_is():
 def test_a_statement_in_a_sentence():
     assert typed("On the primary, run `select pg_reload_conf();`.") == [("sql", "select pg_reload_conf();")]
     assert typed("Never run `delete from jobs;`. It calls `Job.find(1)`.") == []
+
+
+def test_an_opener_that_names_its_host_is_the_way_there():
+    text = block("sh", "psql -h db1 app", "Connect to the database server:") + block("sql", "select 1;")
+    assert [step.machine for step in commands(text)] == ["", ""]
+
+
+def test_sql_that_a_sentence_says_to_run_is_no_shell_command():
+    (step,) = commands("1. Run `select 2 + 2;` and save as **four**.")
+    assert (step.language, step.decision, step.save) == ("sql", "send", "four")

@@ -123,15 +123,17 @@ def inline(sentence: Sentence, context: Context, following: str) -> Iterator[Ver
 
 
 def claimed(verdict: Verdict, context: Context) -> Verdict:
-    """Code in a sentence that was taken for shell, if it is for the console that is open."""
+    """Code in a sentence that was taken for shell, if it is for a console."""
     leaves = LEAVES.fullmatch(text := verdict.pieces[0].text)
-    language = context.last_console if leaves else context.open_console
+    shaped = next((name for name, pattern in cues.STATEMENTS.items() if compiled(pattern).match(text)), "")
+    is_statement = shaped in context.opened or (shaped == "sql" and text.endswith(";") and classify(text) != "command")
+    language = context.last_console if leaves else shaped if is_statement else context.open_console
     if verdict.language or not language or not (leaves or _is_input(text, language)):
         return verdict
     is_sure = verdict.decision == "run" or verdict.reason.startswith("not valid shell")
     return Verdict(
         "run" if is_sure else "ask",
-        f"{language} for a console: it is open",
+        f"{language} for a console: its sentence gives it",
         verdict.pieces,
         verdict.line,
         language=language,

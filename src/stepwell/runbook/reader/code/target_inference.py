@@ -297,7 +297,8 @@ def _may_open(analysed: Analysed) -> bool:
 
 
 def _reaches_out(analysed: Analysed) -> bool:
-    return "remote" in analysed.traits or "ssh" in _wrapped(analysed) or _may_open(analysed)
+    names_host = analysed.command.console and re.search(r"\s(?:-h|--host)[ =]|://", analysed.command.text)
+    return "remote" in analysed.traits or bool(names_host) or "ssh" in _wrapped(analysed) or _may_open(analysed)
 
 
 def _is_client(analysed: Analysed) -> bool:
