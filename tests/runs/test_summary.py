@@ -39,7 +39,7 @@ def test_eight_steps_fit_a_screen_and_say_what_changed_and_where_people_left_the
             *("rm paused-<queue>", "echo the end", "## Rollback", "If that did not help, run:", "rm flushed"),
         ),
         Reply("yes", values={"queue": "mail"}),
-        *("note The lag began with the deploy.", "yes", "shell touch older", "edit mv older flushed", "skip"),
+        *("note The lag began with `deploy *`.", "yes", "shell touch older", "edit mv older flushed", "skip"),
         *("edit rm -v paused-<queue>", "skip"),
     )
     assert len(summary().splitlines()) < 60
@@ -53,7 +53,7 @@ def test_eight_steps_fit_a_screen_and_say_what_changed_and_where_people_left_the
         "Step 7: `rm -v paused-mail`: done, confirmed by ada",
     ]
     assert section("Deviations and notes") == [
-        "ada noted: The lag began with the deploy.",
+        "ada noted: The lag began with `deploy *`.",
         "ada ran by hand: `touch older`",
         "Step 4 failed: `mv old flushed`: exit status 1; ada changed it to `mv older flushed`",
         "Step 5: ada skipped `rm -f lock`",
@@ -93,7 +93,11 @@ def test_a_waiting_run_says_for_what_and_each_host_has_its_output():
 
 def test_outside_text_stays_text():
     write("hostile", f"{HOSTILE}\n</details>\x1b[2J\u202e")
-    follow(book("cat hostile", "touch <name>"), f"note {HOSTILE}", Reply("yes", values={"name": "`x` <b>\n\n# y"}))
+    follow(
+        book("cat hostile", "touch <name>"),
+        f"note {HOSTILE} \\`<i>` `a` `<i>`` <i>",
+        Reply("yes", values={"name": "`x` <b>\n\n# y"}),
+    )
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(summary())
     kinds = [each.type for token in tokens for each in (token, *(token.children or ()))]
     assert not {"html_inline", "link_open", "image", "table_open", "s_open", "em_open"} & {*kinds}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from stepwell.engine.text import visible
 from stepwell.history.report import wording
 from stepwell.history.report.digest import Digest, Printout
-from stepwell.history.report.markdown import code, escaped, fenced
+from stepwell.history.report.markdown import code, escaped, fenced, prose
 from stepwell.history.report.timeline import Report
 
 # Output fills the room that the rest leaves: a screenful for up to 8 steps, and more for each further one.
@@ -41,7 +41,7 @@ def _facts(report: Report, digest: Digest) -> dict[str, str]:
     info = report.info
     message = report.closed.message if report.closed and info.status not in ("completed", "handed_over") else ""
     why = digest.open_question if info.status in ("waiting", "running") else ""  # a message would be about flags
-    why = why or escaped(wording.brief(message))
+    why = why or prose(wording.brief(message))
     steps = ", ".join(f"{number} {wording.result(word)}" for word, number in report.results.most_common())
     places = (code(f"{user}@{host}") + f" in {code(kube)}" * bool(kube) for host, user, kube in report.contexts)
     labels = report.alerts.first.labels if report.alerts.first else {}

@@ -10,7 +10,7 @@ from stepwell.engine.frames import as_text
 from stepwell.engine.text import BadInput
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Choice, Entry, Event, Note, Output, Step
-from stepwell.history.report.markdown import code, escaped
+from stepwell.history.report.markdown import code, escaped, prose
 from stepwell.history.report.timeline import Report
 from stepwell.runbook.analyser import analyse, gravest
 from stepwell.shellsyntax.consoles import rate
@@ -80,12 +80,12 @@ class Digest:
             case Choice():
                 self._choice(entry, "")
             case Note() if entry.level != "note":
-                self.deviations.add(entry.at, f"{entry.level.capitalize()}: {escaped(entry.text)}", "Warnings")
+                self.deviations.add(entry.at, f"{entry.level.capitalize()}: {prose(entry.text)}", "Warnings")
             case Event(action="started"):
                 self.flags = entry.text.partition(" with ")[2]
             case Event() if entry.command or entry.action in DEVIATIONS:
                 self.open_question *= entry.action != "resumed"
-                text = f"ran by hand: {code(entry.command)}" if entry.command else escaped(entry.text)
+                text = f"ran by hand: {code(entry.command)}" if entry.command else prose(entry.text)
                 self.deviations.add(entry.at, f"{escaped(entry.by)} {text}".strip())
 
     def _step(self, step: Step) -> None:
@@ -102,7 +102,7 @@ class Digest:
         risk = step.risk if step.risk and not edited and step.risk != _rated(step.place.text, language) else ""
         self._actions(actions, label, by, risk)
         if consent and by and not actions and step.result == "success" and _is_done_by_hand(step):
-            what = escaped(wording.brief(step.place.text)) if step.place.kind == "manual" else code(step.place.text)
+            what = prose(wording.brief(step.place.text)) if step.place.kind == "manual" else code(step.place.text)
             self.changes.add(consent.at, f"{label}, done by hand by {escaped(by)}: {what}", self._label(step))
         for part in step.parts:
             if isinstance(part, Choice):
@@ -110,11 +110,11 @@ class Digest:
             elif isinstance(part, Output):
                 self.printouts[self._label(step), -1, False] = Printout(f"# {label}", part, False)
             elif isinstance(part, Note) and part.level != "note":
-                self.deviations.add(part.at, f"{label}: {escaped(part.text)}", self._label(step))
+                self.deviations.add(part.at, f"{label}: {prose(part.text)}", self._label(step))
         if any(each.answer == "skip" and wording.is_person(each.by) for each in choices):
             self.explained |= {step.place.line} if step.place.file == self._main_file else set()
         if step.result == "failed" and step.counts and all(each.kind != "failure" for each in choices):
-            self.deviations.add(step.at, f"{label} failed: {escaped(wording.brief(step.error))}", self._label(step))
+            self.deviations.add(step.at, f"{label} failed: {prose(wording.brief(step.error))}", self._label(step))
 
     def _actions(self, actions: list[Action], label: str, by: str, risk: str) -> None:
         origin = label.partition(" (")[0]
@@ -143,14 +143,14 @@ class Digest:
             if first.result == "success" and (seconds := sum(each.seconds or 0 for each in group)) >= 1:
                 outcome += f" in {wording.took(seconds)}"
             elif first.result != "success":
-                outcome = f"**{outcome}**" + f" ({escaped(wording.brief(first.note))})" * (first.result == "failed")
+                outcome = f"**{outcome}**" + f" ({prose(wording.brief(first.note))})" * (first.result == "failed")
             who = first.approval or f"confirmed by {by}" * bool(by and not first.by_hand)
             lead = "By hand" if first.by_hand else label.removesuffix(f" ({escaped(first.where)})")
             self.changes.add(first.at, f"{lead}: {what}{where}: {outcome}" + f", {escaped(who)}" * bool(who), origin)
 
     def _choice(self, choice: Choice, label: str) -> None:
         if not choice.answer:
-            self.open_question = f"{label}: " * bool(label) + escaped(wording.brief(choice.question))
+            self.open_question = f"{label}: " * bool(label) + prose(wording.brief(choice.question))
         if choice.kind in ("consent", "value", "where") and choice.answer in ("yes", "all", "answer"):
             self.inputs |= choice.values
         if text := _deviation(choice, label):
@@ -170,7 +170,7 @@ def _deviation(choice: Choice, label: str) -> str:
     if choice.kind == "failure" and choice.answer:
         what = f" {code(choice.command)}:" * bool(choice.command)
         did = f"changed it to {code(choice.text)}" if choice.answer == "edit" else RECOVERIES.get(choice.answer)
-        cause = escaped(wording.brief(choice.question.removesuffix(". What now?")))
+        cause = prose(wording.brief(choice.question.removesuffix(". What now?")))
         return f"{label or 'A step'} failed:{what} {cause}" + f"; {who} {did}" * bool(choice.by and did)
     if choice.answer == "edit":
         return f"{label}: {who} changed {code(choice.command)} to {code(choice.text)}"

@@ -13,6 +13,13 @@ def escaped(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(visible(text).split()))
 
 
+def prose(text: str) -> str:
+    """The same for a message or a note, whose `code` stays code."""
+    parts = re.split(r"(?<!\S)`([^`\n]+)`(?!`)", text)
+    words = (code(part) if index % 2 else MARKUP.sub(r"\\\g<0>", visible(part)) for index, part in enumerate(parts))
+    return re.sub(r"\s*\n\s*", " ", "".join(words)).strip()
+
+
 def code(text: str) -> str:
     """A code span on one line. A long one is cut."""
     line = re.sub(r"\s*\n\s*", " ↵ ", re.sub(r"\\\n\s*", "", visible(text[: 4 * LONGEST_CODE]).strip())) or '""'
