@@ -19,6 +19,13 @@ def test_it_lasts_across_steps_and_shell_commands(sql, run):
     assert (done.returncode, rows(sql), "rolled back" in done.stderr) == (0, ["2"], False), done.stderr
 
 
+def test_the_report_tells_which_changes_were_not_committed(sql, run):
+    third, fourth = (FIRST.replace("1", digit) for digit in "34")
+    run(sql.page("begin;", FIRST, "rollback;", f"begin;\n{SECOND}\ncommit;", third, f"begin;\n{fourth}", GATE))
+    changes = [line for line in stepwell("report").stdout.splitlines() if line[0:2] == "- " and "`insert" in line]
+    assert [line.endswith("**not committed**") for line in changes] == [True, False, False, True], changes
+
+
 def test_after_a_resume_no_flag_runs_the_rest(sql, run, folder):
     stopped = run(sql.page(f"begin;\n{FIRST}", GATE, SECOND, "commit;", "insert into notes values (3, 'a');"))
     assert (stopped.returncode, "was rolled back" in stopped.stderr) == (1, True), stopped.stderr

@@ -52,7 +52,7 @@ def _items(report: Report, entries: Iterator[Entry], gap: str = "") -> Iterator[
 def _facts(entry: Entry) -> dict[str, Any]:
     if isinstance(entry, Output):
         return {}
-    unsaid = ("seq", "place", "parts", "over", "output", "internal")
+    unsaid = ("seq", "place", "parts", "over", "output", "internal", "transaction")
     facts = {field.name: getattr(entry, field.name) for field in fields(entry) if field.name not in unsaid}
     facts["at"] = timestamp(entry.at)
     facts |= {name: round(facts[name], 3) for name in ("seconds", "waited") if facts.get(name) is not None}

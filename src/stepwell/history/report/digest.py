@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from stepwell.engine.frames import as_text
 from stepwell.engine.text import BadInput
 from stepwell.history.report import wording
-from stepwell.history.report.entries import Action, Choice, Entry, Event, Note, Output, Step
+from stepwell.history.report.entries import Action, Choice, Entry, Event, Note, Output, Step, Transaction
 from stepwell.history.report.markdown import code, escaped, prose
 from stepwell.history.report.timeline import Report
 from stepwell.runbook.analyser import analyse, gravest
@@ -20,6 +21,7 @@ DEVIATIONS = {
     "resumed", "edited", "jumped", "detour", "noted", "reloaded", "interrupted", "killed", "revealed",
     "exported", "imported",
 }  # fmt: skip
+FATES = {True: "", False: "; **not committed**", None: "; **may not have been committed**"}
 RECOVERIES = {
     "retry": "retried it",
     "skip": "went on without it",
@@ -39,17 +41,17 @@ class Items:
     """Lines of Markdown, each with its time. Their number is bounded by the program's size, not by the run's length."""
 
     def __init__(self) -> None:
-        self._lines: list[tuple[float, str]] = []
+        self._lines: list[tuple[float, str, Transaction | None]] = []
         self._repeats: Counter[str] = Counter()
 
-    def add(self, at: float, text: str, origin: str = "") -> None:
+    def add(self, at: float, text: str, origin: str = "", transaction: Transaction | None = None) -> None:
         self._repeats[origin] += bool(origin)
         if self._repeats[origin] <= MOST_REPEATS:
-            self._lines.append((at, text))
+            self._lines.append((at, text, transaction))
 
     def lines(self, started: float) -> Iterator[str]:
-        for at, text in sorted(self._lines, key=lambda line: line[0]):
-            yield f"{wording.moment(at, started)} {text}"
+        for at, text, transaction in sorted(self._lines, key=lambda line: line[0]):
+            yield f"{wording.moment(at, started)} {text}{FATES[transaction.committed] if transaction else ''}"
         for origin, number in self._repeats.items():
             if number > MOST_REPEATS:
                 yield f"{origin}: {number - MOST_REPEATS:,} more, which the full report lists"
@@ -134,7 +136,7 @@ class Digest:
             self.deviations.add(held.at, f"{label}: {code(held.text)} did not run: {escaped(held.approval)}", origin)
         rated = ((each, risk * (not each.by_hand) or _rated(each.text, each.language)) for each in commands)
         changes = [each for each, rating in rated if rating != "read" and each.result != "not run"]
-        for _, same in groupby(changes, lambda each: (each.by_hand, each.where, each.result, each.approval)):
+        for _, same in groupby(changes, attrgetter("by_hand", "where", "result", "approval", "transaction")):
             first = (group := list(same))[0]
             texts = Counter(each.text for each in group)
             what = ", ".join(code(text) + f" ({count} times)" * (count > 1) for text, count in texts.items())
@@ -146,7 +148,8 @@ class Digest:
                 outcome = f"**{outcome}**" + f" ({prose(wording.brief(first.note))})" * (first.result == "failed")
             who = first.approval or f"confirmed by {by}" * bool(by and not first.by_hand)
             lead = "By hand" if first.by_hand else label.removesuffix(f" ({escaped(first.where)})")
-            self.changes.add(first.at, f"{lead}: {what}{where}: {outcome}" + f", {escaped(who)}" * bool(who), origin)
+            text = f"{lead}: {what}{where}: {outcome}" + f", {escaped(who)}" * bool(who)
+            self.changes.add(first.at, text, origin, first.transaction)
 
     def _choice(self, choice: Choice, label: str) -> None:
         if not choice.answer:

@@ -17,6 +17,11 @@ class Output:
     request: int | None = None
 
 
+@dataclass(eq=False)
+class Transaction:
+    committed: bool | None = False  # so far as the run has been read. None if nobody saw how its commit ended
+
+
 @dataclass
 class Action:
     """A command, a model call, or anything else that touched the world."""
@@ -37,6 +42,7 @@ class Action:
     language: str = ""  # of the console that it was typed into, if it is not shell
     approval: str = ""  # in words: who asked, and the second person who agreed
     internal: bool = False  # stepwell's own, which changes nothing: it opens a shell, or reads a file
+    transaction: Transaction | None = None  # that was open in its console when it ended
 
 
 @dataclass

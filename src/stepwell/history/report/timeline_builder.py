@@ -10,6 +10,7 @@ from stepwell.engine.effects.people import AskText, AskWhere, Choose, Consent, Q
 from stepwell.engine.places import Place
 from stepwell.history.report import wording
 from stepwell.history.report.entries import Action, Choice, Entry, Note, Output, Part, Step
+from stepwell.history.report.transactions import Transactions
 from stepwell.history.report.waiting import MOVES, Waiting
 from stepwell.store import events
 from stepwell.store.events import Record
@@ -34,6 +35,7 @@ class TimelineBuilder:
         self._by_hand: set[int] = set()  # tasks whose next command is a person's own
         self._actions: dict[int, Action] = {}  # by request
         self._questions: dict[int, tuple[float, notices.Request]] = {}
+        self._transactions = Transactions()
         self._count_waiting = Waiting(self._open)
 
     def __call__(self, record: Record) -> None:
@@ -188,6 +190,7 @@ class TimelineBuilder:
             action.internal = getattr(effect, "quiet", False) or isinstance(effect, EditText)
             self._by_hand.discard(task)
             self._actions[request.id] = action
+            self._transactions.requested(task, action)
             self._add(task, action)
 
     def _wrote(self, record: Record, task: int, request: int) -> None:
@@ -205,7 +208,8 @@ class TimelineBuilder:
             self._collected = collected(event.value).strip() or None
             if self._collected:
                 self._wrote(record, event.task, event.request)
-            _conclude(self._actions.pop(event.request), record.at, event)
+            _conclude(action := self._actions.pop(event.request), record.at, event)
+            self._transactions.settled(event.task, action, getattr(event.value, "console", None))
 
     def _answered(self, record: Record, event: events.Settled, question: object) -> None:
         reply, recovering = event.value, isinstance(question, Recover)
