@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 SMALL, LARGE = 200, 2_000
@@ -47,12 +48,27 @@ def folder_of(pages: int, root: Path) -> Path:
     return root
 
 
-def timed(folder: Path, findings: int, *flags: str) -> tuple[float, float]:
-    """Seconds on the clock, and of processor time."""
-    before, began = os.times(), time.monotonic()
-    done = subprocess.run([sys.executable, "-m", "stepwell", "check", folder, *flags], capture_output=True, text=True)
-    assert done.stdout.count("\n") == findings, done.stderr or done.stdout[:1000]
-    return time.monotonic() - began, sum(os.times()[2:4]) - sum(before[2:4])
+def runnable(group: int) -> int:
+    """How many of its processes have a core, or wait for one. Unlike a speed-up, other load does not change that."""
+    count = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, own_group = stat.read_text().rpartition(")")[2].split()[:3]
+            count += state == "R" and int(own_group) == group
+    return count
+
+
+def timed(folder: Path, findings: int, *flags: str) -> tuple[float, float, float]:
+    """Seconds on the clock and of processor time, and the mean number of processes at work."""
+    before, began, samples = os.times(), time.monotonic(), []
+    command = [sys.executable, "-m", "stepwell", "check", folder, *flags]
+    with tempfile.TemporaryFile() as output, subprocess.Popen(command, stdout=output, process_group=0) as process:
+        while process.poll() is None:
+            samples.append(runnable(process.pid))
+            time.sleep(0.2)
+        output.seek(0)
+        assert len(output.readlines()) == findings
+    return time.monotonic() - began, sum(os.times()[2:4]) - sum(before[2:4]), sum(samples) / len(samples)
 
 
 def main() -> bool:
@@ -63,9 +79,10 @@ def main() -> bool:
     speed_up, growth = one[0] / every[0], every[1] / few[1]
     print(f"{LARGE:,} pages: {every[0]:.1f} s on {cores} cores, {speed_up:.2f} times as fast as on one", end="")
     print(f" (at least {EFFICIENCY * cores:.2f}), for {every[1] / one[1]:.2f} times the processor time")
-    print(f"processor time, against {SMALL} pages: {growth:.1f} times (at most {GROWTH})")
+    print(f"processes at work: {every[2]:.2f}, and {one[2]:.2f} with --jobs 1 (at least {EFFICIENCY * cores:.2f})")
+    print(f"processor time, against {SMALL} pages: {growth:.1f} times (at most {GROWTH}); {every[1]:.1f} s")
     print(f"load average: {os.getloadavg()[0]:.1f}")
-    return speed_up < EFFICIENCY * cores or growth > GROWTH
+    return min(speed_up, every[2]) < EFFICIENCY * cores or growth > GROWTH
 
 
 if __name__ == "__main__":
