@@ -19,7 +19,7 @@ from tests.runs.rig import give_moo_a_shell, rendered, timeline
 from tests.support import stepwell
 
 STORES = Path(__file__).with_name("stores")
-FORMATS = pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
+FORMATS = pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
 # For each run: how it stopped, and what it prints when it goes on.
 RUNS = {
     "Finished": ("completed", None),
