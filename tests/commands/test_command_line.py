@@ -23,7 +23,7 @@ BOOK = (
 def test_batch_prints_only_what_the_script_prints():
     script("x.neuro", r"\echo a", r"\no", r"\echo b")
     result = stepwell("batch", "x.neuro")
-    assert (result.stdout, result.returncode) == ("a\n", 1)
+    assert (result.stdout, result.returncode) == ("a\n", 1), result.stderr
     assert "x.neuro:2: unknown command: no" in result.stderr
     assert stepwell("batch", "book.md").returncode == 2
 

@@ -42,7 +42,8 @@ def test_a_night_on_call(tmp_path, team_host, own_home):
             child.expect_exact(question)
             child.sendline(PASSWORD)
         child.expect_exact("\x1b[?2004hdb> ")
-        child.send(f"echo a long line with the token {TOKEN[:-1]}x\x7f{TOKEN[-1]}; id -un; sleep 1000\r")
+        waits = "sh -c 'id -un; exec sleep 1000'"  # one process, so that Ctrl-C cannot fall between two
+        child.send(f"echo a long line with the token {TOKEN[:-1]}x\x7f{TOKEN[-1]}; {waits}\r")
         child.expect(r"postgres\r\n")
         child.sendintr()
         child.expect_exact("db> ")
@@ -58,7 +59,7 @@ def test_a_night_on_call(tmp_path, team_host, own_home):
         child.expect("all 42")
     assert team_host.logins() == logins + 1
     report = stepwell("report", "--full").stdout
-    assert "db> echo a long line with the token [secret:API_TOKEN]; id -un; sleep 1000\n" in report
+    assert f"db> echo a long line with the token [secret:API_TOKEN]; {waits}\n" in report
     assert re.search(r"^ *22\n *23\n", report, re.M)
     stored = b"".join(file.read_bytes() for file in own_home.rglob("*") if file.is_file())
     assert not any(secret.encode() in stored for secret in (PASSWORD, TOKEN[:12], TOKEN[-12:]))

@@ -103,6 +103,8 @@ def test_a_choice_a_file_and_a_console(tab, server):
     expect(tab.line(15)).to_contain_class("completed-line")
     expect(tab.page.locator(".completed-line")).to_have_count(1)
     tab.button("Write it").click()
+    expect(tab.prompt).to_contain_text("Which console?")
+    tab.button("I type it myself").click()
     expect(tab.prompt).to_contain_text("Type this into the sql console")
     tab.button("Done").click()
     expect(tab.banner).to_contain_text("echo cleared staging: not chosen")

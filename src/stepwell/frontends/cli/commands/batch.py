@@ -19,4 +19,4 @@ def command(context: click.Context, /, file: Path, **flags: Any) -> None:
     """
     if not file.name.lower().endswith((".neuro", ".neurorc")):
         raise click.UsageError("a script's name ends in .neuro; 'stepwell run' takes other files")
-    context.invoke(run.command, file=file, **flags)
+    context.invoke(run.command, file=str(file), **flags)

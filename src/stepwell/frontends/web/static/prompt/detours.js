@@ -18,6 +18,10 @@ export function Detours({ asked: { detours }, answer }) {
   const [open, setOpen] = useState(null);
   const offered = Object.keys(LABELS).filter((name) => name in detours && (name !== "follow" || detours.follow.length));
   const choose = (name) => (name === "back" ? answer(name) : setOpen(name === open ? null : name));
+  const note = (text) => {
+    setOpen(null); // the question stays, and its card with it
+    return answer("note", text);
+  };
   if (!offered.length) return null;
   return html`<div class="detours">
     <div class="line">
@@ -32,7 +36,7 @@ export function Detours({ asked: { detours }, answer }) {
         </button>`,
       )}
     </div>
-    ${open === "note" && html`<${Note} onSave=${(text) => answer("note", text)} />`}
+    ${open === "note" && html`<${Note} onSave=${note} />`}
     ${
       open &&
       open !== "note" &&

@@ -151,9 +151,12 @@ function Machine({ card, draft }) {
   const { values, form } = useValues(asked, draft, [opener, ...asked.fields]);
   const { [REPLY]: text, ...others } = values;
   const given = Object.fromEntries(Object.entries(others).filter(([, value]) => value !== ""));
+  const labels = asked.language ? { here: "I type it myself" } : {};
   return html`<${Card} tone="waiting" title=${asked.language ? "Which console?" : "Which machine?"} ...${card}>
     <${Command} text=${asked.command} language=${asked.language} />
-    <${Answering} verb="Run it there" onAnswer=${() => answer("answer", text, given)} ...${{ card, text }}>${form}<//>
+    <${Answering} verb="Run it there" onAnswer=${() => answer("answer", text, given)} ...${{ card, text, labels }}>
+      ${form}
+    <//>
   <//>`;
 }
 
@@ -168,12 +171,12 @@ function Question({ card, draft }) {
   <//>`;
 }
 
-const Answering = ({ card: { asked, answer }, text, verb, onAnswer, children }) =>
+const Answering = ({ card: { asked, answer }, text, verb, labels, onAnswer, children }) =>
   html`<form onSubmit=${submitting(onAnswer)}>
     ${children}
     ${!asked.secret && disguised(text) && html`<${Command} text=${text} />`}
     <div class="line">
       <button class="primary" onClick=${singleClick}>${verb}</button>
-      <${Choices} actions=${asked.options.filter((action) => action !== "answer")} choose=${answer} />
+      <${Choices} labels=${labels} actions=${asked.options.filter((action) => action !== "answer")} choose=${answer} />
     </div>
   </form>`;
