@@ -39,7 +39,7 @@ def test_a_service_outlives_the_shell_and_a_job_does_not(bash, tmp_path, service
     assert not is_alive(job)
     assert serves(bash, tmp_path)
     kinds = sorted(warning.split()[0] for warning in bash.warnings)
-    assert kinds == (["Ended"] if "setsid" in start else ["Ended", "Still"])
+    assert kinds == (["Ended"] if "setsid" in start and bash.shell.opener else ["Ended", "Still"])
     assert any(f"sleep (pid {job})" in warning for warning in bash.warnings), bash.warnings
 
 

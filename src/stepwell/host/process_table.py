@@ -57,6 +57,24 @@ def in_session(session: int) -> list[Process]:
     return [process for process in found if process and process.session == session]
 
 
+def daemons_of(token: str, variable: str) -> list[Process]:
+    """Those outside the session of this `session_token` that have `NAME=value` in their environment."""
+    leader, birth = map(int, token.split(":")[:2])
+    if not birth:
+        return []
+    table = filter(None, (look_up(int(entry.name)) for entry in os.scandir(PROC) if entry.name.isdigit()))
+    # Only later ones are read, since the environment of a process that is stuck in the kernel can block its reader.
+    later = (each for each in table if each.birth >= birth and each.session != leader)
+    return [process for process in later if variable.encode() in _environment(process.pid)]
+
+
+def _environment(pid: int) -> list[bytes]:
+    try:
+        return (PROC / str(pid) / "environ").read_bytes().split(b"\0")
+    except OSError:
+        return []
+
+
 def _in_session_by_ps(session: int) -> list[Process]:
     command = ["ps", "-A", "-opid=", "-oppid=", "-opgid=", "-ostat=", "-ocomm="]
     processes = filter(None, map(parse_ps, subprocess.run(command, capture_output=True).stdout.splitlines()))

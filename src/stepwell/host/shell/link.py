@@ -19,6 +19,7 @@ from stepwell.shellsyntax import literals
 BASH = ("bash", "--norc", "--noprofile", "--noediting", "-i")
 SAID_BYTES = 2000
 GATHER_SECONDS = 0.005
+TAG = "STEPWELL_SHELL"  # by this variable, a daemon that has left the session is still known to have come from here
 
 
 class Link:
@@ -31,6 +32,7 @@ class Link:
         #: Its output is a pipe. If it has a terminal, that is only for an opener's questions.
         self.is_piped = is_piped
         self.mark = os.urandom(8).hex()
+        self._tag = os.urandom(8).hex()
         self.alive = False
         self.on_output: Sink = self.remember
         #: Gets whatever is no message on the report stream: a snapshot, saved output, or an opener's own words.
@@ -64,6 +66,7 @@ class Link:
             **settings.environment,
             "HISTFILE": "",
             "PROMPT_COMMAND": "",
+            TAG: self._tag,
             **({} if self.is_piped else NO_PAGERS),
         }
         try:
@@ -201,7 +204,8 @@ class Link:
             process_table.send(signal.SIGHUP, jobs)
             process_table.send(signal.SIGCONT, jobs)
             await child.wait_while(child.processes, SETTLING_SECONDS)
-            return Leftovers.after(jobs, child.processes())
+            daemons = process_table.daemons_of(child.token, f"{TAG}={self._tag}")
+            return Leftovers.after(jobs, child.processes() + daemons)
         finally:
             self._take_reports()
             if self.pty:
