@@ -86,7 +86,8 @@ class Server:
         """Its exit status. It must have had nothing to complain of."""
         self.process.send_signal(signal)
         status = self.process.wait(60)
-        assert [line for line in self.logged() if not line.startswith(self.expected)] == []
+        complaints = [line for line in self.logged() if not line.startswith(self.expected)]
+        assert not complaints, "\n".join(complaints)
         return status
 
     def logged(self):

@@ -84,9 +84,9 @@ def _for_team(placement: Placement) -> tuple[list[Middleware], ssl.SSLContext | 
     from stepwell.service.workers.worker import Worker
 
     if isinstance(placement, Worker):
-        return [Middleware(Receiving, placement)], placement.tls
+        return [Middleware(Receiving, worker=placement)], placement.tls
     assert isinstance(placement, Front)
-    return [Middleware(Forwarding, placement)], None
+    return [Middleware(Forwarding, front=placement)], None
 
 
 class _Server(uvicorn.Server):
