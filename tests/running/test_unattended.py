@@ -258,3 +258,11 @@ def test_a_given_value_beats_the_pages_assignment_however_that_is_written(run, c
 def test_a_run_goes_past_a_check_that_it_could_not_read_only_on_a_yes(run, folder, flags, status):
     done = run("1. Set **used** to `99`.\n2. Assert `used < 90`.\n3. Run `touch made`.\n", *flags, consent=["--yes"])
     assert (done.returncode, (folder / "made").exists()) == (status, status == 0)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "status"),
+    [("Expect each node to make a `lock` file.", 0), ("Expect `pods` to be slow.", 3), ("Expect `used` > 90.", 2)],
+)
+def test_expect_in_plain_english_does_not_keep_a_page_from_running(run, sentence, status):
+    assert run(f"{sentence}\n\n1. Run `true`.\n", consent=["--yes"]).returncode == status

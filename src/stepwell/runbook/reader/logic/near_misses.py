@@ -11,11 +11,12 @@ from stepwell.runbook.reader.markup.sentences import Sentence
 GUARD = r'(?i)mean:? "?(?:expect|stop|fail|wait|until|succeeds)\b|as \*\*name\*\*, before'  # in the advice
 # How a sentence starts if it was meant as one of the forms, and how that form is written.
 FAULTY = {
-    r"expect (?:that )?<code|expect .*(?:[‹>]=?|[=!]=) ?[\w\"<]": "Expect `used < 95`.",
+    r"expect (?:that )?<code\d+>(?! to [a-z])": "Expect `used < 95`.",
+    r"expect (?:<\w+>|[^<])*(?:[‹>]=?|[=!]=) ?[\w\"<]": "Expect `used < 95`.",
     r"for ?each \*\*": "For each **dir** in `lines(dirs)`:",
 }
 NEAR = {
-    r"(?:expects|asserts?) (?:that )?<code\d+>$": "Expect `used < 95`.",
+    r"(?:expects|asserts?) (?:that )?<code\d+>$|expect <code\d+> to ": "Expect `used < 95`.",
     r"for (?:each|every|all) \S+ (?:in|of) <code\d+>:": "For each **dir** in `lines(dirs)`:",
     r"for (?:every \*\*|all \*\*|\*\*\w+\*\* (?:in|of) )": "For each **dir** in `lines(dirs)`:",
     r".*\b(?:save|store)\b.{0,20} (?:as|in|into|to) \*\*[^*]+\*\*:?$": "... and save as **used**.",
