@@ -262,7 +262,12 @@ def test_a_run_goes_past_a_check_that_it_could_not_read_only_on_a_yes(run, folde
 
 @pytest.mark.parametrize(
     ("sentence", "status"),
-    [("Expect each node to make a `lock` file.", 0), ("Expect `pods` to be slow.", 3), ("Expect `used` > 90.", 2)],
+    [
+        ("Expect each node to make a `lock` file.", 0),
+        ("Expect `pods` to be slow.", 3),
+        ("Expect `used` > 90.", 2),
+        ("If `1 < 2`, expect `x` to hold.", 3),
+    ],
 )
 def test_expect_in_plain_english_does_not_keep_a_page_from_running(run, sentence, status):
     assert run(f"{sentence}\n\n1. Run `true`.\n", consent=["--yes"]).returncode == status

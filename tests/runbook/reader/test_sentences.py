@@ -154,7 +154,7 @@ def test_otherwise_without_an_if_and_on_without_an_opener_are_prose():
         "Wiat until `a` succeeds.",
         "For each **d** of `x`:",
         "For each **d** in `lines(`:\n\n- Stop.",
-        "If `x`, expect `x` to hold.",
+        "If `x`, expect `x` holds.",
         "Return `$x`.",
         "Follow [it](#nowhere).",
         "Run `a` for at most 0 seconds.",
