@@ -3,10 +3,10 @@
 import json
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from stepwell.engine.text import BadInput
 from stepwell.store import codec
@@ -16,6 +16,8 @@ from stepwell.store.ownership import Ownership
 from stepwell.store.sqlite.database import FILE, SqliteDatabase
 
 __all__ = ["CheckpointRow", "LeaseLost", "Row", "RunInfo", "Store", "StoreError", "StoreUnavailable"]
+
+T = TypeVar("T")
 
 PAGE = 2000  # rows
 NO_END = 2**62
@@ -91,6 +93,11 @@ class Store:
     def reopened(self) -> "Store":
         """The same store, for another thread."""
         return Store(self.home, url=self.url)
+
+    def read_apart(self, read: Callable[["Store"], T]) -> T:
+        """On a connection of its own, so that any thread may call it."""
+        with closing(self.reopened()) as store:
+            return read(store)
 
     def close(self) -> None:
         self.database.close()

@@ -7,8 +7,7 @@ take up, or is read-only from its start to its end. Only that second kind takes 
 import asyncio
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,7 +24,7 @@ from stepwell.service import runs
 from stepwell.service.assistant import views
 from stepwell.service.finding import Index
 from stepwell.service.server.folder import Folder
-from stepwell.store import RunInfo, Store
+from stepwell.store import NO_END, RunInfo, Store
 from stepwell.store.accounts import TEAM, Accounts
 from stepwell.store.options import Options
 from stepwell.store.ownership import account
@@ -105,7 +104,8 @@ class Assistant:
             if run.closed is None:
                 run.journal.secure()
         info = self._visible(run_id)
-        return self.masked(await self._read_apart(lambda store: views.run(store, info, skip, self._page)))
+        view = await asyncio.to_thread(self._store.read_apart, lambda store: views.run(store, info, skip, self._page))
+        return self.masked(view)
 
     async def stop(self, run_id: str) -> None:
         """One that it started, which a person can then take up."""
@@ -116,7 +116,7 @@ class Assistant:
         await asyncio.wait([execution])
 
     def recent(self, limit: int) -> dict[str, Any]:
-        found = filter(self._is_here, self._accounts.runs(self._user, (), False, RECENT_RUNS, 2**62))
+        found = filter(self._is_here, self._accounts.runs(self._user, (), False, RECENT_RUNS, NO_END))
         return self.masked({"runs": [views.summary(info, self._folder.root) for info in found][:limit]})
 
     async def close(self) -> None:
@@ -158,13 +158,6 @@ class Assistant:
 
     def _is_here(self, info: RunInfo) -> bool:
         return Path(info.file).is_relative_to(self._folder.root)
-
-    async def _read_apart(self, read: Callable[[Store], T]) -> T:
-        def in_thread() -> T:
-            with closing(self._store.reopened()) as store:
-                return read(store)
-
-        return await asyncio.to_thread(in_thread)
 
 
 def _vault(program: Program | None) -> Vault:

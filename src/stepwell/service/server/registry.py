@@ -5,7 +5,7 @@ A run is *live* while this process owns it. Any other is read from the store, an
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
@@ -168,13 +168,8 @@ class Registry:
         debugger.viewing = found
 
     async def read_apart(self, read: Callable[[Store], T]) -> T:
-        """What reads a run from its start has a thread, and for that a connection of its own."""
-
-        def in_thread() -> T:
-            with closing(self._store.reopened()) as store:
-                return read(store)
-
-        return await asyncio.to_thread(in_thread)
+        """What reads a run from its start has a thread."""
+        return await asyncio.to_thread(self._store.read_apart, read)
 
     def keep_breakpoints(self, debugger: Debugger) -> None:
         """After a restart, `continue` must still stop where it was told to."""
