@@ -1,6 +1,7 @@
 """What tests of every part share: the real command, and skipping for a missing program."""
 
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -23,3 +24,8 @@ def stepwell(*arguments, timeout=60, **options):
 
 def need(program):
     return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

@@ -7,7 +7,6 @@ the WebSocket that the API server passes through, with a local process, on a ter
 import asyncio
 import json
 import os
-import socket
 import ssl
 import subprocess
 import termios
@@ -19,12 +18,9 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
+from tests.support import free_port
+
 STDIN, STDOUT, STDERR, STATUS, RESIZE, CLOSE = 0, 1, 2, 3, 4, 255  # the channels of v5.channel.k8s.io
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class Kubelet:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -12,7 +11,7 @@ from pathlib import Path
 import legacycrypt
 import pytest
 
-from tests.support import need
+from tests.support import free_port, need
 
 BANNER = "Authorised use only"
 PROFILE_NOISE = "Welcome, you have mail"
@@ -30,8 +29,7 @@ class Sshd:
         self.config = self.folder / "ssh_config"
         self.opener = f"ssh -F {self.config} far"
         self.locked_opener = f"ssh -F {self.config} locked"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self._write_files()
 
     def _write_files(self):
