@@ -28,6 +28,7 @@ REST = 0.25  # seconds between a client's steps, on average: about as fast as a 
 HISTORY = 100_000
 SHOWN_STEPS, SHOWN_OUTPUTS = 50, 20
 TOKEN = "bench"
+LOG_FILES = 24  # of PostgreSQL, 16 MB each
 
 LOOP = "1. For each **i** in `range({})`:\n   1. For each **j** in `range({})`:\n      1. {}\n".format
 SET = "Set **n** to `i + j`."
@@ -230,7 +231,20 @@ def database_server():
     from tests.postgres import Postgres
 
     with closing(Postgres(fsync=True)) as server:
+        break_in(server)
         yield server
+
+
+def break_in(postgres):
+    """A database in service writes over its old log files. A new one stops to fill each with zeros first."""
+    import psycopg
+
+    with psycopg.connect(postgres.url(), autocommit=True) as connection:
+        connection.execute(f"ALTER SYSTEM SET min_wal_size = '{16 * LOG_FILES}MB'")
+        connection.execute("SELECT pg_reload_conf()")
+        for _ in range(LOG_FILES):
+            connection.execute("SELECT pg_logical_emit_message(true, 'bench', ''), pg_switch_wal()")
+        connection.execute("CHECKPOINT")
 
 
 def main(folder):

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any
 
-from stepwell.debugger import breakpoints, evaluating, reloading
+from stepwell.debugger import breakpoints, reloading
 from stepwell.debugger.breakpoints import Breakpoint
+from stepwell.debugger.conditions import Conditions
 from stepwell.debugger.questions import Asking, question_id
 from stepwell.debugger.stepping import Motion, Stepper
 from stepwell.debugger.stopped import Refused, StoppedRun
@@ -46,7 +48,7 @@ class Debugger(StoppedRun):
         self._store = store
         self._attendance = attendees._replace(person=self)
         self._driven: Driven | None = None  # as the journal has it
-        self._arrival: asyncio.Handle | None = None  # a stop that waits for its slice's notices to go out
+        self._arrival: asyncio.Handle | asyncio.Task[None] | None = None  # a stop that waits for notices or a condition
         self._jump_ahead: tuple[str, str] | None = None  # a place, and who asked
 
     @classmethod
@@ -298,7 +300,7 @@ class Debugger(StoppedRun):
     def _adopt(self, run: Run) -> None:
         assert run.machine.main is not None
         self.run, self._task, self._options = run, run.machine.main, run.policy.options
-        self._stepper, self._actor = Stepper(run.machine, self._holds), run.actor
+        self._stepper, self._actor = Stepper(run.machine), run.actor
         self.asking = self._viewing = self._jump_ahead = None
         self._driven = Driven(False, False, self._options.confirm, run.actor)
         run.driver.watch = self._watch
@@ -313,12 +315,30 @@ class Debugger(StoppedRun):
         return self.run.machine.scheduler.peek()
 
     def _watch(self, task: Task, place: Place) -> bool:
-        reason = self._stepper.reason(task, place, self.breakpoints.values())
+        conditions = Conditions(self.run)
+        reason = self._stepper.reason(task, place, self.breakpoints.values(), conditions.holds)
         self._pass_consent()
-        if reason is not None:
-            self._hold(task)
+        if conditions.postponed and reason != "breakpoint":
+            self._arrival = asyncio.create_task(self._weigh(conditions, reason, task, copy(self._stepper), self._task))
+        elif reason is not None:
             self._arrival = asyncio.get_running_loop().call_soon(self._stop, reason)
-        return reason is not None
+        else:
+            return False
+        self._hold(task)
+        return True
+
+    async def _weigh(
+        self, conditions: Conditions, reason: str | None, task: Task, on_its_way: Stepper, led: Task
+    ) -> None:
+        """The task is held meanwhile. If anything else stops or moves the run, this is cancelled, and it stays so."""
+        reason = "breakpoint" if await conditions.any_postponed_holds() else reason
+        self._arrival = None
+        if reason is not None:
+            self._stop(reason)
+        else:
+            self._stepper, self._task = on_its_way, led
+            self._stepper.let_pass(task)
+            self._unpause()
 
     def _note_prose(self, record: Record) -> None:
         if type(record.event) is Shown and record.event.place.prose.strip():
@@ -332,15 +352,6 @@ class Debugger(StoppedRun):
         """If an answer or an interruption lets the run go from here, it must stop again at once."""
         self._task = task
         self._stepper.stop_at_next(task)
-
-    def _holds(self, breakpoint: Breakpoint, task: Task) -> bool:
-        if not breakpoint.condition:
-            return True
-        known = evaluating.readable(self.run, task.frame, task.shell.state)
-        value, _, error = evaluating.compute(self.run, breakpoint.condition, known)
-        if error:  # a condition with a slip in it must not let the run past
-            self.run.warn(f"Breakpoint {breakpoint.id}: {error}")
-        return bool(value or error)
 
     def _stop(self, reason: str) -> None:
         if self._arrival is not None:
@@ -376,6 +387,11 @@ class Debugger(StoppedRun):
         self._pass_consent()
         self._passed_prose.clear()
         self._still.clear()
+        if isinstance(self._arrival, asyncio.Task):
+            self._arrival.cancel()
+        self._unpause()
+
+    def _unpause(self) -> None:
         self.run.driver.paused = False
         self.run.driver.stir()
 

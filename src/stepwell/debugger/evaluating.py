@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from shlex import quote
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from stepwell.engine.frames import Frame, Variable, as_text
 from stepwell.engine.notices import Printed, Remarked
 from stepwell.engine.places import Source
 from stepwell.engine.services import verdict
-from stepwell.engine.signals import Failure
+from stepwell.engine.signals import Failure, internal
 from stepwell.engine.tasks import Task
 from stepwell.runtime.run import Run
 from stepwell.runtime.secrets.vault import map_text
@@ -64,15 +65,45 @@ def readable(run: Run, frame: Frame, shell: ShellState) -> dict[str, Variable]:
     return own | run.machine.memory | frame.visible()
 
 
-def compute(run: Run, expression: str, variables: Mapping[str, Variable]) -> Evaluation:
-    """Without touching the run: for a breakpoint's condition, the past, and a run that has ended."""
-    from stepwell.runbook.expressions import evaluate
+class Expression:
+    """One that does not touch the run: a breakpoint's condition, or a look at the past or at a run that has ended."""
 
-    try:
-        value = evaluate(expression, run.vault.reveal({name: each.value for name, each in variables.items()}))
-    except Failure as failure:
-        return Evaluation(None, "", run.vault.hide(failure.message))
-    return Evaluation(map_text(value, run.vault.hide), "", "")
+    def __init__(self, run: Run, text: str, variables: Mapping[str, Variable]) -> None:
+        from stepwell.runbook import expressions
+
+        self._run, self._text, self._evaluate = run, text, expressions.evaluate
+        self._values: dict[str, Any] = {}
+        self.is_quick = True
+        with suppress(ValueError):  # evaluating it then says what is wrong
+            named = expressions.names(text) | expressions.tested(text) | expressions.CONSTANTS.keys()
+            self._values = {name: variables[name].value for name in named if name in variables}
+            self.is_quick = expressions.is_quick(text, self._values)
+
+    def compute(self) -> Evaluation:
+        try:
+            return self._shown(self._evaluate(self._text, self._revealed()))
+        except Failure as failure:
+            return self._failed(failure)
+
+    async def compute_aside(self) -> Evaluation:
+        """Off the loop, unless it is quick."""
+        if self.is_quick:
+            return self.compute()
+        try:
+            return self._shown(await self._run.dispatcher.compute(self._evaluate, self._text, self._revealed()))
+        except Failure as failure:
+            return self._failed(failure)
+        except Exception as error:  # such as a helper process that was killed
+            return self._failed(internal(error, False))
+
+    def _revealed(self) -> Any:
+        return self._run.vault.reveal(self._values)
+
+    def _shown(self, value: Any) -> Evaluation:
+        return Evaluation(map_text(value, self._run.vault.hide), "", "")
+
+    def _failed(self, failure: Failure) -> Evaluation:
+        return Evaluation(None, "", self._run.vault.hide(failure.message))
 
 
 def _source(text: str) -> Source:

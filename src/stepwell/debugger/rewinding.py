@@ -29,4 +29,5 @@ def last_breakpoint(debugger: Debugger, store: Store, info: RunInfo, before: int
 def _held(run: Run, breakpoint: Breakpoint, view: past.View) -> bool:
     if not breakpoint.condition:
         return True
-    return bool(evaluating.compute(run, breakpoint.condition, evaluating.readable(run, view.frame, view.shell)).value)
+    known = evaluating.readable(run, view.frame, view.shell)
+    return bool(evaluating.Expression(run, breakpoint.condition, known).compute().value)

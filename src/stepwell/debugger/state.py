@@ -1,5 +1,10 @@
-"""The state view: what every front end shows. It is plain JSON, and does not grow with the run."""
+"""The state view: what every front end shows. It is plain JSON, and does not grow with the run.
 
+Every request to a server makes one, so the parts that have not changed are used again. Change none of them.
+"""
+
+import json
+import re
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -7,7 +12,7 @@ from typing import Any, NamedTuple
 from stepwell.debugger.breakpoints import Breakpoint
 from stepwell.debugger.questions import Asking, failure_view, question_view, recovery_view
 from stepwell.engine.effects.people import Recover
-from stepwell.engine.effects.shell import ShellState
+from stepwell.engine.effects.shell import ShellState, ShellVariable
 from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort
@@ -22,6 +27,7 @@ LONGEST_VALUE = 4000
 MOST_TASKS = 100
 DEEPEST_SEARCH = 2000  # stack entries, for loop state
 NOT_UNDONE = "This is a view of an earlier state. Nothing that the run did to the world has been undone."
+NOT_FINITE = re.compile("Infinity|NaN")
 TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "list", dict: "map", type(None): "null"}
 
 
@@ -45,6 +51,24 @@ class Stop(NamedTuple):
     viewing: View | None
 
 
+class VariableViews:
+    """Those of the last state view, by identity. A variable never changes, and a long list is slow to measure."""
+
+    def __init__(self) -> None:
+        self._last: dict[int, tuple[object, dict[str, Any]]] = {}  # each holds its variable, so the id stays its own
+        self._present = self._last.copy()
+
+    def begin(self) -> None:
+        self._last, self._present = self._present, {}
+
+    def of(self, variable: Variable | ShellVariable, assigned: float = 0.0) -> dict[str, Any]:
+        if (found := self._present.get(key := id(variable)) or self._last.get(key)) is None:
+            own = variable if isinstance(variable, Variable) else Variable(variable.value, at=assigned, type="shell")
+            found = variable, variable_view(own) | {"shadowed": False}
+        self._present[key] = found
+        return found[1]
+
+
 def threads(run: Run, stop: Stop) -> dict[int, Thread]:
     """By task. The past holds only the task that took the step."""
     if (earlier := stop.viewing) is not None:
@@ -58,11 +82,14 @@ def threads(run: Run, stop: Stop) -> dict[int, Thread]:
     }
 
 
-def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint]) -> dict[str, Any]:
+def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint], views: VariableViews) -> dict[str, Any]:
+    views.begin()
     task, asking = stop.task, stop.asking
     place = _position(task, asking)
     failing = asking is not None and isinstance(asking.prompt.question, Recover)
     shell = task.shell.state
+    frames = stack(stop.frame, place, shell, run.recent.assigned, views)
+    same = {task: frames} if stop.frame is task.frame and place is _position(task) else {}
     present = {
         "run": run.info.id,
         "seq": run.journal.seq,
@@ -71,14 +98,17 @@ def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint]) -> dict[st
         "ended": run.closed._asdict() if run.closed else None,
         "task": task.id,
         "current_step": current_step(place, run.launch.source.file, task.frame.procedure),
-        "stack": stack(stop.frame, place, shell, run.recent.assigned),
+        "stack": frames,
         "shell": {"directory": shell.directory or str(run.launch.directory), "where": task.shell.where},
         "heap": {
-            "tool_outputs": {_output_id(key): _tool_output(each) for key, each in run.recent.outputs.items()},
+            "tool_outputs": {
+                f"cmd_{key}" if key > 0 else f"out_{-key}": each.view or _tool_output(each)
+                for key, each in run.recent.outputs.items()
+            },
             "temp_objects": _temporaries(task),
         },
         "memory": {
-            "persistent_vars": {name: variable_view(each)["value"] for name, each in run.machine.memory.items()},
+            "persistent_vars": {name: views.of(each)["value"] for name, each in run.machine.memory.items()},
             "token_usage": run.usage.view(),
         },
         "execution_history": run.recent.history(Narrator),
@@ -86,7 +116,7 @@ def view(run: Run, stop: Stop, breakpoints: Mapping[str, Breakpoint]) -> dict[st
         "breakpoint_details": [each.view() for each in breakpoints.values()],
         "error_state": _error_state(run, asking if failing else None),
         "question": question_view(asking) if asking and not failing else None,
-        "tasks": [_task(each, run) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
+        "tasks": [_task(each, run, views, same.get(each)) for each in islice(run.machine.tasks.values(), MOST_TASKS)],
         "secrets": sorted(run.vault.recorded),
         "viewing": None,
     }
@@ -111,28 +141,40 @@ def current_step(place: Place | None, file: str, procedure: str = "main") -> dic
         "step_id": place.step or str(place.line),
         "step_index": max(int(ordinal) if ordinal.isdigit() else place.line * (not place.step), 1) - 1,
         "instruction_pointer": place.line,
-        **{name: getattr(place, name) for name in ("file", "line", "kind", "inner", "section", "number", "total")},
+        "file": place.file,
+        "line": place.line,
+        "kind": place.kind,
+        "inner": place.inner,
+        "section": place.section,
+        "number": place.number,
+        "total": place.total,
         "end_line": place.end_line or place.line,
         "text": place.text[:LONGEST_VALUE],
         "prose": place.prose,
     }
 
 
-def stack(top: Frame, place: Place | None, shell: ShellState, assigned: Mapping[str, float]) -> list[dict[str, Any]]:
+def stack(
+    top: Frame,
+    place: Place | None,
+    shell: ShellState,
+    assigned: Mapping[str, float],
+    views: VariableViews | None = None,
+) -> list[dict[str, Any]]:
     """Outermost first. The shell's own variables belong to no frame, so they are listed with the outermost."""
-    frames, nearer = [], set[str]()
+    frames, nearer, views = [], set[str](), views or VariableViews()
     for frame in top.chain():
-        variables, origin = dict(frame.variables), call_site(frame)
-        if frame.caller is None:
-            own = ((name, each.value, assigned.get(name, 0.0)) for name, each in shell.variables.items() if each)
-            variables = {name: Variable(value, at=at, type="shell") for name, value, at in own} | variables
+        variables, origin = {name: views.of(each) for name, each in frame.variables.items()}, call_site(frame)
+        if frame.caller is None and shell.variables:
+            own = {name: views.of(each, assigned.get(name, 0.0)) for name, each in shell.variables.items() if each}
+            variables = own | variables
+        for name in nearer.intersection(variables):
+            variables[name] = variables[name] | {"shadowed": True}
         frames.append(
             {
                 "id": frame.id,
                 "procedure": frame.procedure,
-                "variables": {
-                    name: variable_view(each) | {"shadowed": name in nearer} for name, each in variables.items()
-                },
+                "variables": variables,
                 "return_address": origin.address if origin else frame.return_address,
                 "file": place.file if place else "",
                 "line": place.line if place else 0,
@@ -157,7 +199,7 @@ def variable_view(variable: Variable) -> dict[str, Any]:
     own_type = variable.type if variable.type not in ("", "environment", "shell") else None
     return {
         "type": own_type or next((name for kind, name in TYPES.items() if isinstance(variable.value, kind)), "string"),
-        "value": text[:LONGEST_VALUE] if cut else variable.value,
+        "value": text[:LONGEST_VALUE] if cut else _finite(variable.value, text),
         "size": len(text),
         "truncated": cut,
         "created_at": timestamp(variable.at) if variable.at else None,
@@ -165,21 +207,26 @@ def variable_view(variable: Variable) -> dict[str, Any]:
     }
 
 
+def _finite(value: Any, text: str) -> Any:
+    """JSON has no number for infinity or NaN, so they are shown as texts."""
+    return json.loads(text, parse_constant=str) if not isinstance(value, str) and NOT_FINITE.search(text) else value
+
+
 def _position(task: Task, asking: Asking | None = None) -> Place | None:
     asked = asking.prompt.question.place if asking and asking.prompt.task == task.id else None
     return asked or task.upcoming or task.place
 
 
-def _task(task: Task, run: Run) -> dict[str, Any]:
-    waits = task.waiting_for
+def _task(task: Task, run: Run, views: VariableViews, frames: list[dict[str, Any]] | None) -> dict[str, Any]:
+    waits, place = task.waiting_for, _position(task)
     return {
         "id": task.id,
         "name": task.name,
         "status": "ready" if waits is None else "waiting",
         "waiting_for": None if waits is None else type(waits).__name__,
         "where": task.shell.where,
-        "current_step": current_step(_position(task), "", task.frame.procedure),
-        "stack": stack(task.frame, _position(task), task.shell.state, run.recent.assigned),
+        "current_step": current_step(place, "", task.frame.procedure),
+        "stack": frames or stack(task.frame, place, task.shell.state, run.recent.assigned, views),
     }
 
 
@@ -188,12 +235,8 @@ def _temporaries(task: Task) -> dict[str, Any]:
     return {f"loop_{number}": found for number, found in enumerate(reversed(held), 1)}
 
 
-def _output_id(key: int) -> str:
-    return f"cmd_{key}" if key > 0 else f"out_{-key}"
-
-
 def _tool_output(output: ToolOutput) -> dict[str, Any]:
-    return {
+    output.view = {
         "command": output.command[:LONGEST_VALUE],
         "output": output.tail,
         "size": output.size,
@@ -205,6 +248,7 @@ def _tool_output(output: ToolOutput) -> dict[str, Any]:
         "task": output.task,
         "where": output.where,
     }
+    return output.view
 
 
 def _error_state(run: Run, asking: Asking | None) -> dict[str, Any] | None:

@@ -14,11 +14,10 @@ Motion = Literal["step_over", "step_into", "step_out", "continue"]
 
 
 class Stepper:
-    def __init__(self, machine: Machine, holds: Callable[[Breakpoint, Task], bool]) -> None:
+    def __init__(self, machine: Machine) -> None:
         assert machine.main is not None
         self.by_hand: Place | None = None  # what the person has consented to by stepping onto it
         self._machine = machine
-        self._holds = holds
         self._motion: Motion = "step_into"
         self._task = machine.main
         self._frame = machine.main.frame
@@ -47,6 +46,10 @@ class Stepper:
         """Unlike setting out, this still stops at a breakpoint on the step that the task stands before."""
         self._aim("continue", task)
 
+    def let_pass(self, task: Task) -> None:
+        """It stands before a step, for which `reason` has been asked already."""
+        self._leaving.add(task)
+
     def stop_at_next(self, task: Task) -> None:
         self._aim("step_into", task)
         self._leaving, self._returning = set(), None
@@ -60,7 +63,9 @@ class Stepper:
         """Its steps are stepped like any others. The step that it left is no stop, since that asks again."""
         self._task, self._returning, self.by_hand = task, place, None
 
-    def reason(self, task: Task, place: Place, breakpoints: Iterable[Breakpoint]) -> str | None:
+    def reason(
+        self, task: Task, place: Place, breakpoints: Iterable[Breakpoint], holds: Callable[[Breakpoint, Task], bool]
+    ) -> str | None:
         """Why the task should stop before this step, if it should."""
         entered = self._entered(task)
         if task.frame.sealed:
@@ -78,7 +83,7 @@ class Stepper:
             return None
         self._carry_consent(task, place)
         followed = self._follows(task)
-        if any(each.hit(place, entered) and self._holds(each, task) for each in breakpoints):
+        if any(each.hit(place, entered) and holds(each, task) for each in breakpoints):
             return "breakpoint"
         return "step" if followed or self._arrived(task, place) else None
 

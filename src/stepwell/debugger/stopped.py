@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell.debugger import evaluating, state
 from stepwell.debugger.breakpoints import Breakpoint
-from stepwell.debugger.evaluating import Evaluation
+from stepwell.debugger.evaluating import Evaluation, Expression
 from stepwell.debugger.questions import Asking
 from stepwell.debugger.state import Stop, Thread
 from stepwell.debugger.stepping import Stepper
@@ -42,6 +42,7 @@ class StoppedRun:
         self._passed_prose: deque[str] = deque(maxlen=20)  # of the latest move, and of no step: a page's last words
         self._changed = 0  # the seq at the latest stop, edit or change of view
         self._resetting = False
+        self._variable_views = state.VariableViews()
 
     @property
     def viewing(self) -> past.View | None:
@@ -83,7 +84,8 @@ class StoppedRun:
         return aside is not None and self.asking is not None and self.asking.prompt.task == aside.id
 
     def state(self) -> dict[str, Any]:
-        return state.view(self.run, self._position, self.breakpoints) | {"passed_prose": list(self._passed_prose)}
+        view = state.view(self.run, self._position, self.breakpoints, self._variable_views)
+        return view | {"passed_prose": list(self._passed_prose)}
 
     def threads(self) -> dict[int, Thread]:
         return state.threads(self.run, self._position)
@@ -139,7 +141,7 @@ class StoppedRun:
         """
         text = text.strip()
         if (self.viewing or self.run.closed or self._left(frame)) and not text.startswith(evaluating.CODE_MARKS):
-            return evaluating.compute(self.run, text, self.variables(frame))
+            return await Expression(self.run, text, self.variables(frame)).compute_aside()
         self._require_present()
         try:
             outcome = await evaluating.run_aside(self.run, *self._frame(frame), text, actor or self.run.actor)
@@ -148,11 +150,11 @@ class StoppedRun:
         finally:
             self._changed = self.run.journal.seq
 
-    def evaluate_in(self, view: past.View, text: str, frame: int | None = None) -> Evaluation:
+    async def evaluate_in(self, view: past.View, text: str, frame: int | None = None) -> Evaluation:
         """An expression, with the variables of an earlier state."""
         if text.lstrip().startswith(evaluating.CODE_MARKS):
             raise Refused("this is a view of the past, where no command runs")
-        return evaluating.compute(self.run, text.strip(), self._earlier_variables(view, frame))
+        return await Expression(self.run, text.strip(), self._earlier_variables(view, frame)).compute_aside()
 
     def peek(self, text: str, frame: int | None = None) -> Any:
         """A variable or an expression's value, for a watch or a hover. It runs nothing, and is not journaled."""
@@ -162,7 +164,7 @@ class StoppedRun:
         for name in (text, text.lstrip("$").strip("{}"), f"<{text}>"):
             if name in known:
                 return known[name]
-        value, _, error = evaluating.compute(self.run, text, known)
+        value, _, error = Expression(self.run, text, known).compute()
         if error:
             raise BadInput(error)
         return value

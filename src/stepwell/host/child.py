@@ -14,7 +14,7 @@ from pathlib import Path
 
 from stepwell.host import process_table
 from stepwell.host.accounts import Account
-from stepwell.host.context import Sink
+from stepwell.host.context import Sink, Throttle, unthrottled
 from stepwell.host.process_table import Process
 
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
@@ -32,11 +32,12 @@ class Child:
     asyncio's subprocesses are not used since they reap at once, and race with their own watcher when they are closed.
     """
 
-    def __init__(self, on_exit: Callable[[], None]) -> None:
+    def __init__(self, on_exit: Callable[[], None], throttle: Throttle = unthrottled) -> None:
         self.status: int | None = None  # 128 + N for a signal
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()  # each stream has ended
         self._on_exit = on_exit
+        self._throttle = throttle
         self._loop = asyncio.get_running_loop()
         self._readers: dict[int, Sink] = {}
         self._its_ends: list[int] = []
@@ -189,7 +190,7 @@ class Child:
         """Reads it to its end, or until `close`, and then closes it."""
         os.set_blocking(descriptor, False)
         self._readers[descriptor] = sink
-        self._loop.add_reader(descriptor, self._read, descriptor)
+        self._loop.add_reader(descriptor, self._read_in_turn, descriptor)
 
     def pause_reading(self, descriptor: int) -> None:
         if descriptor in self._readers:
@@ -197,21 +198,26 @@ class Child:
 
     def resume_reading(self, descriptor: int) -> None:
         if descriptor in self._readers:
-            self._loop.add_reader(descriptor, self._read, descriptor)
-            self._read(descriptor)
+            self._loop.add_reader(descriptor, self._read_in_turn, descriptor)
+            self._read_in_turn(descriptor)
 
-    def _read(self, descriptor: int) -> bool:
+    def _read_in_turn(self, descriptor: int) -> None:
+        if (size := self._read(descriptor)) and (seconds := self._throttle(size)):
+            self.pause_reading(descriptor)
+            self._loop.call_later(seconds, self.resume_reading, descriptor)
+
+    def _read(self, descriptor: int) -> int:
         try:
             data = os.read(descriptor, CHUNK_BYTES)
         except BlockingIOError:
-            return False
+            return 0
         except OSError:
             data = b""
         if data:
             self._readers[descriptor](data)
         else:
             self._forget(descriptor)
-        return bool(data)
+        return len(data)
 
     def _forget(self, descriptor: int) -> None:
         self._loop.remove_reader(descriptor)

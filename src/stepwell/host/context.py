@@ -9,10 +9,15 @@ from stepwell.engine.effects import Effect
 from stepwell.host.accounts import Account
 
 Sink = Callable[[bytes], None]
+Throttle = Callable[[int], float]
 
 
 def discard(data: bytes) -> None:
     pass
+
+
+def unthrottled(size: int) -> float:
+    return 0.0
 
 
 class Terminal(Protocol):
@@ -40,6 +45,8 @@ class HostSettings(NamedTuple):
     warn: Callable[[str], None] = lambda text: None
     #: Runs the commands, and reads and writes the files, if this process's own is not to.
     account: Account | None = None
+    #: Given the size of a read of output, the seconds until the next. A command that prints faster then has to wait.
+    throttle: Throttle = unthrottled
 
     @property
     def attended(self) -> bool:

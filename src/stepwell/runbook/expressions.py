@@ -8,6 +8,7 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -21,6 +22,9 @@ MAX_INTEGER_BITS = 4096
 MAX_ITEMS = 10**6  # of a range
 MAX_SECONDS = 2.0  # of processor time, for a pattern and for a whole expression
 DIFF_LINES = 40
+QUICK_SIZE = 2**16  # characters of all the values, where an item counts as ITEM_SIZE
+ITEM_SIZE = 32
+QUICK_ITEMS = 1000  # of a range
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 NUMBER = re.compile(r"[+-]?(\d{1,1000}|(?P<real>(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?))", re.ASCII)
@@ -234,6 +238,7 @@ def _checked(node: Any, depth: int) -> Any:
     return node
 
 
+@lru_cache(maxsize=256)
 def names(expression: str) -> frozenset[str]:
     """The variables that it needs. One that it tests with `defined` may be missing, and is not among them."""
     tree = parse(expression)
@@ -242,6 +247,7 @@ def names(expression: str) -> frozenset[str]:
     return frozenset(read - CONSTANTS.keys() - tested(expression))
 
 
+@lru_cache(maxsize=256)
 def tested(expression: str) -> frozenset[str]:
     found = set()
     for node in ast.walk(parse(expression)):
@@ -268,9 +274,35 @@ def _in_time(deadline: float, compute: Callable[[ast.AST], Any], node: ast.AST) 
     return value
 
 
+@lru_cache(maxsize=256)
 def is_costly(expression: str) -> bool:
     """Whether it can take long even over small values."""
     return any(isinstance(node, ast.Name) and node.id in AMPLIFYING for node in ast.walk(parse(expression)))
+
+
+def is_quick(expression: str, values: Mapping[str, Any]) -> bool:
+    """Whether it is sure to take only a moment over these values. So is this test, whatever their size."""
+    room, waiting = QUICK_SIZE, [*values.values()]
+    while waiting and room > 0:
+        value = waiting.pop()
+        room -= len(value) * (1 if isinstance(value, str) else ITEM_SIZE) if isinstance(value, str | list | dict) else 0
+        if room > 0 and isinstance(value, list | dict):
+            waiting += value.values() if isinstance(value, dict) else value
+    if room <= 0 or not is_costly(expression):
+        return room > 0
+    nodes = list(ast.walk(parse(expression)))
+    harmless = {node.func for node in nodes if isinstance(node, ast.Call) and _is_short_range(node, values)}
+    return all(node in harmless for node in nodes if isinstance(node, ast.Name) and node.id in AMPLIFYING)
+
+
+def _is_short_range(call: ast.Call, values: Mapping[str, Any]) -> bool:
+    bounds = (
+        values.get(each.id) if isinstance(each, ast.Name) else each.value if isinstance(each, ast.Constant) else None
+        for each in call.args
+    )
+    with suppress(ValueError):
+        return getattr(call.func, "id", "") == "range" and all(abs(number(each)) <= QUICK_ITEMS for each in bounds)
+    return False
 
 
 def sides(expression: str) -> tuple[str, ...]:

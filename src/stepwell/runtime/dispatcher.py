@@ -106,8 +106,11 @@ class EffectDispatcher(Performer):
             case LoadRunbook(path):
                 return await self._load(path)
             case Compute():
-                values = vault.reveal(effect.values)
-                return vault.mask_derived(await self.compute(effect.evaluate, effect.expression, values))
+                given = effect.expression, vault.reveal(effect.values)
+                quick = effect.is_quick(*given)
+                return vault.mask_derived(
+                    effect.evaluate(*given) if quick else await self.compute(effect.evaluate, *given)
+                )
             case ReadFile(source=True):  # a script's own text is never a secret
                 script = await self._host.perform(vault.reveal(effect), context)
                 if script not in vault.programs:

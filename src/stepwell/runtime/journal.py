@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from stepwell.engine.checkpoints import Checkpoint
@@ -191,14 +192,16 @@ class Journal(DriverListener):
     async def share_commit(self) -> None:
         """Join the next commit of this process's other runs, after which `secure` is likely to have nothing to do."""
         if self.group is not None and (self._rows or self._notices):
-            await self.group.join(self)
+            await asyncio.shield(self.group.join(self))
 
     def secure(self, durable: bool = True) -> None:
         """Store all that has been recorded. If that fails, it is kept for the next try."""
+        if self.group is not None:
+            self.group.settle(self)
         if batch := self.batch():
             if self._store.database.append({self.ownership: batch}, durable or bool(self._intents)):
                 self.ownership.require()
-            self.appended()
+            self.appended(batch)
         with self._store.database.faults():
             while self._intents:
                 self.marks.mark(*self._intents[0])
@@ -211,11 +214,14 @@ class Journal(DriverListener):
         self._write_output()
         if not (self._rows or self._checkpoints):
             return None
-        return Batch(self._info.number, self._rows, self._checkpoints, time.time(), self.status, storable(self.step))
+        rows, checkpoints = self._rows.copy(), self._checkpoints.copy()
+        return Batch(self._info.number, rows, checkpoints, time.time(), self.status, storable(self.step))
 
-    def appended(self) -> None:
-        self._rows, self._checkpoints, self.updated = [], [], time.time()
-        if self._timer is not None:
+    def appended(self, batch: Batch) -> None:
+        """More may have been recorded since it was made."""
+        del self._rows[: len(batch.events)], self._checkpoints[: len(batch.checkpoints)]
+        self.updated = batch.updated
+        if self._timer is not None and not (self._rows or self._notices or self._unwritten):
             self._timer.cancel()
             self._timer = None
 
@@ -246,7 +252,18 @@ class Journal(DriverListener):
 
     def _begin_batch(self, seconds: float = BATCH_SECONDS) -> None:
         if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(seconds, self._secure_batch)
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._batch_is_due)
+
+    def _batch_is_due(self) -> None:
+        if self.group is None:
+            self._secure_batch()
+        else:
+            self._timer = None
+            self.group.join(self).add_done_callback(partial(self._secure_up_to, self.seq))
+
+    def _secure_up_to(self, seq: int, _: object) -> None:
+        if self._rows and self._rows[0][1] <= seq:  # the group did not serve it
+            self._secure_batch()
 
     def _secure_batch(self) -> None:
         if self._timer is not None:

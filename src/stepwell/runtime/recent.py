@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from stepwell.engine.effects.descriptions import describe_effect
@@ -32,8 +33,13 @@ class ToolOutput:
     ended: float | None = None
     status: int | None = None
     head: str = ""  # where a table has its titles
+    view: dict[str, Any] | None = None  # as the state view last showed it, until it changes
+
+    def end(self, at: float, status: int | None = None) -> None:
+        self.ended, self.status, self.view = at, status, None
 
     def add(self, text: str) -> None:
+        self.view = None
         self.head += text[: HEAD - len(self.head)]
         self.tail = (self.tail + text[-TAIL:])[-TAIL:]
         self.size += len(text)
@@ -50,7 +56,7 @@ class Recent:
         self._asked: dict[int, Place] = {}
         self._steps: dict[int, Record] = {}  # the StepBegan of each task
         self._narrator: Callable[[Record], Any] | None = None
-        self._worded: dict[int, dict[str, Any]] = {}  # moments by seq
+        self._worded: deque[dict[str, Any]] = deque(maxlen=MOMENTS)
 
     def __call__(self, record: Record) -> None:
         event = record.event
@@ -80,12 +86,12 @@ class Recent:
                 self._answered(record, self._asked.pop(event.request), reply)
             case Settled() if event.request in self.outputs:
                 output = self.outputs[event.request]
-                output.ended, output.status = record.at, _status(event)
+                output.end(record.at, _status(event))
                 output.add(collected(event.value))
                 if isinstance(event.value, ShellResult):
                     self.assigned |= dict.fromkeys(event.value.changes.variables, record.at)
             case Cancel() if event.id in self.outputs:
-                self.outputs[event.id].ended = record.at
+                self.outputs[event.id].end(record.at)
             case Running():
                 self.processes[event.task] = event.process
             case TaskEnded():
@@ -96,8 +102,9 @@ class Recent:
     def history(self, new_narrator: Callable[[], Callable[[Record], Any]]) -> list[dict[str, Any]]:
         """Each moment is put into words once, and in order: every step of a debugger shows them all again."""
         narrate = self._narrator = self._narrator or new_narrator()
-        self._worded = {record.seq: self._worded.get(record.seq) or narrate(record) for record in self.moments}
-        return list(map(dict.copy, self._worded.values()))
+        known = self._worded[-1]["seq"] if self._worded else -1
+        self._worded += map(narrate, [*takewhile(lambda record: record.seq > known, reversed(self.moments))][::-1])
+        return list(self._worded)
 
     def last_output(self, task: int) -> str:
         """The end of what the task's current step has printed."""

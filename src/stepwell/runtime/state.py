@@ -6,7 +6,7 @@ from stepwell.engine.checkpoints import Checkpointer
 from stepwell.engine.effects.people import Recover
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Remarked
-from stepwell.host.context import HostSettings, Terminal
+from stepwell.host.context import HostSettings, Terminal, Throttle, unthrottled
 from stepwell.runtime.authority import Authority
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
@@ -56,9 +56,16 @@ class RunState:
         self.authority = authority
         account = authority.account_of(info.owner)
         self.environment = authority.environment(account)
+        self.throttle: Throttle = unthrottled  # a process with many runs sets its own
         limits = options.step_timeout, options.model, options.model_url
         self.settings = HostSettings(
-            launch.directory, self.environment, terminal, *limits, warn=self.warn, account=account
+            launch.directory,
+            self.environment,
+            terminal,
+            *limits,
+            warn=self.warn,
+            account=account,
+            throttle=self._throttled,
         )
 
     def warn(self, text: str) -> None:
@@ -69,6 +76,9 @@ class RunState:
         """An interruption has yet to be dealt with."""
         effects = (request.effect for request in self.machine.requests.values())
         return any(isinstance(effect, Recover) and effect.failure.interrupted for effect in effects)
+
+    def _throttled(self, size: int) -> float:
+        return self.throttle(size)
 
     def _count_usage(self, record: Record) -> None:
         calls = self.usage.calls

@@ -147,16 +147,25 @@ class Encoder:
         else:
             old = old if isinstance(value, tuple) else None  # any other object may be in use elsewhere
             name, saved = self._catalog.save(value)
-            fields = {
-                key: item if type(item) in SCALARS else self._value(item, old and getattr(before, key, None))
-                for key, item in saved.items()
-            }
+            fields = self._fields(saved, old)
             node = None if old and _same(fields, old.fields) else [name, fields]
         if old is not None:  # or every copy of a growing list would be held
             self._written.pop(id(before), None)
         reference = old.reference if old and node is None else self._add(node)
         self._written[id(value)] = Written(value, reference, fields)
         return reference
+
+    def _fields(self, saved: dict[str, Any], old: Written | None) -> dict[str, Any]:
+        """As `_value` would give each. This is the hot loop, and most are plain or were written before."""
+        fields = {}
+        for key, item in saved.items():
+            if (kind := type(item)) in SCALARS or (kind is str and len(item) < LONG_TEXT):
+                fields[key] = item
+            elif (known := self._written.get(id(item))) is not None:
+                fields[key] = known.reference
+            else:
+                fields[key] = self._value(item, old and getattr(old.value, key, None))
+        return fields
 
     def _list(self, items: list[Any], old: Written | None) -> list[Any] | None:
         kept = len(list(takewhile(bool, map(is_, items, old.value)))) if old else 0

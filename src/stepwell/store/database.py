@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -81,6 +82,11 @@ class Database(ABC):
     @abstractmethod
     def append(self, batches: Mapping[Ownership, Batch], durable: bool) -> Collection[Ownership]:
         """In one transaction. Gives the owners who have been overtaken, and for whom it wrote nothing."""
+
+    def append_aside(self, batches: Mapping[Ownership, Batch]) -> Future[Collection[Ownership]]:
+        """A durable `append`. Where the work is another process's, the caller need not stand by while it is done."""
+        (appended := Future[Collection[Ownership]]()).set_result(self.append(batches, durable=True))
+        return appended
 
     @abstractmethod
     def write_output(self, ownership: Ownership, request: int, offset: int, data: bytes) -> None:

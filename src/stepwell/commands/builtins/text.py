@@ -94,7 +94,7 @@ def assert_equal(call: Call) -> Work[None]:
     expected, actual = call.option("expect"), call.option("actual")
     equal = expected == actual
     if not equal and SECRET_MARK in expected + actual:  # a line holds only a reference to a secret
-        equal = yield from Compute("a == b", {"a": expected, "b": actual}, _are_equal)
+        equal = yield from Compute("a == b", {"a": expected, "b": actual}, _are_equal, is_quick=lambda *_: True)
     call.scope.put("_assert_result", "PASS" if equal else "FAIL")
     call.scope.put("_assert_expected", call.options["expect"])
     call.scope.put("_assert_actual", call.options["actual"])

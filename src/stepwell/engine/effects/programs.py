@@ -18,9 +18,11 @@ class LoadRunbook(Effect[str]):
 
 @record
 class Compute(Effect[Any]):
-    """Evaluate an expression over secrets. The engine has only references to them, so the result is an input."""
+    """Evaluate an expression that may take long, or is over secrets, of which the engine has only references."""
 
     keeps_turn = True
     expression: str
     values: Mapping[str, Any]
     evaluate: Callable[[str, Mapping[str, Any]], Any] = field(compare=False)
+    #: Whether it is over so soon, with these values, that it need not leave the loop.
+    is_quick: Callable[[str, Mapping[str, Any]], bool] = field(compare=False)

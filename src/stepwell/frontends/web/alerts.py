@@ -2,15 +2,16 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
 from stepwell.frontends.web import shapes
 from stepwell.frontends.web.guard import WEBHOOK, Authenticated
 from stepwell.frontends.web.replies import reply
+from stepwell.frontends.web.routing import documented
 from stepwell.service.alerts.intake import Intake
 from stepwell.service.server import finding
 
-router = APIRouter(tags=["Alerts and search"])
+router = documented("Alerts and search")
 
 PAYLOAD: dict[str, Any] = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
 

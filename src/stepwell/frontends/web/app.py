@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 
-from stepwell.frontends.web import alerts, executing, reading, shapes, sign_in, team, terminal
+from stepwell.frontends.web import alerts, executing, reading, sign_in, team, terminal
 from stepwell.frontends.web.guard import Guard
 from stepwell.frontends.web.monitoring import Monitoring
 from stepwell.frontends.web.replies import EXPECTED, refusal
@@ -27,18 +27,13 @@ def create_app(workspace: Workspace, hosts: Collection[str], middleware: Sequenc
         version=version("stepwell"),
         docs_url=None,  # both of its viewers load from other sites
         redoc_url=None,
-        responses={"4XX": {"model": shapes.Problem, "description": "Refused"}},
-        generate_unique_id_function=lambda route: route.name,
         middleware=middleware,
         exception_handlers=dict.fromkeys(EXPECTED, _refuse),
     )
-    app.include_router(executing.router)
-    app.include_router(reading.router)
-    app.include_router(terminal.router)
-    app.include_router(team.router)
-    app.include_router(alerts.router)
+    # A router that is included is searched three times for each request, and the busiest are to be found first.
+    routers = executing.router, reading.router, terminal.router, team.router, alerts.router, sign_in.routes(workspace)
+    app.router.routes[:0] = (route for router in routers for route in router.routes)
     app.state.intake = Intake(workspace)
-    app.include_router(sign_in.routes(workspace))
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     return Monitoring(Guard(app, workspace, hosts), workspace)

@@ -2,18 +2,19 @@
 
 from typing import Any, get_args
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
+from stepwell.frontends.web.routing import documented
 from stepwell.service.debugging import Motion
 from stepwell.service.errors import Invalid
 from stepwell.service.runs import Options
 from stepwell.service.server import driving, reading
 from stepwell.service.server.driving import Execution
 
-router = APIRouter(prefix="/api/execute", tags=["Driving a run"])
+router = documented("Driving a run", "/api/execute")
 
 
 @router.post("/start", response_model=shapes.Snapshot)
@@ -38,6 +39,12 @@ async def step(body: bodies.Step, caller: Authenticated) -> Response:
     if command == "reset":
         return reply(await execution.reset(body.reload))
     return reply(await getattr(execution, command)())
+
+
+@router.get("/state/{execution_id}", response_model=shapes.Snapshot)
+async def state(execution_id: str, caller: Authenticated) -> Response:
+    """Where the run stands. Reading a stored run does not take it up."""
+    return reply(await reading.execution_state(caller, execution_id))
 
 
 @router.post("/answer", response_model=shapes.Snapshot)
@@ -65,12 +72,6 @@ async def breakpoints(body: bodies.Breakpoint, caller: Authenticated) -> Respons
     execution = Execution(caller, body.execution_id)
     snapshot = await execution.set_breakpoint(body.step_id, body.condition, remove=body.action == "remove")
     return reply({name: snapshot["state"][name] for name in shapes.Breakpoints.model_fields})
-
-
-@router.get("/state/{execution_id}", response_model=shapes.Snapshot)
-async def state(execution_id: str, caller: Authenticated) -> Response:
-    """Where the run stands. Reading a stored run does not take it up."""
-    return reply(await reading.execution_state(caller, execution_id))
 
 
 @router.post("/jump", response_model=shapes.Snapshot)

@@ -55,7 +55,7 @@ class Guard:
         except ClientDisconnect:
             pass
         else:
-            await self._workspace.registry.pacer.admit()
+            await self._workspace.registry.pacer.admission.admit(acts=scope.get("method") == "POST")
             await self._app(scope, receive, send_marked)
 
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:

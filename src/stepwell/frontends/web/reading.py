@@ -2,17 +2,18 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import Header, Query, Response
 from fastapi import Path as Segment
 from fastapi.responses import StreamingResponse
 
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
+from stepwell.frontends.web.routing import documented
 from stepwell.frontends.web.stream import stream
 from stepwell.service.server import driving, feed, notes, reading
 
-router = APIRouter(prefix="/api", tags=["Reading"])
+router = documented("Reading", "/api")
 
 REPORTS = {
     "md": ("md", "text/markdown"),

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+import msgspec
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
-from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
 from stepwell.service import errors
@@ -43,7 +43,7 @@ LONGEST_FIELD = 100
 
 def encode(value: Any) -> bytes:
     try:
-        return to_json(value, inf_nan_mode="strings", fallback=str)
+        return msgspec.json.encode(value, enc_hook=str)
     except ValueError:  # output held bytes that are not UTF-8
         return escaped(value).encode()
 

@@ -1,7 +1,6 @@
 """The server's process: its socket, its start and its stop."""
 
 import asyncio
-import gc
 import resource
 import signal
 import socket
@@ -19,6 +18,7 @@ from stepwell.frontends.web.app import create_app
 from stepwell.frontends.web.connection import Connection
 from stepwell.service.errors import BadInput
 from stepwell.service.schedules.scheduler import Scheduler
+from stepwell.service.server.garbage import collect_in_lulls
 from stepwell.service.server.placement import Placement
 from stepwell.service.server.workspace import Workspace
 
@@ -72,7 +72,6 @@ def serve(workspace: Workspace, listener: socket.socket, hosts: Collection[str],
     config.load()
     config.ssl = tls
     sys.setswitchinterval(TURN)
-    gc.freeze()  # or every full collection would go through all that was imported, with requests waiting
     uvloop.run(_Server(config, workspace, on_ready).serve([listener]))
 
 
@@ -95,7 +94,7 @@ class _Server(uvicorn.Server):
         self._workspace = workspace
         self._on_ready = on_ready
         self._hurried = False
-        self._scheduler: asyncio.Task[None] | None = None
+        self._chores: list[asyncio.Task[None]] = []
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self._hurried = self.should_exit
@@ -104,7 +103,8 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await self._workspace.registry.placement.start()
         if self._workspace.registry.placement.owns_runs:
-            self._scheduler = asyncio.create_task(Scheduler(self._workspace).run())
+            self._chores.append(asyncio.create_task(Scheduler(self._workspace).run()))
+        self._chores.append(asyncio.create_task(collect_in_lulls(self._workspace.registry.pacer.is_lull)))
         await super().startup(sockets)
         if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
             signal.signal(signal.SIGHUP, lambda _, frame: self.handle_exit(signal.SIGTERM, frame))
@@ -112,8 +112,8 @@ class _Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """The runs first: that ends the streams, and the requests that wait for a stop."""
-        if self._scheduler is not None:
-            self._scheduler.cancel()
+        for chore in self._chores:
+            chore.cancel()
         await self._workspace.registry.placement.drain(lambda: self._hurried)
         await self._workspace.close()
         asyncio.get_running_loop().call_later(LAST_WORDS, self._hang_up)

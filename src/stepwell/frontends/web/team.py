@@ -1,13 +1,14 @@
 """The routes for approvals and tokens."""
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
+from stepwell.frontends.web.routing import documented
 from stepwell.service.server import driving, team
 
-router = APIRouter(prefix="/api", tags=["The team"])
+router = documented("The team", "/api")
 
 
 @router.get("/approvals", response_model=shapes.Approvals)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
 from stepwell.host.child import Child
-from stepwell.host.context import EffectContext, HostSettings, Sink, discard
+from stepwell.host.context import EffectContext, HostSettings, Sink, Throttle, discard
 from stepwell.host.shell.leftovers import SETTLING_SECONDS, Leftovers, of_jobs
 from stepwell.host.shell.marks import Marks
 from stepwell.host.shell.terminal.attachment import Attachment, Kind
@@ -25,7 +25,7 @@ TAG = "STEPWELL_SHELL"  # by this variable, a daemon that has left the session i
 class Link:
     """A local bash and its streams. It serves one task, so at most one coroutine waits on it."""
 
-    def __init__(self, pty: Pty | None, is_carrier: bool, is_piped: bool) -> None:
+    def __init__(self, pty: Pty | None, is_carrier: bool, is_piped: bool, throttle: Throttle) -> None:
         self.pty = pty
         #: It carries a connection, and runs no steps itself.
         self.is_carrier = is_carrier
@@ -44,7 +44,7 @@ class Link:
         self._waiter: tuple[Callable[[], bool], asyncio.Future[None]] | None = None
         self._gathering: asyncio.TimerHandle | None = None
         self._error: Exception | None = None
-        self.child = Child(self._notice_exit)
+        self.child = Child(self._notice_exit, throttle)
         #: The shell's jobs, as it last listed them.
         self.jobs: Collection[int] = ()
         self._openers: set[int] = set()

@@ -80,7 +80,8 @@ class Sessions:
     async def start(self, shell: Shell, on_terminal: bool, is_carrier: bool = False) -> Session:
         keyboard = self._keyboard()
         has_pty = on_terminal or (is_carrier and keyboard is not None)
-        link = Link(Pty(keyboard.size if keyboard else Size()) if has_pty else None, is_carrier, not on_terminal)
+        pty = Pty(keyboard.size if keyboard else Size()) if has_pty else None
+        link = Link(pty, is_carrier, not on_terminal, self._settings.throttle)
         link.start(self._settings)
         self.links.append(link)
         session = Session(link, self._report)

@@ -61,13 +61,14 @@ class BashSnapshots(Snapshots):
     def __init__(self) -> None:
         super().__init__()
         self._declarations: set[str] = set()
+        self._lines: dict[str, str] = {}  # which of those declares each of the user's variables
 
     def assume(self, name: str, variable: ShellVariable) -> None:
         """It has been set since the last snapshot. The next one reports it only if it is then something else."""
         self.variables[name] = variable
-        old = f" {name}="
-        self._declarations = {line for line in self._declarations if not line.startswith(old, line.find(" ", 8))}
-        self._declarations.add(f"declare -assumed {name}")  # which no shell prints
+        self._declarations.discard(self._lines.get(name, ""))
+        self._lines[name] = f"declare -assumed {name}"  # which no shell prints
+        self._declarations.add(self._lines[name])
 
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
         # This runs after every command, so only the lines that differ are parsed.
@@ -75,10 +76,12 @@ class BashSnapshots(Snapshots):
         declarations = set(text.split("\n")) - {""}
         if not all(map(literals.is_whole_line, declarations - self._declarations)):  # a value has a raw newline
             declarations = set(literals.lines(text))
-        changes: dict[str, ShellVariable | None] = {
-            match[2]: None for match in _users(self._declarations - declarations)
-        }
-        changes |= {match[2]: _variable(match[1], match[3]) for match in _users(declarations - self._declarations)}
+        changes: dict[str, ShellVariable | None] = {}
+        for match in _users(self._declarations - declarations):
+            changes[match[2]] = None
+            self._lines.pop(match[2], None)
+        for match in _users(declarations - self._declarations):
+            changes[match[2]], self._lines[match[2]] = _variable(match[1], match[3]), match[0]
         self._declarations = declarations
         changes = {name: variable for name, variable in changes.items() if variable != self.variables.get(name)}
         for name, variable in changes.items():

@@ -67,6 +67,7 @@ class Book:
         self.library = library
         self.program = program
         self.path = path
+        self.places: dict[tuple[str, str], tuple[Step, Place]] = {}  # by procedure and step, the latest made
         self.scopes = {procedure.id: Scope(self, procedure) for procedure in program.procedures}
         self.main = self.scopes[program.procedures[0].id]
         self.inputs = {each.name: each for each in program.inputs if each.kind in ("variable", "declared")}
@@ -221,6 +222,13 @@ class Scope(NamedTuple):
         return f"{self.procedure.id}:{step.id}"
 
     def place(self, step: Step) -> Place:
+        """The same one in each round of a loop, so that checkpoints store it once."""
+        known = self.book.places.get(key := (self.procedure.id, step.id))
+        if known is None or known[0] is not step:  # an edited step keeps its id
+            known = self.book.places[key] = step, self._place(step)
+        return known[1]
+
+    def _place(self, step: Step) -> Place:
         numbers = self.book.numbers
         return Place(
             *(self.book.program.file, step.line, self.procedure.id, step.id, _text(step), step.TYPE, step.end_line),

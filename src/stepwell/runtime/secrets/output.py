@@ -42,7 +42,6 @@ class EffectOutput:
         self._effect = effect
         self._stream = _masked(vault, context.write)
         self._drawn, self._kept = _masked(vault, context.draw), _masked(vault, context.keep)
-        self._show_echo = context.echo
         self._name = next(filter(vault.is_secret, _assigned(effect, task)), "")  # of the secret that it makes
         self._hint = "" if self._name else _mentioned(effect)  # what it may be fetching: `gh auth token`
         self._saved = bool(self._name) and getattr(effect, "capture", False)
@@ -51,12 +50,14 @@ class EffectOutput:
         self._held = bytearray()
         self._known = False  # whether the value that it made is
         self._timer: asyncio.TimerHandle | None = None
-        #: For the performer. What a command shows while it makes a secret is held back, interactive or not.
-        self.context = (
-            context._replace(write=self.write, draw=self.write, echo=self.write, keep=discard)
-            if self._name
-            else context._replace(write=self.write, draw=self._draw, echo=self._echo, keep=self._kept.feed)
-        )
+        self._given = context
+
+    @property
+    def context(self) -> EffectContext:
+        """For the performer. What a command shows while it makes a secret is held back, interactive or not."""
+        if self._name:  # if this were kept, each effect would leave a cycle for the collector
+            return self._given._replace(write=self.write, draw=self.write, echo=self.write, keep=discard)
+        return self._given._replace(write=self.write, draw=self._draw, echo=self._echo, keep=self._kept.feed)
 
     def _draw(self, chunk: bytes) -> None:
         if self._holding:
@@ -67,7 +68,7 @@ class EffectOutput:
     def _echo(self, chunk: bytes) -> None:
         """Each key must show as it is typed, though it could begin a secret. What is kept is masked."""
         self._drawn.flush()
-        self._show_echo(chunk)
+        self._given.echo(chunk)
 
     def write(self, chunk: bytes) -> None:
         if not self._holding:

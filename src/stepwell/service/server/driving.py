@@ -174,7 +174,7 @@ class Execution:
             if at is None:
                 outcome = await debugger.evaluate(text, frame, self._user)
             elif view := await self._registry.read_apart(lambda store: past.view_at(store, self._info, at)):
-                outcome = debugger.evaluate_in(view, text, frame)
+                outcome = await debugger.evaluate_in(view, text, frame)
             else:
                 raise NotFound("no step had begun by then", "at")
         return outcome._asdict() | {"expression": debugger.run.vault.hide(text)} | self._reply(debugger)

@@ -32,13 +32,14 @@ def read_pasted(markdown: str) -> tuple[str, Program]:
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self._prefix = f"{self.root}/".replace("//", "/")
 
     def names(self) -> list[str]:
         return [name for name, _ in islice(walk(self.root, LISTED), MOST_LISTED)]
 
     def name_of(self, path: str) -> str:
         """Relative to the folder, if it is in it."""
-        return str(Path(path).relative_to(self.root)) if Path(path).is_relative_to(self.root) else path
+        return path.removeprefix(self._prefix)
 
     def holds(self, name: str) -> bool:
         return self._inside(name) is not None

@@ -1,7 +1,8 @@
-"""Many runs share one loop, so one that only computes would delay every step. It waits while people are stepping."""
+"""Many runs share one loop, so one that only computes or prints would delay every step. It waits while people step."""
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -9,30 +10,37 @@ from typing import Any
 
 import anyio.to_process
 
+from stepwell.service.server.admission import Admission
+
 EAGER_SLICES = 8  # more than any ordinary step takes
 MOST_HELPERS = 4
 HELPER_NICENESS = 19
+
+# Of output, in bytes. A read costs as much as some thousands, however little it brings.
+READ_COST = 4096
+EAGER_OUTPUT = 2**17  # of one run within a burst
+SHARED_OUTPUT_RATE = 2**20  # a second, of all the runs that print more than that while people wait
 
 # In seconds.
 QUICK_STEP = 1.0  # one that takes longer is waiting for its command, and not for the loop
 REPLY = 0.01  # for sending it, after the stop
 LONGEST_REST = 0.1
+LONGEST_OUTPUT_REST = 0.5
+BURST = 1.0
+LULL = 2.0  # with no request
 
 
 class Pacer:
     def __init__(self) -> None:
+        self.admission = Admission()
         self._awaited: dict[str, float] = {}  # until when each run has the right of way
         self._replying = 0.0
         self._queue = asyncio.Lock()  # so that many resting runs cost no more than one
-        self._door = asyncio.Lock()
+        self._output_resumes = 0.0  # the same for their output
         self._helpers = anyio.CapacityLimiter(MOST_HELPERS)
 
-    async def admit(self) -> None:
-        """Requests come in one at a time, in order. A step needs a dozen rounds of the loop, and if each round took in
-        all that had arrived, it would wait for each of them a dozen times.
-        """
-        async with self._door:
-            await asyncio.sleep(0)
+    def is_lull(self) -> bool:
+        return monotonic() > max(self.admission.latest, self._replying) + LULL
 
     @contextmanager
     def awaiting(self, run_id: str) -> Iterator[None]:
@@ -48,17 +56,39 @@ class Pacer:
             self._awaited.pop(run_id, None)
             async with self._queue:
                 enough = monotonic() + LONGEST_REST
-                while (now := monotonic()) < enough and (
-                    self._door.locked() or now < max((self._replying, *self._awaited.values()))
-                ):
+                while monotonic() < enough and self._people_wait():
                     await asyncio.sleep(REPLY)
         await asyncio.sleep(0)
+
+    def output_throttle(self, run_id: str) -> Callable[[int], float]:
+        """Given the size of each read of a run's output, it says how many seconds to wait before the next."""
+        began, burst = 0.0, 0
+
+        def rest(size: int) -> float:
+            nonlocal began, burst
+            if (now := monotonic()) > began + BURST:
+                began, burst = now, 0
+            if (burst := burst + size + READ_COST) <= EAGER_OUTPUT:
+                return 0.0
+            self._awaited.pop(run_id, None)
+            if not self._people_wait():
+                return 0.0
+            resumes = max(now, self._output_resumes) + (size + READ_COST) / SHARED_OUTPUT_RATE
+            self._output_resumes = min(resumes, now + LONGEST_OUTPUT_REST)
+            return self._output_resumes - now
+
+        return rest
 
     async def compute(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """In a helper process. A thread would hold the interpreter's lock against the loop."""
         return await anyio.to_process.run_sync(_nicely, function, *arguments, cancellable=True, limiter=self._helpers)
 
+    def _people_wait(self) -> bool:
+        return self.admission.has_queue or monotonic() < max((self._replying, *self._awaited.values()))
+
 
 def _nicely(function: Callable[..., Any], *arguments: Any) -> Any:
     os.setpriority(os.PRIO_PROCESS, 0, HELPER_NICENESS)
+    if sys.platform == "linux":  # its core then counts as free, for whatever wakes
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     return function(*arguments)

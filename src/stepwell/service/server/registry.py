@@ -241,6 +241,7 @@ class Registry:
         self.live[run.info.id] = debugger
         run.journal.group = self._commits
         run.dispatcher.compute = self.pacer.compute
+        run.throttle = self.pacer.output_throttle(run.info.id)
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
         self.parking.watch(debugger)
@@ -260,6 +261,7 @@ class Registry:
             debugger = Inspection(self._store, info, SharedTerminal().attendees("", self._authority))
             self._restore_breakpoints(debugger)
         await debugger.catch_up(info)
+        debugger.run.dispatcher.compute = self.pacer.compute
         return self._keep(debugger)
 
     def _restore_breakpoints(self, debugger: Debugger) -> None:

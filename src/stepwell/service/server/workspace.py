@@ -30,6 +30,7 @@ from stepwell.store.users import Users, new_token
 ENDED = ("completed", "failed", "stopped", "handed_over")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
 AS_THEY_ARE = ("editable", "suggestion", "default", "output", "prose", "fields", "picks", "detours")
+WORDS_OF_STEP = ("procedure_id", "step_id", "file", "section", "text")
 NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
 
 
@@ -207,7 +208,9 @@ class Caller(NamedTuple):
 
 def _legible(state: dict[str, Any]) -> dict[str, Any]:
     """What a person consents to must not be able to disguise itself. Text to be edited or sent back stays as it is."""
-    for part in ("current_step", "question", "error_state"):
+    step = state["current_step"]
+    state["current_step"] = step | {name: visible(step[name]) for name in WORDS_OF_STEP}
+    for part in ("question", "error_state"):
         if (found := state[part]) is not None:
             raw = {name: found[name] for name in AS_THEY_ARE if name in found}
             state[part] = map_text(found, visible) | raw

@@ -1,10 +1,12 @@
 """The PostgreSQL database. Each write to a run is one statement, which takes effect only under the latest lease."""
 
-import json
 import time
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any
+
+import msgspec
 
 from stepwell.store import migrations
 from stepwell.store.database import Batch, Database, StoreError, Transaction, migrate, require_readable
@@ -49,6 +51,7 @@ OUTPUT_SIZE = "SELECT start + length(data) FROM output WHERE run = ? AND request
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
         self.connection = Connection(url)
+        self._writer, self._writers_connection = ThreadPoolExecutor(1, "commits"), Connection(url)
         self.leases = Leases(self.connection, lambda: Connection(url))
         try:
             if self._version() < migrations.latest():
@@ -58,6 +61,8 @@ class PostgresDatabase(Database):
             raise
 
     def close(self) -> None:
+        self._writer.shutdown()
+        self._writers_connection.close()
         self.leases.close()
         self.connection.close()
 
@@ -81,11 +86,18 @@ class PostgresDatabase(Database):
         return self.leases.is_held(run_id)
 
     def append(self, batches: Mapping[Ownership, Batch], durable: bool) -> Collection[Ownership]:
+        return self._append(self.connection, batches)
+
+    def append_aside(self, batches: Mapping[Ownership, Batch]) -> Future[Collection[Ownership]]:
+        return self._writer.submit(self._append, self._writers_connection, batches)
+
+    def _append(self, connection: Connection, batches: Mapping[Ownership, Batch]) -> Collection[Ownership]:
         leases = {lease: batch for lease, batch in batches.items() if isinstance(lease, Lease)}
         ids, asked = f"{{{','.join(lease.run_id for lease in leases)}}}", time.monotonic()
-        text = json.dumps([_as_object(lease, batch) for lease, batch in leases.items()])
+        with connection.faults():
+            text = msgspec.json.encode([_as_object(lease, batch) for lease, batch in leases.items()]).decode()
         with self.leases.writing:
-            kept = {row[:2] for row in self.rows(APPEND, (text, ids, ids))}
+            kept = {row[:2] for row in connection.rows(APPEND, (text, ids, ids))}
         for lease, batch in leases.items():
             lease.settle((lease.run_id, lease.token) in kept, asked)
             lease.checkpoints += len(batch.checkpoints)

@@ -1,7 +1,7 @@
 """The variables that a command expands, as bash would find them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,9 +28,7 @@ class Expansion(NamedTuple):
 
 def expanded(command: Command) -> list[str]:
     """Their names, in order."""
-    text = _without_slots(command)
-    found = [each.name for each in _find(text, _lines(text))] if "$" in text else []
-    return list(dict.fromkeys([*found, *command.reads]))
+    return list(dict.fromkeys([*(each.name for each in _find(_without_slots(command))), *command.reads]))
 
 
 def evaluated(command: Command) -> set[str]:
@@ -40,11 +38,8 @@ def evaluated(command: Command) -> set[str]:
 
 @lru_cache(maxsize=256)
 def _evaluated(text: str) -> frozenset[str]:
-    lines = _lines(text)
-    stretches = [stretch for line in lines for stretch in Behaviour(line, Risks(), {}).reread]
-    return frozenset(
-        each.name for each in _find(text, lines) if any(start <= each.start < end for start, end in stretches)
-    )
+    stretches = [stretch for line in _lines(text) for stretch in Behaviour(line, Risks(), {}).reread]
+    return frozenset(each.name for each in _find(text) if any(start <= each.start < end for start, end in stretches))
 
 
 def is_counted_with(command: Command, name: str) -> bool:
@@ -67,8 +62,7 @@ def substituted(text: ShellText, values: Mapping[str, str], marks: Mapping[str, 
     if not (values or marks) or any("<<" in source for source in text.parts[::2]):
         return text
     whole = "".join(BLANK if index % 2 else part for index, part in enumerate(text.parts))
-    lines = _lines(whole)
-    waiting = [each for each in _find(whole, lines) if each.plain and lines][::-1]
+    waiting = [each for each in reversed(_find(whole)) if each.plain] if _lines(whole) else []
     parts, done = [""], 0
     for index, part in enumerate(text.parts):
         if index % 2:
@@ -91,8 +85,9 @@ def substituted(text: ShellText, values: Mapping[str, str], marks: Mapping[str, 
 
 def _without_slots(command: Command) -> str:
     text = command.text
-    for slot in (each for each in command.slots if each.kind != "assignment"):  # that is the page's own shell text
-        text = text[: slot.start] + BLANK * (slot.end - slot.start) + text[slot.end :]
+    for slot in command.slots:
+        if slot.kind != "assignment":  # that is the page's own shell text
+            text = text[: slot.start] + BLANK * (slot.end - slot.start) + text[slot.end :]
     return text
 
 
@@ -104,11 +99,14 @@ def _lines(text: str) -> list[Line]:
         return []
 
 
-def _find(text: str, lines: list[Line]) -> Iterator[Expansion]:
+@lru_cache(maxsize=256)
+def _find(text: str) -> tuple[Expansion, ...]:
     literal = bytearray(len(text))
-    for start, end in (span for line in lines for span in line.quoted):
+    for start, end in (span for line in _lines(text) for span in line.quoted):
         literal[start:end] = b"\1" * len(literal[start:end])
-    for found in PARAMETER.finditer(text):
-        name = found["bare"] or found["braced"] or found["modified"]
-        if name and name.isidentifier() and not literal[found.start()]:
-            yield Expansion(name, *found.span(), plain=not found["modified"])
+    return tuple(
+        Expansion(name, *found.span(), plain=not found["modified"])
+        for found in PARAMETER.finditer(text)
+        if (name := found["bare"] or found["braced"] or found["modified"] or "").isidentifier()
+        and not literal[found.start()]
+    )

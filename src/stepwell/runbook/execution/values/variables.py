@@ -73,7 +73,7 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
         texts = list(map(as_text, known.values()))
         large = sum(map(len, texts)) > COMPUTED_IN_PLACE
         if large or any(SECRET_MARK in text for text in texts) or expressions.is_costly(expression):
-            return (yield from Compute(expression, known, compute))
+            return (yield from Compute(expression, known, compute, expressions.is_quick))
         return compute(expression, known)
     except Failure as failure:
         if any(failure.message.endswith(f" {name} is not set") for name in services.task.locals.get(LOST, ())):
