@@ -1,7 +1,7 @@
 """The base class of performers, and the settings and context that they work with."""
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -62,8 +62,8 @@ class EffectContext(NamedTuple):
     write: Sink
     #: Names the session or process that does the work, so that after a crash we can tell if it is still running.
     started: Callable[[str], None]
-    #: Raises if the command must not start after all. Call it last, where getting ready for one can take long.
-    starting: Callable[[], None] = lambda: None
+    #: Stands around the very write that starts a command, with no await. Raises if that must not start after all.
+    starting: Callable[[], AbstractContextManager[object]] = nullcontext
     #: An interactive program's output is shown, and not stored. `echo` is for keys that the person has just typed.
     draw: Sink = discard
     echo: Sink = discard

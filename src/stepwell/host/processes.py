@@ -47,8 +47,9 @@ async def run_process(effect: RunProcess, settings: HostSettings, context: Effec
     child, outputs = Child(over.set), (_Output(over), _Output(over))
     try:
         given = effect.input.encode(effect.encoding, "surrogateescape")
-        (_, its_stdout), (_, its_stderr) = (child.pipe(each.add) for each in outputs)
-        child.start(arguments, settings.directory, environment, its_stdout, its_stderr, account=settings.account)
+        with context.starting():
+            (_, its_stdout), (_, its_stderr) = (child.pipe(each.add) for each in outputs)
+            child.start(arguments, settings.directory, environment, its_stdout, its_stderr, account=settings.account)
     except (OSError, ValueError) as error:
         raise Failure(f"cannot run {arguments[0]}: {getattr(error, 'strerror', error)}", "system") from None
     try:

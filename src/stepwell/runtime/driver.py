@@ -7,6 +7,7 @@ asyncio loop, with any number of others, and all its methods must be called ther
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -58,8 +59,9 @@ class DriverListener:
     async def commit(self) -> None:
         """Make all this durable: something is about to touch the world."""
 
-    def starting(self, request: Request) -> None:
-        """Its performer has got ready, which may have taken long. Raises if it must not start now."""
+    def starting(self, request: Request) -> AbstractContextManager[object]:
+        """Its performer has got ready, which may have taken long, and starts it within this. Raises if it must not."""
+        return nullcontext()
 
     def vet(self, request: Request) -> None:
         """It is about to touch the world. Raises Failure if it must not."""
@@ -221,9 +223,9 @@ class Driver:
     async def _outcome(self, request: Request) -> Outcome | None:
         """None if the request has been withdrawn."""
         listener = self._listener
-        callbacks = (partial(each, request) for each in (listener.wrote, listener.started, listener.starting))
-        draw, keep = partial(listener.wrote, request, stored=False), partial(listener.wrote, request, shown=False)
-        context = EffectContext(request.task, *callbacks)._replace(draw=draw, echo=draw, keep=keep)
+        write, draw = partial(listener.wrote, request), partial(listener.wrote, request, stored=False)
+        started, starting = partial(listener.started, request), partial(listener.starting, request)
+        context = EffectContext(request.task, write, started, starting, draw, draw, partial(write, shown=False))
         while True:
             if request.effect.touches_world:
                 await self._commit(request)

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any
 
@@ -166,9 +166,9 @@ class Journal(DriverListener):
     def withheld(self, request: Request) -> None:
         self.record(Withheld(request.id))
 
-    def starting(self, request: Request) -> None:
+    def starting(self, request: Request) -> AbstractContextManager[object]:
         try:
-            self.ownership.require()
+            return self.ownership.fence()
         except StoreUnavailable as error:
             raise Postponed(str(error)) from None
 

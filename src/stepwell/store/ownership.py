@@ -2,6 +2,7 @@
 
 import os
 import pwd
+from contextlib import AbstractContextManager, nullcontext
 
 
 class Ownership:
@@ -18,6 +19,11 @@ class Ownership:
 
     def require(self) -> None:
         """Raises StoreError unless the run is surely still ours. It does no I/O."""
+
+    def fence(self) -> AbstractContextManager[object]:
+        """As `require`, for the instant in which a command is started."""
+        self.require()
+        return nullcontext()
 
     def mark(self, seq: int, step: int, location: str) -> None:
         """An intent is stored, and is about to be performed. `step` is the seq at which its step began."""

@@ -89,7 +89,6 @@ class Consoles:
         statement = effect.command.render()
         session.may_ask = effect.terminal and not effect.background
         session.console.lines(statement)  # one that cannot be typed is refused while the console is still in order
-        context.starting()
         try:
             async with asyncio.timeout(seconds):
                 error = await session.run(statement, lambda text: write(literals.to_bytes(text)), context)

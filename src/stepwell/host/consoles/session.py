@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 
 from stepwell.engine.signals import Failure
 from stepwell.host.consoles.screen import Screen, ignore
@@ -176,7 +177,8 @@ class Session:
         for number, line in enumerate(lines, 1):
             verdict = Verdict(self.console, show) if number == len(lines) else verdict
             screen.on_lines = verdict.read
-            screen.type(line)
+            with context.starting() if number == 1 else nullcontext():
+                screen.type(line)
             await wait(context)
             screen.on_lines = ignore if screen.prompt else screen.on_lines
             if self._is_lost(verdict) or verdict.error:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.signals import Failure
-from stepwell.host.context import Sink
+from stepwell.host.context import EffectContext, Sink
 from stepwell.host.processes import MAX_OUTPUT_BYTES
 from stepwell.host.shell.dialects import is_ours_to_set
 from stepwell.host.shell.session import Session
@@ -110,12 +110,13 @@ class Command:
     """One run of one command: its output, its time limit and its verdict."""
 
     def __init__(
-        self, effect: RunShell, source: str, session: Session, write: Sink, attachment: Attachment | None
+        self, effect: RunShell, source: str, session: Session, context: EffectContext, attachment: Attachment | None
     ) -> None:
         self._effect = effect
         self._source = source
         self._session = session
-        self._write = session.link.guarded(write)
+        self._write = session.link.guarded(context.write)
+        self._starting = context.starting
         self._attachment = attachment
         self._last_words = b""
         self._timer: asyncio.TimerHandle | None = None
@@ -131,7 +132,9 @@ class Command:
             self._end_input_soon()
         try:
             with session.side_channel(stdout) if stdout else nullcontext() as output:
-                session.begin(self._source, session.terminal if attachment and self._effect.terminal else None, output)
+                keys = session.terminal if attachment and self._effect.terminal else None
+                with self._starting():
+                    session.begin(self._source, keys, output)
                 result = await self._finish(limit)
         finally:
             link.on_output = self._write if link.alive else link.remember  # for background jobs

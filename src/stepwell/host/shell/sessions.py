@@ -200,4 +200,3 @@ async def make_ready(session: Session, shell: Shell, effect: RunShell, source: s
     session.lost_directory = None
     check_lent(await session.lend(effect.variables, shell.state, source), effect, source)
     context.started(session.token)
-    context.starting()

@@ -70,7 +70,7 @@ class Shells(Performer):
             keyboard.attending(attachment) if keyboard and attachment else sessions.openers_questions(link, context)
         ):
             await session.prepare(source, link.guarded(context.write))
-            result = await Command(effect, source, session, context.write, attachment).run(limit)
+            result = await Command(effect, source, session, context, attachment).run(limit)
         return result._replace(environment=session.environment) if effect.quiet and effect.shell.opener else result
 
     def _limit(self, effect: RunShell, has_terminal: bool) -> Limit:
@@ -87,21 +87,22 @@ class Shells(Performer):
         """On a terminal, whether or not anybody is there, and with the shell's state. Steps can go on beside it."""
         effect = RunShell(command, shell, variables, interactive=True)
         source, sessions = source_of(effect), self._tasks[shell.task]
-        async with self._sole_use(shell.task):
-            session, release = await sessions.reserve(effect, context)
-            try:
-                await make_ready(session, shell, effect, source, context)
-            except BaseException:
-                await release()
-                raise
 
         async def forget() -> None:
             del self._programs[program]
             await release()
 
-        program = Program(session, self._keyboard, forget)
+        async with self._sole_use(shell.task):
+            session, release = await sessions.reserve(effect, context)
+            try:
+                await make_ready(session, shell, effect, source, context)
+                program = Program(session, self._keyboard, forget)
+                with context.starting():
+                    program.start(source)
+            except BaseException:
+                await release()
+                raise
         self._programs[program] = shell
-        program.start(source)
         return program
 
     async def _close_programs(self, task: int, route: Route) -> None:

@@ -44,6 +44,7 @@ class Worker(Member):
         self._sweeps_from = 0.0
 
     async def start(self) -> None:
+        self.workers.leases.use_watchdog()
         await self._queue.open()
         self._report()
         work = {"beat": self._keep_reporting(), "sweep": self._keep_sweeping(), "queue": self._queue.work()}

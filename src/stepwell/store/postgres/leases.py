@@ -5,10 +5,11 @@ its own clock, counted from before it asked.
 """
 
 import os
+import signal
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 
 from stepwell.engine.text import BadInput
 from stepwell.store.database import LeaseLost, StoreError, StoreUnavailable
@@ -18,6 +19,7 @@ from stepwell.store.postgres.connection import Connection
 SECONDS = 15.0
 TRUSTED = 0.9  # of that time
 RENEWALS = 4  # in that time
+AT_ONCE = 1e-6  # seconds, for a timer, to which 0 means never
 
 # While the database was down nobody could renew, so each owner gets its term again from the restart.
 HELD = "leases.term > '0' AND greatest(leases.renewed, pg_postmaster_start_time()) + leases.term > clock_timestamp()"
@@ -49,6 +51,10 @@ class Lease(Ownership):
         if time.monotonic() > self._trusted_until:
             raise StoreUnavailable(f"the lease on run {self.run_id} was not renewed in time")
 
+    def fence(self) -> AbstractContextManager[object]:
+        unguarded, lapses = super().fence(), self._trusted_until + self._leases.seconds * (1 - TRUSTED)
+        return _watchdog(lapses) if self._leases.has_watchdog else unguarded
+
     def release(self) -> None:
         self._leases.end(self, "UPDATE leases SET term = '0'")
 
@@ -63,11 +69,18 @@ class Leases:
         self.seconds = _seconds()
         self.holder = f"{os.uname().nodename}:{os.getpid()}:{os.urandom(3).hex()}"  # containers may share the rest
         self.writing = threading.Lock()  # two statements that each lock several of them could deadlock
+        self.has_watchdog = False
         self._connection = connection
         self._connect = connect
         self._held: dict[tuple[str, int], Lease] = {}
         self._closed = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, name="leases", daemon=True)
+
+    def use_watchdog(self) -> None:
+        """For a process that is ours alone, since this takes SIGALRM."""
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        self.has_watchdog = True
 
     def take(self, run_id: str) -> Lease | None:
         asked = time.monotonic()
@@ -107,6 +120,18 @@ class Leases:
             kept = set(connection.rows(RENEW, [list(column) for column in zip(*held, strict=True)]))
         for key, lease in held.items():
             lease.settle(key in kept, asked)
+
+
+@contextmanager
+def _watchdog(deadline: float) -> Iterator[None]:
+    """A process can be frozen just after any check. The kernel then ends it as it thaws, before it does anything."""
+    signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), AT_ONCE))
+    try:
+        if time.monotonic() > deadline:  # it was frozen before the timer was set, which is therefore late
+            signal.raise_signal(signal.SIGALRM)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _seconds() -> float:

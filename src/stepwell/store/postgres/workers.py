@@ -32,7 +32,7 @@ class WorkerInfo(NamedTuple):
 class Workers:
     def __init__(self, store: Store) -> None:
         assert isinstance(store.database, PostgresDatabase)
-        self._database = store.database
+        self._database, self.leases = store.database, store.database.leases
         self._rows = store.database.rows  # every statement here may be repeated
         self.own_id = store.database.leases.holder
         self.term = store.database.leases.seconds

@@ -56,8 +56,9 @@ class TerminalSession(FarSession):
             raise WrongKind(self.refusal("it asks for no terminal"))
         login = Login(link, context, lambda: "answer" in self._heard or not self._connected)
         link.said, link.on_output, link.on_aside = b"", login.hear, link.remember
-        outer.inner, self._pty.is_far = self, True
-        outer.begin_on_terminal(command)
+        with context.starting():
+            outer.inner, self._pty.is_far = self, True
+            outer.begin_on_terminal(command)
         await self._knock(login)
         if "answer" not in self._heard:
             refusal = await self._no_shell()

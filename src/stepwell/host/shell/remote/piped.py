@@ -34,8 +34,9 @@ class PipedSession(FarSession):
         show = link.guarded(context.write)
         await outer.prepare(opener, show)
         link.said, link.on_output, link.on_aside = b"", link.remember, link.remember
-        outer.inner = self
-        outer.begin(outer.dialect.opening(openers.without_terminal(opener)), role="opener")
+        with context.starting():
+            outer.inner = self
+            outer.begin(outer.dialect.opening(openers.without_terminal(opener)), role="opener")
         await outer.wait_until_started()
         if openers.program(opener) == "su" and not outer.is_root:
             await self._answer_su(show)
