@@ -7,7 +7,7 @@ from typing import Any
 from stepwell.debugger.debugger import Debugger
 from stepwell.debugger.questions import Asking, question_id
 from stepwell.engine.effects.people import Question
-from stepwell.engine.effects.programs import Compute
+from stepwell.engine.effects.programs import Calculate, Compute
 from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.notices import Request, StepBegan
 from stepwell.engine.signals import Failure
@@ -92,6 +92,8 @@ async def _read_nothing(request: Request) -> Any:
     match request.effect:
         case Compute(expression, values, evaluate):
             return await asyncio.to_thread(evaluate, expression, values)
+        case Calculate(work=work):
+            return await asyncio.to_thread(work)
         case ReadEnvironment():
             return {}
     raise Failure("the journal does not have what this step now reads")

@@ -11,7 +11,7 @@ from stepwell.engine.effects import Effect
 from stepwell.engine.effects.editor import EditText
 from stepwell.engine.effects.models import CallModel
 from stepwell.engine.effects.people import Question
-from stepwell.engine.effects.programs import Compute, LoadRunbook
+from stepwell.engine.effects.programs import Calculate, Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
 from stepwell.engine.frames import as_text
@@ -23,6 +23,7 @@ from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host, family_of
 from stepwell.runtime.approval.gate import ApprovalGate
 from stepwell.runtime.driver import Halt, Postponed
+from stepwell.runtime.gradual import gradually
 from stepwell.runtime.questions.routing import Person, Questions
 from stepwell.runtime.relocation import Relocation
 from stepwell.runtime.secrets.needs import SecretsNeeded, without_unread
@@ -106,11 +107,9 @@ class EffectDispatcher(Performer):
             case LoadRunbook(path):
                 return await self._load(path)
             case Compute():
-                given = effect.expression, vault.reveal(effect.values)
-                quick = effect.is_quick(*given)
-                return vault.mask_derived(
-                    effect.evaluate(*given) if quick else await self.compute(effect.evaluate, *given)
-                )
+                return await self._computed(effect)
+            case Calculate():
+                return await asyncio.to_thread(effect.work)
             case ReadFile(source=True):  # a script's own text is never a secret
                 script = await self._host.perform(vault.reveal(effect), context)
                 if script not in vault.programs:
@@ -129,6 +128,13 @@ class EffectDispatcher(Performer):
         finally:
             output.finish()
         return vault.mask(result)
+
+    async def _computed(self, effect: Compute) -> Any:
+        vault = self._vault
+        given = effect.expression, vault.reveal(effect.values) if vault.in_use else effect.values
+        if effect.is_quick(*given):
+            return vault.mask_derived(effect.evaluate(*given))
+        return await gradually(vault.mask_derived, await self.compute(effect.evaluate, *given))
 
     async def _admitted(self, effect: Effect[Any], task: int) -> Effect[Any]:
         """The one place where a server's policy is enforced, however the effect came to be asked for."""

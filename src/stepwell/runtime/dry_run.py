@@ -19,7 +19,7 @@ from stepwell.engine.effects.people import (
     Recover,
     Reply,
 )
-from stepwell.engine.effects.programs import Compute, LoadRunbook
+from stepwell.engine.effects.programs import Calculate, Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult, ShellState, ShellVariable
 from stepwell.engine.effects.system import Now, ReadEnvironment, Recall
 from stepwell.engine.text import BadInput
@@ -36,7 +36,7 @@ from stepwell.store import Store, store_exists
 from stepwell.store.options import Options
 
 BY = "--dry-run"
-READS = (ReadEnvironment, LoadRunbook, Recall, Now, Compute)
+READS = (ReadEnvironment, LoadRunbook, Recall, Now, Compute, Calculate)
 
 
 @contextmanager

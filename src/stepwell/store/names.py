@@ -21,7 +21,7 @@ MODULES = {
     "engine.effects.models": "Turn Usage ModelReply CallModel ListedModel ListModels Configuration FindConfiguration",
     "engine.effects.people": """Doubt Reply Field KnownValue Alternative Consent AskText AskWhere Choose AskGiven
         Recover""",
-    "engine.effects.programs": "LoadRunbook Compute",
+    "engine.effects.programs": "LoadRunbook Compute Calculate",
     "engine.effects.repair": "Repaired PlanRepair Repair",
     "engine.effects.shell": """ShellVariable ShellState Shell ShellResult RunShell CloseShell ConsoleTarget
         ConsoleReport CheckConsole""",

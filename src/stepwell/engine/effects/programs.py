@@ -26,3 +26,12 @@ class Compute(Effect[Any]):
     evaluate: Callable[[str, Mapping[str, Any]], Any] = field(compare=False)
     #: Whether it is over so soon, with these values, that it need not leave the loop.
     is_quick: Callable[[str, Mapping[str, Any]], bool] = field(compare=False)
+
+
+@record
+class Calculate(Effect[None]):
+    """Do slow work in a thread, such as hashing. It reads nothing outside the engine, and keeps its result itself."""
+
+    keeps_turn = True
+    name: str
+    work: Callable[[], None] = field(compare=False)

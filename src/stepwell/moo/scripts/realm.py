@@ -1,15 +1,19 @@
 """The realm of a run: a small world of its own, in which all code can be stepped through."""
 
 from collections.abc import Callable
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
+from stepwell.engine.effects.programs import Calculate
 from stepwell.engine.entries import Work
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
+from stepwell.moo.builtins.catalog import BUILTINS
 from stepwell.moo.compiler.realm import CompilingRealm
 from stepwell.moo.runtime.activation import Activation
+from stepwell.moo.runtime.frames import VerbFrame
 from stepwell.moo.runtime.realm import Runner
 from stepwell.moo.runtime.tasks import MooTask
+from stepwell.moo.scripts.patterns import GUARDED
 from stepwell.moo.scripts.sharing import Exchange
 from stepwell.moo.scripts.tracing import Listing, Trace
 from stepwell.moo.syntax import tree
@@ -20,6 +24,8 @@ from stepwell.moo.values.text import to_literal, to_str
 from stepwell.moo.world.objects import DEBUG, Verb
 from stepwell.moo.world.starter import WIZARD_NUMBER, bare_world
 from stepwell.moo.world.world import World
+
+T = TypeVar("T")
 
 
 class ScriptVerb(Verb):
@@ -38,7 +44,7 @@ class ScriptVerb(Verb):
 
 class ScriptRealm(CompilingRealm):
     def __init__(self, world: World | None = None) -> None:
-        super().__init__(world or bare_world())
+        super().__init__(world or bare_world(), {**BUILTINS, **GUARDED})
         self.exchange = Exchange()
 
     def compile(self, program: tree.Program, verb: Verb, *, entered: bool = False) -> Runner:
@@ -56,6 +62,23 @@ class ScriptRealm(CompilingRealm):
             return trace
 
         return self.compile_stepping(program, verb, "trace", entered=isinstance(verb, ScriptVerb), enter=enter)
+
+    def compute(self, task: MooTask, frame: VerbFrame, name: str, job: Callable[[], T]) -> Work[T]:
+        """Only that it ended is recorded, so a replay does it again."""
+        outcome: list[T | MooError] = []
+
+        def work() -> None:
+            try:
+                outcome.append(job())
+            except MooError as error:
+                outcome.append(error)
+
+        yield Calculate(name, work)
+        if not outcome:
+            return job()
+        if isinstance(result := outcome[0], MooError):
+            raise result
+        return result
 
     def report(self, task: MooTask, raised: Raised) -> Work[None]:
         """It fails the step, at the innermost line that is in a file."""

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from stepwell.moo.builtins.declare import builtin
 from stepwell.moo.runtime.activation import Activation
@@ -22,15 +23,22 @@ CLASSES |= {"graph": "!-~", "cntrl": r"\x00-\x1f\x7f"}
 PERL_ESCAPES = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\h": r"[ \t]", r"\R": r"(?:\r\n|[\r\n])", r"\e": r"\x1b"}
 PERL_TOKEN = r"(?s)\\Q(.*?)(?:\\E|\Z)|\\k<(\w+)>|\(\?[<'](\w+)[>']|\[:(\w+):\]|\\."
 
+#: Gives what does the searching, in a compiled pattern's place.
+Searcher = Callable[[re.Pattern[str]], Any]
+
+
+def _as_it_is(compiled: re.Pattern[str]) -> re.Pattern[str]:
+    return compiled
+
 
 @builtin
-def match(subject: str, pattern: str, case_matters: Value = 0) -> list[Value]:
-    return _described(_compiled(_from_moo, pattern, bool(case_matters)).search(subject))
+def match(subject: str, pattern: str, case_matters: Value = 0, *, searcher: Searcher = _as_it_is) -> list[Value]:
+    return _described(searcher(_compiled(_from_moo, pattern, bool(case_matters))).search(subject))
 
 
 @builtin
-def rmatch(subject: str, pattern: str, case_matters: Value = 0) -> list[Value]:
-    compiled = _compiled(_from_moo, pattern, bool(case_matters))
+def rmatch(subject: str, pattern: str, case_matters: Value = 0, *, searcher: Searcher = _as_it_is) -> list[Value]:
+    compiled = searcher(_compiled(_from_moo, pattern, bool(case_matters)))
     tries = (compiled.match(subject, start) for start in range(len(subject), -1, -1))
     return _described(next(filter(None, tries), None))
 
@@ -55,11 +63,19 @@ def substitute(limits: Limits, template: str, found: MooList) -> str:
 
 
 @builtin
-def pcre_match(act: Activation, subject: str, pattern: str, case_matters: int = 0, find_all: int = 1) -> list[Value]:
+def pcre_match(
+    act: Activation,
+    subject: str,
+    pattern: str,
+    case_matters: int = 0,
+    find_all: int = 1,
+    *,
+    searcher: Searcher = _as_it_is,
+) -> list[Value]:
     """Each search starts where the last match ended, so an empty match repeats until the limit is met."""
     if not pattern:
         raise MooError(Err.INVARG)
-    compiled = _compiled(_from_perl, pattern, bool(case_matters))
+    compiled = searcher(_compiled(_from_perl, pattern, bool(case_matters)))
     names = {number: name for name, number in compiled.groupindex.items()}
     results: list[Value] = []
     start, most = 0, act.realm.options.number("pcre_match_max_iterations")
@@ -75,14 +91,14 @@ def pcre_match(act: Activation, subject: str, pattern: str, case_matters: int = 
 
 
 @builtin
-def pcre_replace(limits: Limits, subject: str, command: str) -> str:
+def pcre_replace(limits: Limits, subject: str, command: str, *, searcher: Searcher = _as_it_is) -> str:
     """The command is `s/pattern/replacement/flags`, with any mark for the slashes."""
     parts = re.fullmatch(r"(?s)s(.)((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1([a-zA-Z]*)", command)
     if parts is None:
         raise MooError(Err.INVARG)
     _, pattern, replacement, flags = parts.groups()
     modes = "".join(f"(?{flag})" for flag in "msx" if flag in flags)
-    compiled, made = _compiled(_from_perl, modes + pattern, "i" not in flags), 0
+    compiled, made = searcher(_compiled(_from_perl, modes + pattern, "i" not in flags)), 0
 
     def replace(found: re.Match[str]) -> str:
         def fill(mark: re.Match[str]) -> str:
