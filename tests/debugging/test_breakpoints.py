@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from stepwell.engine.text import BadInput
@@ -81,3 +83,77 @@ def test_a_called_file_may_have_the_name_of_its_caller(debug, tmp_path):
     session.do("set_breakpoint", "db/book.md:6")
     session.proceed()
     assert session.printed == ["x"]
+
+
+def test_a_costly_condition_picks_the_round_and_leaves_a_step_a_step(debug):
+    session = debug(LOOP)
+    session.do("set_breakpoint", "loop:step_2", "matches(n, '^2')")
+    assert (session.run_to("loop:step_1"), session.into(), session.state["reason"]) == (
+        "loop:step_1",
+        "loop:step_2",
+        "step",
+    )
+    session.proceed()
+    assert (session.printed, session.state["reason"]) == (["1"], "breakpoint")
+    assert (session.proceed(), session.printed) == ("completed", ["1", "2", "3", "end"])
+
+
+def test_a_costly_condition_that_fails_stops_the_run(debug):
+    session = debug(LOOP)
+    session.do("set_breakpoint", "loop:step_2", "matches(n, '(')")
+    assert (session.proceed(), session.printed) == ("loop:step_2", [])
+    assert "the pattern is not valid" in session.remarks
+
+
+def weighing(session, place):
+    """Continues until a condition there is being evaluated, which comes out false once the returned event is set."""
+    asked, verdict = [], asyncio.Event()
+
+    async def slowly(function, *arguments):
+        asked.append(function)
+        await verdict.wait()
+        return function(*arguments)
+
+    session.debugger.run.dispatcher.compute = slowly
+    session.do("set_breakpoint", place, "matches('a', 'b')")
+    session.do("step", "continue")
+    session.until(lambda: asked)
+    return verdict
+
+
+def test_a_pause_is_heard_while_a_condition_is_weighed_and_its_verdict_then_moves_nothing(debug):
+    verdict = weighing(session := debug(LOOP), "loop:step_2")
+    assert (session.state["status"], session.go("pause")) == ("running", "loop:step_2")
+    verdict.set()
+    session.call(asyncio.sleep, 0.1)
+    assert (session.state["status"], session.printed) == ("paused", [])
+    assert (session.proceed(), session.printed) == ("completed", ["1", "2", "3", "end"])
+
+
+BESIDE = """
+    1. Start [Side](#side) in the background as **side**.
+    2. Run `touch begun; sleep 1000`.
+
+    ## Side
+
+    1. Run `until [ -e begun ]; do sleep 0.01; done`.
+    2. Run `echo side`.
+"""
+
+
+def test_an_interrupt_stops_the_command_and_not_the_task_whose_condition_is_weighed(debug):
+    verdict = weighing(session := debug(BESIDE), "side:step_2")
+    session.do("interrupt")
+    verdict.set()
+    session.do("stopped")
+    assert (session.state["error_state"]["step"], session.state["error_state"]["may_have_run"]) == ("main:step_2", True)
+
+
+def test_a_kill_while_a_condition_is_weighed_passes_no_later_breakpoint(debug):
+    session = debug("1. Always:\n   1. Run `echo clean`.\n2. Run `echo work`.\n")
+    session.do("set_breakpoint", "2")
+    verdict = weighing(session, "3")
+    session.do("kill", 1)
+    verdict.set()
+    session.do("stopped")
+    assert (session.line, session.state["reason"], session.printed) == (2, "breakpoint", [])

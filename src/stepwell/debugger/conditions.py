@@ -1,5 +1,7 @@
 """The conditions of breakpoints. One that may take long is not evaluated on the loop, which other runs may share."""
 
+from collections.abc import Iterable
+
 from stepwell.debugger import evaluating
 from stepwell.debugger.breakpoints import Breakpoint
 from stepwell.debugger.evaluating import Evaluation, Expression
@@ -8,29 +10,29 @@ from stepwell.runtime.run import Run
 
 
 class Conditions:
-    """Those that a task meets before one step."""
-
     def __init__(self, run: Run) -> None:
-        self.postponed: list[tuple[Breakpoint, Expression]] = []
         self._run = run
+        self._known: dict[str, tuple[Expression, Evaluation]] = {}  # the latest outcome of each slow one
 
-    def holds(self, breakpoint: Breakpoint, task: Task) -> bool:
-        """False, for now, of one that is postponed."""
-        if not breakpoint.condition:
-            return True
-        known = evaluating.readable(self._run, task.frame, task.shell.state)
-        if (expression := Expression(self._run, breakpoint.condition, known)).is_quick:
-            return self._verdict(breakpoint, expression.compute())
-        self.postponed.append((breakpoint, expression))
-        return False
-
-    async def any_postponed_holds(self) -> bool:
-        for breakpoint, expression in self.postponed:
-            if self._verdict(breakpoint, await expression.compute_aside()):
+    def verdict(self, breakpoints: Iterable[Breakpoint], task: Task) -> bool | Expression:
+        """Whether any of them stops the task; or else an expression to `weigh`, before this is asked again."""
+        for each in breakpoints:
+            if not each.condition:
+                return True
+            variables = evaluating.readable(self._run, task.frame, task.shell.state)
+            expression, known = Expression(self._run, each.condition, variables), self._known.get(each.condition)
+            if expression.is_quick:
+                outcome = expression.compute()
+            elif known and known[0].has_values_of(expression):
+                outcome = known[1]
+            else:
+                return expression
+            if outcome.error:  # a condition with a slip in it must not let the run past
+                self._run.warn(f"Breakpoint {each.id}: {outcome.error}")
+            if outcome.value or outcome.error:
+                self._known.clear()
                 return True
         return False
 
-    def _verdict(self, breakpoint: Breakpoint, outcome: Evaluation) -> bool:
-        if outcome.error:  # a condition with a slip in it must not let the run past
-            self._run.warn(f"Breakpoint {breakpoint.id}: {outcome.error}")
-        return bool(outcome.value or outcome.error)
+    async def weigh(self, expression: Expression) -> None:
+        self._known[expression.text] = expression, await expression.compute_aside()

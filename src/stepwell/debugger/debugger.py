@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from copy import copy
 from typing import Any
 
 from stepwell.debugger import breakpoints, reloading
 from stepwell.debugger.breakpoints import Breakpoint
 from stepwell.debugger.conditions import Conditions
+from stepwell.debugger.evaluating import Expression
 from stepwell.debugger.questions import Asking, question_id
 from stepwell.debugger.stepping import Motion, Stepper
 from stepwell.debugger.stopped import Refused, StoppedRun
@@ -302,6 +302,7 @@ class Debugger(StoppedRun):
         self.run, self._task, self._options = run, run.machine.main, run.policy.options
         self._stepper, self._actor = Stepper(run.machine), run.actor
         self.asking = self._viewing = self._jump_ahead = None
+        self._conditions = Conditions(run)
         self._driven = Driven(False, False, self._options.confirm, run.actor)
         run.driver.watch = self._watch
         run.journal.listeners.append(self._note_prose)
@@ -315,30 +316,26 @@ class Debugger(StoppedRun):
         return self.run.machine.scheduler.peek()
 
     def _watch(self, task: Task, place: Place) -> bool:
-        conditions = Conditions(self.run)
-        reason = self._stepper.reason(task, place, self.breakpoints.values(), conditions.holds)
+        verdict = self._conditions.verdict(self._stepper.hits(task, place, self.breakpoints.values()), task)
+        if isinstance(verdict, Expression):
+            self._expect(asyncio.create_task(self._weigh(verdict)))
+            return True
+        reason = self._stepper.reason(task, place, at_breakpoint=verdict)
         self._pass_consent()
-        if conditions.postponed and reason != "breakpoint":
-            self._arrival = asyncio.create_task(self._weigh(conditions, reason, task, copy(self._stepper), self._task))
-        elif reason is not None:
-            self._arrival = asyncio.get_running_loop().call_soon(self._stop, reason)
-        else:
-            return False
-        self._hold(task)
-        return True
-
-    async def _weigh(
-        self, conditions: Conditions, reason: str | None, task: Task, on_its_way: Stepper, led: Task
-    ) -> None:
-        """The task is held meanwhile. If anything else stops or moves the run, this is cancelled, and it stays so."""
-        reason = "breakpoint" if await conditions.any_postponed_holds() else reason
-        self._arrival = None
         if reason is not None:
-            self._stop(reason)
-        else:
-            self._stepper, self._task = on_its_way, led
-            self._stepper.let_pass(task)
-            self._unpause()
+            self._hold(task)
+            self._expect(asyncio.get_running_loop().call_soon(self._stop, reason))
+        return reason is not None
+
+    def _expect(self, arrival: asyncio.Handle | asyncio.Task[None] | None) -> None:
+        if self._arrival is not None:
+            self._arrival.cancel()
+        self._arrival = arrival
+
+    async def _weigh(self, condition: Expression) -> None:
+        """The run stands before a step meanwhile, and has not stopped. It then comes to that step again."""
+        await self._conditions.weigh(condition)
+        self._unpause()
 
     def _note_prose(self, record: Record) -> None:
         if type(record.event) is Shown and record.event.place.prose.strip():
@@ -354,8 +351,7 @@ class Debugger(StoppedRun):
         self._stepper.stop_at_next(task)
 
     def _stop(self, reason: str) -> None:
-        if self._arrival is not None:
-            self._arrival.cancel()
+        self._expect(None)
         self.reason, self.run.driver.paused = reason, True
         if reason in ("step", "breakpoint") and self.run.closed is None:
             self.run.journal.record(Paused())
@@ -387,8 +383,6 @@ class Debugger(StoppedRun):
         self._pass_consent()
         self._passed_prose.clear()
         self._still.clear()
-        if isinstance(self._arrival, asyncio.Task):
-            self._arrival.cancel()
         self._unpause()
 
     def _unpause(self) -> None:

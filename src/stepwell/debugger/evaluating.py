@@ -71,7 +71,7 @@ class Expression:
     def __init__(self, run: Run, text: str, variables: Mapping[str, Variable]) -> None:
         from stepwell.runbook import expressions
 
-        self._run, self._text, self._evaluate = run, text, expressions.evaluate
+        self._run, self.text, self._evaluate = run, text, expressions.evaluate
         self._values: dict[str, Any] = {}
         self.is_quick = True
         with suppress(ValueError):  # evaluating it then says what is wrong
@@ -79,9 +79,13 @@ class Expression:
             self._values = {name: variables[name].value for name in named if name in variables}
             self.is_quick = expressions.is_quick(text, self._values)
 
+    def has_values_of(self, other: "Expression") -> bool:
+        ours, theirs = self._values, other._values
+        return ours.keys() == theirs.keys() and all(ours[name] is theirs[name] for name in ours)
+
     def compute(self) -> Evaluation:
         try:
-            return self._shown(self._evaluate(self._text, self._revealed()))
+            return self._shown(self._evaluate(self.text, self._revealed()))
         except Failure as failure:
             return self._failed(failure)
 
@@ -90,7 +94,7 @@ class Expression:
         if self.is_quick:
             return self.compute()
         try:
-            return self._shown(await self._run.dispatcher.compute(self._evaluate, self._text, self._revealed()))
+            return self._shown(await self._run.dispatcher.compute(self._evaluate, self.text, self._revealed()))
         except Failure as failure:
             return self._failed(failure)
         except Exception as error:  # such as a helper process that was killed

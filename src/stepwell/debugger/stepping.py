@@ -1,6 +1,7 @@
 """Where a run that was let go stops next."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection
+from itertools import takewhile
 from typing import Literal
 
 from stepwell.debugger.breakpoints import Breakpoint
@@ -46,10 +47,6 @@ class Stepper:
         """Unlike setting out, this still stops at a breakpoint on the step that the task stands before."""
         self._aim("continue", task)
 
-    def let_pass(self, task: Task) -> None:
-        """It stands before a step, for which `reason` has been asked already."""
-        self._leaving.add(task)
-
     def stop_at_next(self, task: Task) -> None:
         self._aim("step_into", task)
         self._leaving, self._returning = set(), None
@@ -63,11 +60,21 @@ class Stepper:
         """Its steps are stepped like any others. The step that it left is no stop, since that asks again."""
         self._task, self._returning, self.by_hand = task, place, None
 
-    def reason(
-        self, task: Task, place: Place, breakpoints: Iterable[Breakpoint], holds: Callable[[Breakpoint, Task], bool]
-    ) -> str | None:
+    def hits(self, task: Task, place: Place, breakpoints: Collection[Breakpoint]) -> list[Breakpoint]:
+        """Those that stop the task before this step, if their conditions hold. To ask this changes nothing."""
+        if (
+            not breakpoints
+            or task in self._leaving
+            or (task is self._task and (self._retrying or place == self._returning))
+        ):
+            return []
+        newest = self._newest_frames.get(task.id, 0)  # ids only grow
+        entered = {frame.procedure for frame in takewhile(lambda frame: frame.id > newest, task.frame.chain())}
+        return [each for each in breakpoints if each.hit(place, entered)]
+
+    def reason(self, task: Task, place: Place, at_breakpoint: bool) -> str | None:
         """Why the task should stop before this step, if it should."""
-        entered = self._entered(task)
+        self._newest_frames[task.id] = max(self._newest_frames.get(task.id, 0), task.frame.id)
         if task.frame.sealed:
             self._sealed_frames[task.id] = task.frame
         else:
@@ -83,7 +90,7 @@ class Stepper:
             return None
         self._carry_consent(task, place)
         followed = self._follows(task)
-        if any(each.hit(place, entered) and holds(each, task) for each in breakpoints):
+        if at_breakpoint:
             return "breakpoint"
         return "step" if followed or self._arrived(task, place) else None
 
@@ -128,15 +135,6 @@ class Stepper:
             return self._task.done or task is main or several_hosts
         inner = self._start is not None and self._start.inner
         return has_arrived(self._motion, self._frame, task.frame, inner, place.inner)
-
-    def _entered(self, task: Task) -> set[str]:
-        newest, entered = self._newest_frames.get(task.id, 0), set()
-        for frame in task.frame.chain():
-            if frame.id <= newest:  # ids only grow
-                break
-            entered.add(frame.procedure)
-        self._newest_frames[task.id] = max(newest, task.frame.id)
-        return entered
 
 
 def has_arrived(motion: Motion, start: Frame, top: Frame, was_inner: bool = False, is_inner: bool = False) -> bool:
