@@ -6,7 +6,7 @@ import re
 import signal
 import termios
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from stepwell.engine.effects.shell import CloseShell, RunShell, Shell
@@ -65,6 +65,7 @@ class Rig:
         self.shown = bytearray()
         self.kept = bytearray()  # the text of what interactive programs drew
         self.tokens = []
+        self.starting = nullcontext
         self._running = None
 
     def __enter__(self):
@@ -99,7 +100,7 @@ class Rig:
 
     def context(self):
         show = self.shown.extend
-        return EffectContext(self.shell.task, show, self.tokens.append, draw=show, echo=show, keep=self.kept.extend)
+        return EffectContext(self.shell.task, show, self.tokens.append, self.starting, show, show, self.kept.extend)
 
     def finish(self, running):
         result = self.wait(running)

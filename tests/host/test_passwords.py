@@ -1,5 +1,7 @@
 """Real ssh, sudo and su ask real accounts for their passwords."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from stepwell.engine.signals import Failure
@@ -78,6 +80,19 @@ def test_where_a_terminal_is_refused_steps_still_run_and_get_their_passwords(rig
         rig.run("top", interactive=True)
     rig.aim("su - postgres")
     assert answer(rig, "id -un", "Password for ssh", PASSWORD).endswith("\npostgres\n")
+
+
+def test_a_command_whose_run_was_lost_while_its_password_was_awaited_does_not_start(rig, team_host):
+    def starting():
+        if "Password for sudo" in rig.text:
+            raise LookupError("the lease has lapsed")
+        return nullcontext()
+
+    rig.enter(team_host.login("robot"))
+    rig.starting = starting
+    with pytest.raises(LookupError):
+        answer(rig, "sudo true; started=yes", "Password for sudo on ssh", PASSWORD)
+    assert rig.say("echo ${started-no}") == "no\n"
 
 
 @pytest.mark.parametrize("user", ["ada", "kiosk"])

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import termios
 import threading
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,6 +19,8 @@ from stepwell.host.context import Sink, Throttle, unthrottled
 from stepwell.host.process_table import Process
 
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
+LEAST_CHUNK_BYTES = 2**13
+SLOW_CHUNK_SECONDS = 0.01  # as when each line has a secret to mask
 GRACE_SECONDS = 2.0  # between asking processes to end and killing them
 POLL_SECONDS = 0.01
 UNKNOWN_STATUS = 255
@@ -38,6 +41,7 @@ class Child:
         self.drained = asyncio.Event()  # each stream has ended
         self._on_exit = on_exit
         self._throttle = throttle
+        self._chunk = LEAST_CHUNK_BYTES
         self._loop = asyncio.get_running_loop()
         self._readers: dict[int, Sink] = {}
         self._its_ends: list[int] = []
@@ -202,13 +206,18 @@ class Child:
             self._read_in_turn(descriptor)
 
     def _read_in_turn(self, descriptor: int) -> None:
-        if (size := self._read(descriptor)) and (seconds := self._throttle(size)):
+        """A little at a time, for as long as taking it in is slow: other runs wait meanwhile."""
+        began, size = time.monotonic(), self._read(descriptor, self._chunk)
+        if size == self._chunk:
+            is_slow = time.monotonic() - began > SLOW_CHUNK_SECONDS
+            self._chunk = LEAST_CHUNK_BYTES if is_slow else min(2 * size, CHUNK_BYTES)
+        if size and (seconds := self._throttle(size)):
             self.pause_reading(descriptor)
             self._loop.call_later(seconds, self.resume_reading, descriptor)
 
-    def _read(self, descriptor: int) -> int:
+    def _read(self, descriptor: int, most: int = CHUNK_BYTES) -> int:
         try:
-            data = os.read(descriptor, CHUNK_BYTES)
+            data = os.read(descriptor, most)
         except BlockingIOError:
             return 0
         except OSError:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 PROC = Path("/proc")
+STAT_BYTES = 4096
 
 
 class Process(NamedTuple):
@@ -42,7 +43,8 @@ def parse_ps(line: bytes) -> Process | None:
 
 def look_up(pid: int) -> Process | None:
     try:
-        return parse_stat((PROC / str(pid) / "stat").read_bytes())
+        with open(f"{PROC}/{pid}/stat", "rb", buffering=0) as file:  # noqa: PTH123 - a scan would spend half on Paths
+            return parse_stat(file.read(STAT_BYTES))
     except OSError:
         return None
 

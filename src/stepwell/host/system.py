@@ -49,8 +49,8 @@ class System(Performer):
         raise TypeError(f"no performer for {effect!r}")
 
     async def _on_files(self, work: Callable[[Any], Any], effect: Effect[Any]) -> Any:
-        """Another account's take a process, which must not hold up the other runs."""
-        return await asyncio.to_thread(work, effect) if self.settings.account else work(effect)
+        """It may take long, as on a pipe, a lost mount or another account, and must not hold up the other runs."""
+        return await asyncio.to_thread(work, effect)
 
     def _read(self, effect: system.ReadFile) -> str:
         try:

@@ -48,7 +48,9 @@ def _unquote_piece(match: re.Match[str]) -> str:
     piece = match[0]
     match piece[0]:
         case "$":
-            return to_text(_C_ESCAPES.sub(_unescape, to_bytes(piece[2:-1])))
+            # Line ends are most of the escapes in a long value, and each other one costs a call.
+            parts = (part.replace(b"\\n", b"\n") for part in to_bytes(piece[2:-1]).split(b"\\\\"))
+            return to_text(b"\\".join(_C_ESCAPES.sub(_unescape, part) for part in parts))
         case "'":
             return piece[1:-1]
         case '"':

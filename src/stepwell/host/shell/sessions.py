@@ -25,13 +25,20 @@ Route = tuple[ShellText, ...]
 class Sessions:
     """One task's live shells, by the openers that lead to them."""
 
-    def __init__(self, settings: HostSettings, keyboard: Callable[[], Keyboard | None], opening_seconds: float) -> None:
+    def __init__(
+        self,
+        settings: HostSettings,
+        keyboard: Callable[[], Keyboard | None],
+        opening_seconds: float,
+        stagger: Callable[[], Awaitable[None]],
+    ) -> None:
         self.live: dict[Route, Session] = {}
         #: A link outlives a shell that died, for the sake of the jobs that it left.
         self.links: list[Link] = []
         self._settings = settings
         self._keyboard = keyboard
         self._opening_seconds = opening_seconds
+        self._stagger = stagger
         self._only_kind: dict[Route, bool] = {}  # targets that give a shell only on a terminal, or only without
 
     async def get(self, effect: RunShell, context: EffectContext) -> Session:
@@ -78,6 +85,7 @@ class Sessions:
         return session
 
     async def start(self, shell: Shell, on_terminal: bool, is_carrier: bool = False) -> Session:
+        await self._stagger()
         keyboard = self._keyboard()
         has_pty = on_terminal or (is_carrier and keyboard is not None)
         pty = Pty(keyboard.size if keyboard else Size()) if has_pty else None

@@ -31,7 +31,10 @@ class Shells(Performer):
         super().__init__(settings)
         self._endless_seconds = endless_seconds
         self._any_keyboard = Keyboard(settings.terminal) if settings.terminal else None
-        self._tasks = defaultdict[int, Sessions](lambda: Sessions(settings, self._keyboard, opening_seconds))
+        self._turn = asyncio.Lock()
+        self._tasks = defaultdict[int, Sessions](
+            lambda: Sessions(settings, self._keyboard, opening_seconds, self._stagger)
+        )
         self._programs: dict[Program, Shell] = {}
         self._locks = WeakValueDictionary[int, asyncio.Lock]()
 
@@ -46,6 +49,11 @@ class Shells(Performer):
             await self._close_programs(effect.shell.task, effect.shell.route)
             await self._tasks[effect.shell.task].close_route(effect.shell.route)
             return None
+
+    async def _stagger(self) -> None:
+        """A shell takes milliseconds to start or end. A hundred hosts' must not all do so in one round of the loop."""
+        async with self._turn:
+            await asyncio.sleep(0)
 
     def _sole_use(self, task: int) -> asyncio.Lock:
         """Code typed into a debugger borrows the task's shells, maybe while an interrupted command is still leaving."""
@@ -126,6 +134,7 @@ class Shells(Performer):
         if task not in self._tasks:
             return
         try:
+            await self._stagger()
             async with self._sole_use(task):
                 await self._close_programs(task, ())
                 await self._tasks[task].close_shells()
