@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stepwell.engine.signals import Failure
-from stepwell.runbook.expressions import evaluate, names, parse
+from stepwell.runbook.expressions import evaluate, is_quick, names, parse
 
 VALUES = {"used": " 95\n", "name": "db1", "pods": '{"items": [{"phase": "Up"}]}', "sizes": ["3", "10"], "ok": "true"}
 
@@ -91,3 +91,19 @@ def test_any_text_gives_a_json_value_or_a_failure(expression):
 def test_a_pattern_that_would_never_end_is_given_up():
     with pytest.raises(Failure, match="took more than"):
         evaluate('matches(line, "^(a|a)+$")', {"line": "a" * 60 + "!"})
+
+
+@pytest.mark.parametrize(
+    ("expression", "values", "quick"),
+    [
+        ("len(a) > 1", {"a": [{"name": "x"}] * 100}, True),
+        ("len(a) > 1", {"a": [[["x" * 70_000]]]}, False),
+        ("len(a) > 1", {"a": [0] * 10_000}, False),
+        ("range(1, n)", {"n": "50"}, True),
+        ("range(1, n)", {"n": 900_000}, False),
+        ("range(n * n)", {"n": 999}, False),
+        ("len(range(3)) and matches(a, a)", {"a": "x"}, False),
+    ],
+)
+def test_only_small_values_and_short_ranges_are_sure_to_be_quick(expression, values, quick):
+    assert is_quick(expression, values) == quick

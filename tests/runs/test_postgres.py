@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 from contextlib import closing
 
 import psycopg
@@ -51,6 +53,31 @@ def test_a_frozen_process_that_comes_back_starts_no_command(on_postgres, start, 
     process.send_signal(signal.SIGCONT)
     assert (process.wait(), log(), latest().status) == (1, ["held", "next"], "completed")
     assert "another process has taken over" in process.stderr.read()
+
+
+FROZEN_AT_THE_LAST = """
+import os, signal, sys
+from stepwell.store import Store
+
+store = Store()
+store.database.leases.use_watchdog()
+_, lease = store.create("Book", "", "runbook", "/srv", "oncall")
+with lease.fence():
+    os.kill(os.getpid(), signal.SIGSTOP)
+    print("started", flush=True)
+"""
+
+
+@pytest.mark.parametrize(("seconds", "ending"), [("1", (-signal.SIGALRM, "")), ("600", (0, "started\n"))])
+def test_a_worker_frozen_after_its_last_check_starts_the_command_only_under_its_lease(on_postgres, seconds, ending):
+    environment = os.environ | {"STEPWELL_LEASE_SECONDS": seconds}
+    command = [sys.executable, "-c", FROZEN_AT_THE_LAST]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        with closing(Store()) as store:
+            until(lambda: seconds != "1" or not store.database.is_owned(store.find().id))
+        process.send_signal(signal.SIGCONT)
+        assert (process.wait(), process.stdout.read()) == ending
 
 
 def test_a_lease_is_renewed_while_its_process_does_nothing(on_postgres, monkeypatch):

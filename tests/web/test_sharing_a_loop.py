@@ -1,8 +1,17 @@
 """What lets many runs share one process: giving way."""
 
 import asyncio
+import gc
+import os
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
-from stepwell.service.server import pacing
+import pytest
+
+from stepwell.runtime.gradual import gradually
+from stepwell.runtime.secrets.vault import map_text
+from stepwell.service.server import admission, garbage, pacing
+from tests.web.rig import book, until
 
 
 def test_a_run_that_only_computes_waits_for_other_runs_steps_and_not_for_its_own(monkeypatch):
@@ -21,3 +30,104 @@ def test_a_run_that_only_computes_waits_for_other_runs_steps_and_not_for_its_own
             await resting
 
     asyncio.run(scene())
+
+
+def test_floods_share_one_rate_while_people_wait_and_other_output_is_never_held(monkeypatch):
+    monkeypatch.setattr(pacing, "monotonic", lambda: 100.0)
+    pacer, chunk = pacing.Pacer(), 2**16
+    one, other, echo = map(pacer.output_throttle, ("one", "other", "echo"))
+    with pacer.awaiting("one"):  # its own driver is no reason
+        assert [one(chunk) for _ in range(10)] == [0] * 10
+        assert [other(chunk) for _ in range(10)] == [0] * 10
+        with pacer.awaiting("echo"):
+            first, second = one(chunk), other(chunk)
+            assert (echo(10), second) == (0, pytest.approx(2 * first))
+            assert 0 < first < max(one(chunk) for _ in range(100)) == pacing.LONGEST_OUTPUT_REST
+
+
+def test_requests_come_in_one_at_a_time_and_a_move_overtakes_only_recent_reads(monkeypatch):
+    now, order = 0.0, []
+    monkeypatch.setattr(admission, "monotonic", lambda: now)
+
+    async def request(door, name, at):
+        nonlocal now
+        now = at
+        await door.admit(acts=name.startswith("move"))
+        order.append(name)
+
+    async def scene():
+        door = admission.Admission()
+        arrivals = {"old read": 0, "read": 1, "gone": 1, "move": 1.001, "move again": 1.002}
+        tasks = {name: asyncio.create_task(request(door, name, at)) for name, at in arrivals.items()}
+        await asyncio.sleep(0)
+        tasks["gone"].cancel()
+        await asyncio.wait(tasks.values())
+        assert not door.has_queue
+
+    asyncio.run(scene())
+    assert order == ["old read", "move", "move again", "read"]
+
+
+def test_old_garbage_waits_for_a_lull_but_not_for_ever(monkeypatch):
+    monkeypatch.setattr(garbage, "YOUNG_SECONDS", 0)
+    monkeypatch.setattr(garbage, "WORTHWHILE", 0.01)
+
+    class Cycle:
+        def __init__(self):
+            self.itself, self.blocks = self, [str(number) for number in range(200_000)]
+
+    async def looks():
+        for _ in range(3 * garbage.YOUNG_PER_LOOK):
+            await asyncio.sleep(0)
+
+    async def outlasts(lull):
+        collector = asyncio.create_task(garbage.collect_in_lulls(lambda: lull))
+        await asyncio.sleep(0)
+        gc.collect()
+        old = weakref.ref(cycle := Cycle())
+        gc.collect(1)
+        del cycle
+        await looks()
+        collector.cancel()
+        gc.unfreeze()
+        return old() is not None
+
+    assert (asyncio.run(outlasts(lull=False)), asyncio.run(outlasts(lull=True))) == (True, False)
+    monkeypatch.setattr(garbage, "OVERDUE_SECONDS", 0.001)
+    assert not asyncio.run(outlasts(lull=False))
+
+
+def test_a_large_value_is_changed_in_parts_to_the_same_result():
+    value = {"kind": "list", "items": [{"name": f"n{n}", "n": n} for n in range(1001)], "none": [[], {}]}
+    value["by name"] = {f"n{n}": ["x", None] for n in range(250)}
+
+    def shout(part):
+        return map_text(part, str.upper, str.upper)
+
+    async def scene():
+        work, rounds = asyncio.create_task(gradually(shout, value)), 0
+        while not work.done():
+            rounds += 1
+            await asyncio.sleep(0)
+        return work.result(), rounds > 10
+
+    assert asyncio.run(scene()) == (shout(value), True)
+
+
+def test_a_run_that_is_stuck_on_a_file_leaves_the_server_answering(server, owner, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    stuck = owner.start(f"```neuro\n\\cat {pipe}\n```\n")
+    stuck.step("continue", wait=False)
+    with pipe.open("w") as writer:  # which returns once the run has opened it
+        assert owner.start(book("echo hi")).step("continue")["status"] == "completed"
+        writer.write("at last")
+    until(lambda: stuck.state["status"] == "completed")
+
+
+def test_a_pattern_that_backtracks_leaves_the_server_answering(owner):
+    stuck = owner.start(f'```moo\nnotify(player, "begun");\nmatch("{"a" * 23}!", "^%(a%|a%)*$");\n```\n')
+    with ThreadPoolExecutor() as threads:
+        ending = threads.submit(stuck.step, "continue")
+        stuck.printed("begun")
+        assert stuck.state["status"] == "running"
+        assert ending.result()["status"] == "completed"

@@ -90,7 +90,8 @@ def _bounded(value: Any) -> Any:
 
 
 def _power(base: float, exponent: float) -> Any:
-    if abs(exponent) > MAX_INTEGER_BITS:
+    bits = base.bit_length() - 1 if isinstance(base, int) else 0  # found out afterwards, it could have taken seconds
+    if abs(exponent) > MAX_INTEGER_BITS or bits * exponent > MAX_INTEGER_BITS:
         raise ValueError("the number is too large")
     return base**exponent
 

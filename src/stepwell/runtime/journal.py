@@ -264,6 +264,8 @@ class Journal(DriverListener):
     def _secure_up_to(self, seq: int, _: object) -> None:
         if self._rows and self._rows[0][1] <= seq:  # the group did not serve it
             self._secure_batch()
+        elif (self._notices or self._unwritten or self._checkpoints) and self.status == "running":
+            self._begin_batch()
 
     def _secure_batch(self) -> None:
         if self._timer is not None:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import Any
 
@@ -90,5 +90,6 @@ class Pacer:
 def _nicely(function: Callable[..., Any], *arguments: Any) -> Any:
     os.setpriority(os.PRIO_PROCESS, 0, HELPER_NICENESS)
     if sys.platform == "linux":  # its core then counts as free, for whatever wakes
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        with suppress(OSError):  # a sandbox may refuse
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     return function(*arguments)

@@ -31,7 +31,17 @@ ENDED = ("completed", "failed", "stopped", "handed_over")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
 AS_THEY_ARE = ("editable", "suggestion", "default", "output", "prose", "fields", "picks", "detours")
 WORDS_OF_STEP = ("procedure_id", "step_id", "file", "section", "text")
-NEEDED_BY_STEPS = ("runbook.execution", "host.shell")  # or the first step would stop everyone while they load
+# Or the first step of each kind would stop everyone while they load.
+NEEDED_BY_STEPS = (
+    *("runbook.execution", "runbook.expressions", "runtime.bridges", "moo.scripts.script", "moo.scripts.stored"),
+    *(
+        "host.targets",
+        "host.system",
+        "host.consoles.performer",
+        "host.shell.remote.piped",
+        "host.shell.remote.on_terminal",
+    ),
+)
 
 
 class Workspace:

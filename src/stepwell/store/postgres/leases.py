@@ -78,7 +78,8 @@ class Leases:
 
     def use_watchdog(self) -> None:
         """For a process that is ours alone, since this takes SIGALRM."""
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        is_init = os.getpid() == 1  # as in a container; the kernel spares it any signal that it does not handle
+        signal.signal(signal.SIGALRM, (lambda number, _: os._exit(128 + number)) if is_init else signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
         self.has_watchdog = True
 
