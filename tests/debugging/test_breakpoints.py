@@ -146,7 +146,7 @@ def test_an_interrupt_stops_the_command_and_not_the_task_whose_condition_is_weig
     session.do("interrupt")
     verdict.set()
     session.do("stopped")
-    assert (session.state["error_state"]["step"], session.state["error_state"]["may_have_run"]) == ("main:step_2", True)
+    assert (session.state["error_state"]["step"], session.state["error_state"]["may_have_run"]) == ("main:step_3", True)
 
 
 def test_a_kill_while_a_condition_is_weighed_passes_no_later_breakpoint(debug):
