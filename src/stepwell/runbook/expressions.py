@@ -344,7 +344,7 @@ def evaluate(expression: str, values: Mapping[str, Any], text_order: bool = Fals
     evaluator.nodes |= {kind: partial(_in_time, deadline, evaluator.nodes[kind]) for kind in COSTLY}
     try:
         value = evaluator.eval(expression, parse(expression))
-        return value if isinstance(value, str) else json.loads(json.dumps(value, allow_nan=False))
+        return value if isinstance(value, str | bool) else json.loads(json.dumps(value, allow_nan=False))
     except simpleeval.NameNotDefined as error:
         raise Failure(f"`{expression}`: {error.name} is not set", "variable") from None
     except LookupError as error:

@@ -11,7 +11,7 @@ few times its size at most, however long the run.
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, is_dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import is_
 from typing import Any, NamedTuple
 
@@ -175,6 +175,8 @@ class Encoder:
 
     def _map(self, items: Mapping[Any, Any], old: Written | None) -> list[Any] | None:
         earlier, pairs = old.value if old else {}, []
+        if old and len(items) == len(earlier) and all(map(is_, _flat(items), _flat(earlier))):
+            return None
         # Order counts, as a loop shows. A key that has moved is removed, and added again.
         later = iter(earlier)
         kept = set(takewhile(lambda key: key in later, items))
@@ -190,6 +192,10 @@ class Encoder:
         self._fresh.append(node)
         self._count += 1
         return [self._count - 1]
+
+
+def _flat(items: Mapping[Any, Any]) -> Iterable[Any]:
+    return chain(items.values(), items)
 
 
 def _same(one: dict[str, Any], other: dict[str, Any] | None) -> bool:

@@ -7,14 +7,16 @@ from fastapi import Response
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
-from stepwell.frontends.web.routing import documented
+from stepwell.frontends.web.routing import DirectRoute, documented
 from stepwell.service.debugging import Motion
 from stepwell.service.errors import Invalid
 from stepwell.service.runs import Options
 from stepwell.service.server import driving, reading
 from stepwell.service.server.driving import Execution
 
-router = documented("Driving a run", "/api/execute")
+MOTIONS = get_args(Motion)
+
+router = documented("Driving a run", "/api/execute", DirectRoute)
 
 
 @router.post("/start", response_model=shapes.Snapshot)
@@ -32,7 +34,7 @@ async def step(body: bodies.Step, caller: Authenticated) -> Response:
     """Move the run, stop it, or recover from a failure."""
     execution = Execution(caller, body.execution_id, body.wait, body.seq, body.forms, body.terminal)
     command: Any = body.command
-    if command in get_args(Motion):
+    if command in MOTIONS:
         return reply(await execution.move(command, body.task, body.expect))
     if command in get_args(bodies.Recovery):
         return reply(await execution.answer(command, body.text, body.question, body.values, "command"))

@@ -66,7 +66,8 @@ class Pacer:
 
         def rest(size: int) -> float:
             nonlocal began, burst
-            if (now := monotonic()) > began + BURST:
+            moved = self._awaited.get(run_id, 0.0) - QUICK_STEP  # each step that a person takes starts afresh
+            if (now := monotonic()) > began + BURST or moved > began:
                 began, burst = now, 0
             if (burst := burst + size + READ_COST) <= EAGER_OUTPUT:
                 return 0.0

@@ -93,6 +93,7 @@ class Caller(NamedTuple):
         if (held := workspace.users.holding(token)) is None:
             raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
         found, groups = held
+        workspace.authority.notice_teammate()
         if found.expires <= time.time():
             what = "session" if found.is_session else "token"
             raise Unauthenticated(f"this {what} expired at {timestamp(found.expires)}", "Authorization")
