@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from time import monotonic
+from time import monotonic, process_time
 from typing import Any
 
 import anyio.to_process
@@ -15,6 +15,7 @@ from stepwell.service.server.admission import Admission
 EAGER_SLICES = 8  # more than any ordinary step takes
 MOST_HELPERS = 4
 HELPER_NICENESS = 19
+REST_AFTER_HELPER = 4  # times as long as it worked
 
 # Of output, in bytes. A read costs as much as some thousands, however little it brings.
 READ_COST = 4096
@@ -55,9 +56,7 @@ class Pacer:
         if slices > EAGER_SLICES:
             self._awaited.pop(run_id, None)
             async with self._queue:
-                enough = monotonic() + LONGEST_REST
-                while monotonic() < enough and self._people_wait():
-                    await asyncio.sleep(REPLY)
+                await self._rest(LONGEST_REST)
         await asyncio.sleep(0)
 
     def output_throttle(self, run_id: str) -> Callable[[int], float]:
@@ -80,17 +79,29 @@ class Pacer:
 
         return rest
 
-    async def compute(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    async def compute(self, run_id: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """In a helper process. A thread would hold the interpreter's lock against the loop."""
-        return await anyio.to_process.run_sync(_nicely, function, *arguments, cancellable=True, limiter=self._helpers)
+        run = anyio.to_process.run_sync
+        value, seconds = await run(_nicely, function, *arguments, cancellable=True, limiter=self._helpers)
+        if seconds > LONGEST_REST:  # however nice, it has slowed the loop: cores share their caches
+            self._awaited.pop(run_id, None)
+            await self._rest(seconds * REST_AFTER_HELPER)
+        return value
+
+    async def _rest(self, at_most: float) -> None:
+        enough = monotonic() + at_most
+        while monotonic() < enough and self._people_wait():
+            await asyncio.sleep(REPLY)
 
     def _people_wait(self) -> bool:
         return self.admission.has_queue or monotonic() < max((self._replying, *self._awaited.values()))
 
 
-def _nicely(function: Callable[..., Any], *arguments: Any) -> Any:
+def _nicely(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """With the processor time that it took."""
     os.setpriority(os.PRIO_PROCESS, 0, HELPER_NICENESS)
     if sys.platform == "linux":  # its core then counts as free, for whatever wakes
         with suppress(OSError):  # a sandbox may refuse
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-    return function(*arguments)
+    began = process_time()
+    return function(*arguments), process_time() - began

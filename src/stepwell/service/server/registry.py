@@ -240,7 +240,7 @@ class Registry:
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
         run.journal.group = self._commits
-        run.dispatcher.compute = self.pacer.compute
+        run.dispatcher.compute = partial(self.pacer.compute, run.info.id)
         run.throttle = self.pacer.output_throttle(run.info.id)
         run.driver.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
@@ -261,7 +261,7 @@ class Registry:
             debugger = Inspection(self._store, info, SharedTerminal().attendees("", self._authority))
             self._restore_breakpoints(debugger)
         await debugger.catch_up(info)
-        debugger.run.dispatcher.compute = self.pacer.compute
+        debugger.run.dispatcher.compute = partial(self.pacer.compute, info.id)
         return self._keep(debugger)
 
     def _restore_breakpoints(self, debugger: Debugger) -> None:

@@ -132,7 +132,7 @@ class Worker(Member):
 
     def _drop_overtaken(self) -> None:
         """A command that is under way goes on to its end, as the new owner is told that it may."""
-        for debugger in list(self._registry.live.values()):
+        for debugger in [each for each in self._registry.live.values() if each.run.closed is None]:
             with suppress(StoreError):
                 try:
                     debugger.run.ownership.require()
