@@ -1,6 +1,7 @@
 """The server under load: how long a step or state request takes, and what a paused run costs. Linux only.
 
-But in one case, clients never rest between requests. Each step runs a real `echo`, whose own time is not taken off.
+Each client is a user with a token and a role. But in one case, clients never rest between requests.
+Each step runs a real `echo`, whose own time is not taken off.
 With --postgres, a private PostgreSQL, one server and one worker take the place of the plain server.
 """
 
@@ -15,8 +16,12 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
+
+from stepwell.store import Store
+from stepwell.store.users import Users
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
@@ -28,6 +33,7 @@ REST = 0.25  # seconds between a client's steps, on average: about as fast as a 
 HISTORY = 100_000
 SHOWN_STEPS, SHOWN_OUTPUTS = 50, 20
 TOKEN = "bench"
+TEAM = 'commands.trust_each_other = true\nfolders.".".operator = ["oncall"]\n'
 LOG_FILES = 24  # of PostgreSQL, 16 MB each
 
 LOOP = "1. For each **i** in `range({})`:\n   1. For each **j** in `range({})`:\n      1. {}\n".format
@@ -54,16 +60,16 @@ uvicorn.Server(uvicorn.Config(app, log_level="error")).run([socket.socket(fileno
 class Client:
     """Only as much HTTP as it takes, since the clients share the machine with the server."""
 
-    def __init__(self, reader, writer):
-        self._reader, self._writer = reader, writer
+    def __init__(self, reader, writer, token):
+        self._reader, self._writer, self._token = reader, writer, token
 
     @classmethod
-    async def to(cls, port):
-        return cls(*await asyncio.open_connection("127.0.0.1", port))
+    async def to(cls, port, token=TOKEN):
+        return cls(*await asyncio.open_connection("127.0.0.1", port), token)
 
     async def send(self, path, **fields):
         body = json.dumps(fields) if fields else ""
-        head = f"Host: localhost\r\nAuthorization: Bearer {TOKEN}\r\nContent-Length: {len(body)}"
+        head = f"Host: localhost\r\nAuthorization: Bearer {self._token}\r\nContent-Length: {len(body)}"
         self._writer.write(f"{'POST' if fields else 'GET'} {path} HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
         headers = await self._reader.readuntil(b"\r\n\r\n")
         reply = await self._reader.readexactly(int(headers.partition(b"content-length:")[2].split()[0]))
@@ -107,8 +113,8 @@ async def crowd(port, shares, requests, rest=0.0):
         return rows
 
     chance = random.Random(0)
-    clients = [await Client.to(port) for _ in shares]
-    return [row for rows in await asyncio.gather(*map(work, clients, shares)) for row in rows]
+    clients = [(await Client.to(port, token), runs) for token, runs in shares]
+    return [row for rows in await asyncio.gather(*starmap(work, clients)) for row in rows]
 
 
 def p99(rows):
@@ -125,12 +131,14 @@ def report(name, figure, bar, detail):
     return figure <= bar
 
 
-async def paused_runs(port, count):
-    async def some():
-        client = await Client.to(port)
-        return [await client.paused_run() for _ in range(count // CLIENTS)]
+async def paused_runs(deployment, count):
+    """Each user's token, with their share of the runs."""
 
-    return await asyncio.gather(*(some() for _ in range(CLIENTS)))
+    async def share(token):
+        client = await Client.to(deployment.port, token)
+        return token, [await client.paused_run() for _ in range(count // CLIENTS)]
+
+    return await asyncio.gather(*map(share, deployment.tokens))
 
 
 async def under_load(deployment, bare_port, shares):
@@ -182,7 +190,7 @@ async def measure(deployment, bare_port):
     port, owner = deployment.port, deployment.processes[-1].pid
     await (await Client.to(port)).paused_run()  # what is loaded once is no run's cost
     before = resident_megabytes(owner)
-    shares = await paused_runs(port, RUNS)
+    shares = await paused_runs(deployment, RUNS)
     each = (resident_megabytes(owner) - before) / RUNS
     met = [report("megabytes of a paused run", each, 2, f"in its process, which began with {before:.0f}")]
     return all([*met, *await under_load(deployment, bare_port, shares), await after_history(port)])
@@ -200,6 +208,7 @@ def running(*arguments, **options):
 class Deployment(NamedTuple):
     port: int
     processes: list  # the one that owns the runs is last
+    tokens: list  # of the users
 
     def cpu_seconds(self):
         return sum(map(cpu_seconds, (process.pid for process in self.processes)))
@@ -209,17 +218,28 @@ def cpu_seconds(pid):
     return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
 
 
+def add_users(folder, url):
+    with closing(Store(Path(folder, "home"), url=url)) as store:
+        users, names = Users(store), [f"user{number}" for number in range(CLIENTS)]
+        for name in names:
+            users.add(name, ["oncall"])
+        return [users.issue(name, "", 86400)[1] for name in names]
+
+
 @contextmanager
 def deployed(folder, url, *flags):
     """With the URL of a database, a server and a worker. The flags are for whichever owns the runs."""
     settings = {"STEPWELL_HOME": f"{folder}/home", "STEPWELL_TOKEN": TOKEN, "STEPWELL_DATABASE_URL": url}
+    (config := Path(folder, "team.toml")).touch(0o600)
+    config.write_text(TEAM)
+    settings["STEPWELL_CONFIG"] = str(config)
     options = {"env": os.environ | settings, "stdout": subprocess.PIPE}
     commands = [["serve", folder, "--port", "0"], *[["worker", folder]] * bool(url)]
     commands[-1] = [*commands[-1], *flags]
     with ExitStack() as stack:
         processes = [stack.enter_context(running("-m", "stepwell", *each, **options)) for each in commands]
         addresses = [process.stdout.readline() for process in processes]
-        yield Deployment(int(addresses[0].rpartition(":")[2].strip("/\n")), processes)
+        yield Deployment(int(addresses[0].rpartition(":")[2].strip("/\n")), processes, add_users(folder, url))
 
 
 @contextmanager

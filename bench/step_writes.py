@@ -30,8 +30,8 @@ def counters(postgres, connection):
     return *map(float, connection.execute(COUNTERS).fetchone()), sum(map(cpu_seconds, backends)) * 1000
 
 
-async def measure(postgres, connection, port):
-    shares = await paused_runs(port, CLIENTS)
+async def measure(postgres, connection, deployment):
+    port, shares = deployment.port, await paused_runs(deployment, CLIENTS)
     for name, driven in (("one client", shares[:1]), (f"{CLIENTS} clients", shares)):
         before = counters(postgres, connection)
         steps = sum([len(await crowd(port, driven, [Client.step])) for _ in range(5 if len(driven) == 1 else 1)])
@@ -48,4 +48,4 @@ if __name__ == "__main__":
         deployed(folder, server.url()) as deployment,
         psycopg.connect(server.url(), autocommit=True) as connection,
     ):
-        asyncio.run(measure(server, connection, deployment.port))
+        asyncio.run(measure(server, connection, deployment))

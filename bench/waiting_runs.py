@@ -51,7 +51,7 @@ def multiply(store):
 
 
 async def compare(deployments):
-    shares = [await paused_runs(each.port, RUNS) for each in deployments]
+    shares = [await paused_runs(each, RUNS) for each in deployments]
     rounds, spent = [[], []], [0.0, 0.0]
     for _ in range(ROUNDS):
         for index, each in enumerate(deployments):

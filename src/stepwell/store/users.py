@@ -29,6 +29,9 @@ class Token(NamedTuple):
     expires: float
 
 
+Holding = tuple[Token, tuple[str, ...]]  # with its holder's groups
+
+
 class Users:
     def __init__(self, store: Store) -> None:
         self._database = store.database
@@ -71,8 +74,8 @@ class Users:
             connection.execute("INSERT INTO tokens VALUES (?,?,?,?,?,?)", row)
         return token, text
 
-    def holding(self, text: str) -> tuple[Token, tuple[str, ...]] | None:
-        """The token, which may have expired, and its holder's groups."""
+    def holding(self, text: str) -> Holding | None:
+        """The token may have expired."""
         query = "SELECT tokens.*, member_of FROM tokens JOIN users ON name = holder WHERE hash = ?"
         rows = self._database.rows(query, (_hashed(text),))
         return (_token(*rows[0][:-1]), tuple(json.loads(rows[0][-1]))) if rows else None

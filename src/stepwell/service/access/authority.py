@@ -1,14 +1,13 @@
 """The limits that a server puts on its runs: the approval policy, the account, and the pages that they may read."""
 
 import os
-import time
 from pathlib import Path
 
 from stepwell.engine.effects.people import ApprovalLevel
 from stepwell.engine.text import BadInput
 from stepwell.host.accounts import Account, keep_capabilities_from_commands
 from stepwell.runtime.authority import Authority
-from stepwell.service.access.roles import FRESH_SECONDS, Rules, at_least
+from stepwell.service.access.roles import Rules, at_least
 from stepwell.service.config import Config
 from stepwell.store import RunInfo, Store
 from stepwell.store.accounts import Accounts
@@ -34,7 +33,6 @@ class ServerAuthority(Authority):
     def __init__(self, store: Store, root: Path, config: Config, rules: Rules) -> None:
         self._users, self._runs = Users(store), Accounts(store)
         self._root, self._config, self._rules = root, config, rules
-        self._alone, self._alone_until = "", 0.0
         self._named = {user: _account(name) for user, name in config.commands.accounts.items()}
         pool = [_account(name) for name in config.commands.pool]
         self._pool = {account.name: account for account in pool}
@@ -76,19 +74,7 @@ class ServerAuthority(Authority):
             return ""
         if self.separates_users:
             return f"there is no account for {user}'s commands: add one under [commands] in the server's configuration"
-        return SHARED_ACCOUNT if self._config.sign_in or self._has_users(user) else ""
-
-    def notice_teammate(self) -> None:
-        """A user other than the server's own has made a request."""
-        self._alone_until = 0.0
-
-    def _has_users(self, asking: str) -> bool:
-        """Every command asks. Until a teammate shows up, those of the server's own user go by a recent answer."""
-        if asking != self._alone or time.monotonic() > self._alone_until:
-            if self._users.any():
-                return True
-            self._alone, self._alone_until = asking, time.monotonic() + FRESH_SECONDS
-        return False
+        return SHARED_ACCOUNT if self._config.sign_in or self._users.any() else ""
 
     def warnings(self) -> list[str]:
         """For whoever starts the server."""

@@ -34,6 +34,7 @@ class Rules:
         self._read_at = -FRESH_SECONDS
         self._approval = config.approval
         self._folders: dict[Path, Roles] = {}
+        self._governing: dict[str, Path] = {}  # kept as long as the rules are, since a request asks several times
 
     def publish(self) -> None:
         """Make this process's file the word for every process on the store."""
@@ -53,8 +54,11 @@ class Rules:
 
     def governing(self, path: str) -> Path:
         """The nearest folder above a file that has roles. For any other place, and for none, it is the served one."""
-        real = Path(os.path.realpath(self._root / path))
-        return next((each for each in (real, *real.parents) if each in self.folders), self._root)
+        folders = self.folders
+        if path not in self._governing:
+            real = Path(os.path.realpath(self._root / path))
+            self._governing[path] = next((each for each in (real, *real.parents) if each in folders), self._root)
+        return self._governing[path]
 
     def role(self, groups: Collection[str], path: str) -> Role | None:
         if not self.folders:
@@ -70,7 +74,7 @@ class Rules:
         self._approval = max(shared.approval, self._own.approval, key=APPROVAL_LEVELS.index)
         folders = shared.folders or self._own.folders
         self._folders = {Path(os.path.realpath(self._root / name)): roles for name, roles in folders.items()}
-        self._read_at = time.monotonic()
+        self._read_at, self._governing = time.monotonic(), {}
 
 
 def at_least(role: Role | None, needed: Role) -> bool:

@@ -90,10 +90,9 @@ class Caller(NamedTuple):
             return cls(workspace, workspace.account, (), token)
         if (name := workspace.registry.placement.server_account(token)) is not None:
             return cls(workspace, name, (), token)
-        if (held := workspace.users.holding(token)) is None:
+        if (held := workspace.registry.placement.holding(workspace.users, token)) is None:
             raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
         found, groups = held
-        workspace.authority.notice_teammate()
         if found.expires <= time.time():
             what = "session" if found.is_session else "token"
             raise Unauthenticated(f"this {what} expired at {timestamp(found.expires)}", "Authorization")

@@ -16,7 +16,6 @@ from stepwell.store.postgres.workers import WorkerInfo
 
 __all__ = ["Front", "WorkerInfo"]
 
-GATHER_SECONDS = 0.02  # a run that writes without a pause wakes its followers no more often
 MOST_REMEMBERED = 10_000
 STATE_SECONDS = 2.0  # a follower's patience with a worker
 
@@ -80,16 +79,10 @@ class Front(Member):
         return headers
 
     async def _follow_runs(self) -> None:
-        registry, loop, due = self._workspace.registry, asyncio.get_running_loop(), set[str]()
-
-        def announce() -> None:
-            while due:
-                registry.announce(due.pop())
-
-        async for run_id in appended_runs(self._workspace.store.url, registry.followed):
-            if not due:
-                loop.call_later(GATHER_SECONDS, announce)
-            due.add(run_id)
+        registry = self._workspace.registry
+        async for run_id in appended_runs(self._workspace.store.url):
+            if run_id in registry.followed:
+                registry.announce(run_id)
 
     async def _watch_workers(self) -> None:
         """A frozen worker closes no connection, and its requests would wait for ever."""
