@@ -27,6 +27,7 @@ def create_app(workspace: Workspace, hosts: Collection[str], middleware: Sequenc
         version=version("stepwell"),
         docs_url=None,  # both of its viewers load from other sites
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for an exporter
         middleware=middleware,
         exception_handlers=dict.fromkeys(EXPECTED, _refuse),
     )
