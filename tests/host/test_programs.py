@@ -31,7 +31,7 @@ def test_it_has_a_terminal_and_the_shells_state_and_steps_go_on_beside_it(rig):
     rig.say("x=kept; cd /usr")
     program, output = start(rig, f"{sys.executable} -IS - $x $lent $PWD")
     assert rig.wait(program.until(lambda: b">>> " in output))
-    program.write(b"import sys, time; print(*sys.argv[1:]); time.sleep(1000)\r")
+    program.write(b"import sys, time; print(*sys.argv[1:]); list(map(time.sleep, [0.01] * 10**5))\r")
     assert rig.wait(program.until(lambda: b"kept too /usr\r\n" in output))
     assert rig.say("echo $x") == "kept\n"
     program.interrupt()
