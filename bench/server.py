@@ -27,14 +27,16 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 RUNS = 200
 CLIENTS = 20
-REQUESTS = 100  # of each client, in one round
+REQUESTS = 100  # of each client, in a short round
+# One slow flush of the disk holds up all the clients. They must be under 1% of a round, or its p99 is just its maximum.
+LONG_ROUND = 400
 ROUNDS = 3
 REST = 0.25  # seconds between a client's steps, on average: about as fast as a person can tap a key
 HISTORY = 100_000
 SHOWN_STEPS, SHOWN_OUTPUTS = 50, 20
 TOKEN = "bench"
 TEAM = 'commands.trust_each_other = true\nfolders.".".operator = ["oncall"]\n'
-LOG_FILES = 24  # of PostgreSQL, 16 MB each
+LOG_FILES = 48  # of PostgreSQL, 16 MB each
 
 LOOP = "1. For each **i** in `range({})`:\n   1. For each **j** in `range({})`:\n      1. {}\n".format
 SET = "Set **n** to `i + j`."
@@ -101,12 +103,12 @@ async def seconds(request):
     return time.perf_counter() - began
 
 
-async def crowd(port, shares, requests, rest=0.0):
+async def crowd(port, shares, requests, rest=0.0, count=REQUESTS):
     """Each client takes its share of the runs in turn. The times of each kind of request."""
 
     async def work(client, runs):
         rows = []
-        for turn in range(REQUESTS // len(requests)):
+        for turn in range(count // len(requests)):
             if rest:
                 await asyncio.sleep(chance.uniform(0, 2 * rest))
             rows.append([await seconds(each(client, runs[turn % len(runs)])) for each in requests])
@@ -149,11 +151,11 @@ async def under_load(deployment, bare_port, shares):
     for _ in range(ROUNDS):
         rows["bare"].append(await crowd(bare_port, shares, [lambda client, _: client.send("/")]))
         before = deployment.cpu_seconds()
-        rows["calm"].append(await crowd(port, shares, both))
+        rows["calm"].append(await crowd(port, shares, both, count=LONG_ROUND))
         spent.append((deployment.cpu_seconds() - before) / len(rows["calm"][-1]))
         for name, run in spinners.items():
             await (await Client.to(port)).step(run, "continue", wait=False)
-            rows[name].append(await crowd(port, shares, both))
+            rows[name].append(await crowd(port, shares, both, count=LONG_ROUND))
             client = await Client.to(port)
             assert json.loads(await client.state(run))["state"]["status"] == "running", f"{name} did not spin"
             await client.step(run, "pause")
@@ -164,7 +166,10 @@ async def under_load(deployment, bare_port, shares):
     for name, rounds in rows.items():
         what = f"{RUNS} live runs and {CLIENTS} clients" if name == "calm" else f"while {name} spins"
         each = ", ".join(f"{p99(each):.0f}" for each in rounds)
-        met.append(report(f"p99 in ms, {what}", max(map(p99, rounds)), 100, f"the worst of {each}"))
+        slowest = max(max(row) for rows in rounds for row in rows) * 1000
+        met.append(
+            report(f"p99 in ms, {what}", max(map(p99, rounds)), 100, f"the worst of {each}; slowest {slowest:.0f}")
+        )
         if name != "calm":
             met.append(
                 report("  median / without", medians[name] / medians["calm"], 1.25, "a step and a state request")
