@@ -8,7 +8,7 @@ from time import monotonic
 # In seconds.
 QUIET_ROUND = 0.0002  # of the loop: one that is over so soon had next to nothing to do
 LONGEST_HOLD = 0.004  # between two requests, however busy the loop is
-HEAD_START = 0.03  # about what a step has ahead of it, under load, once it is in
+HEAD_START = 0.035  # about what a step has ahead of it, under load, once it is in
 
 
 class Admission:
