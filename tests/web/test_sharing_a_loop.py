@@ -5,6 +5,7 @@ import gc
 import os
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
@@ -131,3 +132,14 @@ def test_a_pattern_that_backtracks_leaves_the_server_answering(owner):
         stuck.printed("begun")
         assert stuck.state["status"] == "running"
         assert ending.result()["status"] == "completed"
+
+
+def test_the_output_of_quick_steps_does_not_add_up_to_a_flood(monkeypatch):
+    ticks = count(100, 0.0001)
+    monkeypatch.setattr(pacing, "monotonic", lambda: next(ticks))
+    pacer, rests = pacing.Pacer(), []
+    throttle = pacer.output_throttle("run")
+    for _ in range(100):
+        with pacer.awaiting("run"):
+            rests += [throttle(10), throttle(5000)]
+    assert set(rests) == {0}
