@@ -15,7 +15,8 @@ from stepwell.moo.values import Value
 
 MOST_SECONDS = 10.0
 FEW_STEPS = 10**6  # some milliseconds
-UNBOUNDED = re.compile(r"\)[*+]|\{")  # a repeated group, or a counted repeat, in either syntax
+# A repeated group or a counted repeat, in either syntax; or the flag x, under which blanks may stand before a repeat.
+UNBOUNDED = re.compile(r"\)\?*[*+]|\{|\(\?\w*x|\As.*x[a-zA-Z]{0,9}\Z", re.DOTALL)
 
 
 def is_harmless(subject: str, pattern: str) -> bool:
