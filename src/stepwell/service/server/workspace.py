@@ -30,17 +30,18 @@ from stepwell.store.users import Users, new_token
 ENDED = ("completed", "failed", "stopped", "handed_over")
 RANKS: tuple[Access, ...] = ("watch", "drive", "own")
 AS_THEY_ARE = ("editable", "suggestion", "default", "output", "prose", "fields", "picks", "detours")
-WORDS_OF_STEP = ("procedure_id", "step_id", "file", "section", "text")
 # Or the first step of each kind would stop everyone while they load.
 NEEDED_BY_STEPS = (
-    *("runbook.execution", "runbook.expressions", "runtime.bridges", "moo.scripts.script", "moo.scripts.stored"),
-    *(
-        "host.targets",
-        "host.system",
-        "host.consoles.performer",
-        "host.shell.remote.piped",
-        "host.shell.remote.on_terminal",
-    ),
+    "runbook.execution",
+    "runbook.expressions",
+    "runtime.bridges",
+    "moo.scripts.script",
+    "moo.scripts.stored",
+    "host.targets",
+    "host.system",
+    "host.consoles.performer",
+    "host.shell.remote.piped",
+    "host.shell.remote.on_terminal",
 )
 
 
@@ -218,12 +219,11 @@ class Caller(NamedTuple):
 
 def _legible(state: dict[str, Any]) -> dict[str, Any]:
     """What a person consents to must not be able to disguise itself. Text to be edited or sent back stays as it is."""
-    step = state["current_step"]
-    state["current_step"] = step | {name: visible(step[name]) for name in WORDS_OF_STEP}
-    for part in ("question", "error_state"):
+    for part in ("current_step", "question", "error_state"):
         if (found := state[part]) is not None:
-            raw = {name: found[name] for name in AS_THEY_ARE if name in found}
-            state[part] = map_text(found, visible) | raw
+            state[part] = {
+                name: each if name in AS_THEY_ARE else map_text(each, visible) for name, each in found.items()
+            }
     if state["question"] is not None:
         state["question"]["prose_rows"] = list(markdown_rows(state["question"]["prose"], ()))
     return state
