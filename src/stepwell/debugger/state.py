@@ -56,7 +56,7 @@ class VariableViews:
 
     def __init__(self) -> None:
         self._last: dict[int, tuple[object, dict[str, Any]]] = {}  # each holds its variable, so the id stays its own
-        self._present = self._last.copy()
+        self._present: dict[int, tuple[object, dict[str, Any]]] = {}
 
     def begin(self) -> None:
         self._last, self._present = self._present, {}

@@ -4,7 +4,6 @@ import asyncio
 import os
 import stat
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +29,8 @@ class System(Performer):
             case system.ReadEnvironment(names):
                 environment = self.settings.environment
                 return {name: environment[name] for name in names if name in environment}
-            case system.ReadFile():
-                return await self._on_files(self._read, effect)
+            case system.ReadFile():  # a pipe, a lost mount or another account must not hold up the other runs
+                return await asyncio.to_thread(self._read, effect)
             case system.ReadPackageFile(package, name):
                 from importlib.resources import files
 
@@ -41,16 +40,12 @@ class System(Performer):
 
                 return describe_host(self.settings)
             case system.WriteFile():
-                return await self._on_files(self._write, effect)
+                return await asyncio.to_thread(self._write, effect)
             case system.RunProcess():
                 from stepwell.host.processes import run_process
 
                 return await run_process(effect, self.settings, context)
         raise TypeError(f"no performer for {effect!r}")
-
-    async def _on_files(self, work: Callable[[Any], Any], effect: Effect[Any]) -> Any:
-        """It may take long, as on a pipe, a lost mount or another account, and must not hold up the other runs."""
-        return await asyncio.to_thread(work, effect)
 
     def _read(self, effect: system.ReadFile) -> str:
         try:

@@ -286,8 +286,9 @@ def is_quick(expression: str, values: Mapping[str, Any]) -> bool:
     room, waiting = QUICK_SIZE, [*values.values()]
     while waiting and room > 0:
         value = waiting.pop()
-        room -= len(value) * (1 if isinstance(value, str) else ITEM_SIZE) if isinstance(value, str | list | dict) else 0
-        if room > 0 and isinstance(value, list | dict):
+        if isinstance(value, str):
+            room -= len(value)
+        elif isinstance(value, list | dict) and (room := room - len(value) * ITEM_SIZE) > 0:
             waiting += value.values() if isinstance(value, dict) else value
     if room <= 0 or not is_costly(expression):
         return room > 0

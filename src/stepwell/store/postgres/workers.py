@@ -34,8 +34,8 @@ class Workers:
         assert isinstance(store.database, PostgresDatabase)
         self._database, self.leases = store.database, store.database.leases
         self._rows = store.database.rows  # every statement here may be repeated
-        self.own_id = store.database.leases.holder
-        self.term = store.database.leases.seconds
+        self.own_id = self.leases.holder
+        self.term = self.leases.seconds
 
     def local_address(self) -> str:
         """That of this machine on the database's network."""
