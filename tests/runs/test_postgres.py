@@ -11,7 +11,9 @@ import psycopg
 import pytest
 
 from stepwell.store import LeaseLost, Store, StoreUnavailable
+from stepwell.store.postgres import steady
 from stepwell.store.postgres.database import CHANNEL
+from stepwell.store.users import Users
 from tests.postgres import Postgres
 from tests.runs.rig import HELD, NEVER, book, held, latest, log, open_gate, run, until
 from tests.runs.test_formats import RUNS, install
@@ -159,3 +161,25 @@ def test_a_store_with_a_live_run_is_not_copied(postgres, start):
     assert (refused.returncode, "still running" in refused.stderr) == (2, True)
     with closing(Store(url=url)) as store:
         assert store.runs(1) == []
+
+
+def test_a_token_that_was_looked_up_is_gone_once_it_is_revoked_here_elsewhere_or_while_cut_off(
+    on_postgres, monkeypatch
+):
+    monkeypatch.setattr(steady, "LONGEST", 600)
+    with closing(Store()) as ours, closing(Store()) as theirs:
+        here, there = Users(ours), Users(theirs)
+        here.add("ana", [])
+        tokens = [there.issue("ana", "", 60) for _ in range(4)]
+        assert all(here.holding(text) for _, text in tokens)
+        here.revoke(tokens[0][0])
+        assert [bool(here.holding(text)) for _, text in tokens] == [False, True, True, True]
+
+        there.revoke(tokens[1][0])
+        until(lambda: not here.holding(tokens[1][1]))
+        assert here.holding(tokens[2][1])
+
+        [(backend,)] = ours.database.rows("SELECT pg_backend_pid()")
+        theirs.database.rows("SELECT pg_terminate_backend(?, 5000)", (backend,))
+        there.revoke(tokens[2][0])
+        assert [bool(here.holding(text)) for _, text in tokens] == [False, False, False, True]

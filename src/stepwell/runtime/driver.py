@@ -157,9 +157,9 @@ class Driver:
         return more
 
     def _advance(self) -> bool:
-        began = time.thread_time()
+        began = time.monotonic()
         if more := self.machine.advance(self._turns, self.watch and self._watching):
-            slow = time.thread_time() - began > SLICE_SECONDS
+            slow = time.monotonic() - began > SLICE_SECONDS
             self._turns = max(self._turns // 2, 1) if slow else min(self._turns * 2, SLICE)
         return more
 

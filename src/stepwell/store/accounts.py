@@ -1,7 +1,6 @@
 """What a server keeps beside its runs: who shares what, each run's breakpoints and pages, and the team's rules."""
 
 import json
-import time
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,29 +8,22 @@ from stepwell.store import RunInfo, Store, storable
 
 Access = Literal["own", "drive", "watch"]
 TEAM = "*"  # a share with this user is one with everyone
-RECENT_SECONDS = 10.0
+SHARES = 'SELECT "user", access FROM shares WHERE run = ?'
 
 
 class Accounts:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._database = store.database
-        self._recent: dict[int, dict[str, Access]] = {}
-        self._recent_until = 0.0
 
     def shares(self, run: RunInfo) -> dict[str, Access]:
-        return dict(self._database.rows('SELECT "user", access FROM shares WHERE run = ?', (run.number,)))
+        return dict(self._database.rows(SHARES, (run.number,)))
 
     def recent_shares(self, run: RunInfo) -> dict[str, Access]:
-        """To be shown, and never to grant access: on PostgreSQL, another process's change takes seconds to appear."""
-        if not self._store.url or time.monotonic() > self._recent_until:
-            self._recent, self._recent_until = {}, time.monotonic() + RECENT_SECONDS
-        if run.number not in self._recent:
-            self._recent[run.number] = self.shares(run)
-        return self._recent[run.number]
+        """To be shown, and never to grant access: another process's change may take a moment to appear."""
+        return dict(self._database.steady_rows(SHARES, (run.number,)))
 
     def share(self, run: RunInfo, user: str, access: Access | None) -> None:
-        self._recent.pop(run.number, None)
         with self._database.writing() as connection:
             connection.execute('DELETE FROM shares WHERE run = ? AND "user" = ?', (run.number, user))
             if access is not None:

@@ -60,6 +60,11 @@ class Database(ABC):
     def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         """For reading: it may be tried twice."""
 
+    def steady_rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        """For what each request asks, of tables that only `writing` changes. Another process's change may take a
+        moment to show. The rows are not the caller's to alter."""
+        return self.rows(query, values)
+
     @abstractmethod
     def page(self, query: str, values: Sequence[Any], most: int) -> list[Any]:
         """The first rows: no more than `most`, and fewer where their last column would fill much memory."""

@@ -77,7 +77,8 @@ class Users:
     def holding(self, text: str) -> Holding | None:
         """The token may have expired."""
         query = "SELECT tokens.*, member_of FROM tokens JOIN users ON name = holder WHERE hash = ?"
-        rows = self._database.rows(query, (_hashed(text),))
+        values = (_hashed(text),)
+        rows = self._database.steady_rows(query, values) or self._database.rows(query, values)  # it may be brand new
         return (_token(*rows[0][:-1]), tuple(json.loads(rows[0][-1]))) if rows else None
 
     def tokens(self) -> list[Token]:

@@ -9,7 +9,6 @@ from stepwell.runtime.run import Run
 from stepwell.service.errors import BadInput, NoWorker, blaming
 from stepwell.store import RunInfo
 from stepwell.store.options import Options
-from stepwell.store.users import Holding, Users
 
 DEFAULT_LABEL = "default"
 
@@ -79,6 +78,3 @@ class Placement:
     def server_account(self, token: str) -> str | None:
         """The account of the server that forwards its own user's requests under this token."""
         return None
-
-    def holding(self, users: Users, token: str) -> Holding | None:
-        return users.holding(token)

@@ -91,7 +91,7 @@ class Caller(NamedTuple):
             return cls(workspace, workspace.account, (), token)
         if (name := workspace.registry.placement.server_account(token)) is not None:
             return cls(workspace, name, (), token)
-        if (held := workspace.registry.placement.holding(workspace.users, token)) is None:
+        if (held := workspace.users.holding(token)) is None:
             raise Unauthenticated("send a valid token, as 'Bearer TOKEN'", "Authorization")
         found, groups = held
         if found.expires <= time.time():

@@ -9,7 +9,6 @@ from time import monotonic
 from stepwell.debugger import Debugger, Refused
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.run import INTERRUPTED, Run
-from stepwell.service.access import roles
 from stepwell.service.errors import BadInput, NoWorker, RequestError, TooManyRuns
 from stepwell.service.server.placement import DEFAULT_LABEL, Elsewhere, label_of
 from stepwell.service.server.workspace import Workspace
@@ -20,7 +19,6 @@ from stepwell.store import LeaseLost, RunInfo, StoreError
 from stepwell.store.events import Closed
 from stepwell.store.postgres.connection import RETRY_SECONDS
 from stepwell.store.postgres.workers import WorkerInfo
-from stepwell.store.users import Holding, Users
 
 BEATS = 5  # in a lease's term
 FRESH_SECONDS = 600.0  # a run that has had no worker for longer is left to a person: its moment may have passed
@@ -43,8 +41,7 @@ class Worker(Member):
         self._placed: set[tuple[str, str, str]] = set()  # as of the last heartbeat
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._keys: dict[str, str] = {}  # the account of each server that has called
-        self._holdings: dict[str, Holding | None] = {}
-        self._sweeps_from = self._holdings_until = 0.0
+        self._sweeps_from = 0.0
 
     async def start(self) -> None:
         self.workers.leases.use_watchdog()
@@ -101,13 +98,6 @@ class Worker(Member):
         if token.startswith(KEY_PREFIX) and token not in self._keys and (account := self.workers.server_account(token)):
             self._keys[token] = self._workspace.account = account
         return self._keys.get(token)
-
-    def holding(self, users: Users, token: str) -> Holding | None:
-        """The server has just looked the token up. So this second look may be a moment old, as the roles may."""
-        if monotonic() > self._holdings_until:
-            self._holdings, self._holdings_until = {}, monotonic() + roles.FRESH_SECONDS
-        self._holdings[token] = held = self._holdings.get(token) or users.holding(token)
-        return held
 
     def _queue_of(self, run: Run) -> str:
         return queue_name(self._folder, label_of(run.launch, run.policy.options))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -32,6 +32,8 @@ class Connection:
         self.name = f"postgresql://{self._settings.get('host', '')}/{self._settings.get('dbname', '')}"
         self._open: psycopg.Connection[Any] | None = None
         self._in_transaction = False
+        self._listening: psycopg.Connection[Any] | None = None
+        self._notified = False
         self._refusal: tuple[float, psycopg.Error] | None = None
 
     def close(self) -> None:
@@ -58,7 +60,21 @@ class Connection:
                 if self._in_transaction or not connection.broken:
                     raise
                 cursor = self.execute(query, values)
-            return cursor.fetchall() if cursor.description else []
+            return [] if cursor.rownumber is None else cursor.fetchall()
+
+    def is_quiet(self, channel: str) -> bool:
+        """Whether the one channel that this listens on has had no notification since the last call. It never waits
+        for one, and one that may have been missed counts."""
+        with self.faults():
+            if (connection := self._connected()) is self._listening:
+                with suppress(psycopg.Error):
+                    connection.pgconn.consume_input()
+                    heard, self._notified = [self._notified, *iter(connection.pgconn.notifies, None)], False
+                    return not any(heard)
+        self.rows(f"LISTEN {channel}")
+        self._listening = self._connected()
+        self._listening.add_notify_handler(lambda _: setattr(self, "_notified", True))  # those that come with a reply
+        return False
 
     @contextmanager
     def transaction(self) -> Iterator["Connection"]:

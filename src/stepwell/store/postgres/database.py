@@ -1,9 +1,9 @@
 """The PostgreSQL database. Each write to a run is one statement, which takes effect only under the latest lease."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ import msgspec
 from stepwell.store import migrations
 from stepwell.store.database import Batch, Database, StoreError, Transaction, migrate, require_readable
 from stepwell.store.ownership import Ownership
+from stepwell.store.postgres import steady
 from stepwell.store.postgres.connection import Connection
 from stepwell.store.postgres.leases import Lease, Leases
 from stepwell.store.postgres.schema import FIRST_FORMAT, TABLES
@@ -51,6 +52,7 @@ OUTPUT_SIZE = "SELECT start + length(data) FROM output WHERE run = ? AND request
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
         self.connection = Connection(url)
+        self._steady_rows = steady.SteadyRows(self.connection)
         self._writer, self._writers_connection = ThreadPoolExecutor(1, "commits"), Connection(url)
         self.leases = Leases(self.connection, lambda: Connection(url))
         try:
@@ -69,12 +71,18 @@ class PostgresDatabase(Database):
     def rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         return self.connection.rows(query, values)
 
+    def steady_rows(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
+        return self._steady_rows(query, values)
+
     def page(self, query: str, values: Sequence[Any], most: int) -> list[Any]:
         return self.rows(f"{query} LIMIT {min(most, PAGE)}", values)
 
-    def writing(self, durable: bool = True) -> AbstractContextManager[Transaction]:
+    @contextmanager
+    def writing(self, durable: bool = True) -> Iterator[Transaction]:
         """Always durable: this process outlives a crash of the database, and would go on from a write that is gone."""
-        return self.connection.transaction()
+        with self.connection.transaction() as transaction:
+            yield transaction
+            transaction.execute(f"NOTIFY {steady.CHANNEL}")
 
     def faults(self) -> AbstractContextManager[None]:
         return self.connection.faults()
