@@ -26,7 +26,7 @@ from tests.support import stepwell
 def test_a_change_that_equality_does_not_see_is_stored(values):
     encoder, rows = Encoder(Catalog()), []
     for value in values:
-        rows.append(encoder.encode(Checkpoint({}, 1, (0, 0, 0), 0.0, {"v": Variable(value)}, {}))[1])
+        rows.append("".join(encoder.encode(Checkpoint({}, 1, (0, 0, 0), 0.0, {"v": Variable(value)}, {}))[1]))
         assert repr(Decoder(rows, Catalog()).checkpoint.memory["v"].value) == repr(value)
 
 

@@ -14,6 +14,7 @@ from stepwell.engine.effects.people import Reply
 from stepwell.engine.effects.system import RandomBits
 from stepwell.engine.machine import Machine
 from stepwell.engine.signals import Failure
+from stepwell.gradual import each_gradually
 from stepwell.host.context import Performer
 from stepwell.runtime.driver import Driver, Halt
 from stepwell.runtime.journal import Journal
@@ -111,7 +112,7 @@ async def rebuilt(store, info, end, met, from_start):
         met["in progress"] += any(each.exchanges for each in decoder.checkpoint.tasks.values())
     records = list(store.records(info, after, REPLAYED, until=end))
     met.update(type(record.event) for record in records if rows)
-    await replay.follow(records)
+    await replay.follow(each_gradually(iter(records)))
     replay.finish()
     return state(machine)
 

@@ -9,8 +9,6 @@ from itertools import count
 
 import pytest
 
-from stepwell.runtime.gradual import gradually
-from stepwell.runtime.secrets.vault import map_text
 from stepwell.service.server import admission, garbage, pacing
 from tests.web.rig import book, until
 
@@ -96,23 +94,6 @@ def test_old_garbage_waits_for_a_lull_but_not_for_ever(monkeypatch):
     assert (asyncio.run(outlasts(lull=False)), asyncio.run(outlasts(lull=True))) == (True, False)
     monkeypatch.setattr(garbage, "OVERDUE_SECONDS", 0.001)
     assert not asyncio.run(outlasts(lull=False))
-
-
-def test_a_large_value_is_changed_in_parts_to_the_same_result():
-    value = {"kind": "list", "items": [{"name": f"n{n}", "n": n} for n in range(1001)], "none": [[], {}]}
-    value["by name"] = {f"n{n}": ["x", None] for n in range(250)}
-
-    def shout(part):
-        return map_text(part, str.upper, str.upper)
-
-    async def scene():
-        work, rounds = asyncio.create_task(gradually(shout, value)), 0
-        while not work.done():
-            rounds += 1
-            await asyncio.sleep(0)
-        return work.result(), rounds > 10
-
-    assert asyncio.run(scene()) == (shout(value), True)
 
 
 def test_a_run_that_is_stuck_on_a_file_leaves_the_server_answering(server, owner, tmp_path):

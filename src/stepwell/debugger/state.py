@@ -6,6 +6,7 @@ Every request to a server makes one, so the parts that have not changed are used
 import json
 import re
 from collections.abc import Mapping
+from functools import partial, reduce
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,11 +18,13 @@ from stepwell.engine.frames import Frame, Variable
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Abort
 from stepwell.engine.tasks import Task
+from stepwell.gradual import GiveWay, gradually, is_large
 from stepwell.history.moments import Narrator
 from stepwell.history.past import View
 from stepwell.runtime.recent import ToolOutput
 from stepwell.runtime.run import Run
 from stepwell.store.events import timestamp
+from stepwell.store.json_text import Writer
 
 LONGEST_VALUE = 4000
 MOST_TASKS = 100
@@ -29,6 +32,8 @@ DEEPEST_SEARCH = 2000  # stack entries, for loop state
 NOT_UNDONE = "This is a view of an earlier state. Nothing that the run did to the world has been undone."
 NOT_FINITE = re.compile("Infinity|NaN")
 TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "list", dict: "map", type(None): "null"}
+
+_as_json = Writer(json.JSONEncoder(ensure_ascii=False))
 
 
 class Thread(NamedTuple):
@@ -60,6 +65,13 @@ class VariableViews:
 
     def begin(self) -> None:
         self._last, self._present = self._present, {}
+
+    async def measure(self, frame: Frame, give_way: GiveWay) -> None:
+        """Those that would keep the next state view long."""
+        for variable in [each for below in frame.chain() for each in below.variables.values()]:
+            is_new = id(variable) not in self._present and isinstance(variable.value, list | dict)
+            if is_new and is_large(variable.value):
+                await gradually(partial(self.of, variable), give_way)
 
     def of(self, variable: Variable | ShellVariable, assigned: float = 0.0) -> dict[str, Any]:
         if (found := self._present.get(key := id(variable)) or self._last.get(key)) is None:
@@ -194,13 +206,14 @@ def call_site(frame: Frame) -> Place | None:
 
 
 def variable_view(variable: Variable) -> dict[str, Any]:
-    text = variable.text
-    cut = len(text) > LONGEST_VALUE
+    parts = _as_json(variable.value) if isinstance(variable.value, list | dict) else [variable.text]
+    text, size = reduce(lambda head, part: (head + part)[:LONGEST_VALUE], parts), sum(map(len, parts))
+    cut = size > LONGEST_VALUE
     own_type = variable.type if variable.type not in ("", "environment", "shell") else None
     return {
         "type": own_type or next((name for kind, name in TYPES.items() if isinstance(variable.value, kind)), "string"),
         "value": text[:LONGEST_VALUE] if cut else _finite(variable.value, text),
-        "size": len(text),
+        "size": size,
         "truncated": cut,
         "created_at": timestamp(variable.at) if variable.at else None,
         "shell": variable.type == "shell",

@@ -83,6 +83,11 @@ class StoppedRun:
         aside = self.run.machine.scheduler.aside
         return aside is not None and self.asking is not None and self.asking.prompt.task == aside.id
 
+    async def ready_to_show(self) -> None:
+        """Does gradually what large values would make `state`, and securing the journal, do at one go."""
+        await self._variable_views.measure(self.task.frame, self.run.journal.give_way)
+        await self.run.journal.catch_up()
+
     def state(self) -> dict[str, Any]:
         view = state.view(self.run, self._position, self.breakpoints, self._variable_views)
         return view | {"passed_prose": list(self._passed_prose)}

@@ -47,6 +47,23 @@ def as_text(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+def is_longer(value: Any, limit: int, item_size: int = 3) -> bool:
+    """Whether its text is surely longer than this, which is found out without going through more than that.
+
+    With a greater `item_size`, the limit is one on work: an item costs more than its few characters do.
+    """
+    waiting = [value]
+    while waiting and limit >= 0:
+        if isinstance(value := waiting.pop(), str):
+            limit -= len(value)
+        elif isinstance(value, tuple | list | dict):
+            if (limit := limit - len(value) * item_size) >= 0:
+                waiting += value.values() if isinstance(value, dict) else value
+        elif hasattr(value, "__dataclass_fields__"):
+            waiting += (getattr(value, name) for name in value.__dataclass_fields__)
+    return limit < 0
+
+
 def as_number(text: str) -> int | float | str:
     """A number only if it would be written the same again: version 1.10 is not 1.1, nor mode 0644 420."""
     if not re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]{1,18})?", text):

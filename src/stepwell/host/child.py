@@ -20,7 +20,7 @@ from stepwell.host.process_table import Process
 
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
 LEAST_CHUNK_BYTES = 2**13
-SLOW_CHUNK_SECONDS = 0.01  # as when each line has a secret to mask
+SLOW_CHUNK_SECONDS = 0.005  # as when each line has a secret to mask; such a read counts as one of the largest
 GRACE_SECONDS = 2.0  # between asking processes to end and killing them
 POLL_SECONDS = 0.01
 UNKNOWN_STATUS = 255
@@ -210,7 +210,7 @@ class Child:
         began, size = time.monotonic(), self._read(descriptor, self._chunk)
         if size == self._chunk:
             is_slow = time.monotonic() - began > SLOW_CHUNK_SECONDS
-            self._chunk = LEAST_CHUNK_BYTES if is_slow else min(2 * size, CHUNK_BYTES)
+            self._chunk, size = (LEAST_CHUNK_BYTES, CHUNK_BYTES) if is_slow else (min(2 * size, CHUNK_BYTES), size)
         if size and (seconds := self._throttle(size)):
             self.pause_reading(descriptor)
             self._loop.call_later(seconds, self.resume_reading, descriptor)

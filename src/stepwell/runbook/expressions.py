@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
-from stepwell.engine.frames import as_text
+from stepwell.engine.frames import as_text, is_longer
 from stepwell.engine.signals import Failure
 
 MAX_SOURCE = 2000
@@ -283,15 +283,8 @@ def is_costly(expression: str) -> bool:
 
 def is_quick(expression: str, values: Mapping[str, Any]) -> bool:
     """Whether it is sure to take only a moment over these values. So is this test, whatever their size."""
-    room, waiting = QUICK_SIZE, [*values.values()]
-    while waiting and room > 0:
-        value = waiting.pop()
-        if isinstance(value, str):
-            room -= len(value)
-        elif isinstance(value, list | dict) and (room := room - len(value) * ITEM_SIZE) > 0:
-            waiting += value.values() if isinstance(value, dict) else value
-    if room <= 0 or not is_costly(expression):
-        return room > 0
+    if (is_large := is_longer([*values.values()], QUICK_SIZE, ITEM_SIZE)) or not is_costly(expression):
+        return not is_large
     nodes = list(ast.walk(parse(expression)))
     harmless = {node.func for node in nodes if isinstance(node, ast.Call) and _is_short_range(node, values)}
     return all(node in harmless for node in nodes if isinstance(node, ast.Name) and node.id in AMPLIFYING)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.editor import EditText
@@ -14,16 +14,15 @@ from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.programs import Calculate, Compute, LoadRunbook
 from stepwell.engine.effects.shell import RunShell, ShellResult
 from stepwell.engine.effects.system import ReadEnvironment, ReadFile, Recall, Remember
-from stepwell.engine.frames import as_text
 from stepwell.engine.places import is_url
 from stepwell.engine.signals import Failure, internal
-from stepwell.engine.text import SECRET_MARK, BadInput
+from stepwell.engine.text import BadInput
+from stepwell.gradual import gradually, is_large
 from stepwell.host.context import EffectContext, Performer
 from stepwell.host.model_keys import keys_in_files
 from stepwell.host.performers import Host, family_of
 from stepwell.runtime.approval.gate import ApprovalGate
 from stepwell.runtime.driver import Halt, Postponed
-from stepwell.runtime.gradual import gradually
 from stepwell.runtime.questions.routing import Person, Questions
 from stepwell.runtime.relocation import Relocation
 from stepwell.runtime.secrets.needs import SecretsNeeded, without_unread
@@ -31,6 +30,8 @@ from stepwell.runtime.secrets.output import EffectOutput
 from stepwell.runtime.secrets.vault import map_text
 from stepwell.runtime.state import RunState
 from stepwell.store import StoreError, StoreUnavailable
+
+T = TypeVar("T")
 
 
 class EffectDispatcher(Performer):
@@ -124,17 +125,17 @@ class EffectDispatcher(Performer):
         output = EffectOutput(vault, effect, task, context, attended=self.settings.attended)
         try:
             result = await self._outside(effect, output.context)
-            output.learn(result)
+            await self._gradually(output.learn, result)
         finally:
             output.finish()
-        return vault.mask(result)
+        return await self._gradually(vault.mask, result)
 
     async def _computed(self, effect: Compute) -> Any:
         vault = self._vault
-        given = effect.expression, vault.reveal(effect.values) if vault.in_use else effect.values
+        given = effect.expression, await self._gradually(vault.reveal, effect.values) if vault.in_use else effect.values
         if effect.is_quick(*given):
             return vault.mask_derived(effect.evaluate(*given))
-        return await gradually(vault.mask_derived, await self.compute(effect.evaluate, *given))
+        return await self._gradually(vault.mask_derived, await self.compute(effect.evaluate, *given))
 
     async def _admitted(self, effect: Effect[Any], task: int) -> Effect[Any]:
         """The one place where a server's policy is enforced, however the effect came to be asked for."""
@@ -174,18 +175,13 @@ class EffectDispatcher(Performer):
             self.learn_file_keys()  # the person may just have added one
             keys = self._vault.reveal(effect.keys)
             return await self._host.perform(replace(map_text(effect, self._vault.hide), keys=keys), context)
-        return await self._host.perform(self._revealed(effect, context.task) if self._vault.in_use else effect, context)
+        return await self._host.perform(self._vault.reveal(effect) if self._vault.in_use else effect, context)
 
-    def _revealed(self, effect: Effect[Any], task: int) -> Any:
-        revealed = self._vault.reveal(effect)
-        if not isinstance(effect, RunShell) or task not in self._run.machine.tasks:
-            return revealed
-        # Lists and maps are lent as JSON, within which a secret's quotes and line ends must be escaped.
-        variables = self._run.machine.tasks[task].frame.visible()
-        for name in (name for name, text in effect.variables.items() if SECRET_MARK in text and name in variables):
-            if isinstance(value := variables[name].value, list | dict):
-                revealed.variables[name] = as_text(self._vault.reveal(value))
-        return revealed
+    async def _gradually(self, work: Callable[[Any], T], value: Any) -> T:
+        if not is_large(value):
+            return work(value)
+        await asyncio.sleep(0)  # making it has taken a while too
+        return await gradually(lambda: work(value), self._run.journal.give_way)
 
     async def _load(self, path: str) -> str:
         from stepwell.runbook.serial import to_json

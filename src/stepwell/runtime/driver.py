@@ -6,7 +6,7 @@ asyncio loop, with any number of others, and all its methods must be called ther
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from stepwell.engine.inputs import Input, Outcome
 from stepwell.engine.machine import Machine, Watch
 from stepwell.engine.notices import Cancel, Notice, Request, TaskEnded
 from stepwell.engine.signals import Failure
+from stepwell.gradual import GiveWay, next_round
 from stepwell.host.context import EffectContext, Performer
 
 SLICE = 32  # turns of the machine between chances for everything else on the loop
@@ -56,6 +57,9 @@ class DriverListener:
     def withheld(self, request: Request) -> None:
         """Its performer halted the run in place of performing it."""
 
+    async def keep_up(self) -> None:
+        """Holds the run back for as long as this is far behind with what it has been told."""
+
     async def commit(self) -> None:
         """Make all this durable: something is about to touch the world."""
 
@@ -73,7 +77,7 @@ class Driver:
         self.paused = False  # outcomes are still taken in, and asides still run
         self.watch: Watch | None = None  # when it says stop, the driver pauses
         # Awaited between slices, with the number that were taken since the run last waited for anything.
-        self.give_way: Callable[[int], Awaitable[None]] = lambda slices: asyncio.sleep(0)
+        self.give_way: GiveWay = next_round
         self.releases_tasks = True  # off where no task has a shell, since it costs more than a short task does
         self._performer = performer
         self._listener = listener
@@ -95,6 +99,7 @@ class Driver:
                 if self._instant:
                     await self._perform(self._instant.pop(0))
                 if more or self._stirred.is_set():
+                    await self._listener.keep_up()
                     await self.give_way(slices := slices + 1)
                 elif not self._over():
                     slices = 0

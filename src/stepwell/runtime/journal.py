@@ -5,20 +5,24 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 from stepwell.engine.checkpoints import Checkpoint
+from stepwell.engine.effects import Effect
 from stepwell.engine.effects.people import Choose
 from stepwell.engine.inputs import Input, Outcome, Redirect
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Cancel, Notice, Remarked, Request, StepBegan, StepEnded, TaskBegan, TaskEnded
-from stepwell.engine.stored import Unstorable
+from stepwell.gradual import GiveWay, is_large, next_round
 from stepwell.runtime.driver import DriverListener, Postponed
 from stepwell.runtime.group_commit import GroupCommit
 from stepwell.runtime.intent_marks import IntentMarks
-from stepwell.store import CheckpointRow, Row, RunInfo, Store, StoreError, StoreUnavailable, codec, storable
-from stepwell.store.checkpoints import Catalog, Encoder
+from stepwell.runtime.unstored import UnstoredRows
+from stepwell.store import RunInfo, Store, StoreError, StoreUnavailable, codec, storable
+from stepwell.store.checkpoints import Catalog
 from stepwell.store.database import Batch
 from stepwell.store.events import Record, Running, Settled, Spilled, Withheld, Wrote
 from stepwell.store.ownership import Ownership
@@ -45,13 +49,22 @@ def _is_notable(event: Any) -> bool:
     return bool(getattr(event.value, "by", "")) if type(event) is Settled else type(event) not in codec.BULK
 
 
+def _load_of(notice: Record) -> Any:
+    return getattr(notice.event, "changes", None) or getattr(notice.event, "text", None)
+
+
+def _encoded(event: Any, asked: Effect[Any] | None) -> list[str]:
+    return codec.dump_in_parts(event if asked is None else event._replace(digest=codec.digest(asked)))
+
+
 class Journal(DriverListener):
     def __init__(self, store: Store, info: RunInfo, ownership: Ownership, machine: Machine, catalog: Catalog) -> None:
         self.listeners: list[Listener] = []
         #: The listener that shows the person's terminal. It hears an interactive program draw, and the others its text.
         self.screen: Listener | None = None
         self.on_fault: Callable[[StoreError], None] = lambda error: None
-        self.group: GroupCommit | None = None
+        self.group: GroupCommit | None = None  # with the other runs of this process, which it must not hold up
+        self.give_way: GiveWay = next_round  # between slices of work on a large value
         self.patient = True  # until the run is told to stop at once
         self.status = "running"
         self.seq = store.end(info)
@@ -61,13 +74,12 @@ class Journal(DriverListener):
         self._info = info
         self.ownership = ownership
         self._machine = machine
-        self._rows: list[Row] = []
-        self._checkpoints: list[CheckpointRow] = []
+        self._rows = UnstoredRows(info.number, catalog)
+        self._catching_up: asyncio.Task[None] | None = None
         self._latest: tuple[int, Checkpoint] | None = None  # not yet encoded, with the seq that it follows
         self._following: list[Any] = []
         self._results: dict[tuple[str, str, str], str] = {}  # of each of a runbook's steps, until it succeeds
         self._encoded_at = self.seq
-        self._encoder = Encoder(catalog)
         self._notices: list[Record] = []  # those since the last row, to be packed into one
         self._intents: list[tuple[int, Request]] = []  # with their seqs: not yet durable, and so not yet performed
         self._timer: asyncio.TimerHandle | None = None
@@ -78,6 +90,10 @@ class Journal(DriverListener):
         self._unwritten: dict[int, bytearray] = {}  # and what follows those
 
     def record(self, event: Any, actor: str = "", at: float | None = None, shown: bool = True) -> None:
+        self._record(event, actor, at, shown)
+
+    def _record(self, event: Any, actor: str, at: float | None, shown: bool, asked: Effect[Any] | None = None) -> None:
+        """An outcome is stored with a digest of what was `asked`, if that is not stored itself."""
         self.seq += 1
         record = Record(self.seq, at or time.time(), actor, event)
         if type(event) in codec.PACKED:
@@ -86,9 +102,8 @@ class Journal(DriverListener):
                 self._pack()
         else:
             self._pack()
-            self._rows.append(
-                (self._info.number, *record[:3], _is_notable(event), codec.kind_of(type(event)), codec.dump(event))
-            )
+            kind, large = codec.kind_of(type(event)), self.group is not None and is_large((event, asked))
+            self._rows.add_event(record, _is_notable(event), kind, partial(_encoded, event, asked), large)
         self._begin_batch()
         self._tell(record, shown)
         while self._following:
@@ -106,12 +121,15 @@ class Journal(DriverListener):
             return
         request = self._machine.requests[event.request]
         self._end_output(request.task, request.id)
-        digest = codec.digest(request.effect) if is_instant(request) else ""
-        self.record(Settled(request.task, digest, *event), getattr(event.value, "by", ""), at)
+        failure = event.failure and replace(event.failure)  # the engine may add to it before it is encoded
+        settled, asked = Settled(request.task, "", event.request, event.value, failure), request.effect
+        self._record(settled, getattr(event.value, "by", ""), at, True, asked if is_instant(request) else None)
 
     def checkpointed(self, checkpoint: Checkpoint) -> None:
         self._latest = self.seq, checkpoint
         if self.seq - self._encoded_at >= CHECKPOINT_EVENTS:
+            if self.group is not None:  # the notices tell whether it may hold a large value
+                self._pack()
             self._encode_checkpoint()
 
     def told(self, notice: Notice | Request | Cancel) -> None:
@@ -160,8 +178,7 @@ class Journal(DriverListener):
         if self._processes.get(request.task) != process:
             self._processes[request.task] = process
             self.record(Running(request.task, process, request.id))
-            with suppress(StoreUnavailable):
-                self.secure(durable=False)
+            self.secure_soon(durable=False)
 
     def withheld(self, request: Request) -> None:
         self.record(Withheld(request.id))
@@ -193,12 +210,57 @@ class Journal(DriverListener):
         """Join the next commit of this process's other runs, after which `secure` is likely to have nothing to do."""
         if self.group is not None and (self._rows or self._notices):
             await asyncio.shield(self.group.join(self))
+            if self._rows.is_behind:
+                await self.catch_up()
+                await asyncio.shield(self.group.join(self))
+
+    async def catch_up(self) -> None:
+        """Until `secure` would be quick. That is at once, unless a large value is on its way to the store."""
+        if self._is_behind():
+            await self.keep_up()
+
+    async def keep_up(self) -> None:
+        if self._rows.is_behind:
+            await asyncio.shield(self._start_catching_up())
+
+    def _is_behind(self) -> bool:
+        if self.group is not None:
+            self._pack()
+            self._encode_checkpoint()
+        return self._rows.is_behind
+
+    def _start_catching_up(self) -> "asyncio.Task[None]":
+        if self._catching_up is None or self._catching_up.done():
+            self._catching_up = asyncio.create_task(self._work_off())
+        return self._catching_up
+
+    async def _work_off(self) -> None:
+        rows, slices = self._rows, count(1)
+        while self.status == "running" and rows.is_behind:
+            if rows.is_encoding:
+                rows.advance()
+            elif not await self._shares_a_piece():
+                self._secure_alone()  # which finds out what is wrong
+                return
+            await self.give_way(next(slices))
+
+    async def _shares_a_piece(self) -> bool:
+        if self.group is not None and (first := self._rows.pieces[:1]):
+            await asyncio.shield(self.group.join(self))
+            return self._rows.pieces[:1] != first
+        return False
+
+    def secure_soon(self, durable: bool = True) -> None:
+        """Now, unless the database is away or a large value is on its way there."""
+        if not self._is_behind():
+            with suppress(StoreUnavailable):
+                self.secure(durable)
 
     def secure(self, durable: bool = True) -> None:
         """Store all that has been recorded. If that fails, it is kept for the next try."""
         if self.group is not None:
             self.group.settle(self)
-        if batch := self.batch():
+        if batch := self.batch(whole=True):
             if self._store.database.append({self.ownership: batch}, durable or bool(self._intents)):
                 self.ownership.require()
             self.appended(batch)
@@ -207,19 +269,21 @@ class Journal(DriverListener):
                 self.marks.mark(*self._intents[0])
                 del self._intents[0]
 
-    def batch(self) -> Batch | None:
-        """What the store lacks."""
+    def batch(self, whole: bool = False) -> Batch | None:
+        """What the store lacks; or unless that is to be `whole`, just the next piece of a large value."""
+        rows = self._rows
         self._pack()
         self._encode_checkpoint()
         self._write_output()
-        if not (self._rows or self._checkpoints):
-            return None
-        rows, checkpoints = self._rows.copy(), self._checkpoints.copy()
-        return Batch(self._info.number, rows, checkpoints, time.time(), self.status, storable(self.step))
+        if whole:
+            rows.finish()
+        batch = Batch(self._info.number, (), (), time.time(), self.status, storable(self.step), rows.pieces.copy())
+        if rows.is_behind and not whole:
+            return batch._replace(pieces=rows.pieces[:1]) if rows.pieces else None
+        return batch._replace(events=rows.events.copy(), checkpoints=rows.checkpoints.copy()) if rows else None
 
     def appended(self, batch: Batch) -> None:
-        """More may have been recorded since it was made."""
-        del self._rows[: len(batch.events)], self._checkpoints[: len(batch.checkpoints)]
+        self._rows.stored(batch)
         self.updated = batch.updated
         if self._timer is not None and not (self._rows or self._notices or self._unwritten):
             self._timer.cancel()
@@ -229,15 +293,13 @@ class Journal(DriverListener):
         if self._latest is not None:
             (seq, checkpoint), self._latest = self._latest, None
             self._encoded_at = seq
-            with suppress(Unstorable):  # a resume then replays from the one before
-                self._checkpoints.append((self._info.number, seq, *self._encoder.encode(checkpoint)))
+            self._rows.add_checkpoint(seq, checkpoint, gradually=self.group is not None)
 
     def _pack(self) -> None:
         if notices := self._notices:
-            self._rows.append(
-                (self._info.number, *notices[-1][:3], self._has_news(notices), codec.PACK, codec.pack(notices))
-            )
-            self._notices = []
+            self._notices, encode = [], partial(codec.pack, notices)
+            large = self.group is not None and is_large([*filter(None, map(_load_of, notices))])
+            self._rows.add_event(notices[-1], self._has_news(notices), codec.PACK, encode, large)
 
     def _has_news(self, notices: list[Record]) -> bool:
         """Whether a task began or ended, or a step came to something new. A loop's later rounds seldom do."""
@@ -262,12 +324,19 @@ class Journal(DriverListener):
             self.group.join(self).add_done_callback(partial(self._secure_up_to, self.seq))
 
     def _secure_up_to(self, seq: int, _: object) -> None:
-        if self._rows and self._rows[0][1] <= seq:  # the group did not serve it
+        if self._rows.events and self._rows.events[0][1] <= seq:  # the group did not serve it
             self._secure_batch()
-        elif (self._notices or self._unwritten or self._checkpoints) and self.status == "running":
+        elif (self._notices or self._unwritten or self._rows) and self.status == "running":
             self._begin_batch()
 
     def _secure_batch(self) -> None:
+        if self._is_behind():
+            self._start_catching_up()
+            self._begin_batch()
+        else:
+            self._secure_alone()
+
+    def _secure_alone(self) -> None:
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None

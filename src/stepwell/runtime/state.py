@@ -1,11 +1,13 @@
 """What the parts of a live run share."""
 
 from dataclasses import asdict
+from functools import partial
 
 from stepwell.engine.checkpoints import Checkpointer
 from stepwell.engine.effects.people import Recover
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Remarked
+from stepwell.gradual import at_once
 from stepwell.host.context import HostSettings, Terminal, Throttle, unthrottled
 from stepwell.runtime.authority import Authority
 from stepwell.runtime.journal import Journal
@@ -48,7 +50,7 @@ class RunState:
         self.usage = UsageTotals()
         self.journal = Journal(store, info, ownership, self.machine, self.languages.catalog)
         self.journal.listeners += [self.recent, self._count_usage]
-        self.vault = Vault(self.journal.record)
+        self.vault = Vault(partial(at_once, self.journal.record))
         self.vault.declared.update(
             each.name for each in (launch.program.inputs if launch.program else ()) if each.secret
         )

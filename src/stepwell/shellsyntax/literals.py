@@ -21,7 +21,7 @@ def to_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def to_text(data: bytes) -> str:
+def to_text(data: bytes | bytearray) -> str:
     return data.decode(errors="surrogateescape")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from stepwell.engine.text import BadInput
-from stepwell.store import codec
+from stepwell.store import codec, pieces
 from stepwell.store.database import Batch, CheckpointRow, Database, LeaseLost, Row, StoreError, StoreUnavailable
 from stepwell.store.events import Record, timestamp
 from stepwell.store.ownership import Ownership
@@ -153,12 +153,12 @@ class Store:
                 connection.execute("DELETE FROM runs WHERE number = ?", (run.number,))
                 for table in ("shares", "debugging", "annotations", "alerts", "approvals", "run_pages"):
                     connection.execute(f"DELETE FROM {table} WHERE run = ?", (run.number,))
-            for table in ("events", "checkpoints"):
-                query = f"DELETE FROM {table} WHERE run = ? AND seq IN (SELECT seq FROM {table} WHERE run = ? LIMIT ?)"
-                deleted = PAGE
-                while deleted >= PAGE:  # in short transactions, which keep no live run waiting
+            for table, key, most in (("events", "seq", PAGE), ("checkpoints", "seq", PAGE), ("pieces", "id", 8)):
+                some = f"SELECT {key} FROM {table} WHERE run = ? LIMIT {most}"
+                query, deleted = f"DELETE FROM {table} WHERE run = ? AND {key} IN ({some})", most
+                while deleted >= most:  # in short transactions, which keep no live run waiting
                     with self.database.writing() as connection:
-                        deleted = connection.execute(query, (run.number, run.number, PAGE)).rowcount
+                        deleted = connection.execute(query, (run.number, run.number)).rowcount
             ownership.discard()
         finally:
             ownership.release()
@@ -190,7 +190,7 @@ class Store:
         query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq > ? AND seq < ? ORDER BY seq"
         while after < until and (rows := self.database.page(query, (run.number, after, until + codec.PACK_SIZE), page)):
             for row in rows:
-                for record in _records(run, row, names, range(after + 1, NO_END)):
+                for record in self._records(run, row, names, range(after + 1, NO_END)):
                     if record.seq > until:
                         return
                     if not kinds and record.seq != after + 1:  # as in a store that was salvaged
@@ -203,7 +203,7 @@ class Store:
         """Those of these kinds that the journal took for notable, and perhaps some beside them."""
         names, source = self._kinds(kinds, notable=True)
         for row in self.database.rows(f"SELECT {COLUMNS} FROM {source} run = ? ORDER BY seq", (run.number,)):
-            yield from _records(run, row, names)
+            yield from self._records(run, row, names)
 
     def about(self, run: RunInfo, request: int, kinds: Collection[Any]) -> list[Record]:
         """The events of these kinds that name this request."""
@@ -211,7 +211,7 @@ class Store:
         # It is among the first numbers of the body. Neither database's JSON functions read all that a body may hold.
         query = f"SELECT {COLUMNS} FROM {source} run = ? AND replace(substr(body, 1, 64), ']', ',') LIKE ? ORDER BY seq"
         rows = self.database.rows(query, (run.number, f"%,{request},%"))
-        return [record for row in rows for record in _records(run, row, names) if record.event.request == request]
+        return [record for row in rows for record in self._records(run, row, names) if record.event.request == request]
 
     def backwards(self, run: RunInfo, kind: type, before: int = NO_END) -> Iterator[Record]:
         """The events of one kind, latest first."""
@@ -219,7 +219,7 @@ class Store:
         query = f"SELECT {COLUMNS} FROM {source} run = ? AND seq < ? ORDER BY seq DESC LIMIT 1"
         below = before + codec.PACK_SIZE  # a pack goes by the seq of its last event
         while rows := self.database.rows(query, (run.number, below)):
-            yield from _records(run, rows[0], names, range(before - 1, 0, -1))
+            yield from self._records(run, rows[0], names, range(before - 1, 0, -1))
             below = rows[0][0]
 
     def latest(self, run: RunInfo, kind: type, before: int = NO_END) -> Record | None:
@@ -235,7 +235,7 @@ class Store:
         query = f"SELECT seq, whole, body FROM checkpoints WHERE run = ? AND seq <= ? AND seq >= ({last_whole})"
         rows = self.database.rows(f"{query} ORDER BY seq, rowid", (run.number, until) * 2)
         first = max((index for index, (_, whole, _) in enumerate(rows) if whole), default=0)
-        return rows[-1][0] if rows else 0, [body for _, _, body in rows[first:]]
+        return rows[-1][0] if rows else 0, [pieces.joined(self.database, run.number, row[2]) for row in rows[first:]]
 
     def recall(self, runbook: str) -> dict[str, Any]:
         query = "SELECT name, value FROM memory WHERE runbook = ? ORDER BY name"
@@ -265,6 +265,18 @@ class Store:
         table = f"{self.database.notable_events} WHERE notable AND" if notable else "events WHERE"
         return set(map(codec.kind_of, kinds)), f"{table} kind IN ({rows}) AND"
 
+    def _records(
+        self, run: RunInfo, row: Sequence[Any], names: Collection[str], wanted: range = range(NO_END)
+    ) -> Iterator[Record]:
+        seq, at, actor, kind, body = row
+        try:
+            if kind == codec.PACK:
+                yield from codec.unpack(seq, at, pieces.joined(self.database, run.number, body), names, wanted)
+            elif seq in wanted:
+                yield Record(seq, at, actor, codec.load(kind, pieces.joined(self.database, run.number, body)))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
+
     def _info(self, row: Sequence[Any]) -> RunInfo:
         run = RunInfo._make(row)
         if run.status != "running" or self.database.is_owned(run.id):
@@ -277,19 +289,6 @@ class Store:
 def memory_key(runbook: str) -> str:
     """A runbook has one memory, by whatever link or relative path it is reached."""
     return storable(os.path.realpath(runbook))
-
-
-def _records(
-    run: RunInfo, row: Sequence[Any], names: Collection[str], wanted: range = range(NO_END)
-) -> Iterator[Record]:
-    seq, at, actor, kind, body = row
-    try:
-        if kind == codec.PACK:
-            yield from codec.unpack(seq, at, body, names, wanted)
-        elif seq in wanted:
-            yield Record(seq, at, actor, codec.load(kind, body))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise StoreError(f"event {seq} of run {run.id} is damaged, or from a newer stepwell: {error!r}") from error
 
 
 def storable(text: str) -> str:

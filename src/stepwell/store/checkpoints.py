@@ -8,7 +8,6 @@ few times its size at most, however long the run.
     node   ["text", TEXT]  ["set", ITEMS]  ["list", BASE, KEPT, ADDED]   ["map", BASE, PAIRS, REMOVED]   [NAME, FIELDS]
 """
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import MISSING, is_dataclass
 from itertools import chain, takewhile
@@ -23,7 +22,8 @@ from stepwell.engine.recovery import Recovery
 from stepwell.engine.signals import Jump, Killed, Skip
 from stepwell.engine.stored import StoredType, StoredTypes, Unstorable
 from stepwell.engine.tasks import Task
-from stepwell.store import codec, names
+from stepwell.gradual import LARGE, paced
+from stepwell.store import codec, json_text, names
 
 LONG_TEXT = 100  # from here on it is a node, and so is stored once
 LEAST_CHANGES = 16_000  # characters, below which starting afresh gains nothing
@@ -39,7 +39,7 @@ ENGINE_TYPES: StoredTypes = {
     "Jump": StoredType(Jump),
 }
 
-_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_dumps = json_text.compact()
 
 Saver = Callable[[Any], dict[str, Any]]
 
@@ -109,8 +109,13 @@ class Encoder:
         self._latest: Checkpoint | None = None
         self._count = self._whole_size = self._changes_size = 0
 
-    def encode(self, checkpoint: Checkpoint) -> tuple[bool, str]:
-        """Whether the row is whole, and its text. Raises Unstorable."""
+    @property
+    def is_known_small(self) -> bool:
+        """Whether all that it has written would be quick to write again."""
+        return 0 < self._whole_size + self._changes_size <= LARGE
+
+    def encode(self, checkpoint: Checkpoint) -> tuple[bool, list[str]]:
+        """Whether the row is whole, and its text in parts. Raises Unstorable."""
         if self._whole_size and self._changes_size > max(self._whole_size, LEAST_CHANGES):
             self._start_afresh()
         try:
@@ -118,9 +123,9 @@ class Encoder:
         except RecursionError:
             raise Unstorable("a value is nested too deeply") from None
         body, whole = _dumps([root, self._fresh]), not self._whole_size
-        self._fresh, self._latest = [], checkpoint
-        self._whole_size = self._whole_size or len(body)
-        self._changes_size += 0 if whole else len(body)
+        self._fresh, self._latest, size = [], checkpoint, sum(map(len, body))
+        self._whole_size = self._whole_size or size
+        self._changes_size += 0 if whole else size
         return whole, body
 
     def _value(self, value: Any, before: Any = None) -> Any:
@@ -171,7 +176,7 @@ class Encoder:
         kept = len(list(takewhile(bool, map(is_, items, old.value)))) if old else 0
         if old and kept == len(items) == len(old.value):
             return None
-        return ["list", old.reference[0] if old and kept else None, kept, [*map(self._value, items[kept:])]]
+        return ["list", old.reference[0] if old and kept else None, kept, [*map(self._value, paced(items[kept:]))]]
 
     def _map(self, items: Mapping[Any, Any], old: Written | None) -> list[Any] | None:
         earlier, pairs = old.value if old else {}, []
@@ -180,7 +185,7 @@ class Encoder:
         # Order counts, as a loop shows. A key that has moved is removed, and added again.
         later = iter(earlier)
         kept = set(takewhile(lambda key: key in later, items))
-        for key, item in items.items():
+        for key, item in paced(items.items()):
             if (before := earlier[key] if key in kept else MISSING) is not item:
                 known = self._written.get(id(before))
                 if (written := self._value(item, before)) is not (known.reference if known else MISSING):
@@ -212,7 +217,7 @@ class Decoder:
         self._nodes: list[Any] = []
         self._built: dict[int, Any] = {}
         for row in rows:
-            root, nodes = json.loads(row)
+            root, nodes = json_text.read(row)
             self._nodes += nodes
         self.checkpoint: Checkpoint = self._value(root)
 
@@ -247,10 +252,10 @@ class Decoder:
             items: list[Any] = []
             for _, kept, added in reversed(changes):
                 items[kept:] = added
-            return [*map(self._value, items)]
+            return [*map(self._value, paced(items))]
         found: dict[Any, Any] = {}
         for _, pairs, removed in reversed(changes):
             for key in removed:
                 del found[self._value(key)]
-            found.update((self._value(key), item) for key, item in pairs)
-        return {key: self._value(item) for key, item in found.items()}
+            found.update((self._value(key), item) for key, item in paced(pairs))
+        return {key: self._value(item) for key, item in paced(found.items())}

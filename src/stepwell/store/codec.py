@@ -1,18 +1,17 @@
 """Events as JSON, and back. A record's annotations are its schema, and nothing is ever built by pickle.
 
 A named tuple is an array, and a dataclass an object. Where a field can hold records of several types, the stored name
-of the type goes with the value. The text is the standard library's, since output may hold lone surrogates, which
-msgspec refuses to write.
+of the type goes with the value.
 """
 
 import dataclasses
-import json
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from stepwell.engine import notices
+from stepwell.store import json_text
 from stepwell.store.events import Advised, Record, Settled, Wrote
 from stepwell.store.names import name_of, type_of
 
@@ -32,13 +31,17 @@ def kind_of(kind: type) -> str:
 
 
 def dump(event: Any) -> str:
+    return "".join(dump_in_parts(event))
+
+
+def dump_in_parts(event: Any) -> list[str]:
     if field := TAGGED_FIELDS.get(type(event)):
         event = event._replace(**{field: _tagged(getattr(event, field))})
     return _dumps(event)
 
 
 def load(kind: str, body: str) -> Any:
-    items, target = json.loads(body), type_of(kind)
+    items, target = json_text.read(body), type_of(kind)
     if not (field := TAGGED_FIELDS.get(target)):
         return _convert(items, target)
     value = _untagged(*items[index := target._fields.index(field)])
@@ -47,7 +50,7 @@ def load(kind: str, body: str) -> Any:
     return _convert([*items[:index], None, *items[index + 1 :]], target)._replace(**{field: value})
 
 
-def pack(records: Sequence[Record]) -> str:
+def pack(records: Sequence[Record]) -> list[str]:
     """Each as [microseconds before the last, kind, fields]."""
     last = records[-1].at
     return _dumps([(int((last - at) * 1e6), name_of(event.__class__), event) for _, at, _, event in records])
@@ -55,7 +58,7 @@ def pack(records: Sequence[Record]) -> str:
 
 def unpack(last_seq: int, last_at: float, body: str, kinds: Collection[str], wanted: range) -> Iterator[Record]:
     """Those of these kinds, or of any if none is named, whose seqs are wanted, and in that order."""
-    items = json.loads(body)
+    items = json_text.read(body)
     own = range(last_seq - len(items) + 1, last_seq + 1)
     for seq in own if wanted.step > 0 else reversed(own):
         earlier, kind, fields = items[seq - own.start]
@@ -65,7 +68,10 @@ def unpack(last_seq: int, last_at: float, body: str, kinds: Collection[str], wan
 
 def digest(effect: Any) -> str:
     """Tells one instant request from another, since those are not stored. It guards against accidents only."""
-    return f"{zlib.crc32(_dumps({'$': kind_of(type(effect)), **_as_object(effect)}).encode()):08x}"
+    checksum = 0
+    for part in _dumps({"$": kind_of(type(effect)), **_as_object(effect)}):
+        checksum = zlib.crc32(part.encode(), checksum)
+    return f"{checksum:08x}"
 
 
 @cache
@@ -93,7 +99,7 @@ def _as_object(value: Any) -> dict[str, Any]:
     return {name: item for name, default in stored_fields(kind).items() if (item := getattr(value, name)) != default}
 
 
-_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_as_object).encode
+_dumps = json_text.compact(_as_object)
 
 
 def _tagged(value: Any) -> tuple[str, Any]:

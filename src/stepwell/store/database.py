@@ -11,6 +11,7 @@ from stepwell.store.ownership import Ownership
 
 Row = tuple[int, int, float, str, bool, str, str]  # run, seq, at, actor, whether it is notable, kind, body
 CheckpointRow = tuple[int, int, bool, str]  # run, the seq that it follows, whether it is whole, body
+PieceRow = tuple[int, str, str]  # run, id, body
 
 
 class StoreError(Exception):
@@ -34,6 +35,7 @@ class Batch(NamedTuple):
     updated: float
     status: str
     step: str
+    pieces: Sequence[PieceRow] = ()
 
 
 class Cursor(Protocol):

@@ -153,6 +153,7 @@ MIGRATIONS: tuple[tuple[str | Callable[[Any], None], ...], ...] = (
             problem TEXT NOT NULL
         )""",
     ),
+    ("CREATE TABLE pieces (run BIGINT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, id))",),
 )
 
 

@@ -8,6 +8,7 @@ from stepwell.store.database import CheckpointRow, Row
 from stepwell.store.events import Spilled
 from stepwell.store.outputs import spilled_bytes
 from stepwell.store.ownership import Ownership
+from stepwell.store.pieces import joined
 
 BATCH = 2**22  # characters in one transaction
 
@@ -56,7 +57,7 @@ def pieces(store: Store, run: RunInfo) -> Iterator[Piece]:
     while seqs := store.database.rows(query, (run.number, after)):
         within = "SELECT seq, whole, body FROM checkpoints WHERE run = ? AND seq > ? AND seq <= ? ORDER BY seq, rowid"
         rows, after = store.database.rows(within, (run.number, after, seqs[-1][0])), seqs[-1][0]
-        yield from (Snapshot(seq, bool(whole), body) for seq, whole, body in rows)
+        yield from (Snapshot(seq, bool(whole), joined(store.database, run.number, body)) for seq, whole, body in rows)
     yield from _annotations(store, run)
     for record in store.records(run, kinds=[Spilled]):
         offset = 0
@@ -68,7 +69,8 @@ def pieces(store: Store, run: RunInfo) -> Iterator[Piece]:
 def events(store: Store, run: RunInfo, after: int = 0) -> Iterator[EventRow]:
     query = "SELECT seq, at, actor, notable, kind, body FROM events WHERE run = ? AND seq > ? ORDER BY seq"
     while rows := store.database.page(query, (run.number, after), PAGE):
-        yield from (EventRow(seq, at, actor, bool(notable), *rest) for seq, at, actor, notable, *rest in rows)
+        for seq, at, actor, notable, kind, body in rows:
+            yield EventRow(seq, at, actor, bool(notable), kind, joined(store.database, run.number, body))
         after = rows[-1][0]
 
 

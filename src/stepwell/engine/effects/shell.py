@@ -1,12 +1,13 @@
 """A task's long-lived shell. The engine holds its state, so the process itself can always be replaced."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import field
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.shell_text import ShellText
+from stepwell.engine.frames import as_text
 from stepwell.engine.records import record
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
@@ -51,6 +52,31 @@ class Shell(NamedTuple):
 
     def copy_for(self, task: int) -> "Shell":
         return self._replace(task=task, outer=self.outer.copy_for(task) if self.outer else None)
+
+
+class Lent(Mapping[str, str]):
+    """Values as text, made only for those that a command comes to read. Each goes through `reveal` first."""
+
+    def __init__(self, held: Mapping[str, Any], reveal: Callable[[Any], Any] = lambda value: value) -> None:
+        self.held = held
+        self._reveal = reveal
+
+    def __getitem__(self, name: str) -> str:
+        return as_text(self._reveal(self.held[name]))
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.held
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.held)
+
+    def __len__(self) -> int:
+        return len(self.held)
+
+
+def values_of(variables: Mapping[str, str]) -> Mapping[str, Any]:
+    """As they are before any is made into text."""
+    return variables.held if isinstance(variables, Lent) else variables
 
 
 class ConsoleTarget(NamedTuple):

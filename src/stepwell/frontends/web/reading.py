@@ -83,7 +83,7 @@ async def run_state(
 @router.get("/runs/{run_id}/history", response_model=shapes.History)
 async def run_history(run_id: str, caller: Authenticated, after: Position = 0, limit: Count = 100) -> Response:
     """Oldest first. Pass `next` as `after` for later entries."""
-    return reply(reading.history(caller, run_id, after, limit))
+    return reply(await reading.history(caller, run_id, after, limit))
 
 
 @router.get("/runs/{run_id}/output/{output_id}", response_model=shapes.Output)

@@ -98,7 +98,7 @@ class Capture:
         if kept is None:
             note = f"its output is over the limit of {MAX_OUTPUT_BYTES // 2**20} MB for saving"
             return result._replace(failed=True, note=note)
-        return result._replace(output=literals.to_text(bytes(kept)))
+        return result._replace(output=literals.to_text(kept))
 
 
 class Limit(NamedTuple):

@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import os
 import signal
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 
 from stepwell.engine.signals import Failure
 from stepwell.host import process_table
@@ -25,7 +25,15 @@ TAG = "STEPWELL_SHELL"  # by this variable, a daemon that has left the session i
 class Link:
     """A local bash and its streams. It serves one task, so at most one coroutine waits on it."""
 
-    def __init__(self, pty: Pty | None, is_carrier: bool, is_piped: bool, throttle: Throttle) -> None:
+    def __init__(
+        self,
+        pty: Pty | None,
+        is_carrier: bool,
+        is_piped: bool,
+        throttle: Throttle,
+        stagger: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._stagger = stagger
         self.pty = pty
         #: It carries a connection, and runs no steps itself.
         self.is_carrier = is_carrier
@@ -204,6 +212,7 @@ class Link:
             process_table.send(signal.SIGHUP, jobs)
             process_table.send(signal.SIGCONT, jobs)
             await child.wait_while(child.processes, SETTLING_SECONDS)
+            await self._stagger()  # what follows reads the whole table of processes
             daemons = process_table.daemons_of(child.token, f"{TAG}={self._tag}")
             return Leftovers.after(jobs, child.processes() + daemons)
         finally:

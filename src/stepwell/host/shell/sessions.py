@@ -89,7 +89,7 @@ class Sessions:
         keyboard = self._keyboard()
         has_pty = on_terminal or (is_carrier and keyboard is not None)
         pty = Pty(keyboard.size if keyboard else Size()) if has_pty else None
-        link = Link(pty, is_carrier, not on_terminal, self._settings.throttle)
+        link = Link(pty, is_carrier, not on_terminal, self._settings.throttle, self._stagger)
         link.start(self._settings)
         self.links.append(link)
         session = Session(link, self._report)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 from itertools import islice
 
+from stepwell.engine.effects.shell import values_of
+from stepwell.engine.frames import is_longer
+
 LATEST = 64  # variables that are given in any case, as a trap or a job may read them later
 LONGEST_UNASKED = 2**16
 # These can read a variable whose name is nowhere in the text.
@@ -14,6 +17,8 @@ def within_reach(variables: Mapping[str, str], code: str, own: Collection[str]) 
     """`code` is the command with the shell's functions and aliases, and `own` the names that it has anyway."""
     if not variables or INDIRECT.search(code):
         return variables
-    latest = {name: variables[name] for name in islice(reversed(list(variables)), LATEST)}
+    values = values_of(variables)
+    names = islice(reversed(list(variables)), LATEST)
+    latest = {name: variables[name] for name in names if not is_longer(values[name], LONGEST_UNASKED)}
     named = {name: variables[name] for name in (*own, *re.findall(r"\w+", code)) if name in variables}
     return {name: value for name, value in latest.items() if len(value) <= LONGEST_UNASKED} | named

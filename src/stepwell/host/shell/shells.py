@@ -18,6 +18,7 @@ from stepwell.host.shell.terminal.attachment import Kind
 from stepwell.host.shell.terminal.keyboard import Keyboard
 
 # Prints what a fresh shell would lack: a clean-up that closing would run, or a file that a step opened, as for a lock.
+SHELL_COST = 2**14  # to a throttle, as so many bytes of output
 UNRESTORED = (
     "builtin trap -p EXIT; (cd /proc/$$/fd && for n in [3-9] [1-9][0-9]; do "
     '[[ ! -f $n && ! -S $n && ! -d $n ]] || echo "$n"; done)'
@@ -53,7 +54,7 @@ class Shells(Performer):
     async def _stagger(self) -> None:
         """A shell takes milliseconds to start or end. A hundred hosts' must not all do so in one round of the loop."""
         async with self._turn:
-            await asyncio.sleep(0)
+            await asyncio.sleep(self.settings.throttle(SHELL_COST))
 
     def _sole_use(self, task: int) -> asyncio.Lock:
         """Code typed into a debugger borrows the task's shells, maybe while an interrupted command is still leaving."""

@@ -7,6 +7,7 @@ from typing import Any, get_args
 from stepwell.engine import inputs
 from stepwell.engine.notices import Cancel, Notice, Request, StepBegan
 from stepwell.engine.text import BadInput
+from stepwell.gradual import RUN, each_gradually, gradually, runs_of
 from stepwell.runtime.recent import MOMENTS
 from stepwell.runtime.resume.replay import Diverged, Replay
 from stepwell.runtime.state import RunState
@@ -21,19 +22,23 @@ RECENT_EVENTS = 600
 async def rebuild(run: RunState, end: int, read: Callable[[Request], Awaitable[Any]]) -> list[Any]:
     """Into a new `run`, up to this event. Returns what the machine has put out beyond it, for the journal."""
     store, info = run.store, run.info
-    for record in store.records(info, _recent_from(run, end), until=end):
+    async for record in each_gradually(store.records(info, await gradually(lambda: _recent_from(run, end)), until=end)):
         run.recent(record)
-    for record in store.records(info, kinds=[SecretUsed], until=end):
+    secrets = store.records(info, kinds=[SecretUsed], page=RUN, until=end)
+    for record in await gradually(lambda: [each for run in runs_of(secrets) for each in run]):
         run.vault.secrets[record.event.label] = record.event
         run.vault.recorded.add(record.event.label)
     if (spent := store.latest(info, Spent)) is not None:
         vars(run.usage).update(spent.event.totals)
 
-    replay, (after, rows) = Replay(run.machine, run.checkpointer, read), store.checkpoint(info, end)
+    replay, (after, rows) = (
+        Replay(run.machine, run.checkpointer, read),
+        await gradually(lambda: store.checkpoint(info, end)),
+    )
     try:
         if rows:
-            await replay.restore(_decoded(run, rows))
-        await replay.follow(store.records(info, after, REPLAYED, until=end))
+            await replay.restore(await gradually(lambda: _decoded(run, rows)))
+        await replay.follow(each_gradually(store.records(info, after, REPLAYED, until=end)))
     except Diverged as diverged:
         where = f"at {diverged.place.location}" if diverged.place else "at its start"
         advice = f"--from {info.step} " if run.launch.program and info.step else ""

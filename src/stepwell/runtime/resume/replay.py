@@ -7,7 +7,7 @@ asks for something harmless more, or less, still fits. One that would act differ
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterable, Awaitable, Callable
 from typing import Any, NamedTuple
 
 from stepwell.engine import inputs
@@ -82,9 +82,9 @@ class Replay:
         self._restoring = False
         decoder.restorer.restore_order(machine, checkpoint)
 
-    async def follow(self, records: Iterable[Record]) -> None:
+    async def follow(self, records: AsyncIterable[Record]) -> None:
         """Raises Diverged."""
-        for record in records:
+        async for record in records:
             await self._follow(record)
 
     def finish(self) -> list[Any]:

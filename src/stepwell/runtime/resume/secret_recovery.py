@@ -7,7 +7,7 @@ from typing import Any
 from stepwell.engine.effects import Effect
 from stepwell.engine.effects.descriptions import shown
 from stepwell.engine.effects.people import AskText, Consent, Doubt, Question
-from stepwell.engine.effects.shell import RunShell, ShellResult
+from stepwell.engine.effects.shell import Lent, RunShell, ShellResult
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.frames import Frame, as_text
 from stepwell.engine.names import loosely
@@ -139,7 +139,7 @@ def _request_again(run: Run, task: Task, command: ShellText, captured: bool) -> 
     state, visible = task.shell.state, _position(task)[0].visible()
     lost = {name for name, each in (*state.variables.items(), *visible.items()) if run.vault.missing(each)}
     kept = {name: each for name, each in state.variables.items() if name not in lost}
-    lent = {name: each.text for name, each in visible.items() if name.isidentifier() and name not in lost}
+    lent = Lent({name: each.value for name, each in visible.items() if name.isidentifier() and name not in lost})
     shell = task.shell._replace(state=state._replace(variables=kept)).copy_for(NO_TASK)
     effect = without_unread(run.vault, RunShell(command, shell, lent, shell.where, capture=captured))
     reads_lost = lost.intersection(EXPANSION.findall(shown(command)))

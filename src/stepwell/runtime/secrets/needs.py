@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from stepwell.engine.effects import Effect
-from stepwell.engine.effects.shell import CloseShell, RunShell, Shell
+from stepwell.engine.effects.shell import CloseShell, Lent, RunShell, Shell, values_of
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.secrets.vault import Vault
 from stepwell.store.events import SecretUsed
@@ -44,7 +44,8 @@ def without_unread(vault: Vault, effect: E) -> E:
     if not isinstance(effect, RunShell):
         return effect
     code = " ".join(effect.command.parts[::2] + (effect.console.opener.parts[::2] if effect.console else ()))
-    lent = _kept(vault, effect.variables, f"{code}\n{_functions(effect.shell)}", READS_ANY.search(code) is not None)
+    values, reads_any = values_of(effect.variables), READS_ANY.search(code) is not None
+    lent = Lent(_kept(vault, values, f"{code}\n{_functions(effect.shell)}", reads_any))
     shell = trimmed_shell(vault, effect.shell, code)
     return replace(effect, variables=lent, shell=shell)
 

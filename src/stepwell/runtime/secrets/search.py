@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from stepwell.gradual import paced
 from stepwell.runtime.secrets.shapes import one_byte_each
 
 HEAD = 32  # so much of each text is in an automaton; the rest is compared where that matches
 OPENING = 3
+MOST_MERGED = 4000  # texts; a larger automaton takes too long to build again
 
 
 class _Tier:
@@ -25,7 +27,7 @@ class _Tier:
 
     def find(self, text: str, raw: bytes) -> Iterator[tuple[int, int]]:
         found: dict[tuple[int, int], int] = {}  # where each last ended: a text that repeats itself matches all along
-        for head, start, _ in self._automaton.find_matches_as_indexes(raw, overlapping=True):
+        for head, start, _ in paced(self._automaton.find_matches_as_indexes(raw, overlapping=True)):
             for length in self._lengths[head]:
                 end = start + length
                 if length > HEAD and start < found.get((head, length), 0):
@@ -56,15 +58,16 @@ class TextSearch:
         """Every span, unordered. If the text is unfinished, also those that it may be cut in, which end past it."""
         if self._added:
             texts, self._added = self._added, []
-            while self._tiers and len(self._tiers[-1].texts) <= 2 * len(texts):
+            while self._tiers and len(self._tiers[-1].texts) <= min(2 * len(texts), MOST_MERGED):
                 texts += self._tiers.pop().texts
             self._tiers.append(_Tier(texts))
         if not self._tiers:
             return []
         raw, size = one_byte_each(text), len(text)
-        spans = [span for tier in self._tiers for span in tier.find(text, raw) if unfinished or span[1] <= size]
+        tiers = self._tiers.copy()  # another search may rearrange them while this one breathes
+        spans = [span for tier in tiers for span in tier.find(text, raw) if unfinished or span[1] <= size]
         for start in range(max(size - HEAD, 0), size) if unfinished else ():
             likely = text[start] in self._openings and text[start : start + OPENING] in self._openings
-            if likely and any(tier.continues(text[start:]) for tier in self._tiers):
+            if likely and any(tier.continues(text[start:]) for tier in tiers):
                 return [*spans, (start, size + 1)]
         return spans

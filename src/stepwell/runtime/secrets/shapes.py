@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import re2
 
 from stepwell.engine.text import SECRET_MARK
+from stepwell.gradual import breathe
 from stepwell.runtime.secrets import providers
 from stepwell.runtime.secrets.fields import LONGEST, LOOK_BACK, field_value, name_before, quoted_value, word_value
 from stepwell.runtime.secrets.names import is_distinctive, is_placeholder, kind_of, looks_random
@@ -59,8 +60,10 @@ def one_byte_each(text: str) -> bytes:
 
 
 def _find(text: str) -> Iterator[Finding]:
-    done = 0
-    for hit in _scanner().finditer(one_byte_each(text)):
+    done, raw = 0, one_byte_each(text)
+    breathe()
+    for hit in _scanner().finditer(raw):
+        breathe()
         start, end = hit.span()
         if end < done or not (found := RULES[hit.lastindex - 1][1](text, start, end)):
             continue

@@ -14,8 +14,10 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
+from stepwell.engine.effects.shell import Lent, RunShell, values_of
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import SECRET_MARK, BadInput
+from stepwell.gradual import paced
 from stepwell.runtime.secrets.fields import LONGEST
 from stepwell.runtime.secrets.names import SHORTEST, is_distinctive, is_named_secret, kind_of
 from stepwell.runtime.secrets.search import TextSearch
@@ -106,7 +108,7 @@ class Vault:
         if not whole or re.search(r"[\s:=]", value):
             findings = self._findings(value)
             counts = Counter(found.name for found in findings)
-            for start, end, field in findings:  # only the one field of its name can be found again by that
+            for start, end, field in paced(findings):  # only the one field of its name can be found again by that
                 known = secret._replace(field=field) if counts[field] == 1 else SecretUsed("", field, "output")
                 self.add(known, value[start:end])
         return whole
@@ -170,10 +172,10 @@ class Vault:
     def scan(self, text: str, sequel: str = "") -> list[Finding]:
         """The secrets in a text, in order. With a `sequel`, also any that go on into it. Known ones have no name."""
         findings = self._findings(text + sequel)
-        for start, end, name in findings:  # first, so that each is also found where it stands alone
+        for start, end, name in paced(findings):  # first, so that each is also found where it stands alone
             if end <= len(text) and (not sequel or len(self.secrets) < MOST_PRINTED):
                 self._learn_printed(text[start:end], name)
-        findings += (Finding(start, end, "") for start, end in self._search.find(text, unfinished=bool(sequel)))
+        findings += (Finding(*span, "") for span in paced(self._search.find(text, unfinished=bool(sequel))))
         return sorted(findings, key=lambda found: (found.start, -found.end))
 
     def printed(self, value: str, name: str) -> str:
@@ -186,6 +188,9 @@ class Vault:
         return reference(label)
 
     def reveal(self, value: Any) -> Any:
+        if isinstance(value, RunShell):  # a list or a map is lent as JSON, within which a secret must be escaped
+            rest = map_text(dataclasses.replace(value, variables={}), self._revealed, self._revealed)
+            return dataclasses.replace(rest, variables=Lent(values_of(value.variables), self.reveal))
         return map_text(value, self._revealed, self._revealed)
 
     def lookup(self, text: str) -> tuple[str, str]:
@@ -251,7 +256,8 @@ class Vault:
                 self._label(value[start:end], inner)
 
     def _labelled(self, text: str) -> Iterator[tuple[int, int, str]]:
-        return ((start, end, self._label(text[start:end], name)) for start, end, name in disjoint(self.scan(text)))
+        findings = disjoint(paced(self.scan(text)))
+        return ((start, end, self._label(text[start:end], name)) for start, end, name in findings)
 
     def _masked(self, text: str) -> str:
         if not text:
@@ -315,9 +321,9 @@ def map_text(value: Any, change: Callable[[str], str], change_key: Callable[[str
         return value
     mapped = partial(map_text, change=change, change_key=change_key)  # an inner function would be a cycle to collect
     if isinstance(value, tuple | list):
-        return getattr(type(value), "_make", type(value))([mapped(item) for item in value])
+        return getattr(type(value), "_make", type(value))([mapped(item) for item in paced(value)])
     if isinstance(value, Mapping):
-        return {change_key(key) if isinstance(key, str) else key: mapped(item) for key, item in value.items()}
+        return {change_key(key) if isinstance(key, str) else key: mapped(item) for key, item in paced(value.items())}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return type(value)(**{each.name: mapped(getattr(value, each.name)) for each in dataclasses.fields(value)})
     return value

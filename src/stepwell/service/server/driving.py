@@ -72,14 +72,14 @@ class Execution:
         if debugger is None or debugger.viewing is None or self._info.status not in ENDED:
             debugger = await self._driven()
             if debugger is not before and debugger.asking is not None:  # such as whether a cut-off command ran
-                return self._reply(debugger)
+                return await self._reply(debugger)
         if expect is not None:
             place = "{procedure_id}:{step_id}".format_map(debugger.state()["current_step"])
             if place != expect:
                 raise Conflict(f"the run has moved to {place}", "expect")
         if debugger.viewing is not None and motion != "continue":
             await self._registry.move_view(debugger, earlier=False)
-            return self._reply(debugger)
+            return await self._reply(debugger)
         with blaming("task"):
             debugger.step(motion, task, self._user)
         if debugger.status == "running":  # and has not only come back from a view of the past
@@ -124,7 +124,7 @@ class Execution:
     async def present(self) -> Snapshot:
         """Leave a view of the past. Unlike `continue`, this can never run anything."""
         (debugger := await self._inspected()).viewing = None
-        return self._reply(debugger)
+        return await self._reply(debugger)
 
     async def reset(self, reload: bool = False) -> Snapshot:
         if reload and not self._info.file:
@@ -132,7 +132,7 @@ class Execution:
         with blaming("reload"):
             read = self._caller.workspace.folder.launch_file
             present = await asyncio.to_thread(read, self._info.file) if reload else None
-        return self._reply(await self._registry.reset(self._info, self._user, present))
+        return await self._reply(await self._registry.reset(self._info, self._user, present))
 
     async def close(self) -> Snapshot:
         self._call_off()
@@ -151,7 +151,7 @@ class Execution:
             else:
                 debugger.set_breakpoint(place, condition)
         self._registry.keep_breakpoints(debugger)
-        return self._reply(debugger)
+        return await self._reply(debugger)
 
     async def jump(self, place: str) -> Snapshot:
         debugger = await self._driven()
@@ -164,7 +164,7 @@ class Execution:
         debugger = await self._driven()
         with blaming("frame"):
             await debugger.assign(name, value, frame, self._user)
-        return self._reply(debugger)
+        return await self._reply(debugger)
 
     async def evaluate(self, text: str, frame: int | None, at: int | None = None) -> Snapshot:
         """A run that has ended takes only expressions, and so does an earlier event that is named with `at`."""
@@ -177,17 +177,17 @@ class Execution:
                 outcome = await debugger.evaluate_in(view, text, frame)
             else:
                 raise NotFound("no step had begun by then", "at")
-        return outcome._asdict() | {"expression": debugger.run.vault.hide(text)} | self._reply(debugger)
+        return outcome._asdict() | {"expression": debugger.run.vault.hide(text)} | await self._reply(debugger)
 
     async def kill(self, task: int) -> Snapshot:
         debugger = await self._driven()
         with blaming("task"):
             debugger.kill(task, self._user)
-        return self._reply(debugger)
+        return await self._reply(debugger)
 
     async def resume(self, inputs: Mapping[str, Any]) -> Snapshot:
         await self._registry.is_parked(self._info)
-        return self._reply(await self._take_up(inputs, first=False))
+        return await self._reply(await self._take_up(inputs, first=False))
 
     def _call_off(self) -> None:
         if self._info.id not in self._registry.live:
@@ -242,7 +242,8 @@ class Execution:
         except SecretsNeeded as needed:  # its own message has advice for the command line
             raise NeedsSecrets(list(needed.names)) from None
 
-    def _reply(self, debugger: Debugger) -> Snapshot:
+    async def _reply(self, debugger: Debugger) -> Snapshot:
+        await debugger.ready_to_show()
         self._registry.parking.touch(debugger.run.info.id, by_person=True)
         self._registry.announce(self._info.id)
         return self._caller.snapshot(debugger)
@@ -252,7 +253,7 @@ class Execution:
             with self._registry.pacer.awaiting(debugger.run.info.id):
                 await debugger.stopped()
                 await debugger.run.journal.share_commit()
-        return self._reply(debugger)
+        return await self._reply(debugger)
 
 
 async def decide(caller: Caller, run_id: str, approval: str, approved: bool, comment: str) -> Snapshot:

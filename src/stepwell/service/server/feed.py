@@ -8,6 +8,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from stepwell.engine.effects.people import Question
 from stepwell.engine.effects.shell import ShellResult
 from stepwell.engine.effects.system import ProcessResult
 from stepwell.engine.notices import Printed, Remarked, Request, Shown
+from stepwell.gradual import gradually
 from stepwell.history import moments
 from stepwell.service.listing.markdown import markdown_rows
 from stepwell.service.server.workspace import ENDED, Caller
@@ -52,7 +54,8 @@ async def follow(caller: Caller, run_id: str, after: int) -> AsyncIterator[list[
             elif shown != (shown := _fingerprint(caller, info)):
                 debugger = await registry.look(info)
                 state = [Event("state", caller.snapshot(debugger))] if debugger.run.info.id == run_id else []
-        records = list(islice(workspace.store.records(info, after, KINDS, PAGE), PAGE))
+        page = islice(workspace.store.records(info, after, KINDS, PAGE), PAGE)
+        records: list[Record] = await gradually(partial(list, page), partial(registry.pacer.give_way, ""))
         yield [*filter(None, (_told(record, narrator(record)) for record in records)), *state]
         after, pages = records[-1].seq if records else after, pages + 1 if len(records) == PAGE else 0
         if pages:

@@ -18,7 +18,8 @@ NEVER = 2**31 - 1
 
 # Since the last full collection.
 WORTHWHILE = 0.25  # growth in objects, which waits for a lull
-OVERDUE_BYTES = 2**28  # growth of the peak in memory, which does not
+WORTHWHILE_BYTES = 2**27  # as does this growth of the peak in memory
+OVERDUE_BYTES = 2**30  # which does not; one large value makes several hundred MB for a moment
 OVERDUE_SECONDS = 600.0  # what runs that have ended still hold need not show in either
 
 
@@ -41,7 +42,9 @@ async def _until_due(is_lull: Callable[[], bool]) -> None:
         for _ in range(YOUNG_PER_LOOK):
             await asyncio.sleep(YOUNG_SECONDS)
             gc.collect(1)
-        if is_lull() and sys.getallocatedblocks() > blocks * (1 + WORTHWHILE):
+        if is_lull() and (
+            _peak_bytes() > peak + WORTHWHILE_BYTES or sys.getallocatedblocks() > blocks * (1 + WORTHWHILE)
+        ):
             return
 
 

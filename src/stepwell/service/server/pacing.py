@@ -2,14 +2,18 @@
 
 import asyncio
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from io import BytesIO
 from time import monotonic, process_time
 from typing import Any
 
 import anyio.to_process
 
+from stepwell.gradual import breathe, gradually
 from stepwell.service.server.admission import Admission
 
 EAGER_SLICES = 8  # more than any ordinary step takes
@@ -82,11 +86,13 @@ class Pacer:
     async def compute(self, run_id: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """In a helper process. A thread would hold the interpreter's lock against the loop."""
         run = anyio.to_process.run_sync
-        value, seconds = await run(_nicely, function, *arguments, cancellable=True, limiter=self._helpers)
+        give_way, call = partial(self.give_way, run_id), _Pickled()
+        await gradually(partial(pickle.dump, (function, arguments), call), give_way)
+        result, seconds = await run(_nicely, call.getvalue(), cancellable=True, limiter=self._helpers)
         if seconds > LONGEST_REST:  # however nice, it has slowed the loop: cores share their caches
             self._awaited.pop(run_id, None)
             await self._rest(seconds * REST_AFTER_HELPER)
-        return value
+        return await gradually(partial(pickle.load, _Pickled(result)), give_way)
 
     async def _rest(self, at_most: float) -> None:
         enough = monotonic() + at_most
@@ -97,11 +103,24 @@ class Pacer:
         return self.admission.has_queue or monotonic() < max((self._replying, *self._awaited.values()))
 
 
-def _nicely(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+class _Pickled(BytesIO):
+    """pickle comes here for each 64 KB."""
+
+    def write(self, data: Any) -> int:
+        breathe()
+        return super().write(data)
+
+    def read(self, size: int | None = -1) -> bytes:
+        breathe()
+        return super().read(size)
+
+
+def _nicely(call: bytes) -> tuple[bytes, float]:
     """With the processor time that it took."""
     os.setpriority(os.PRIO_PROCESS, 0, HELPER_NICENESS)
     if sys.platform == "linux":  # its core then counts as free, for whatever wakes
         with suppress(OSError):  # a sandbox may refuse
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     began = process_time()
-    return function(*arguments), process_time() - began
+    function, arguments = pickle.loads(call)
+    return pickle.dumps(function(*arguments)), process_time() - began

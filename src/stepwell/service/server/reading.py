@@ -11,6 +11,7 @@ from stepwell.debugger import rewinding
 from stepwell.debugger.reloading import outdated
 from stepwell.debugger.state import past_view
 from stepwell.engine.text import BadInput
+from stepwell.gradual import gradually
 from stepwell.history import moments, past
 from stepwell.history.report import render
 from stepwell.runbook.program import Program
@@ -87,27 +88,27 @@ async def state(
 
 async def last_breakpoint(caller: Caller, run_id: str, before: int) -> dict[str, Any]:
     """As `state` does, at the latest step before this event that has a breakpoint, or else at the first step."""
-    info, registry = _secured(caller, run_id), caller.workspace.registry
+    info, registry = await _secured(caller, run_id), caller.workspace.registry
     debugger = await registry.look(info)
     view, _ = await registry.read_apart(lambda store: rewinding.last_breakpoint(debugger, store, info, before))
     return await state(caller, run_id, at=view.seq if view else 1)
 
 
-def history(caller: Caller, run_id: str, after: int, limit: int) -> dict[str, Any]:
-    store, info = caller.workspace.store, _secured(caller, run_id)
+async def history(caller: Caller, run_id: str, after: int, limit: int) -> dict[str, Any]:
+    store, info = caller.workspace.store, await _secured(caller, run_id)
     entries = map(moments.narrator_at(store, info, after), store.records(info, after, moments.KINDS, limit + 1))
-    found = list(islice(filter(None, entries), limit + 1))
+    found = await gradually(lambda: list(islice(filter(None, entries), limit + 1)))
     return {"history": found[:limit], "next": found[limit - 1]["seq"] if found[limit:] else None}
 
 
 async def omissions(caller: Caller, run_id: str) -> dict[str, Any]:
-    info = _secured(caller, run_id)
+    info = await _secured(caller, run_id)
     return {"not_done": await caller.workspace.registry.read_apart(lambda store: not_done(store, info))}
 
 
 async def report(caller: Caller, run_id: str, form: str, full: bool) -> Iterator[bytes]:
     """In UTF-8. It is written out first, so that a slow reader holds no connection to the store."""
-    info = _secured(caller, run_id)
+    info = await _secured(caller, run_id)
 
     def write(store: Store) -> IO[bytes]:
         file = tempfile.TemporaryFile(dir=store.home)  # noqa: SIM115 - `read` closes it
@@ -124,7 +125,7 @@ async def report(caller: Caller, run_id: str, form: str, full: bool) -> Iterator
 
 async def output(caller: Caller, run_id: str, output_id: str, offset: int, limit: int) -> dict[str, Any]:
     kind, _, number = output_id.partition("_")
-    request, info = int(number) if kind == "cmd" else -int(number), _secured(caller, run_id)
+    request, info = int(number) if kind == "cmd" else -int(number), await _secured(caller, run_id)
     text, end, size = await caller.workspace.registry.read_apart(
         lambda store: outputs.read_output(store, info, request, offset, limit)
     )
@@ -143,9 +144,10 @@ async def source(caller: Caller, run_id: str, file: str | None) -> dict[str, Any
         return await asyncio.to_thread(_stored_listing, workspace.folder, launch)
 
 
-def _secured(caller: Caller, run_id: str) -> RunInfo:
+async def _secured(caller: Caller, run_id: str) -> RunInfo:
     info = caller.run(run_id)
     if debugger := caller.workspace.registry.live.get(info.id):
+        await debugger.run.journal.catch_up()
         debugger.run.journal.secure()
     return info
 

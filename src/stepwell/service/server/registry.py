@@ -104,10 +104,11 @@ class Registry:
 
     async def look(self, info: RunInfo) -> Debugger:
         """For its state, its past and its breakpoints."""
-        if info.id in self.live:
-            return self.live[info.id]
-        async with self._turn(info.id):
-            return await self._read(info)
+        if (debugger := self.live.get(info.id)) is None:
+            async with self._turn(info.id):
+                debugger = await self._read(info)
+        await debugger.ready_to_show()
+        return debugger
 
     async def take_up(self, info: RunInfo, actor: str, variables: Mapping[str, Any], first: bool = False) -> Debugger:
         """Make the run live. This performs nothing. With `first`, it refuses if another request has just done so."""
@@ -242,11 +243,11 @@ class Registry:
         run.journal.group = self._commits
         run.dispatcher.compute = partial(self.pacer.compute, run.info.id)
         run.throttle = self.pacer.output_throttle(run.info.id)
-        run.driver.give_way = partial(self.pacer.give_way, run.info.id)
+        run.driver.give_way = run.journal.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)
         self.parking.watch(debugger)
-        with suppress(StoreUnavailable):  # both are tried again by themselves
-            run.journal.secure()
+        run.journal.secure_soon()
+        with suppress(StoreUnavailable):  # it is tried again by itself
             self.placement.admitted(run)
         for listener in self.on_admit:
             listener(debugger)

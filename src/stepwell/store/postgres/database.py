@@ -25,7 +25,8 @@ PER_LEASE = 2**40  # checkpoints. Numbering them by lease keeps their order, and
 # as one JSON text, which costs the driver a fraction of what their columns would as arrays.
 APPEND = f"""WITH lease AS (
         UPDATE leases SET renewed = clock_timestamp() FROM json_to_recordset(?::json) AS batch (
-            run text, token bigint, number bigint, updated float8, status text, step text, events json, checkpoints json
+            run text, token bigint, number bigint, updated float8, status text, step text, events json,
+            checkpoints json, pieces json
         ) WHERE leases.run = ANY(?::text[]) AND (leases.run, leases.token) = (batch.run, batch.token) AND term > '0'
         RETURNING batch.*
     ), run AS (
@@ -37,6 +38,9 @@ APPEND = f"""WITH lease AS (
     ), checkpointed AS (
         INSERT INTO checkpoints SELECT number, each.* FROM lease, json_to_recordset(checkpoints)
         AS each (seq bigint, whole boolean, body text, rowid bigint) ON CONFLICT DO NOTHING
+    ), pieced AS (
+        INSERT INTO pieces SELECT number, each.* FROM lease, json_to_recordset(pieces) AS each (id text, body text)
+        ON CONFLICT DO NOTHING
     )
     SELECT run, token, pg_notify('{CHANNEL}', run) FROM lease"""
 WRITE_OUTPUT = """WITH lease AS (
@@ -166,4 +170,5 @@ def _as_object(lease: Lease, batch: Batch) -> dict[str, Any]:
         {"seq": seq, "whole": whole, "body": body, "rowid": rowid}
         for rowid, (_, seq, whole, body) in enumerate(batch.checkpoints, first)
     ]
-    return batch._asdict() | {"run": lease.run_id, "token": lease.token, "events": events, "checkpoints": checkpoints}
+    rows = {"events": events, "checkpoints": checkpoints, "pieces": [{"id": n, "body": b} for _, n, b in batch.pieces]}
+    return batch._asdict() | {"run": lease.run_id, "token": lease.token} | rows

@@ -80,6 +80,8 @@ class SqliteDatabase(Database):
             for batch in batches.values():
                 connection.executemany("INSERT INTO events VALUES (?,?,?,?,?,?,?)", batch.events)
                 connection.executemany("INSERT INTO checkpoints VALUES (?,?,?,?)", batch.checkpoints)
+                if batch.pieces:
+                    connection.executemany("INSERT INTO pieces VALUES (?,?,?)", batch.pieces)
                 update = "UPDATE runs SET updated = ?, status = ?, step = ? WHERE number = ?"
                 connection.execute(update, (batch.updated, batch.status, batch.step, batch.number))
         return ()

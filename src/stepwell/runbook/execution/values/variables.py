@@ -1,18 +1,18 @@
 """One set of variables for sentences and commands: the run's, then the shell's. The latest write wins."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import filterfalse
 from typing import Any
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.engine.effects.programs import Compute
-from stepwell.engine.effects.shell import ShellState
+from stepwell.engine.effects.shell import Lent, ShellState
 from stepwell.engine.effects.shell_text import ShellText
 from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.entries import Work
-from stepwell.engine.frames import Variable, as_text
+from stepwell.engine.frames import Variable, as_text, is_longer
 from stepwell.engine.services import Services
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import SECRET_MARK
@@ -70,15 +70,20 @@ def evaluate(services: Services, expression: str) -> Work[Any]:
     compute = partial(expressions.evaluate, text_order=TEXT_ORDER in services.task.locals)
     try:
         # What may take long is done off the loop, and recorded, since a time limit would fall differently in a replay.
-        texts = list(map(as_text, known.values()))
-        large = sum(map(len, texts)) > COMPUTED_IN_PLACE
-        if large or any(SECRET_MARK in text for text in texts) or expressions.is_costly(expression):
+        if _are_large_or_secret(known.values()) or expressions.is_costly(expression):
             return (yield from Compute(expression, known, compute, expressions.is_quick))
         return compute(expression, known)
     except Failure as failure:
         if any(failure.message.endswith(f" {name} is not set") for name in services.task.locals.get(LOST, ())):
             failure.message += ", since the step that sets it failed or was skipped"
         raise
+
+
+def _are_large_or_secret(values: Collection[Any]) -> bool:
+    if any(is_longer(value, COMPUTED_IN_PLACE) for value in values):
+        return True
+    texts = list(map(as_text, values))
+    return sum(map(len, texts)) > COMPUTED_IN_PLACE or any(SECRET_MARK in text for text in texts)
 
 
 def mentioned(expression: str) -> frozenset[str]:
@@ -132,26 +137,7 @@ def found(services: Services, names: Iterable[str]) -> None:
             services.task.locals[key] = services.task.locals[key].difference(names)
 
 
-class _Texts(Mapping[str, str]):
-    """Variables as text, made only for those that a command comes to read."""
-
-    def __init__(self, variables: dict[str, Variable]) -> None:
-        self._variables = variables
-
-    def __getitem__(self, name: str) -> str:
-        return self._variables[name].text
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._variables
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._variables)
-
-    def __len__(self) -> int:
-        return len(self._variables)
-
-
-def shared(services: Services) -> Mapping[str, str]:
+def shared(services: Services) -> Lent:
     """The run's variables as a command sees them."""
     visible = services.variables.visible()
     for name in (*services.task.locals.get(LOST, ()), *far_environment(services)):
@@ -162,7 +148,7 @@ def shared(services: Services) -> Mapping[str, str]:
             del visible[name]
     for name in [*filterfalse(str.isidentifier, visible), *filterfalse(str.isascii, visible)]:
         visible.pop(name, None)
-    return _Texts(visible)
+    return Lent({name: each.value for name, each in visible.items()})
 
 
 def absorb(services: Services, changes: ShellState) -> None:
