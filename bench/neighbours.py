@@ -43,6 +43,7 @@ PAGES = {
     "2. Run `sleep 2`.\n",
     "a MOO pattern that backtracks": moo(f'match("{"a" * 23}!", "^%(a%|a%)*$");'),
     "a slow password hash": moo('argon2("password", "saltsalt", 10, 65536);'),
+    "a MOO builtin on a million items": moo('s = "a b"; for i in [1..20] s = s + s; endfor sort(explode(s)); s = 0;'),
     "saving 1 MB": saved("seq 160000"),
     "saving 15 MB": saved("seq 2000000"),
     "handing 1 MB to a command": saved("seq 160000", 'Run `wc -l <<<"$a"`.'),

@@ -67,6 +67,23 @@ def test_requests_come_in_one_at_a_time_and_a_move_overtakes_only_recent_reads(m
     assert order == ["old read", "move", "move again", "read"]
 
 
+def test_among_moves_reads_come_in_a_gap_apart_and_otherwise_at_once(monkeypatch):
+    ticks = count(100, 0.0001)
+    monkeypatch.setattr(admission, "monotonic", lambda: next(ticks))
+
+    async def seconds_for_three_reads(door):
+        began = next(ticks)
+        await asyncio.gather(*(door.admit(acts=False) for _ in range(3)))
+        return next(ticks) - began
+
+    async def scene():
+        alone = await seconds_for_three_reads(door := admission.Admission())
+        await door.admit(acts=True)
+        assert alone < admission.READ_GAP < await seconds_for_three_reads(door) / 2
+
+    asyncio.run(scene())
+
+
 def test_old_garbage_waits_for_a_lull_but_not_for_ever(monkeypatch):
     monkeypatch.setattr(garbage, "YOUNG_SECONDS", 0)
     monkeypatch.setattr(garbage, "WORTHWHILE", 0.01)

@@ -53,15 +53,17 @@ def is_longer(value: Any, limit: int, item_size: int = 3) -> bool:
     With a greater `item_size`, the limit is one on work: an item costs more than its few characters do.
     """
     waiting = [value]
-    while waiting and limit >= 0:
-        if isinstance(value := waiting.pop(), str):
-            limit -= len(value)
-        elif isinstance(value, tuple | list | dict):
-            if (limit := limit - len(value) * item_size) >= 0:
-                waiting += value.values() if isinstance(value, dict) else value
-        elif hasattr(value, "__dataclass_fields__"):
-            waiting += (getattr(value, name) for name in value.__dataclass_fields__)
-    return limit < 0
+    for each in waiting:  # which grows meanwhile
+        if isinstance(each, str):
+            limit -= len(each)
+        elif isinstance(each, (tuple, list, dict)):
+            if (limit := limit - len(each) * item_size) >= 0:
+                waiting += filter(None, each.values() if isinstance(each, dict) else each)
+        elif hasattr(each, "__dataclass_fields__"):
+            waiting += filter(None, getattr(each, "__dict__", {}).values())
+        if limit < 0:
+            return True
+    return False
 
 
 def as_number(text: str) -> int | float | str:

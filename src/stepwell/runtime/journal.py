@@ -80,6 +80,7 @@ class Journal(DriverListener):
         self._following: list[Any] = []
         self._results: dict[tuple[str, str, str], str] = {}  # of each of a runbook's steps, until it succeeds
         self._encoded_at = self.seq
+        self._moved_on_at = self.seq + 1  # where a step or a command last ended
         self._notices: list[Record] = []  # those since the last row, to be packed into one
         self._intents: list[tuple[int, Request]] = []  # with their seqs: not yet durable, and so not yet performed
         self._timer: asyncio.TimerHandle | None = None
@@ -121,6 +122,8 @@ class Journal(DriverListener):
             return
         request = self._machine.requests[event.request]
         self._end_output(request.task, request.id)
+        if request.effect.touches_world:
+            self._moved_on_at = self.seq + 1
         failure = event.failure and replace(event.failure)  # the engine may add to it before it is encoded
         settled, asked = Settled(request.task, "", event.request, event.value, failure), request.effect
         self._record(settled, getattr(event.value, "by", ""), at, True, asked if is_instant(request) else None)
@@ -137,6 +140,8 @@ class Journal(DriverListener):
             self.step = notice.place.address
             if self.marks.step_began(notice, self.seq + 1):
                 self.follow_with(self.marks.remaining)
+        elif type(notice) is StepEnded:
+            self._moved_on_at = self.seq + 1
         elif type(notice) is Request and notice.effect.touches_world:
             self._intents.append((self.seq + 1, notice))
         elif type(notice) is Request and is_instant(notice):
@@ -273,7 +278,9 @@ class Journal(DriverListener):
         """What the store lacks; or unless that is to be `whole`, just the next piece of a large value."""
         rows = self._rows
         self._pack()
-        self._encode_checkpoint()
+        # An intent needs none if the last one is of its own step, and a quick command will have outdated this one.
+        if self._moved_on_at > self._encoded_at or not self._intents:
+            self._encode_checkpoint()
         self._write_output()
         if whole:
             rows.finish()

@@ -14,6 +14,7 @@ from stepwell.frontends.web import alerts, executing, reading, sign_in, team, te
 from stepwell.frontends.web.guard import Guard
 from stepwell.frontends.web.monitoring import Monitoring
 from stepwell.frontends.web.replies import EXPECTED, refusal
+from stepwell.frontends.web.routing import Shortcut
 from stepwell.service.alerts.intake import Intake
 from stepwell.service.server.workspace import Workspace
 
@@ -28,7 +29,7 @@ def create_app(workspace: Workspace, hosts: Collection[str], middleware: Sequenc
         docs_url=None,  # both of its viewers load from other sites
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for an exporter
-        middleware=middleware,
+        middleware=[*middleware, Middleware(Shortcut, executing.router)],
         exception_handlers=dict.fromkeys(EXPECTED, _refuse),
     )
     # A router that is included is searched three times for each request, and the busiest are to be found first.

@@ -7,7 +7,7 @@ from fastapi import Response
 from stepwell.frontends.web import bodies, shapes
 from stepwell.frontends.web.guard import Authenticated
 from stepwell.frontends.web.replies import reply
-from stepwell.frontends.web.routing import DirectRoute, documented
+from stepwell.frontends.web.routing import documented
 from stepwell.service.debugging import Motion
 from stepwell.service.errors import Invalid
 from stepwell.service.runs import Options
@@ -16,7 +16,7 @@ from stepwell.service.server.driving import Execution
 
 MOTIONS = get_args(Motion)
 
-router = documented("Driving a run", "/api/execute", DirectRoute)
+router = documented("Driving a run", "/api/execute")
 
 
 @router.post("/start", response_model=shapes.Snapshot)

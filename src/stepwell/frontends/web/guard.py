@@ -74,12 +74,7 @@ class Guard:
         # No form can carry the token, so the body's declared type guards nothing, and `curl -d` declares it wrongly.
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", b"application/json")]
-        waiting: list[Message] = [{"type": "http.request", "body": await _body(Request(scope, receive))}]
-
-        async def replay() -> Message:
-            return waiting.pop() if waiting else await receive()
-
-        return replay
+        return replaying([{"type": "http.request", "body": await _body(Request(scope, receive))}], receive)
 
     def _check_addresses(self, headers: Headers, own_address: str) -> None:
         """Another site may point its name here, or have the browser send here. The port may be a tunnel's."""
@@ -103,6 +98,15 @@ class _Admitted(HTTPBearer):
 
 
 Authenticated = Annotated[Caller, Security(_Admitted(scheme_name="token"))]
+
+
+def replaying(heard: list[Message], receive: Receive) -> Receive:
+    """Gives these again, and then what is still to come."""
+
+    async def replay() -> Message:
+        return heard.pop(0) if heard else await receive()
+
+    return replay
 
 
 def _token(scope: Scope, headers: Headers) -> str:

@@ -3,12 +3,15 @@
 import asyncio
 from heapq import heappop, heappush
 from itertools import count
+from math import inf
 from time import monotonic
 
 # In seconds.
 QUIET_ROUND = 0.0002  # of the loop: one that is over so soon had next to nothing to do
 LONGEST_HOLD = 0.004  # between two requests, however busy the loop is
 HEAD_START = 0.035  # about what a step has ahead of it, under load, once it is in
+READ_GAP = 0.003  # between two reads in a row, about what a step takes
+AMONG_MOVES = 0.015  # since the last, after which reads need no gap
 
 
 class Admission:
@@ -19,7 +22,8 @@ class Admission:
 
     def __init__(self) -> None:
         self.latest = 0.0  # arrival
-        self._queue: list[tuple[float, int, asyncio.Future[None]]] = []
+        self._queue: list[tuple[float, int, bool, asyncio.Future[None]]] = []
+        self._last_move = self._last_read = -inf  # when each came in
         self._numbers = count()
 
     @property
@@ -32,14 +36,21 @@ class Admission:
         self.latest = now = monotonic()
         if not self._queue:
             loop.call_soon(self._look, loop, now, now)
-        heappush(self._queue, (now - HEAD_START * acts, next(self._numbers), turn := loop.create_future()))
+        heappush(self._queue, (now - HEAD_START * acts, next(self._numbers), acts, turn := loop.create_future()))
         await turn
 
     def _look(self, loop: asyncio.AbstractEventLoop, last_round: float, last_admitted: float) -> None:
-        now = monotonic()
-        if now - last_round < QUIET_ROUND or now - last_admitted > LONGEST_HOLD:
+        now, (*_, acts, turn) = monotonic(), self._queue[0]
+        is_ready = now - last_round < QUIET_ROUND or now - last_admitted > LONGEST_HOLD
+        if is_ready and (acts or not self._would_bunch(now)):
+            heappop(self._queue)
             last_admitted = now
-            if not (turn := heappop(self._queue)[-1]).cancelled():
+            self._last_move, self._last_read = (now, self._last_read) if acts else (self._last_move, now)
+            if not turn.cancelled():
                 turn.set_result(None)
         if self._queue:
             loop.call_soon(self._look, loop, now, last_admitted)
+
+    def _would_bunch(self, now: float) -> bool:
+        """Those who read move next. If they were answered in a burst, each move would wait for all before it."""
+        return now - AMONG_MOVES < self._last_move < self._last_read and now - self._last_read < READ_GAP
