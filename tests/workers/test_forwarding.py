@@ -60,6 +60,15 @@ def test_a_label_comes_from_the_page_or_the_start_and_a_start_that_nobody_can_ta
     assert refused(nowhere) == (503, "worker") and "--label moon" in nowhere.text
 
 
+def test_a_called_page_that_belongs_on_another_worker_does_not_run_unless_the_start_chose_one(team):
+    write(team.folder / "inner.md", "---\nworker: production\n---\n" + book("echo $WORKER"))
+    write(team.folder / "outer.md", book("Follow [the inner page](inner.md)."))
+    state = (run := team.owner.start(file="outer.md")).step("continue")
+    assert (outputs(state), "belongs on the worker production" in state["error_state"]["message"]) == ([], True)
+    run.step("close")
+    assert outputs(team.owner.start(file="outer.md", worker="default").step("continue")) == ["plain\n"]
+
+
 def test_a_parked_run_is_read_from_the_store_and_woken_on_a_worker(team):
     run = team.owner.start(book("touch woken", "echo $WORKER"), confirm="change")
     asked = run.step("continue")

@@ -41,6 +41,7 @@ class EffectDispatcher(Performer):
         self.approvals = ApprovalGate(run, self.questions.await_verdict)
         self.relocation = Relocation((), run.info)  # a run that came from another machine gets its own
         self.compute: Callable[..., Awaitable[Any]] = asyncio.to_thread  # calls a function off the loop
+        self.vet_label: Callable[[str], None] = lambda label: None  # raises BadInput if such a page may not run here
         self._run = run
         self._vault = run.vault
         self._vault.programs.append(run.launch.source.text)
@@ -197,6 +198,7 @@ class EffectDispatcher(Performer):
                 file = Path(self.settings.directory, path)
                 self._run.authority.admit_page(self._run.info, str(file))
                 program = runnable(load_runbook(file))
+            self.vet_label(program.worker)
         except BadInput as error:
             raise Failure(str(error)) from None
         self._vault.declared.update(given.name for given in program.inputs if given.secret)

@@ -54,6 +54,15 @@ class Placement:
         if label not in self.labels:
             raise NoWorker(f"this run belongs on {label}; if that is here, serve with --label {label}", "worker")
 
+    def vet_call(self, run: Run, label: str) -> None:
+        """Raises BadInput unless the run may call a page that has this label."""
+        if label and not run.policy.options.worker and label not in self.labels_for(run):
+            raise BadInput(f"that page belongs on the worker {label}, and this run does not; start the page by itself")
+
+    def labels_for(self, run: Run) -> Collection[str]:
+        """Those that the run is sure to have, wherever it goes on."""
+        return self.labels
+
     def admitted(self, run: Run) -> None:
         pass
 

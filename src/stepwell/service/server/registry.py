@@ -242,6 +242,7 @@ class Registry:
         self.live[run.info.id] = debugger
         run.journal.group = self._commits
         run.dispatcher.compute = partial(self.pacer.compute, run.info.id)
+        run.dispatcher.vet_label = partial(self.placement.vet_call, run)
         run.throttle = self.pacer.output_throttle(run.info.id)
         run.driver.give_way = run.journal.give_way = partial(self.pacer.give_way, run.info.id)
         debugger.on_stop += release, partial(self.announce, run.info.id)

@@ -85,6 +85,9 @@ class Worker(Member):
     def has(self, run_id: str) -> bool:
         return run_id in self._registry.live
 
+    def labels_for(self, run: Run) -> Collection[str]:
+        return [label_of(run.launch, run.policy.options)]
+
     def admitted(self, run: Run) -> None:
         self.workers.place([(run.info.id, self._queue_of(run), "paused")])
 
