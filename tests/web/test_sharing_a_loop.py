@@ -123,6 +123,18 @@ def test_a_run_that_is_stuck_on_a_file_leaves_the_server_answering(server, owner
     until(lambda: stuck.state["status"] == "completed")
 
 
+def test_runs_that_stay_stuck_on_files_keep_nobody_from_starting_and_can_be_closed(own_server, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    server = own_server()
+    stuck = [server.owner.start(f"```neuro\n\\echo begun\n\\cat {pipe}\n```\n") for _ in range(os.cpu_count() + 5)]
+    for run in stuck:
+        run.step("continue", wait=False)
+        run.printed("begun")
+    assert server.owner.start(book("echo hi")).step("continue")["status"] == "completed"
+    assert stuck[0].step("close")["ended"]["status"] == "interrupted"
+    assert server.stop() in (0, -15)
+
+
 def test_a_pattern_that_backtracks_leaves_the_server_answering(owner):
     stuck = owner.start(f'```moo\nnotify(player, "begun");\nmatch("{"a" * 23}!", "^%(a%|a%)*$");\n```\n')
     with ThreadPoolExecutor() as threads:

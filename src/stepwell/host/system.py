@@ -4,7 +4,11 @@ import asyncio
 import os
 import stat
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 from stepwell.engine.effects import Effect, system
@@ -29,8 +33,8 @@ class System(Performer):
             case system.ReadEnvironment(names):
                 environment = self.settings.environment
                 return {name: environment[name] for name in names if name in environment}
-            case system.ReadFile():  # a pipe, a lost mount or another account must not hold up the other runs
-                return await asyncio.to_thread(self._read, effect)
+            case system.ReadFile():
+                return await _in_own_thread(partial(self._read, effect))
             case system.ReadPackageFile(package, name):
                 from importlib.resources import files
 
@@ -40,7 +44,7 @@ class System(Performer):
 
                 return describe_host(self.settings)
             case system.WriteFile():
-                return await asyncio.to_thread(self._write, effect)
+                return await _in_own_thread(partial(self._write, effect))
             case system.RunProcess():
                 from stepwell.host.processes import run_process
 
@@ -99,6 +103,21 @@ def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES, account: Acco
     if len(raw) > limit:
         raise BadInput(f"the file is over the limit of {limit // 2**20} MB", name)
     return raw
+
+
+async def _in_own_thread(work: Callable[[], Any]) -> Any:
+    """On a pipe or a lost mount it may never return. Neither other runs nor the process's exit must wait for that."""
+    result = Future[Any]()
+
+    def run() -> None:
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(work())
+            except Exception as error:
+                result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(result)
 
 
 async def _sleep_until(moment: float) -> None:

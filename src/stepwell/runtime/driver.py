@@ -87,6 +87,7 @@ class Driver:
         self._latest: dict[int, asyncio.Task[None]] = {}  # by task
         self._error: BaseException | None = None
         self._at_once = False
+        self._waiting: asyncio.Timeout | None = None  # for an instant request
         self._turns = SLICE
 
     async def run(self) -> None:
@@ -97,7 +98,7 @@ class Driver:
                 self._stirred.clear()
                 more = self._slice()
                 if self._instant:
-                    await self._perform(self._instant.pop(0))
+                    await self._perform_in_turn(self._instant.pop(0))
                 if more or self._stirred.is_set():
                     await self._listener.keep_up()
                     await self.give_way(slices := slices + 1)
@@ -131,6 +132,8 @@ class Driver:
         """Make `run` raise. Unless at once, foreground commands that are under way may finish first."""
         self._error = self._error or error
         self._at_once |= at_once
+        if at_once and self._waiting is not None and not self._waiting.expired():
+            self._waiting.reschedule(0)
         self.stir()
 
     def launch(self, request: Request) -> None:
@@ -212,6 +215,17 @@ class Driver:
         job = self._latest[task] = asyncio.create_task(in_turn())
         job.add_done_callback(forget)
         return job
+
+    async def _perform_in_turn(self, request: Request) -> None:
+        """It only reads, so `stop` need not wait for it, as it might for ever on a lost mount."""
+        try:
+            async with asyncio.timeout(None) as self._waiting:
+                await self._perform(request)
+        except TimeoutError:
+            if self._error is None:
+                raise
+        finally:
+            self._waiting = None
 
     async def _perform(self, request: Request) -> None:
         try:

@@ -7,6 +7,7 @@ import socket
 import ssl
 import sys
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_address
 from types import FrameType
 
@@ -23,6 +24,7 @@ from stepwell.service.server.placement import Placement
 from stepwell.service.server.workspace import Workspace
 
 DESCRIPTORS = 16_384  # a live run holds a lock and its shell's pipes, and the usual 1,024 would run out
+MOST_THREADS = 32  # with the usual six on two cores, a few slow reports or patterns would hold up every start
 LONGEST_MESSAGE = 2**20  # on a WebSocket
 IDLE_SECONDS = 75  # longer than proxies and servers keep a connection to us, so that it is they who close it
 LAST_WORDS = 1.0  # seconds that clients get to take their replies when the server stops
@@ -101,6 +103,7 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
         await self._workspace.registry.placement.start()
         if self._workspace.registry.placement.owns_runs:
             self._chores.append(asyncio.create_task(Scheduler(self._workspace).run()))
