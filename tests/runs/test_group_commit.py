@@ -8,8 +8,8 @@ import pytest
 
 from stepwell.engine.machine import Machine
 from stepwell.engine.notices import Remarked, Request
-from stepwell.runtime.group_commit import GroupCommit
 from stepwell.runtime.journal import INLINE_OUTPUT, Journal
+from stepwell.runtime.journal.group_commit import GroupCommit
 from stepwell.runtime.languages import Languages
 from stepwell.store import Store, StoreUnavailable
 
@@ -18,12 +18,12 @@ def member(store, group):
     info, ownership = store.create("Book", "", "runbook", "/srv", "oncall")
     languages = Languages()
     journal = Journal(store, info, ownership, Machine(languages), languages.catalog)
-    journal.group = group
+    journal.join(group)
     return journal, lambda: [int(record.event.text) for record in store.records(info)]
 
 
 def test_each_event_is_stored_once_and_in_order_however_shared_and_own_writes_mix(either_store):
-    async def write(journal, stored, every):
+    async def write(group, journal, stored, every):
         for number in range(60):
             journal.record(Remarked(0, str(number), "note"))
             if number % every == 0:
@@ -32,7 +32,7 @@ def test_each_event_is_stored_once_and_in_order_however_shared_and_own_writes_mi
             elif number % 7 == 0:
                 journal.secure()
             else:
-                journal.group.join(journal)
+                group.join(journal)
                 await asyncio.sleep(0.0005)
         while stored()[-1] != 59:  # the last ones are left to the timer
             await asyncio.sleep(0.01)
@@ -40,7 +40,7 @@ def test_each_event_is_stored_once_and_in_order_however_shared_and_own_writes_mi
 
     async def scene():
         group = GroupCommit(store)
-        return await asyncio.gather(*(write(*member(store, group), every) for every in (2, 5, 11, 13)))
+        return await asyncio.gather(*(write(group, *member(store, group), every) for every in (2, 5, 11, 13)))
 
     with closing(Store()) as store:
         assert asyncio.run(scene()) == [list(range(60))] * 4

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -14,10 +15,14 @@ from stepwell.engine.frames import as_text, is_longer
 from stepwell.engine.notices import Remarked
 from stepwell.gradual import LARGE, gradually
 from stepwell.host.shell.sharing import within_reach
-from stepwell.runtime.group_commit import GroupCommit
+from stepwell.runtime.journal.group_commit import GroupCommit
+from stepwell.runtime.journal.writer import BATCH_SECONDS
+from stepwell.runtime.run import Attendees, Run
 from stepwell.runtime.secrets.vault import Vault
+from stepwell.service.server.folder import Folder
 from stepwell.store import Store, StoreError, json_text, transfer
-from stepwell.store.events import SecretUsed
+from stepwell.store.events import Closed, SecretUsed, Settled
+from stepwell.store.options import Options
 from tests.runs.test_group_commit import member
 from tests.web.rig import Server, book
 
@@ -27,6 +32,10 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=6) | st.dictionaries(TEXTS, inner, max_size=6),
 )
 LONG = 'é"\n' * LARGE
+
+
+def launch_of(markdown):
+    return Folder(Path.cwd()).launch_markdown(markdown)
 
 
 def in_slices(work):
@@ -133,6 +142,47 @@ def test_a_run_that_is_closed_halfway_through_a_large_event_stores_it_whole(eith
     with closing(Store()) as store:
         asyncio.run(scene())
         assert [record.event.text for record in store.records(store.find())] == [LONG, "last"]
+
+
+@pytest.mark.parametrize("text", ["short", LONG], ids=["short", "long"])
+def test_what_a_run_could_not_store_before_it_let_go_is_never_written_behind_its_next_owner(text):
+    def full(*_, **__):
+        raise StoreError("the disk is full")
+
+    async def scene():
+        run = Run.start(store, launch_of(book("true")), Options(), Attendees())
+        run.journal.join(GroupCommit(store))
+        await run.journal.commit()
+        end = store.end(run.info)
+        with pytest.MonkeyPatch.context() as monkeypatch:
+            monkeypatch.setattr(store.database, "append", full)
+            run.warn(text)
+            run.close(Closed("interrupted", 1))
+        await asyncio.sleep(3 * BATCH_SECONDS)
+        await run.journal.catch_up()
+        run.journal.secure()  # as before each reply
+        assert (store.end(run.info), store.find().status) == (end, "crashed")
+        assert store.database.rows("SELECT 1 FROM pieces") == []
+
+    with closing(Store()) as store:
+        asyncio.run(scene())
+
+
+def test_a_run_that_is_stopped_while_a_large_result_is_masked_keeps_that_result():
+    async def scene():
+        page = book("Run `seq -f 'password=Zx9qLm3vT8w%.0f' 15000` and save as **a**.", "true")
+        run = Run.start(store, launch_of(page), Options(confirm="never"), Attendees())
+
+        async def stop(slices):
+            run.leave()
+            await asyncio.sleep(0.01)
+
+        run.journal.give_way = stop
+        assert (await run.execute()).status == "interrupted"
+        return getattr(store.latest(run.info, Settled).event.value, "output", "")
+
+    with closing(Store()) as store:
+        assert asyncio.run(scene()).count("password=[secret:") == 15000
 
 
 def test_the_stored_form_of_pieces_is_read_a_missing_one_is_damage_and_all_go_with_their_run(either_store):

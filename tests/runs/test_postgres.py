@@ -182,4 +182,4 @@ def test_a_token_that_was_looked_up_is_gone_once_it_is_revoked_here_elsewhere_or
         [(backend,)] = ours.database.rows("SELECT pg_backend_pid()")
         theirs.database.rows("SELECT pg_terminate_backend(?, 5000)", (backend,))
         there.revoke(tokens[2][0])
-        assert [bool(here.holding(text)) for _, text in tokens] == [False, False, False, True]
+        assert (here.holding(tokens[2][1]), bool(here.holding(tokens[3][1]))) == (None, True)

@@ -131,6 +131,9 @@ def test_a_worker_that_is_stopped_lets_its_command_end_and_the_run_goes_on_elsew
     worker.process.wait(60)
     state_when(run, "completed")
     assert team.lines("drain") == ["first drained", "second drained", "yes standby"]
+    report = team.owner.get(f"/api/runs/{run.id}/report").text
+    assert ("A worker took the run over" in report, "resumed the run" in report) == (True, False)
+    assert [each.get("actor") for each in run.read("history")["history"] if each["action"] == "resumed"] == [None]
     assert asking.do("answer", action="yes", question=question)["state"]["status"] == "completed"
 
     assert stranded.step("pause")["status"] == "paused"  # while no worker has its label

@@ -18,6 +18,7 @@ from stepwell.store.events import (
     SecretRevealed,
     Settled,
     Steered,
+    doer,
     is_moment,
     timestamp,
 )
@@ -142,4 +143,4 @@ def _entry(record: Record) -> dict[str, Any]:
             entry["action"] = "resumed"
         case Closed(status, _, message):
             entry |= {"action": "program_end", "result": status, "text": message[:LONGEST_TEXT]}
-    return entry | ({"actor": record.actor} if record.actor else {})
+    return entry | ({"actor": actor} if (actor := doer(record)) else {})

@@ -126,10 +126,10 @@ class EffectDispatcher(Performer):
         output = EffectOutput(vault, effect, task, context, attended=self.settings.attended)
         try:
             result = await self._outside(effect, output.context)
-            await self._gradually(output.learn, result)
+            await self._to_the_end(output.learn, result)
         finally:
             output.finish()
-        return await self._gradually(vault.mask, result)
+        return await self._to_the_end(vault.mask, result)
 
     async def _computed(self, effect: Compute) -> Any:
         vault = self._vault
@@ -183,6 +183,13 @@ class EffectDispatcher(Performer):
             return work(value)
         await asyncio.sleep(0)  # making it has taken a while too
         return await gradually(lambda: work(value), self._run.journal.give_way)
+
+    async def _to_the_end(self, work: Callable[[Any], T], result: Any) -> T:
+        """What has been done in the world must not be lost to a stop."""
+        try:
+            return await self._gradually(work, result)
+        except asyncio.CancelledError:
+            return work(result)
 
     async def _load(self, path: str) -> str:
         from stepwell.runbook.serial import to_json

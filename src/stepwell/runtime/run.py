@@ -39,6 +39,7 @@ class Attendees(NamedTuple):
     actor: str = ""  # their name in the journal, if it is not the account's
     authority: Authority = Authority()
     owner: str = ""  # of a new run, if that is not the actor
+    takes_over: bool = False  # from a worker that is gone, and at nobody's request
 
 
 class Run(RunState):
@@ -54,6 +55,7 @@ class Run(RunState):
         actor = attendees.actor or account()
         super().__init__(store, info, ownership, launch, options, actor, attendees.terminal, attendees.authority)
         self.closed: Closed | None = None
+        self._takes_over = attendees.takes_over
         self.journal.listeners += filter(None, (self._track_context, attendees.listener))
         self.journal.screen = attendees.listener
         self.dispatcher = EffectDispatcher(self, attendees.person)
@@ -97,9 +99,8 @@ class Run(RunState):
 
     def open(self, resumed: bool, actor: str = "") -> None:
         debugged = self.questions.person is not None and self.questions.person.sees_all
-        self.journal.record(
-            Opened(resumed, self.vault.mask(self.policy.options._asdict()), debugged), actor or self.actor
-        )
+        options = self.vault.mask(self.policy.options._asdict())
+        self.journal.record(Opened(resumed, options, debugged, resumed and self._takes_over), actor or self.actor)
         self.journal.record(self.context)
         self.dispatcher.approvals.open(resumed)
 
@@ -157,7 +158,7 @@ class Run(RunState):
             with suppress(StoreError):  # the next resume then takes the run for crashed, which is safe
                 self.journal.secure()
         finally:
-            self.ownership.release()
+            self.journal.let_go()
 
     def interrupt(self, task: Task | None = None, actor: str = "") -> None:
         """Ctrl-C with somebody there: stop what the task is doing, and let them choose how to go on."""

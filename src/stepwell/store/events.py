@@ -54,6 +54,7 @@ class Opened(NamedTuple):
     resumed: bool
     options: Mapping[str, Any]
     debugged: bool = False
+    taken_over: bool = False  # by a worker, which goes on for the actor, who did nothing
 
 
 class VariablesProvided(NamedTuple):
@@ -250,6 +251,11 @@ def is_moment(record: Record) -> bool:
             return resumed
         case event:
             return isinstance(event, MOMENTS)
+
+
+def doer(record: Record) -> str:
+    """The person who did it, if any did."""
+    return "" if type(record.event) is Opened and record.event.taken_over else record.actor
 
 
 def timestamp(at: float) -> str:

@@ -14,7 +14,18 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import visible
 from stepwell.history.moments import detour, duration
 from stepwell.history.report.entries import Action, Choice, Event, Step
-from stepwell.store.events import Alerted, Closed, Exported, Imported, Noted, Opened, Record, SecretRevealed, Steered
+from stepwell.store.events import (
+    Alerted,
+    Closed,
+    Exported,
+    Imported,
+    Noted,
+    Opened,
+    Record,
+    SecretRevealed,
+    Steered,
+    doer,
+)
 from stepwell.store.options import Options
 from stepwell.store.usage import UsageTotals
 
@@ -97,7 +108,7 @@ def event(record: Record) -> Event | None:
     """What was done, to follow the name of whoever did it."""
     if (told := _input(record) or _fact(record.event)) is None:
         return None
-    return Event(record.at, *told, "" if told[0] == "alerted" else record.actor, own_command(record.event))
+    return Event(record.at, *told, "" if told[0] == "alerted" else doer(record), own_command(record.event))
 
 
 def _input(record: Record) -> tuple[str, str] | None:
@@ -123,6 +134,8 @@ def _input(record: Record) -> tuple[str, str] | None:
 
 def _fact(event: object) -> tuple[str, str] | None:
     match event:
+        case Opened(taken_over=True):
+            return "resumed", "A worker took the run over"
         case Opened(resumed, options):
             action = "resumed" if resumed else "started"
             return action, f"{action} the run" + (f" with {flags}" if (flags := " ".join(_flags(options))) else "")

@@ -14,9 +14,10 @@ from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
 from stepwell.runtime.authority import Authority
-from stepwell.runtime.group_commit import GroupCommit
+from stepwell.runtime.journal.group_commit import GroupCommit
 from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.resume import resuming
+from stepwell.runtime.run import Attendees
 from stepwell.service.errors import TooManyRuns
 from stepwell.service.server.pacing import Pacer
 from stepwell.service.server.parking import Parking
@@ -71,7 +72,7 @@ class Registry:
 
     def start(self, launch: Launch, options: Options, user: str) -> Debugger:
         self._require_room(user, label_of(launch, options))
-        debugger = Debugger.start(self._store, launch, options, SharedTerminal().attendees(user, self._authority))
+        debugger = Debugger.start(self._store, launch, options, self._attendees(user))
         self._admit(debugger)
         return debugger
 
@@ -117,7 +118,7 @@ class Registry:
                 self.require_ours(info)
                 parked = resuming.since_opened(self._store, info, Parked)
                 driven = resuming.since_opened(self._store, info, Driven) if parked else None
-                return await self._resume(info, actor, variables, driven, parked)
+                return await self._resume(info, self._attendees(actor), variables, driven, parked)
             if first:
                 raise Refused("the run has moved meanwhile")
             return self.live[info.id]
@@ -128,7 +129,8 @@ class Registry:
             self.require_ours(info)
             if info.id not in self.live:
                 driven = resuming.since_opened(self._store, info, Driven)
-                await self._resume(info, driven.actor if driven else info.owner, {}, driven, None)
+                attendees = self._attendees(driven.actor if driven else info.owner)._replace(takes_over=True)
+                await self._resume(info, attendees, {}, driven, None)
 
     async def is_parked(self, info: RunInfo) -> bool:
         """For one who is about to drive the run. If it is live after this, it is not being parked."""
@@ -195,6 +197,9 @@ class Registry:
         self.closing = True
         await asyncio.gather(*(debugger.close() for debugger in self.live.values()))
 
+    def _attendees(self, actor: str) -> Attendees:
+        return SharedTerminal().attendees(actor, self._authority)
+
     def _turn(self, run_id: str) -> asyncio.Lock:
         return self._turns.setdefault(run_id, asyncio.Lock())
 
@@ -208,12 +213,16 @@ class Registry:
             raise TooManyRuns(f"{user} has {self._most_per_user} live runs, which is the limit; finish or close one")
 
     async def _resume(
-        self, info: RunInfo, actor: str, variables: Mapping[str, Any], driven: Driven | None, parked: Parked | None
+        self,
+        info: RunInfo,
+        attendees: Attendees,
+        variables: Mapping[str, Any],
+        driven: Driven | None,
+        parked: Parked | None,
     ) -> Debugger:
         try:
             options = resuming.stored_options(self._store, info)
             self._require_room(info.owner, label_of(resuming.stored_launch(self._store, info), options))
-            attendees = SharedTerminal().attendees(actor, self._authority)
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
             self.require_ours(info)  # another worker may have been quicker
@@ -240,7 +249,7 @@ class Registry:
 
         self._forget(run.info.id)
         self.live[run.info.id] = debugger
-        run.journal.group = self._commits
+        run.journal.join(self._commits)
         run.dispatcher.compute = partial(self.pacer.compute, run.info.id)
         run.dispatcher.vet_label = partial(self.placement.vet_call, run)
         run.throttle = self.pacer.output_throttle(run.info.id)
@@ -260,7 +269,7 @@ class Registry:
             return debugger
         debugger = self._forget(info.id)
         if not isinstance(debugger, Inspection) or debugger.run.closed is not None:
-            debugger = Inspection(self._store, info, SharedTerminal().attendees("", self._authority))
+            debugger = Inspection(self._store, info, self._attendees(""))
             self._restore_breakpoints(debugger)
         await debugger.catch_up(info)
         debugger.run.dispatcher.compute = partial(self.pacer.compute, info.id)

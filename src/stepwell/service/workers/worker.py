@@ -56,7 +56,7 @@ class Worker(Member):
         with suppress(StoreError):
             self._report()
         self._tasks["queue"].cancel()
-        log.info("Draining %d runs.", len(self._registry.live))
+        log.info("Draining. Live runs: %d.", len(self._registry.live))
         deadline, leaving = monotonic() + self._drain_seconds, dict[Debugger, asyncio.Task[None]]()
         while (live := set(self._registry.live.values())) or not all(each.done() for each in leaving.values()):
             leaving |= {each: asyncio.create_task(self._hand_on(each)) for each in live - leaving.keys()}

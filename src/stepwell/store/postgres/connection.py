@@ -68,7 +68,8 @@ class Connection:
         with self.faults():
             if (connection := self._connected()) is self._listening:
                 with suppress(psycopg.Error):
-                    connection.pgconn.consume_input()
+                    for _ in range(2):  # the first may bring just a server's last words, and not the end
+                        connection.pgconn.consume_input()
                     heard, self._notified = [self._notified, *iter(connection.pgconn.notifies, None)], False
                     return not any(heard)
         self.rows(f"LISTEN {channel}")
