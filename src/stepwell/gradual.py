@@ -4,7 +4,6 @@ A plain function cannot await, and a thread could be switched anywhere. So the w
 only where it calls `breathe`. Whatever it shares must be in order there.
 """
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Iterator
 from itertools import count, islice
 from math import inf
@@ -68,7 +67,7 @@ def is_large(value: Any) -> bool:
 
 
 async def next_round(slices: int) -> None:
-    await asyncio.sleep(0)
+    await _sleep(0)
 
 
 async def gradually(work: Callable[[], T], give_way: GiveWay = next_round) -> T:
@@ -78,7 +77,7 @@ async def gradually(work: Callable[[], T], give_way: GiveWay = next_round) -> T:
         while True:
             result: T = job.advance()
             if (overrun := monotonic() - job.deadline) > LONG_OVERRUN:  # those who waited need several rounds
-                await asyncio.sleep(min(overrun, LONGEST_REST))
+                await _sleep(min(overrun, LONGEST_REST))
             if job.dead:
                 return result
             await give_way(next(slices))
@@ -91,3 +90,9 @@ async def each_gradually(items: Iterator[T]) -> AsyncIterator[T]:
     """For items that may take long to come by."""
     while found := await gradually(lambda: list(islice(items, 1))):
         yield found[0]
+
+
+async def _sleep(seconds: float) -> None:
+    import asyncio  # a command that only reads the store has no loop
+
+    await asyncio.sleep(seconds)
