@@ -44,7 +44,13 @@ def test_floods_share_one_rate_while_people_wait_and_other_output_is_never_held(
             assert 0 < first < max(one(chunk) for _ in range(100)) == pacing.LONGEST_OUTPUT_REST
 
 
-def test_requests_come_in_one_at_a_time_and_a_move_overtakes_only_recent_reads(monkeypatch):
+@pytest.mark.parametrize(
+    ("moves_take", "expected"),
+    [(60, ["old read", "move", "move again", "read"]), (0.0015, ["old read", "move", "read", "move again"])],
+)
+def test_requests_come_in_one_at_a_time_and_a_move_overtakes_reads_by_as_long_as_moves_take(
+    monkeypatch, moves_take, expected
+):
     now, order = 0.0, []
     monkeypatch.setattr(admission, "monotonic", lambda: now)
 
@@ -56,6 +62,8 @@ def test_requests_come_in_one_at_a_time_and_a_move_overtakes_only_recent_reads(m
 
     async def scene():
         door = admission.Admission()
+        for _ in range(1000):
+            door.note_move(moves_take)
         arrivals = {"old read": 0, "read": 1, "gone": 1, "move": 1.001, "move again": 1.002}
         tasks = {name: asyncio.create_task(request(door, name, at)) for name, at in arrivals.items()}
         await asyncio.sleep(0)
@@ -64,7 +72,7 @@ def test_requests_come_in_one_at_a_time_and_a_move_overtakes_only_recent_reads(m
         assert not door.has_queue
 
     asyncio.run(scene())
-    assert order == ["old read", "move", "move again", "read"]
+    assert order == expected
 
 
 def test_among_moves_reads_come_in_a_gap_apart_and_otherwise_at_once(monkeypatch):

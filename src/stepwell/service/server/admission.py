@@ -9,9 +9,11 @@ from time import monotonic
 # In seconds.
 QUIET_ROUND = 0.0002  # of the loop: one that is over so soon had next to nothing to do
 LONGEST_HOLD = 0.004  # between two requests, however busy the loop is
-HEAD_START = 0.035  # about what a step has ahead of it, under load, once it is in
+LONGEST_HEAD_START = 0.05  # a move that takes longer is waiting for its command
 READ_GAP = 0.003  # between two reads in a row, about what a step takes
 AMONG_MOVES = 0.015  # since the last, after which reads need no gap
+
+RECENT_MOVES = 50
 
 
 class Admission:
@@ -25,10 +27,14 @@ class Admission:
         self._queue: list[tuple[float, int, bool, asyncio.Future[None]]] = []
         self._last_move = self._last_read = -inf  # when each came in
         self._numbers = count()
+        self._head_start = LONGEST_HEAD_START / 2  # about what a move has ahead of it once it is in
 
     @property
     def has_queue(self) -> bool:
         return bool(self._queue)
+
+    def note_move(self, seconds: float) -> None:
+        self._head_start += (min(seconds, LONGEST_HEAD_START) - self._head_start) / RECENT_MOVES
 
     async def admit(self, acts: bool) -> None:
         """Least slack first: a request that only reads is answered as soon as it is in, so it can wait for longer."""
@@ -36,7 +42,7 @@ class Admission:
         self.latest = now = monotonic()
         if not self._queue:
             loop.call_soon(self._look, loop, now, now)
-        heappush(self._queue, (now - HEAD_START * acts, next(self._numbers), acts, turn := loop.create_future()))
+        heappush(self._queue, (now - self._head_start * acts, next(self._numbers), acts, turn := loop.create_future()))
         await turn
 
     def _look(self, loop: asyncio.AbstractEventLoop, last_round: float, last_admitted: float) -> None:

@@ -49,12 +49,13 @@ class Pacer:
 
     @contextmanager
     def awaiting(self, run_id: str) -> Iterator[None]:
-        self._awaited[run_id] = monotonic() + QUICK_STEP
+        self._awaited[run_id] = (began := monotonic()) + QUICK_STEP
         try:
             yield
         finally:
             self._awaited.pop(run_id, None)
-            self._replying = monotonic() + REPLY
+            self._replying = (now := monotonic()) + REPLY
+            self.admission.note_move(now - began)
 
     async def give_way(self, run_id: str, slices: int) -> None:
         if slices > EAGER_SLICES:
