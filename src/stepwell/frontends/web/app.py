@@ -29,7 +29,7 @@ def create_app(workspace: Workspace, hosts: Collection[str], middleware: Sequenc
         docs_url=None,  # both of its viewers load from other sites
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # or each request looks for an exporter
-        middleware=[*middleware, Middleware(Shortcut, executing.router)],
+        middleware=[*middleware, Middleware(Shortcut, router=executing.router)],
         exception_handlers=dict.fromkeys(EXPECTED, _refuse),
     )
     # A router that is included is searched three times for each request, and the busiest are to be found first.
