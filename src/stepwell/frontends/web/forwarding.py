@@ -19,7 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 from yarl import URL
 
-from stepwell.frontends.web.guard import HEADERS
+from stepwell.frontends.web.guard import HEADERS, replaying
 from stepwell.frontends.web.replies import refusal
 from stepwell.service.errors import NoWorker, StoreError
 from stepwell.service.server.placement import Elsewhere
@@ -60,17 +60,13 @@ class Forwarding:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         heard: list[Message] = []
 
+        async def hear() -> Message:
+            if (message := await receive())["type"] in ("http.request", "websocket.connect"):
+                heard.append(message)
+            return message
+
         def from_start() -> Receive:
-            earlier = list(heard)
-
-            async def replay() -> Message:
-                if earlier:
-                    return earlier.pop(0)
-                if (message := await receive())["type"] in ("http.request", "websocket.connect"):
-                    heard.append(message)
-                return message
-
-            return replay
+            return replaying(list(heard), hear)
 
         try:
             run_id = await _named_run(scope, from_start())

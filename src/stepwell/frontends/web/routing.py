@@ -15,7 +15,7 @@ from stepwell.frontends.web.replies import EXPECTED, refusal
 class Shortcut:
     """A middleware for endpoints that take only a `caller`, and a `body` or a text at the end of their path.
 
-    FastAPI's search for the route and its arguments is a sixth of a step's cost. It gets only the requests that are
+    FastAPI would search for the route and work out its arguments anew each time. It gets only the requests that are
     not valid, and words their errors.
     """
 

@@ -17,8 +17,8 @@ from stepwell.host.shell.sessions import Route, Sessions, make_ready
 from stepwell.host.shell.terminal.attachment import Kind
 from stepwell.host.shell.terminal.keyboard import Keyboard
 
-# Prints what a fresh shell would lack: a clean-up that closing would run, or a file that a step opened, as for a lock.
 SHELL_COST = 2**14  # to a throttle, as so many bytes of output
+# Prints what a fresh shell would lack: a clean-up that closing would run, or a file that a step opened, as for a lock.
 UNRESTORED = (
     "builtin trap -p EXIT; (cd /proc/$$/fd && for n in [3-9] [1-9][0-9]; do "
     '[[ ! -f $n && ! -S $n && ! -d $n ]] || echo "$n"; done)'

@@ -31,10 +31,8 @@ async def rebuild(run: RunState, end: int, read: Callable[[Request], Awaitable[A
     if (spent := store.latest(info, Spent)) is not None:
         vars(run.usage).update(spent.event.totals)
 
-    replay, (after, rows) = (
-        Replay(run.machine, run.checkpointer, read),
-        await gradually(lambda: store.checkpoint(info, end)),
-    )
+    replay = Replay(run.machine, run.checkpointer, read)
+    after, rows = await gradually(lambda: store.checkpoint(info, end))
     try:
         if rows:
             await replay.restore(await gradually(lambda: _decoded(run, rows)))

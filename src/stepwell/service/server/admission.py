@@ -51,7 +51,10 @@ class Admission:
         if is_ready and (acts or not self._would_bunch(now)):
             heappop(self._queue)
             last_admitted = now
-            self._last_move, self._last_read = (now, self._last_read) if acts else (self._last_move, now)
+            if acts:
+                self._last_move = now
+            else:
+                self._last_read = now
             if not turn.cancelled():
                 turn.set_result(None)
         if self._queue:
