@@ -5,10 +5,8 @@ import os
 import stat
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 from stepwell.engine.effects import Effect, system
@@ -16,6 +14,7 @@ from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput, decode
 from stepwell.host.accounts import Account
 from stepwell.host.context import EffectContext, HostSettings, Performer
+from stepwell.host.threads import on_a_thread
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -34,7 +33,7 @@ class System(Performer):
                 environment = self.settings.environment
                 return {name: environment[name] for name in names if name in environment}
             case system.ReadFile():
-                return await _in_own_thread(partial(self._read, effect))
+                return await _aside(partial(self._read, effect))
             case system.ReadPackageFile(package, name):
                 from importlib.resources import files
 
@@ -44,7 +43,7 @@ class System(Performer):
 
                 return describe_host(self.settings)
             case system.WriteFile():
-                return await _in_own_thread(partial(self._write, effect))
+                return await _aside(partial(self._write, effect))
             case system.RunProcess():
                 from stepwell.host.processes import run_process
 
@@ -105,19 +104,10 @@ def read_bytes(path: Path, name: str, limit: int = MAX_FILE_BYTES, account: Acco
     return raw
 
 
-async def _in_own_thread(work: Callable[[], Any]) -> Any:
-    """On a pipe or a lost mount it may never return. Neither other runs nor the process's exit must wait for that."""
-    result = Future[Any]()
-
-    def run() -> None:
-        if result.set_running_or_notify_cancel():
-            try:
-                result.set_result(work())
-            except Exception as error:
-                result.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(result)
+async def _aside(work: Callable[[], Any]) -> Any:
+    if isinstance(outcome := await on_a_thread(work), Exception):
+        raise outcome
+    return outcome
 
 
 async def _sleep_until(moment: float) -> None:

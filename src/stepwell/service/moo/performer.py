@@ -2,9 +2,7 @@
 
 import asyncio
 import os
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from stepwell.engine.effects.system import RunProcess
 from stepwell.engine.signals import Failure
 from stepwell.host.context import EffectContext, HostSettings
 from stepwell.host.performers import Host
+from stepwell.host.threads import on_a_thread
 from stepwell.moo.builtins.system import EXEC_FOLDER
 from stepwell.moo.server.effects import BeginDump, DumpAndStop, FinishDump, InBackground
 from stepwell.service.moo.dumps import Dumper
@@ -37,7 +36,9 @@ class ServerPerformer(Host):
     async def perform(self, effect: Effect[Any], context: EffectContext) -> Any:
         match effect:
             case InBackground(job, cpu_bound):
-                return await _on_a_thread(job, self._busy_threads if cpu_bound else self._waiting_threads)
+                places = self._busy_threads if cpu_bound else self._waiting_threads
+                await places.acquire()
+                return await on_a_thread(job, places.release)
             case BeginDump(snapshot):
                 self._dumper.begin(snapshot)
             case FinishDump():
@@ -57,26 +58,3 @@ class ServerPerformer(Host):
             raise Failure(f"there is no program {name!r} in the exec folder", "system")
         self._log(f"EXEC: {effect.arguments[0]}")
         return replace(effect, arguments=(str(folder / name), *effect.arguments[1:]))
-
-
-async def _on_a_thread(job: Callable[[], Any], places: asyncio.Semaphore) -> Any:
-    """Not an executor's, for which Python would wait as it exits: a hash can be asked to take days."""
-    loop = asyncio.get_running_loop()
-    future: asyncio.Future[Any] = loop.create_future()
-
-    def finish(outcome: Any) -> None:
-        places.release()  # only now, even if its task was killed long ago
-        if not future.cancelled():
-            future.set_result(outcome)
-
-    def work() -> None:
-        try:
-            outcome = job()
-        except Exception as error:
-            outcome = error
-        with suppress(RuntimeError):  # the server has stopped
-            loop.call_soon_threadsafe(finish, outcome)
-
-    await places.acquire()
-    threading.Thread(target=work, daemon=True).start()
-    return await future
