@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from stepwell.service.server import admission, garbage, pacing
+from stepwell.service.server import garbage, pacing
 from tests.web.rig import book, until
 
 
@@ -42,54 +42,6 @@ def test_floods_share_one_rate_while_people_wait_and_other_output_is_never_held(
             first, second = one(chunk), other(chunk)
             assert (echo(10), second) == (0, pytest.approx(2 * first))
             assert 0 < first < max(one(chunk) for _ in range(100)) == pacing.LONGEST_OUTPUT_REST
-
-
-@pytest.mark.parametrize(
-    ("moves_take", "expected"),
-    [(60, ["old read", "move", "move again", "read"]), (0.0015, ["old read", "move", "read", "move again"])],
-)
-def test_requests_come_in_one_at_a_time_and_a_move_overtakes_reads_by_as_long_as_moves_take(
-    monkeypatch, moves_take, expected
-):
-    now, order = 0.0, []
-    monkeypatch.setattr(admission, "monotonic", lambda: now)
-
-    async def request(door, name, at):
-        nonlocal now
-        now = at
-        await door.admit(acts=name.startswith("move"))
-        order.append(name)
-
-    async def scene():
-        door = admission.Admission()
-        for _ in range(1000):
-            door.note_move(moves_take)
-        arrivals = {"old read": 0, "read": 1, "gone": 1, "move": 1.001, "move again": 1.002}
-        tasks = {name: asyncio.create_task(request(door, name, at)) for name, at in arrivals.items()}
-        await asyncio.sleep(0)
-        tasks["gone"].cancel()
-        await asyncio.wait(tasks.values())
-        assert not door.has_queue
-
-    asyncio.run(scene())
-    assert order == expected
-
-
-def test_among_moves_reads_come_in_a_gap_apart_and_otherwise_at_once(monkeypatch):
-    ticks = count(100, 0.0001)
-    monkeypatch.setattr(admission, "monotonic", lambda: next(ticks))
-
-    async def seconds_for_three_reads(door):
-        began = next(ticks)
-        await asyncio.gather(*(door.admit(acts=False) for _ in range(3)))
-        return next(ticks) - began
-
-    async def scene():
-        alone = await seconds_for_three_reads(door := admission.Admission())
-        await door.admit(acts=True)
-        assert alone < admission.READ_GAP < await seconds_for_three_reads(door) / 2
-
-    asyncio.run(scene())
 
 
 def test_old_garbage_waits_for_a_lull_but_not_for_ever(monkeypatch):

@@ -55,8 +55,16 @@ class Guard:
         except ClientDisconnect:
             pass
         else:
-            await self._workspace.registry.pacer.admission.admit(acts=scope.get("method") == "POST")
-            await self._app(scope, receive, send_marked)
+            await self._in_turn(scope, receive, send_marked)
+
+    async def _in_turn(self, scope: Scope, receive: Receive, send: Send) -> None:
+        admission = self._workspace.registry.pacer.admission
+        if scope.get("method") == "POST":
+            with admission.moving():
+                await self._app(scope, receive, send)
+        else:
+            await admission.turn_to_read(may_hold=self._workspace.registry.placement.owns_runs)
+            await self._app(scope, receive, send)
 
     async def _admit(self, scope: Scope, receive: Receive) -> Receive:
         headers = Headers(scope=scope)

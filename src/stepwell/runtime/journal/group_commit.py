@@ -11,8 +11,8 @@ from stepwell.store import Store, StoreError
 from stepwell.store.database import Batch
 from stepwell.store.ownership import Ownership
 
-# A commit holds up the loop, for much the same time whatever its size. The next waits some times as long, to a limit.
-SPACING = 2
+# A commit holds up the loop, for much the same time whatever its size. The next waits a share of that, to a limit.
+SPACING = 0.5
 LONGEST_SPACE = 0.008  # seconds
 
 

@@ -49,13 +49,12 @@ class Pacer:
 
     @contextmanager
     def awaiting(self, run_id: str) -> Iterator[None]:
-        self._awaited[run_id] = (began := monotonic()) + QUICK_STEP
+        self._awaited[run_id] = monotonic() + QUICK_STEP
         try:
             yield
         finally:
             self._awaited.pop(run_id, None)
-            self._replying = (now := monotonic()) + REPLY
-            self.admission.note_move(now - began)
+            self._replying = monotonic() + REPLY
 
     async def give_way(self, run_id: str, slices: int) -> None:
         if slices > EAGER_SLICES:
