@@ -23,6 +23,7 @@ LONGEST_REST = 0.05
 LARGE = 2**18  # characters
 ITEM_SIZE = 32  # an item of a list or a map is as much work as this many
 RUN = 200  # items between breaths
+STRETCH = 2**14  # or characters
 
 
 class Job(greenlet):
@@ -62,6 +63,12 @@ def runs_of(items: Iterable[T]) -> Iterator[list[T]]:
         breathe()
 
 
+def stretches(text: str) -> Iterator[str]:
+    for start in range(0, len(text), STRETCH):
+        yield text[start : start + STRETCH]
+        breathe()
+
+
 def is_large(value: Any) -> bool:
     return is_longer(value, LARGE, ITEM_SIZE)
 
@@ -72,18 +79,25 @@ async def next_round(slices: int) -> None:
 
 async def gradually(work: Callable[[], T], give_way: GiveWay = next_round) -> T:
     """Work that takes less than a slice is done without awaiting anything."""
-    job, slices = Job(work), count(1)
+    job = Job(work)
     try:
-        while True:
-            result: T = job.advance()
-            if (overrun := monotonic() - job.deadline) > LONG_OVERRUN:  # those who waited need several rounds
-                await _sleep(min(overrun, LONGEST_REST))
-            if job.dead:
-                return result
-            await give_way(next(slices))
+        result: T = await to_its_end(job, give_way)
+        return result
     finally:
         if not job.dead:
             job.throw()
+
+
+async def to_its_end(job: Job, give_way: GiveWay = next_round) -> Any:
+    """If this is cancelled, the job can still be advanced."""
+    slices = count(1)
+    while True:
+        result = job.advance()
+        if (overrun := monotonic() - job.deadline) > LONG_OVERRUN:  # those who waited need several rounds
+            await _sleep(min(overrun, LONGEST_REST))
+        if job.dead:
+            return result
+        await give_way(next(slices))
 
 
 async def each_gradually(items: Iterator[T]) -> AsyncIterator[T]:

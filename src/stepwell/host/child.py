@@ -19,7 +19,8 @@ from stepwell.host.context import Sink, Throttle, unthrottled
 from stepwell.host.process_table import Process
 
 CHUNK_BYTES = 2**16  # all that a pipe holds; a larger buffer would be mapped and unmapped at each read
-LEAST_CHUNK_BYTES = 2**13
+FIRST_CHUNK_BYTES = 2**13
+LEAST_CHUNK_BYTES = 2**11
 SLOW_CHUNK_SECONDS = 0.005  # as when each line has a secret to mask; such a read counts as one of the largest
 GRACE_SECONDS = 2.0  # between asking processes to end and killing them
 POLL_SECONDS = 0.01
@@ -41,7 +42,7 @@ class Child:
         self.drained = asyncio.Event()  # each stream has ended
         self._on_exit = on_exit
         self._throttle = throttle
-        self._chunk = LEAST_CHUNK_BYTES
+        self._chunk = FIRST_CHUNK_BYTES
         self._loop = asyncio.get_running_loop()
         self._readers: dict[int, Sink] = {}
         self._its_ends: list[int] = []

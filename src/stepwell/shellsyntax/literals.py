@@ -6,10 +6,7 @@ Shells print their state in such words, after every command, so this reads them 
 import re
 
 ANSI_QUOTED = r"\$'(?:[^'\\]++|\\.)*+'"
-_QUOTED = rf"""{ANSI_QUOTED}|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
-_PIECES = re.compile(_QUOTED, re.S)
-_LINES = re.compile(rf"""(?:[^\n'"\\$]++|{_QUOTED}|\$)++""", re.S)
-_ELEMENTS = re.compile(rf"""\[((?:{_QUOTED}|[^\]])*+)\]=((?:{_QUOTED}|[^ )])*+)""", re.S)
+_PIECES = re.compile(rf"""{ANSI_QUOTED}|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.""", re.S)
 _IN_DOUBLE_QUOTES = re.compile(r'\\([$`"\\\n])')
 _C_ESCAPES = re.compile(rb"\\([0-7]{1,3}|.)", re.S)
 _C_LETTERS = dict(zip(b"abeEfnrtv", b"\a\b\x1b\x1b\f\n\r\t\v", strict=True))
@@ -25,23 +22,8 @@ def to_text(data: bytes | bytearray) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def lines(text: str) -> list[str]:
-    """Splits at the newlines that stand outside quotes."""
-    return _LINES.findall(text)
-
-
-def is_whole_line(text: str) -> bool:
-    """Whether it leaves no quote open."""
-    return _LINES.fullmatch(text) is not None
-
-
 def unquote(word: str) -> str:
     return _PIECES.sub(_unquote_piece, word)
-
-
-def elements(array: str) -> dict[str, str]:
-    """Of `([0]="a" [1]="b")`."""
-    return {unquote(key): unquote(value) for key, value in _ELEMENTS.findall(array)}
 
 
 def _unquote_piece(match: re.Match[str]) -> str:
@@ -67,7 +49,7 @@ def quote(text: str) -> str:
     return "'" + text.replace("'", "'\\''") + "'"
 
 
-def quote_in_ascii(text: str) -> str:
-    """For bash: one line, which means the same bytes in every locale."""
+def escape_in_ascii(text: str) -> str:
+    """For bash's `$'...'`: one line, which means the same bytes in every locale."""
     raw = to_bytes(text).replace(b"\\", b"\\\\").replace(b"'", b"\\'").replace(b"\n", b"\\n")
-    return "$'" + _NOT_PRINTABLE.sub(lambda match: b"\\%03o" % match[0][0], raw).decode() + "'"
+    return _NOT_PRINTABLE.sub(lambda match: b"\\%03o" % match[0][0], raw).decode()

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 from stepwell.engine.effects.shell import RunShell, ShellResult
@@ -192,6 +192,9 @@ class Command:
                 return ShellResult(note=f"ended after {limit.seconds:g} s, as there is no terminal to stop it from")
             doubt = "" if stopped else f", and {STILL_RUNNING}"
             return ShellResult(TIMED_OUT, True, f"timed out after {limit.seconds:g} s{doubt}")
+        with suppress(asyncio.CancelledError):  # it has run, and that must not be lost to a stop
+            await session.read_gradually()
+        changed_to = session.snapshots.directory
         if session.outcome is None:
             raise await session.death()
         if session.outcome.how == "restart":
@@ -203,7 +206,7 @@ class Command:
                 return ShellResult()
             raise _interruption()
         pipeline = () if self._effect.interpreter else self._effect.pipeline
-        return judge(session.outcome, self._source, pipeline, moved=session.snapshots.directory != directory)
+        return judge(session.outcome, self._source, pipeline, moved=changed_to != directory)
 
     async def _end_by_key(self) -> ShellResult:
         from stepwell.shellsyntax.following import only_follows  # most runs of a stored Program need no parser

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
+from stepwell.gradual import paced, stretches
 from stepwell.host.shell.snapshots import OWN_VARIABLE, BashSnapshots, PosixSnapshots, Snapshots
 from stepwell.shellsyntax import literals
 
@@ -77,7 +78,7 @@ class Bash(Dialect):
     input, nothing, output, reports = 234, 235, 233, 231
 
     def quote(self, text: str) -> str:
-        return literals.quote_in_ascii(text)
+        return "".join(["$'", *map(literals.escape_in_ascii, stretches(text)), "'"])
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         hidden = "" if role == "opener" else "231>&- 232>&- 233>&- 234<&- 235>&-"
@@ -90,9 +91,9 @@ class Bash(Dialect):
             return unset
         value, flags = variable
         if isinstance(value, list):
-            text = f"({' '.join(map(self.quote, value))})"
+            text = f"({' '.join(map(self.quote, paced(value)))})"
         elif isinstance(value, dict):
-            text = f"({' '.join(f'[{self.quote(key)}]={self.quote(item)}' for key, item in value.items())})"
+            text = f"({' '.join(f'[{self.quote(key)}]={self.quote(item)}' for key, item in paced(value.items()))})"
         else:
             text = self.quote(value)
         return f"{unset} && declare -{flags or '-'} {name}={text}"
@@ -110,7 +111,7 @@ class Posix(Dialect):
     reminder = "\\__sw_end 130"
 
     def quote(self, text: str) -> str:
-        return literals.quote(text).replace("\n", "'\"$__sw_newline\"'")
+        return "".join(literals.quote(each).replace("\n", "'\"$__sw_newline\"'") for each in stretches(text)) or "''"
 
     def quote_script(self, text: str) -> str:
         return literals.quote(text)

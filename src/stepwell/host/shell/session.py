@@ -4,9 +4,12 @@ import os
 import signal
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from math import inf
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
 from stepwell.engine.signals import Failure
+from stepwell.gradual import LARGE, Job, gradually, to_its_end
 from stepwell.host import process_table
 from stepwell.host.context import Sink
 from stepwell.host.process_table import Process
@@ -14,7 +17,7 @@ from stepwell.host.shell.dialects import Bash, Dialect, Role, is_ours_to_set
 from stepwell.host.shell.leftovers import Leftovers
 from stepwell.host.shell.link import Link
 from stepwell.host.shell.sharing import within_reach
-from stepwell.host.shell.snapshots import BashSnapshots
+from stepwell.host.shell.snapshots import BashSnapshots, Snapshots
 from stepwell.host.shell.terminal.pty import CTRL_C
 from stepwell.host.shell.verdicts import Outcome
 from stepwell.shellsyntax import literals
@@ -58,6 +61,7 @@ class Session:
         self._assignments = ""  # to go ahead of the next command
         self._started = self._flushed = False
         self._snapshot = bytearray()
+        self._reading: Job | None = None  # of a long one
         self._usual_aside: Sink = link.on_aside
         self._latest = ShellState()  # what the last command changed
         self._unreported = ShellState()
@@ -73,6 +77,11 @@ class Session:
         return self.alive and not (self.outcome and self._flushed)
 
     @property
+    def snapshots(self) -> Snapshots:
+        self._finish_reading()
+        return self._snapshots
+
+    @property
     def token(self) -> str:
         """For `still_running`."""
         return ":".join([self.link.child.token, *map(str, sorted(self.snapshots.jobs if self.here else ()))])
@@ -85,7 +94,7 @@ class Session:
     async def greet(self, dialect: Dialect | None = None, reports: int = 2, more: str = "") -> bool:
         """Sends the prelude. The state in which the shell then is counts as fresh."""
         self.dialect = dialect or Bash()
-        self.snapshots = self.dialect.snapshots()
+        self._snapshots = self.dialect.snapshots()
         self._send_greeting(self.dialect.greeting(self.mark, reports, more))
         await self.wait()
         self._latest, self._fresh_values = ShellState(), dict(self.snapshots.variables)
@@ -108,26 +117,64 @@ class Session:
             self._usual_aside, self.link.on_aside = self.link.on_aside, self._snapshot.extend
         elif kind == "done":
             self.link.on_aside = self._usual_aside
-            try:
-                self._latest = self.snapshots.read(bytes(self._snapshot))
-                self.outcome = Outcome.parse(text)
-                self._note_jobs()
-            except ValueError:  # something has broken the prelude, so the shell's state can no longer be known
-                self.abandon()
+            self._take_report(text)
         elif kind == "flushed":
             self._flushed = True
+
+    def _take_report(self, outcome: str) -> None:
+        self._finish_reading()
+        snapshot, self._snapshot = self._snapshot, bytearray()
+        try:
+            self.outcome = Outcome.parse(outcome)
+        except ValueError:
+            self._lose_track()
+            return
+        if len(snapshot) > LARGE:
+            self._reading = Job(partial(self._read, snapshot))
+        else:
+            self._read(snapshot)
+            self._note_jobs()
+
+    def _read(self, snapshot: bytearray) -> None:
+        try:
+            self._latest = self._snapshots.read(bytes(snapshot))
+        except ValueError:
+            self._lose_track()
+
+    def _lose_track(self) -> None:
+        """Something has broken the prelude, so the shell's state can no longer be known."""
+        self.outcome = None
+        self.abandon()
+
+    async def read_gradually(self) -> None:
+        """A long report. Otherwise it is read at one go, when it is first needed."""
+        if self._reading is not None:
+            await to_its_end(self._reading)
+            self._finish_reading()
+
+    def _finish_reading(self) -> None:
+        if (job := self._reading) is not None:
+            self._reading = None
+            job.advance(inf)
+            self._note_jobs()
 
     def _note_jobs(self) -> None:
         self.link.jobs = self.snapshots.listed_jobs
 
     def begin(self, text: str, input: str | None = None, output: str | None = None, role: Role = "step") -> None:
         """`input` and `output` are what may follow `<` and `>`."""
+        self._begin(self._line(text, input, output, role))
+
+    def _line(self, text: str, input: str | None = None, output: str | None = None, role: Role = "step") -> str:
+        redirections = f"<{input or f'&{self.dialect.nothing}'}" + (f" >{output}" if output else "")
+        return self.dialect.line(self._runner, text, redirections, role)
+
+    def _begin(self, line: str) -> None:
         self._keep_changes()
         self.outcome, self._started, self._flushed = None, False, False
         self.earlier_jobs, self.began = self.snapshots.jobs | self.earlier_jobs, self._ticks()
-        redirections = f"<{input or f'&{self.dialect.nothing}'}" + (f" >{output}" if output else "")
         assignments, self._assignments = self._assignments, ""
-        self._send(assignments + self.dialect.line(self._runner, text, redirections, role))
+        self._send(assignments + line)
         self.link.let_reports_gather()
 
     @property
@@ -151,7 +198,9 @@ class Session:
 
     async def wait(self, seconds: float | None = None) -> bool:
         """Returns False if the time ran out first."""
-        return await self.link.until(lambda: not self.busy, seconds)
+        in_time = await self.link.until(lambda: not self.busy, seconds)
+        await self.read_gradually()
+        return in_time
 
     async def wait_until_started(self, seconds: float | None = None) -> bool:
         return await self.link.until(lambda: self._started or not self.busy, seconds)
@@ -168,13 +217,15 @@ class Session:
         return changes
 
     def _keep_changes(self) -> None:
+        self._finish_reading()
         if any(self._latest):
             self._lent |= {name: None for name in self._latest.variables if name in self._lent}
             self._unreported, self._latest = self._unreported.updated(self._latest), ShellState()
 
     async def _adjust(self, commands: str, output: str | None = None) -> None:
         """Runs commands of our own, which leave `$?` alone and whose changes are not reported."""
-        self.begin(f"{{ \\__sw_pause\n{commands}\n}} 2>&-; \\__sw_return && :", output=output)
+        text = f"{{ \\__sw_pause\n{commands}\n}} 2>&-; \\__sw_return && :"
+        self._begin(await gradually(partial(self._line, text, output=output)))
         try:
             await self.wait()
         except BaseException:
@@ -199,7 +250,7 @@ class Session:
         if state.directory:
             await self.enter(state.directory)
         if state.variables or state.definitions:
-            await self._adjust(f"\\__sw_resume || :\n{self.dialect.restoration(state)}")
+            await self._adjust(await gradually(lambda: f"\\__sw_resume || :\n{self.dialect.restoration(state)}"))
 
     async def enter(self, directory: str) -> None:
         await self._adjust(f"\\command cd -- {literals.quote(directory)} || :")
@@ -224,7 +275,8 @@ class Session:
                 self._lent[name] = value
         changed = [item for item in wanted.items() if item[1] != current.get(item[0]) and not self._overwrite(*item)]
         if changed:
-            await self._adjust("\n".join(f"{self.dialect.assignment(*item)} || :" for item in changed))
+            assignments = (f"{self.dialect.assignment(*item)} || :" for item in changed)
+            await self._adjust(await gradually(lambda: "\n".join([*assignments])))
         current = self.snapshots.variables
         return [name for name, value in variables.items() if name not in current or current[name].value != value]
 
@@ -233,7 +285,7 @@ class Session:
         held = self.snapshots.variables.get(name)
         if not isinstance(self.snapshots, BashSnapshots) or held is None or variable is None:
             return False
-        if held.flags or variable.flags or not isinstance(variable.value, str):
+        if held.flags or variable.flags or not isinstance(variable.value, str) or len(variable.value) > LARGE:
             return False
         self._assignments += f"{name}={self.dialect.quote(variable.value)}; "
         self.snapshots.assume(name, variable)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
+from stepwell.gradual import breathe, paced
+from stepwell.host.shell import printed
 from stepwell.shellsyntax import literals
 
 T = TypeVar("T")
@@ -36,6 +38,7 @@ class Snapshots:
 
     def read(self, snapshot: bytes) -> ShellState:
         *parts, jobs = snapshot.split(b"\0")
+        breathe()
         self.jobs = frozenset(int(pid) for pid in jobs.split() if pid.isdigit())
         self.listed_jobs = frozenset(int(pid) for pid in jobs.partition(b"\n")[2].split() if pid.isdigit())
         variables = self._read_variables(parts)
@@ -73,9 +76,10 @@ class BashSnapshots(Snapshots):
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
         # This runs after every command, so only the lines that differ are parsed.
         text = literals.to_text(parts.pop(0))
+        breathe()
         declarations = set(text.split("\n")) - {""}
-        if not all(map(literals.is_whole_line, declarations - self._declarations)):  # a value has a raw newline
-            declarations = set(literals.lines(text))
+        if not all(map(printed.is_whole_line, declarations - self._declarations)):  # a value has a raw newline
+            declarations = set(printed.lines(text))
         changes: dict[str, ShellVariable | None] = {}
         for match in _users(self._declarations - declarations):
             changes[match[2]] = None
@@ -106,11 +110,11 @@ class BashSnapshots(Snapshots):
 
 class PosixSnapshots(Snapshots):
     def _read_variables(self, parts: list[bytes]) -> Mapping[str, ShellVariable | None]:
-        assignments, marked = (literals.lines(literals.to_text(parts.pop(0))) for _ in range(2))
+        assignments, marked = (printed.lines(literals.to_text(parts.pop(0))) for _ in range(2))
         marks = {line.partition("=")[0] for line in marked}
         variables = {
             name: ShellVariable(
-                literals.unquote(value), "r" * (f"readonly {name}" in marks) + "x" * (f"export {name}" in marks)
+                printed.unquote(value), "r" * (f"readonly {name}" in marks) + "x" * (f"export {name}" in marks)
             )
             for name, _, value in (line.partition("=") for line in assignments)
             if name.isidentifier() and not OWN_VARIABLE.fullmatch(name)
@@ -126,7 +130,7 @@ class PosixSnapshots(Snapshots):
 
 def _common_definitions(aliases: str, previous: str, letters: str, umask: str) -> dict[str, str]:
     definitions = {"umask": f"umask {umask.strip()}", "directory before": f"OLDPWD={literals.quote(previous)}"}
-    for line in literals.lines(aliases):
+    for line in printed.lines(aliases):
         assignment = line.removeprefix("alias ")
         definitions[f"alias {assignment.partition('=')[0]}"] = f"alias {assignment}"
     options = (OPTION_LETTERS[letter] for letter in letters if letter in OPTION_LETTERS)
@@ -145,10 +149,10 @@ def _users(declarations: set[str]) -> list[re.Match[str]]:
 def _variable(flags: str, text: str | None) -> ShellVariable | None:
     flags = flags.strip("-")
     if "a" not in flags and "A" not in flags:
-        return None if text is None else ShellVariable(literals.unquote(text), flags)
+        return None if text is None else ShellVariable(printed.unquote(text), flags)
     # Before 4.4, bash quotes the whole list once more.
-    items = literals.elements(literals.unquote(text) if text and text[0] == "'" else text or "")
-    dense = "a" in flags and list(items) == [str(index) for index in range(len(items))]
+    items = printed.elements(printed.unquote(text) if text and text[0] == "'" else text or "")
+    dense = "a" in flags and all(key == str(index) for index, key in enumerate(paced(items)))
     return ShellVariable(list(items.values()) if dense else items, flags)
 
 
