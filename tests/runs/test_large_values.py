@@ -61,6 +61,20 @@ def test_json_in_parts_is_the_same_json(value):
         assert in_slices(lambda: json_text.read(text))[0] == json.loads(text)
 
 
+@pytest.mark.parametrize("unit", ["a", "\\", '\\"', "😀", "a😀", "\udc80\n", 'u": "'])
+@pytest.mark.parametrize("options", [{"separators": (",", ":")}, {"indent": 1, "ensure_ascii": False}])
+def test_a_long_text_is_read_in_slices_to_the_same_result(unit, options):
+    text = json.dumps([{unit * LARGE: unit * 3 * LARGE}, *[unit] * LARGE], **options)
+    found, breaths = in_slices(lambda: json_text.read(text))
+    assert (found == json.loads(text), breaths > 20) == (True, True)
+
+
+@pytest.mark.parametrize("ending", ["", "\\", '\\x"]', '\n"]', '"', '":1]'])
+def test_damaged_json_is_refused_in_slices_too(ending):
+    with pytest.raises(json.JSONDecodeError):
+        in_slices(lambda: json_text.read(f'["{"a" * 2 * LARGE}{ending}'))
+
+
 @settings(derandomize=True, deadline=None)
 @given(VALUES)
 def test_no_value_is_taken_for_longer_than_its_text(value):

@@ -4,10 +4,17 @@ The text is the standard library's, since output may hold lone surrogates, which
 """
 
 import json
+import os
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from stepwell.gradual import LARGE, breathe, in_job, is_large, runs_of
+
+_WHOLE_TOKENS = re.compile(r'(?:[^"]++|"(?:[^"\\]++|\\.)*+")++')
+# Of a string. It never ends within an escape, or between the halves of a character.
+_STRETCH = re.compile(r'(?:[^"\\]{1,128}+|\\ud[89ab]..\\ud[c-f]..|\\u....|\\.){1,4000}+', re.I)
+_END_OF_VALUE = re.compile(r'"(?!\s*:)')
 
 
 class Writer:
@@ -56,7 +63,33 @@ def compact(default: Callable[[Any], Any] | None = None) -> Writer:
 def read(text: str) -> Any:
     if len(text) <= LARGE or not in_job():
         return json.loads(text)
-    return json.loads(text, object_hook=_after_a_breath, parse_int=lambda digits: _after_a_breath(int(digits)))
+    rest, texts = _without_long_texts(text, mark := os.urandom(8).hex())
+    return json.loads(
+        rest,
+        object_hook=lambda found: _after_a_breath(texts[found[mark]] if mark in found else found),
+        parse_int=lambda digits: _after_a_breath(int(digits)),
+    )
+
+
+def _without_long_texts(text: str, mark: str) -> tuple[str, list[str]]:
+    """The parser would take a string at one go. Each that crosses a window's edge is read here, and `{mark: N}` stands
+    for it. That also makes for breaths in a list of short ones."""
+    kept, texts, done, position = list[str](), list[str](), 0, 0
+    while position < len(text):
+        if found := _WHOLE_TOKENS.match(text, position, position + LARGE // 4):
+            position = found.end()
+        if text.startswith('"', start := position):
+            stretches, position = [], start + 1
+            while found := _STRETCH.match(text, position):
+                stretches.append(_after_a_breath(json.loads(f'"{found[0]}"')))
+                position = found.end()
+            if _END_OF_VALUE.match(text, position):
+                kept += text[done:start], f'{{"{mark}":{len(texts)}}}'
+                texts.append("".join(stretches))
+                done = position + 1
+            position += 1
+        breathe()
+    return _after_a_breath("".join([*kept, text[done:]])), texts
 
 
 def _after_a_breath(value: Any) -> Any:
