@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from stepwell.debugger.inspection import Inspection
+from stepwell.runtime.resume.resuming import stored_launch
 from stepwell.runtime.run import Attendees
 from stepwell.store import Store
 from stepwell.store.migrations import MIGRATIONS
@@ -105,7 +106,7 @@ def test_a_format_1_run_keeps_its_order_of_texts_both_to_look_at_and_to_resume(o
         database.execute("UPDATE events SET body = replace(body, '[1, 2, 3]', ?) WHERE kind = 'Start'", (items,))
 
     async def inspected():
-        await (inspection := Inspection(store, run, Attendees())).catch_up(run)
+        await (inspection := Inspection(store, run, stored_launch(store, run), Attendees())).catch_up(run)
         return inspection.run.machine.main.frame.variables["seen"].value
 
     with closing(Store()) as store:

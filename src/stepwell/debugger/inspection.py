@@ -12,6 +12,7 @@ from stepwell.engine.effects.system import ReadEnvironment
 from stepwell.engine.notices import Request, StepBegan
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import BadInput
+from stepwell.runtime.launch.launching import Launch
 from stepwell.runtime.questions.prompt import Approval, Prompt
 from stepwell.runtime.resume import resuming
 from stepwell.runtime.resume.rebuilding import rebuild
@@ -26,10 +27,10 @@ from stepwell.store.ownership import Ownership
 class Inspection(Debugger):
     """It has a state view, breakpoints and a past. A reset makes it a debugger like any other."""
 
-    def __init__(self, store: Store, info: RunInfo, attendees: Attendees) -> None:
+    def __init__(self, store: Store, info: RunInfo, launch: Launch, attendees: Attendees) -> None:
         """`attendees` are those of the run that a reset starts."""
         super().__init__(store, attendees)
-        self._launch = resuming.stored_launch(store, info)
+        self._launch = launch
         self._options = resuming.stored_options(store, info)._replace(on_error=None)
         self._inspected = self.run = self._blank(info)
         self._execution = asyncio.create_task(asyncio.sleep(0, Closed("interrupted", INTERRUPTED)))

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 
 from stepwell.engine.effects.people import Doubt
 from stepwell.engine.text import BadInput
+from stepwell.gradual import breathe
 from stepwell.runbook.analyser import analyse, console_command, gravest, script_command
 from stepwell.runbook.program import (
     ChoiceStep,
@@ -126,6 +127,7 @@ def _record(kind: Any, given: Mapping[str, Any], path: str, within: _Within) -> 
 
 
 def _step(data: dict[str, Any], path: str, within: _Within) -> Step:
+    breathe()
     if within.depth > MAX_DEPTH:
         raise BadInput(f"{path[:60]}...: steps are nested more than {MAX_DEPTH} deep")
     given = {"line": 0, "end_line": data.get("line", 0), **data}

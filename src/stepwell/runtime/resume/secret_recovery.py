@@ -15,6 +15,7 @@ from stepwell.engine.notices import Request
 from stepwell.engine.places import Place
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
+from stepwell.gradual import gradually, paced
 from stepwell.host.model_keys import keys_in_files
 from stepwell.runtime.questions.prompt import Person, Prompt
 from stepwell.runtime.run import Run
@@ -33,7 +34,7 @@ async def recover_secrets(run: Run, warnings: Sequence[str]) -> None:
     Raises SecretsNeeded if there is nobody to ask, or they give none.
     """
     vault, person = run.vault, run.questions.person
-    _bind_those_at_hand(run)
+    await gradually(lambda: _bind_those_at_hand(run))
     run.learn_environment()
     needed = set(vault.missing(list(_needed(run)))) if vault.incomplete else set()
     missing = [secret for label, secret in vault.secrets.items() if label in needed]
@@ -50,7 +51,7 @@ def _bind_those_at_hand(run: Run) -> None:
     secrets, environment = list(run.vault.secrets.values()), run.environment | keys_in_files(run.settings)
     given = {loosely(name): as_text(value) for pair in run.launch.variables.items() for name, value in leaves(*pair)}
     inherited = {secret.name for secret in secrets if secret.origin == "environment"}
-    for secret in secrets:
+    for secret in paced(secrets):
         value = given.get(loosely(secret.label))
         if not value and secret.origin != "output":
             whole = given.get(loosely(secret.name))

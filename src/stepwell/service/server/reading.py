@@ -16,7 +16,6 @@ from stepwell.history import moments, past
 from stepwell.history.report import render
 from stepwell.runbook.program import Program
 from stepwell.runtime.launch.launching import Launch
-from stepwell.runtime.resume import resuming
 from stepwell.service.errors import NotFound, RequestError, blaming
 from stepwell.service.listing.programs import listing
 from stepwell.service.progress import not_done
@@ -140,7 +139,7 @@ async def source(caller: Caller, run_id: str, file: str | None) -> dict[str, Any
             caller.require("viewer", path := str(Path(info.directory, file)))
             return await asyncio.to_thread(_present_listing, workspace.folder, path)
         debugger = workspace.registry.at_hand(info)
-        launch = debugger.run.launch if debugger else resuming.stored_launch(workspace.store, info)
+        launch = debugger.run.launch if debugger else await workspace.registry.stored_launch(info)
         return await asyncio.to_thread(_stored_listing, workspace.folder, launch)
 
 

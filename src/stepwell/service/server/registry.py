@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 from stepwell.debugger import Debugger, Refused, rewinding
 from stepwell.debugger.inspection import Inspection
 from stepwell.engine.text import BadInput
+from stepwell.gradual import gradually
 from stepwell.runtime.authority import Authority
 from stepwell.runtime.journal.group_commit import GroupCommit
 from stepwell.runtime.launch.launching import Launch
@@ -102,6 +103,9 @@ class Registry:
             if (run.journal.seq, status) == (self._store.end(info), info.status):
                 return self._keep(debugger)
         return None
+
+    async def stored_launch(self, info: RunInfo) -> Launch:
+        return await gradually(partial(resuming.stored_launch, self._store, info))
 
     async def look(self, info: RunInfo) -> Debugger:
         """For its state, its past and its breakpoints."""
@@ -222,7 +226,7 @@ class Registry:
     ) -> Debugger:
         try:
             options = resuming.stored_options(self._store, info)
-            self._require_room(info.owner, label_of(resuming.stored_launch(self._store, info), options))
+            self._require_room(info.owner, label_of(await self.stored_launch(info), options))
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
             self.require_ours(info)  # another worker may have been quicker
@@ -269,7 +273,7 @@ class Registry:
             return debugger
         debugger = self._forget(info.id)
         if not isinstance(debugger, Inspection) or debugger.run.closed is not None:
-            debugger = Inspection(self._store, info, self._attendees(""))
+            debugger = Inspection(self._store, info, await self.stored_launch(info), self._attendees(""))
             self._restore_breakpoints(debugger)
         await debugger.catch_up(info)
         debugger.run.dispatcher.compute = partial(self.pacer.compute, info.id)
