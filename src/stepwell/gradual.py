@@ -20,6 +20,8 @@ GiveWay = Callable[[int], Awaitable[None]]  # is given the number of slices so f
 SLICE_SECONDS = 0.003
 LONG_OVERRUN = 0.015  # as by one call on a text of many megabytes
 LONGEST_REST = 0.05
+BUSY_ROUND = 0.0003  # of the loop: somebody else had something to do
+COURTESY = 0.008
 LARGE = 2**18  # characters
 ITEM_SIZE = 32  # an item of a list or a map is as much work as this many
 RUN = 200  # items between breaths
@@ -77,7 +79,15 @@ async def next_round(slices: int) -> None:
     await _sleep(0)
 
 
-async def gradually(work: Callable[[], T], give_way: GiveWay = next_round) -> T:
+async def after_others(slices: int) -> None:
+    """A request takes a dozen rounds of the loop, and should not wait for a slice in each."""
+    began = monotonic()
+    await _sleep(0)
+    if monotonic() - began > BUSY_ROUND:
+        await _sleep(COURTESY)
+
+
+async def gradually(work: Callable[[], T], give_way: GiveWay = after_others) -> T:
     """Work that takes less than a slice is done without awaiting anything."""
     job = Job(work)
     try:
@@ -88,7 +98,7 @@ async def gradually(work: Callable[[], T], give_way: GiveWay = next_round) -> T:
             job.throw()
 
 
-async def to_its_end(job: Job, give_way: GiveWay = next_round) -> Any:
+async def to_its_end(job: Job, give_way: GiveWay = after_others) -> Any:
     """If this is cancelled, the job can still be advanced."""
     slices = count(1)
     while True:

@@ -55,7 +55,7 @@ def from_json(data: Any) -> Program:
     return _with_main(_record(Program, given, "program", _Within(version, 0)))
 
 
-@lru_cache(maxsize=1)  # a resume needs it twice, and reading a long one is a good part of its time
+@lru_cache(maxsize=4)  # a server reads it ahead of the engine, and a resume twice; a long one takes a while
 def from_text(text: str) -> Program:
     """JSON that a run has stored."""
     return from_json(json.loads(text))

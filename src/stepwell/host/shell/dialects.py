@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from stepwell.engine.effects.shell import ShellState, ShellVariable
-from stepwell.gradual import paced, stretches
+from stepwell.gradual import breathe, paced, stretches
 from stepwell.host.shell.snapshots import OWN_VARIABLE, BashSnapshots, PosixSnapshots, Snapshots
 from stepwell.shellsyntax import literals
 
@@ -78,7 +78,9 @@ class Bash(Dialect):
     input, nothing, output, reports = 234, 235, 233, 231
 
     def quote(self, text: str) -> str:
-        return "".join(["$'", *map(literals.escape_in_ascii, stretches(text)), "'"])
+        quoted = "".join(["$'", *map(literals.escape_in_ascii, stretches(text)), "'"])
+        breathe()
+        return quoted
 
     def line(self, runner: str, text: str, redirections: str, role: Role) -> str:
         hidden = "" if role == "opener" else "231>&- 232>&- 233>&- 234<&- 235>&-"

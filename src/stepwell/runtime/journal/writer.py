@@ -20,7 +20,7 @@ from stepwell.store.ownership import Ownership
 
 BATCH_SECONDS = 0.1  # the longest that an event waits for a command's intent to carry it to disk
 RETRY_SECONDS = 0.5  # while the database is away
-OUTPUT_PIECE = 2**20  # of output that is kept apart is written at once, unless a batch is due first
+OUTPUT_PIECE = 2**18  # of output that is kept apart is written at once, unless a batch is due first
 
 
 class JournalWriter:

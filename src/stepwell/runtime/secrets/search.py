@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ahocorasick_rs import BytesAhoCorasick
 
-from stepwell.gradual import paced
+from stepwell.gradual import breathe, paced
 from stepwell.runtime.secrets.shapes import one_byte_each
 
 HEAD = 32  # so much of each text is in an automaton; the rest is compared where that matches
@@ -27,6 +27,7 @@ class _Tier:
 
     def find(self, text: str, raw: bytes) -> Iterator[tuple[int, int]]:
         found: dict[tuple[int, int], int] = {}  # where each last ended: a text that repeats itself matches all along
+        breathe()
         for head, start, _ in paced(self._automaton.find_matches_as_indexes(raw, overlapping=True)):
             for length in self._lengths[head]:
                 end = start + length

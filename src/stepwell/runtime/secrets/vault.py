@@ -11,13 +11,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from typing import Any
 from urllib.parse import quote, unquote
 
 from stepwell.engine.effects.shell import Lent, RunShell, values_of
 from stepwell.engine.signals import Failure
 from stepwell.engine.text import SECRET_MARK, BadInput
-from stepwell.gradual import paced
+from stepwell.gradual import breathe, paced
 from stepwell.runtime.secrets.fields import LONGEST
 from stepwell.runtime.secrets.names import SHORTEST, is_distinctive, is_named_secret, kind_of
 from stepwell.runtime.secrets.search import TextSearch
@@ -176,7 +177,9 @@ class Vault:
             if end <= len(text) and (not sequel or len(self.secrets) < MOST_PRINTED):
                 self._learn_printed(text[start:end], name)
         findings += (Finding(*span, "") for span in paced(self._search.find(text, unfinished=bool(sequel))))
-        return sorted(findings, key=lambda found: (found.start, -found.end))
+        findings.sort(key=attrgetter("end"), reverse=True)
+        breathe()
+        return sorted(findings, key=attrgetter("start"))
 
     def printed(self, value: str, name: str) -> str:
         """The reference to a secret in output. It is recorded, so that its label never means another value."""

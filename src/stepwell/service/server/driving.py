@@ -7,8 +7,9 @@ from typing import Any, Literal
 from stepwell.debugger import Debugger, Refused
 from stepwell.debugger.stepping import Motion
 from stepwell.engine.text import visible
+from stepwell.gradual import gradually
 from stepwell.history import past
-from stepwell.runtime.launch.launching import check_values, chosen
+from stepwell.runtime.launch.launching import check_values, chosen, stored_program
 from stepwell.runtime.secrets.needs import SecretsNeeded
 from stepwell.service import open_runs
 from stepwell.service.errors import Conflict, Forbidden, Invalid, NeedsSecrets, NotFound, blaming
@@ -34,6 +35,7 @@ async def start(caller: Caller, kind: str, given: Any, inputs: Mapping[str, Any]
         check_values(launch.program, inputs)
     with blaming("choose"):
         options = options._replace(choices=chosen(launch.program, options.choices))
+    await gradually(lambda: stored_program(launch.source))  # or the engine would read it at one go
     registry = caller.workspace.registry
     launch = open_runs.announced(caller.workspace.store, launch._replace(variables=inputs))
     debugger = registry.start(launch, options, caller.user)
