@@ -14,6 +14,7 @@ from typing import Any
 
 from stepwell.engine.frames import as_text, is_longer
 from stepwell.engine.signals import Failure
+from stepwell.gradual import ITEM_SIZE
 
 MAX_SOURCE = 2000
 MAX_NESTING = 50
@@ -23,7 +24,6 @@ MAX_ITEMS = 10**6  # of a range
 MAX_SECONDS = 2.0  # of processor time, for a pattern and for a whole expression
 DIFF_LINES = 40
 QUICK_SIZE = 2**16  # characters of all the values, where an item counts as ITEM_SIZE
-ITEM_SIZE = 32
 QUICK_ITEMS = 1000  # of a range
 
 CONSTANTS = {"true": True, "false": False, "null": None}

@@ -209,7 +209,8 @@ class Store:
         """The events of these kinds that name this request."""
         names, source = self._kinds(kinds)
         # It is among the first numbers of the body. Neither database's JSON functions read all that a body may hold.
-        query = f"SELECT {COLUMNS} FROM {source} run = ? AND replace(substr(body, 1, 64), ']', ',') LIKE ? ORDER BY seq"
+        head = f"replace(substr(body, 1, {pieces.HEAD}), ']', ',')"
+        query = f"SELECT {COLUMNS} FROM {source} run = ? AND {head} LIKE ? ORDER BY seq"
         rows = self.database.rows(query, (run.number, f"%,{request},%"))
         return [record for row in rows for record in self._records(run, row, names) if record.event.request == request]
 
