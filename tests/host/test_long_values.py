@@ -50,16 +50,36 @@ def test_a_long_value_is_lent_and_what_a_command_makes_of_it_is_reported(bash):
     assert bash.shell.state.directory == "/"
 
 
-def test_a_stop_while_a_long_report_is_read_loses_nothing(rig, monkeypatch):
-    async def stop_the_reader(seconds):
-        asyncio.current_task().cancel()
-        stops.append(seconds)
+@pytest.fixture
+def stop_at_first_breath(monkeypatch):
+    """Gives what arms it. Work is then cancelled the first time that it gives way, and this says how often it was."""
+    stops = []
+
+    async def stop(seconds):
+        monkeypatch.undo()
+        stops.append(asyncio.current_task().cancel())
         await asyncio.sleep(0)
 
-    stops = []
+    def arm():
+        monkeypatch.setattr(gradual.Job.advance, "__defaults__", (0,))
+        monkeypatch.setattr(gradual, "_sleep", stop)
+        return stops
+
+    return arm
+
+
+def test_a_stop_while_a_long_report_is_read_loses_nothing(rig, stop_at_first_breath):
     rig.run(":")
-    monkeypatch.setattr(gradual.Job.advance, "__defaults__", (0,))
-    monkeypatch.setattr(gradual, "_sleep", stop_the_reader)
+    stops = stop_at_first_breath()
     result = rig.run("numbers=$(seq 200000)")
     assert (len(stops), result.failed) == (1, False)
     assert result.changes.variables["numbers"].value.split() == [str(n) for n in range(1, 200_001)]
+
+
+def test_after_a_stop_while_values_are_quoted_the_next_command_still_gets_them(rig, stop_at_first_breath):
+    rig.run('f() { echo "/srv/$folder ${#long} [$earlier]"; }', {"earlier": "lent"})
+    values = {"long": "é" * 300_000, "folder": "new"}
+    stop_at_first_breath()
+    with pytest.raises(asyncio.CancelledError):
+        rig.run("f", values)
+    assert rig.say("f", values) == "/srv/new 300000 []\n"

@@ -19,7 +19,6 @@ from stepwell.engine.recovery import Recovery
 from stepwell.engine.signals import Failure
 from stepwell.engine.tasks import Task
 from stepwell.engine.text import BadInput
-from stepwell.gradual import gradually
 from stepwell.history import past
 from stepwell.runtime.driver import Halt
 from stepwell.runtime.launch.launching import Launch
@@ -74,7 +73,7 @@ class Debugger(StoppedRun):
         """
         debugger = cls(store, attendees)
         debugger.fills_forms = driven is not None and driven.forms
-        launch = (await gradually(lambda: resuming.stored_launch(store, info)))._replace(variables=variables or {})
+        launch = resuming.stored_launch(store, info)._replace(variables=variables or {})
         options = options or resuming.stored_options(store, info)._replace(on_error=None)
         debugger._adopt(await resuming.resume(store, info, launch, options, attendees, successor=debugger))
         await debugger.run.dispatcher.approvals.asked_again(debugger._execution)

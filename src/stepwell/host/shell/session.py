@@ -222,11 +222,17 @@ class Session:
             self._lent |= {name: None for name in self._latest.variables if name in self._lent}
             self._unreported, self._latest = self._unreported.updated(self._latest), ShellState()
 
-    async def _adjust(self, commands: str, output: str | None = None) -> None:
-        """Runs commands of our own, which leave `$?` alone and whose changes are not reported."""
-        text = f"{{ \\__sw_pause\n{commands}\n}} 2>&-; \\__sw_return && :"
-        self._begin(await gradually(partial(self._line, text, output=output)))
+    async def _adjust(self, commands: Callable[[], str], output: str | None = None) -> None:
+        """Runs commands of our own, which leave `$?` alone and whose changes are not reported.
+
+        Callers count on them, so the shell is given up if this is cut off, even while a long value is being quoted.
+        """
+
+        def line() -> str:
+            return self._line(f"{{ \\__sw_pause\n{commands()}\n}} 2>&-; \\__sw_return && :", output=output)
+
         try:
+            self._begin(await gradually(line))
             await self.wait()
         except BaseException:
             self.abandon()
@@ -240,7 +246,7 @@ class Session:
         """Of a command of our own, with its errors."""
         output = bytearray()
         with self.side_channel(output.extend) as target:
-            await self._adjust(f"{{ {command}; }} 2>&1 || :", target)
+            await self._adjust(lambda: f"{{ {command}; }} 2>&1 || :", target)
         return literals.to_text(bytes(output))
 
     async def prepare(self, command: str, show: Sink) -> None:
@@ -250,10 +256,10 @@ class Session:
         if state.directory:
             await self.enter(state.directory)
         if state.variables or state.definitions:
-            await self._adjust(await gradually(lambda: f"\\__sw_resume || :\n{self.dialect.restoration(state)}"))
+            await self._adjust(lambda: f"\\__sw_resume || :\n{self.dialect.restoration(state)}")
 
     async def enter(self, directory: str) -> None:
-        await self._adjust(f"\\command cd -- {literals.quote(directory)} || :")
+        await self._adjust(lambda: f"\\command cd -- {literals.quote(directory)} || :")
         self.lost_directory = None if self.snapshots.directory == directory else directory
 
     async def lend(self, variables: Mapping[str, str], state: ShellState, source: str) -> list[str]:
@@ -275,8 +281,7 @@ class Session:
                 self._lent[name] = value
         changed = [item for item in wanted.items() if item[1] != current.get(item[0]) and not self._overwrite(*item)]
         if changed:
-            assignments = (f"{self.dialect.assignment(*item)} || :" for item in changed)
-            await self._adjust(await gradually(lambda: "\n".join([*assignments])))
+            await self._adjust(lambda: "\n".join(f"{self.dialect.assignment(*item)} || :" for item in changed))
         current = self.snapshots.variables
         return [name for name, value in variables.items() if name not in current or current[name].value != value]
 

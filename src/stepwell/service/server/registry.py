@@ -119,6 +119,8 @@ class Registry:
         """Make the run live. This performs nothing. With `first`, it refuses if another request has just done so."""
         async with self._turn(info.id):
             if info.id not in self.live:
+                with suppress(BadInput):  # ahead, since nothing may wait between the checks and taking the lease
+                    await self.stored_launch(info)
                 self.require_ours(info)
                 parked = resuming.since_opened(self._store, info, Parked)
                 driven = resuming.since_opened(self._store, info, Driven) if parked else None
@@ -226,7 +228,7 @@ class Registry:
     ) -> Debugger:
         try:
             options = resuming.stored_options(self._store, info)
-            self._require_room(info.owner, label_of(await self.stored_launch(info), options))
+            self._require_room(info.owner, label_of(resuming.stored_launch(self._store, info), options))
             debugger = await Debugger.resume(self._store, info, attendees, variables, driven and options, driven)
         except BadInput as error:
             self.require_ours(info)  # another worker may have been quicker
