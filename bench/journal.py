@@ -25,6 +25,7 @@ from stepwell.engine.places import Source
 from stepwell.runtime.journal import Journal
 from stepwell.runtime.languages import Languages
 from stepwell.runtime.recent import Recent
+from stepwell.runtime.resume.resuming import stored_launch
 from stepwell.runtime.run import Attendees
 from stepwell.store import Store
 
@@ -68,7 +69,7 @@ async def timed(home):
         marks.append(time.process_time())
         await debugger.close()
         closed = time.process_time()
-        await Inspection(store, store.find()).catch_up(store.find())
+        await Inspection(store, info := store.find(), stored_launch(store, info), Attendees()).catch_up(info)
         return marks[1] - marks[0], marks[2] - marks[1], time.process_time() - closed
 
 
