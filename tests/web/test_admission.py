@@ -110,6 +110,17 @@ def test_moves_that_wait_for_their_commands_keep_nobody_out(play):
     play(scene)
 
 
+def test_those_who_only_watch_come_in_a_few_to_a_round(play):
+    async def scene(crowd):
+        crowd.read(30)
+        for rounds in range(1, 5):
+            await asyncio.sleep(0)
+            assert sum(each.done() for each in crowd.reads) <= rounds * admission.WATCHERS
+        assert await crowd.answered() == 30
+
+    play(scene)
+
+
 def test_a_client_that_has_gone_leaves_the_queue_and_a_front_holds_nobody(play):
     async def scene(crowd):
         crowd.move(20)

@@ -3,6 +3,7 @@
 A move takes a dozen rounds of the loop, and a read takes one. Left alone, a crowd would pile up in its moves, and each
 move would wait for all the others. So moves come in at once, and reads are held while half of the crowd is moving.
 They are let in by the lot, so that the moves which follow them share commits and the processor's caches.
+Those who only watch come in a few to a round, or a move would wait for all of them a dozen times.
 """
 
 import asyncio
@@ -13,6 +14,7 @@ from time import monotonic, thread_time
 
 FEW = 2  # so many moves hold up no read
 EBB = 3  # reads held for each move, at which the next lot is due
+WATCHERS = 2
 
 # In seconds.
 HOLD = 0.008  # of a read, for each in the crowd
@@ -33,6 +35,7 @@ class Admission:
         self._moved: deque[float] = deque()
         self._about_to_move: deque[float] = deque()
         self._is_open = True
+        self._watchers = 0  # in this round of the loop
         self._watch: asyncio.TimerHandle | None = None
 
     @property
@@ -68,12 +71,14 @@ class Admission:
         _drop_before(now - READS_WITHIN, self._moved)
         _drop_before(now - MOVES_WITHIN, self._about_to_move)
         while self._held and (at_least > 0 or self._is_due(now)):
-            at_least -= 1
-            if not (turn := self._held.popleft()[1]).cancelled():
-                turn.set_result(None)
             if self._moved:
                 self._moved.popleft()
                 self._about_to_move.append(now)
+            elif not self._has_room_for_a_watcher():
+                break
+            at_least -= 1
+            if not (turn := self._held.popleft()[1]).cancelled():
+                turn.set_result(None)
         if self._held and self._watch is None:
             self._watch = asyncio.get_running_loop().call_later(LOOK, self._look, thread_time())
 
@@ -81,6 +86,16 @@ class Admission:
         movers, held = len(self._moving) + len(self._about_to_move), len(self._held)
         is_overdue = now - self._held[0][0] > min((movers + held) * HOLD, LONGEST_HOLD)
         return is_overdue or movers <= FEW or (self._is_open and movers <= held + 1)
+
+    def _has_room_for_a_watcher(self) -> bool:
+        if not self._watchers:
+            asyncio.get_running_loop().call_soon(self._next_round)
+        self._watchers += 1
+        return self._watchers <= WATCHERS
+
+    def _next_round(self) -> None:
+        self._watchers = 0
+        self._let_in()
 
     def _look(self, busy_before: float) -> None:
         """Moves that only wait for their commands keep nobody out."""
