@@ -18,7 +18,7 @@ WATCHERS = 2
 
 # In seconds.
 HOLD = 0.008  # of a read, for each in the crowd
-LONGEST_HOLD = 0.06
+LONGEST_HOLD = 0.07
 LONGEST_MOVE = 0.1  # one that takes longer is waiting for its command
 READS_WITHIN = 0.2  # of a move's end, in a client that never rests
 MOVES_WITHIN = 0.03  # of that read
