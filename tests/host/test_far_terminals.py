@@ -4,6 +4,7 @@ import pytest
 
 from stepwell.engine.signals import Failure
 from stepwell.host.shell.remote import login
+from stepwell.host.shell.terminal.pty import Pty
 from tests.host.rig import Rig, install, is_alive
 from tests.support import need
 
@@ -91,6 +92,13 @@ def test_a_line_that_only_looks_like_a_question_needs_no_answer(rig, tmp_path):
 def test_a_shell_that_does_not_control_its_terminal_does_without(rig):
     rig.enter(f"{need('setsid')} -w sh")
     assert rig.run("sleep 1000", timeout=0.1).note == "timed out after 0.1 s"
+
+
+def test_a_shell_is_heard_to_refuse_its_terminal_though_its_end_is_reported_first(rig, monkeypatch):
+    on_time = Pty.pass_output
+    monkeypatch.setattr(Pty, "pass_output", lambda pty, data: rig.loop.call_later(0.05, on_time, pty, data))
+    rig.enter(f"{need('setsid')} -w sh")
+    assert rig.say("echo in") == "in\n"
 
 
 def test_with_nobody_there_a_target_that_mixes_its_streams_gets_a_terminal(tmp_path):

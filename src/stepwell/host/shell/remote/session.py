@@ -78,6 +78,8 @@ class FarSession(Session):
             return any(kind in self._heard for kind in kinds)
 
         await self.link.until(lambda: heard() or not self._connected, seconds)
+        if not heard() and self._outer.inner is self and self._outer.outcome:  # that comes by a quicker way than output
+            await self._outer.wait(PARTING_SECONDS)
         return heard()
 
     def refusal(self, reason: str) -> Failure:
