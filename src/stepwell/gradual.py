@@ -65,9 +65,9 @@ def runs_of(items: Iterable[T]) -> Iterator[list[T]]:
         breathe()
 
 
-def stretches(text: str) -> Iterator[str]:
-    for start in range(0, len(text), STRETCH):
-        yield text[start : start + STRETCH]
+def stretches(text: str, size: int = STRETCH) -> Iterator[str]:
+    for start in range(0, len(text), size):
+        yield text[start : start + size]
         breathe()
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from stepwell.gradual import LARGE, breathe, in_job, is_large, runs_of
+from stepwell.gradual import LARGE, breathe, in_job, is_large, runs_of, stretches
 
 _WHOLE_TOKENS = re.compile(r'(?:[^"]++|"(?:[^"\\]++|\\.)*+")++')
 # Of a string. It never ends within an escape, or between the halves of a character.
@@ -31,9 +31,7 @@ class Writer:
             yield encode(value)
         elif isinstance(value, str):
             yield '"'
-            for start in range(0, len(value), LARGE):
-                yield encode(value[start : start + LARGE])[1:-1]
-                breathe()
+            yield from (encode(each)[1:-1] for each in stretches(value, LARGE))
             yield '"'
         elif isinstance(value, tuple | list):
             yield from ("[", *self._items(value), "]")
@@ -79,13 +77,13 @@ def _without_long_texts(text: str, mark: str) -> tuple[str, list[str]]:
         if found := _WHOLE_TOKENS.match(text, position, position + LARGE // 4):
             position = found.end()
         if text.startswith('"', start := position):
-            stretches, position = [], start + 1
+            parts, position = [], start + 1
             while found := _STRETCH.match(text, position):
-                stretches.append(_after_a_breath(json.loads(f'"{found[0]}"')))
+                parts.append(_after_a_breath(json.loads(f'"{found[0]}"')))
                 position = found.end()
             if _END_OF_VALUE.match(text, position):
                 kept += text[done:start], f'{{"{mark}":{len(texts)}}}'
-                texts.append("".join(stretches))
+                texts.append("".join(parts))
                 done = position + 1
             position += 1
         breathe()

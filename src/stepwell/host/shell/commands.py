@@ -194,7 +194,7 @@ class Command:
             return ShellResult(TIMED_OUT, True, f"timed out after {limit.seconds:g} s{doubt}")
         with suppress(asyncio.CancelledError):  # it has run, and that must not be lost to a stop
             await session.read_gradually()
-        changed_to = session.snapshots.directory
+        changed_to = session.snapshots.directory  # this reads the rest, and a broken report voids the outcome
         if session.outcome is None:
             raise await session.death()
         if session.outcome.how == "restart":
